@@ -1,0 +1,1 @@
+"""What the team wants sent: numbers, templates, campaigns and the sending policy."""

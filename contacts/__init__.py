@@ -1,0 +1,1 @@
+"""Who they are: contacts, tags, imports, engagement and segments."""

@@ -1,0 +1,1 @@
+"""Carrying it out: the gate, retries, sending, the webhook inbox and reports."""

@@ -1,0 +1,1 @@
+"""Who may be messaged: the consent ledger, addresses and opt-out rules."""

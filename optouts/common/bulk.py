@@ -1,0 +1,117 @@
+"""Writes many rows at once. `bulk_update` builds a CASE per value, which halves the send rate."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Any, TypeVar, cast
+
+from django.db import connections, models
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+T = TypeVar("T")
+Field = models.Field[Any, Any]
+
+
+def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while chunk := list(islice(iterator, size)):
+        yield chunk
+
+
+def update_rows(rows: Iterable[models.Model], fields: Sequence[str]) -> None:
+    """Save these fields of each row. The caller holds the rows' locks."""
+    rows = list(rows)
+    if not rows:
+        return
+    db, meta = connections["default"], rows[0]._meta
+    quote = db.ops.quote_name
+    *changed, key = columns = [*_fields(type(rows[0]), fields), meta.pk]
+    values = _prepare(columns, ([getattr(row, c.attname) for c in columns] for row in rows), db)
+    with db.cursor() as cursor:
+        if db.vendor == "postgresql":
+            names = [quote(str(column.column)) for column in columns]
+            cursor.execute(
+                f"UPDATE {quote(meta.db_table)} AS old"
+                f" SET {', '.join(f'{name} = new.{name}' for name in names[:-1])}"
+                f" FROM {_unnest(columns, db)} AS new({', '.join(names)})"
+                f" WHERE old.{names[-1]} = new.{names[-1]}",
+                _transposed(values),
+            )
+        else:
+            assignments = ", ".join(f"{quote(str(column.column))} = %s" for column in changed)
+            where = f"{quote(str(key.column))} = %s"
+            cursor.executemany(
+                f"UPDATE {quote(meta.db_table)} SET {assignments} WHERE {where}", values
+            )
+
+
+def insert_rows(
+    model: type[models.Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]
+) -> None:
+    """Insert plain tuples, leaving out any that break a unique constraint.
+
+    Fields that are not named take their default, worked out once for all the rows.
+    """
+    db = connections["default"]
+    named = _fields(model, fields)
+    others = [f for f in model._meta.concrete_fields if f not in named and not f.primary_key]
+    values = _prepare(named, rows, db)
+    if not values:
+        return
+    [defaults] = _prepare(others, [[field.get_default() for field in others]], db)
+    names = ", ".join(db.ops.quote_name(str(field.column)) for field in named + others)
+    insert = f"INSERT INTO {db.ops.quote_name(model._meta.db_table)} ({names})"
+    with db.cursor() as cursor:
+        if db.vendor == "postgresql":
+            constants = "".join(f", %s::{field.db_type(db)}" for field in others)
+            cursor.execute(
+                f"{insert} SELECT *{constants} FROM {_unnest(named, db)} ON CONFLICT DO NOTHING",
+                [*defaults, *_transposed(values)],
+            )
+        else:
+            marks = ", ".join(["%s"] * len(named + others))
+            cursor.executemany(
+                f"{insert} VALUES ({marks}) ON CONFLICT DO NOTHING",
+                [row + defaults for row in values],
+            )
+
+
+def _fields(model: type[models.Model], names: Sequence[str]) -> list[Field]:
+    return [cast(Field, model._meta.get_field(name)) for name in names]
+
+
+def _prepare(
+    fields: Sequence[Field], rows: Iterable[Sequence[Any]], db: BaseDatabaseWrapper
+) -> list[list[Any]]:
+    adapters = [(i, adapt) for i, field in enumerate(fields) if (adapt := _adapter(field, db))]
+    prepared = [list(row) for row in rows]
+    for row in prepared:
+        for index, adapt in adapters:
+            if row[index] is not None:
+                row[index] = adapt(row[index])
+    return prepared
+
+
+def _adapter(field: Field, db: BaseDatabaseWrapper) -> Callable[[Any], Any] | None:
+    """Skip Django's costly preparation for the plain types, which the drivers take as they are."""
+    if isinstance(field, models.IntegerField | models.BooleanField | models.ForeignKey):
+        return None
+    if type(field) in (models.CharField, models.TextField):
+        return str
+    if isinstance(field, models.DateTimeField):
+        return None if db.vendor == "postgresql" else _sqlite_time
+    return lambda value: field.get_db_prep_save(value, db)
+
+
+def _sqlite_time(moment: datetime) -> str:
+    return str(moment.astimezone(UTC).replace(tzinfo=None))
+
+
+def _unnest(fields: Sequence[Field], db: BaseDatabaseWrapper) -> str:
+    # No length in the cast: one would cut a long value short where the column would refuse it.
+    types = (str(field.db_type(db)).partition("(")[0] for field in fields)
+    return f"unnest({', '.join(f'%s::{name}[]' for name in types)})"
+
+
+def _transposed(rows: list[list[Any]]) -> list[list[Any]]:
+    return [list(column) for column in zip(*rows, strict=True)]

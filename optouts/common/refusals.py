@@ -1,0 +1,22 @@
+"""The one exception that pages, commands and the API all show to the person who asked."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.core.exceptions import ValidationError
+from django.core.management import CommandError
+
+
+class Refusal(Exception):
+    """What was asked cannot be done. The message names the cause, in words fit for a page."""
+
+
+@contextmanager
+def as_command_error() -> Iterator[None]:
+    """Print a refusal on standard error with no traceback. Decorates a command's `handle`."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise CommandError(str(refusal)) from refusal
+    except ValidationError as error:
+        raise CommandError(" ".join(error.messages)) from error

@@ -1,0 +1,1 @@
+"""Reads tables as people save them, and writes tables that are safe to open. No Django."""

@@ -1,0 +1,1 @@
+"""The wire to WhatsApp's providers, and a sandbox that imitates them. No Django."""
