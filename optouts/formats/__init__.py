@@ -1,0 +1,1 @@
+"""Django looks here (FORMAT_MODULE_PATH) for how its own pages write dates."""

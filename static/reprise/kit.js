@@ -1,0 +1,37 @@
+// Small behaviours that any page can ask for with an attribute.
+
+// data-confirm="Question?" on a form or on its button.
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
+  if (question && !window.confirm(question)) event.preventDefault();
+});
+
+// data-copy="#id" on a button copies that element's text.
+document.addEventListener("click", async (event) => {
+  const button = event.target.closest("[data-copy]");
+  if (!button) return;
+  const source = document.querySelector(button.dataset.copy);
+  const label = (button.dataset.label ??= button.textContent);
+  try {
+    await navigator.clipboard.writeText(source.value ?? source.innerText);
+    button.textContent = "Copied";
+  } catch {
+    // Browsers offer no clipboard over plain http.
+    window.getSelection().selectAllChildren(source);
+    button.textContent = "Selected: now copy it";
+  }
+  setTimeout(() => (button.textContent = label), 2000);
+});
+
+// A panel that refreshes itself must not show the login page, or go stale in silence.
+document.addEventListener("htmx:beforeSwap", (event) => {
+  if (new URL(event.detail.xhr.responseURL).pathname.endsWith("/login/")) {
+    event.detail.shouldSwap = false;
+    window.location.reload();
+  }
+});
+document.addEventListener("htmx:afterRequest", (event) => {
+  const notice = document.getElementById("rp-stale");
+  const { failed, xhr } = event.detail;
+  if (notice) notice.hidden = !(failed || xhr?.status === 0);
+});
