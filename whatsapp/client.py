@@ -1,0 +1,250 @@
+"""Calls to the Cloud API, at Meta or through a provider that takes the same requests."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+import requests
+import urllib3
+
+from whatsapp import phones, values
+from whatsapp.results import (
+    Accepted,
+    NoAnswer,
+    NotSent,
+    NumberInfo,
+    ProviderError,
+    Refused,
+    Result,
+)
+from whatsapp.transport import NotConnected, is_loopback, open_session
+from whatsapp.values import Json
+
+API_URLS = {
+    "meta": "https://graph.facebook.com/v25.0",
+    "kapso": "https://api.kapso.ai/meta/whatsapp/v24.0",
+}
+CONNECT_SECONDS = 5
+READ_SECONDS = 20
+
+_BASIC_FIELDS = "display_phone_number,verified_name,quality_rating"
+_NUMBER_FIELDS = (
+    f"{_BASIC_FIELDS},status,throughput,is_on_biz_app,whatsapp_business_manager_messaging_limit"
+)
+_TEMPLATE_FIELDS = (
+    "id,name,language,category,status,components,parameter_format,quality_score,"
+    "rejected_reason,message_send_ttl_seconds"
+)
+_MOST_TEMPLATE_PAGES = 1000
+# What a gateway means when it refuses without one of Meta's codes.
+_BARE_STATUSES = {401: 190, 403: 190, 429: 130429}
+_PRINTABLE = re.compile(r"[!-~]+")
+_BAD_TOKEN = Refused(190, "The token is empty, or holds spaces or characters that no token has.")
+_encode = json.JSONEncoder(separators=(",", ":")).encode
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    provider: str
+    api_url: str
+    phone_number_id: str
+    account_id: str
+    token: str = field(repr=False)
+
+
+def check_api_url(url: str) -> None:
+    """Raises ValueError unless a token may be sent to this address."""
+    malformed = ValueError(f"The API address must look like {API_URLS['meta']}.")
+    try:
+        parts = urlsplit(url)
+        host, port = parts.hostname, parts.port
+    except ValueError:
+        raise malformed from None
+    if not host or port == 0 or not _PRINTABLE.fullmatch(url) or "\\" in url:
+        raise malformed
+    if "@" in parts.netloc or "?" in url or "#" in url:
+        raise ValueError("The API address cannot hold a user name, a password, ? or #.")
+    if parts.scheme != "https" and not (parts.scheme == "http" and is_loopback(host)):
+        raise ValueError("The API address must start with https://, unless it is this machine's.")
+
+
+class Client:
+    """One number's connection to its provider. Any number of threads may share it."""
+
+    def __init__(self, account: Account, *, read_seconds: float | None = None) -> None:
+        self.account = account
+        self._url = account.api_url.rstrip("/")
+        self._session, self._pool = open_session(self._url)
+        self._timeout = urllib3.Timeout(connect=CONNECT_SECONDS, read=read_seconds or READ_SECONDS)
+        self._number = quote(account.phone_number_id, safe="")
+        self._templates = f"{quote(account.account_id, safe='')}/message_templates"
+        self._send_path = f"{urlsplit(self._url).path}/{self._number}/"
+        self._token_is_usable = _PRINTABLE.fullmatch(account.token) is not None
+        self._headers = {"User-Agent": "Reprise"} | (
+            {"X-API-Key": account.token}
+            if account.provider == "kapso"
+            else {"Authorization": f"Bearer {account.token}"}
+        )
+        self._send_headers = self._headers | {"Content-Type": "application/json"}
+
+    def close(self) -> None:
+        self._session.close()
+
+    def send(self, body: Json, *, marketing_api: bool = False) -> Result:
+        """Makes one request at most, and never raises."""
+        if not self._token_is_usable:
+            return _BAD_TOKEN
+        try:
+            data = _encode(body).encode()
+        except (TypeError, ValueError) as error:
+            return Refused(100, f"The message cannot be written as JSON: {error}")
+        try:
+            # Straight to the session's pool: preparing a request costs more CPU than making it.
+            response = self._pool.urlopen(
+                "POST",
+                self._send_path + ("marketing_messages" if marketing_api else "messages"),
+                body=data,
+                headers=self._send_headers,
+                retries=False,
+                redirect=False,
+                assert_same_host=False,
+                timeout=self._timeout,
+            )
+        except NotConnected as error:
+            return NotSent(self._unreachable(error))
+        except urllib3.exceptions.TimeoutError:
+            return NoAnswer("The provider did not answer in time.")
+        except Exception as error:  # Whatever it was, the request may have arrived.
+            return NoAnswer(f"The connection broke before an answer ({type(error).__name__}).")
+        answer = _decode(response.data)
+        return _acceptance(response.status, answer) or self._failure(response.status, answer)
+
+    def number(self) -> NumberInfo:
+        try:
+            answer = self._call("GET", self._number, params={"fields": _NUMBER_FIELDS})
+        except ProviderError as error:
+            if error.code != 100:
+                raise
+            # Meta refuses the whole call over one field that this API version lacks.
+            answer = self._call("GET", self._number, params={"fields": _BASIC_FIELDS})
+        limit = answer.get("whatsapp_business_manager_messaging_limit")
+        return NumberInfo(
+            display_phone=phones.from_wa_id(values.identifier(answer.get("display_phone_number"))),
+            name=values.identifier(answer.get("verified_name")),
+            quality=values.text(answer.get("quality_rating"), 20).upper() or "UNKNOWN",
+            rate=_rate(answer),
+            messaging_limit=values.messaging_limit(limit or answer.get("messaging_limit_tier")),
+            status=values.text(answer.get("status"), 20).upper(),
+        )
+
+    def templates(self) -> Iterator[Json]:
+        """Every template of the account. It raises rather than end a list early."""
+        params = {"fields": _TEMPLATE_FIELDS, "limit": "100"}
+        cursors: set[str] = set()
+        while True:
+            page = self._call("GET", self._templates, params=params)
+            if not isinstance(page.get("data"), list):
+                raise ProviderError(None, "The provider's answer holds no list of templates.")
+            yield from (template for template in page["data"] if isinstance(template, dict))
+            paging = values.mapping(page.get("paging"))
+            if not paging.get("next"):
+                return
+            # `next` itself may name another host, which must not see the token.
+            after = values.text(values.mapping(paging.get("cursors")).get("after"))
+            if not after or after in cursors or len(cursors) >= _MOST_TEMPLATE_PAGES:
+                raise ProviderError(None, "The provider's list of templates never reaches its end.")
+            cursors.add(after)
+            params["after"] = after
+
+    def create_template(self, template: Json) -> Json:
+        """Submits a template for review. The answer has its `id`, `status` and `category`."""
+        return self._call("POST", self._templates, json=template)
+
+    def upload_media(self, filename: str, content_type: str, data: bytes) -> str:
+        """The id to send the file by. Meta forgets it after 30 days."""
+        answer = self._call(
+            "POST",
+            f"{self._number}/media",
+            data={"messaging_product": "whatsapp", "type": content_type},
+            files={"file": (values.text(filename), data, content_type)},
+        )
+        if media_id := values.identifier(answer.get("id")):
+            return media_id
+        raise ProviderError(None, "The provider took the file but gave no id for it.")
+
+    def _call(self, method: str, path: str, **options: Any) -> Json:
+        if not self._token_is_usable:
+            raise ProviderError(_BAD_TOKEN.code, _BAD_TOKEN.detail)
+        try:
+            response = self._session.request(
+                method,
+                f"{self._url}/{path}",
+                headers=self._headers,
+                timeout=(CONNECT_SECONDS, self._timeout.read_timeout),
+                allow_redirects=False,
+                **options,
+            )
+        except NotConnected as error:
+            raise ProviderError(None, self._unreachable(error)) from None
+        except requests.RequestException as error:
+            message = f"The provider did not answer ({type(error).__name__})."
+            raise ProviderError(None, message) from None
+        answer = _decode(response.content)
+        if 200 <= response.status_code < 300 and answer and not answer.get("error"):
+            return answer
+        failure = self._failure(response.status_code, answer)
+        raise ProviderError(failure.code if isinstance(failure, Refused) else None, failure.detail)
+
+    def _failure(self, status: int, answer: Json) -> Refused | NoAnswer:
+        said = answer.get("error") or answer.get("errors") or answer.get("message")
+        error = {"message": said} if isinstance(said, str) else values.first(said)
+        detail = self._without_token(values.error_detail(error))
+        code = values.error_code(error.get("code"))
+        # Some gateways repeat the HTTP status as the code, which says nothing of the message.
+        if code is not None and code != status:
+            return Refused(code, detail, values.identifier(error.get("fbtrace_id")))
+        if status < 300:
+            return NoAnswer(f"The provider answered HTTP {status}, but not as the Cloud API does.")
+        detail = f"The provider answered HTTP {status}. {detail}".strip()
+        # 303 See Other is how a server says that it has carried out a POST.
+        if status >= 500 or status == 303:
+            return NoAnswer(detail)
+        return Refused(_BARE_STATUSES.get(status), detail)
+
+    def _unreachable(self, error: NotConnected) -> str:
+        return f"Could not connect to {urlsplit(self._url).netloc}: {error}."
+
+    def _without_token(self, text: str) -> str:
+        """Meta quotes a malformed token back in its error."""
+        return re.sub(rf"(?<!\w){re.escape(self.account.token)}(?!\w)", "[token]", text)
+
+
+def _decode(data: bytes) -> Json:
+    try:
+        return values.mapping(json.loads(data))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _acceptance(status: int, answer: Json) -> Accepted | None:
+    message = values.first(answer.get("messages"))
+    message_id = values.identifier(message.get("id"))
+    if not (message_id and 200 <= status < 300):
+        return None
+    contact = values.first(answer.get("contacts"))
+    return Accepted(
+        message_id,
+        wa_id=phones.from_wa_id(values.identifier(contact.get("wa_id"))),
+        user_id=values.identifier(contact.get("user_id")),
+        held=message.get("message_status") in ("held_for_quality_assessment", "paused"),
+    )
+
+
+def _rate(number: Json) -> int:
+    if number.get("is_on_biz_app") is True:
+        return 20
+    level = values.text(values.mapping(number.get("throughput")).get("level")).upper()
+    return 1000 if level.startswith("HIGH") else 80

@@ -1,0 +1,17 @@
+"""What each of Meta's error codes means, whether it came in a response or by webhook."""
+
+from whatsapp.errors.meanings import Action, Meaning, Owner
+from whatsapp.errors.table import DROPPED_AFTER_HOLD, LEGACY_LIMIT_CODES, TABLE, UNLISTED
+
+__all__ = ["TABLE", "Action", "Meaning", "Owner", "explain"]
+
+_BY_CODE = {code: meaning for codes, meaning in TABLE for code in codes}
+
+
+def explain(code: int | None, *, legacy: bool = False, after_hold: bool = False) -> Meaning:
+    """`legacy` is the number's setting; `after_hold` is for a message held for pacing."""
+    if legacy and code in LEGACY_LIMIT_CODES:
+        return _BY_CODE[131049]
+    if after_hold and code == 135000:
+        return DROPPED_AFTER_HOLD
+    return UNLISTED if code is None else _BY_CODE.get(code, UNLISTED)

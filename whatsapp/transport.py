@@ -1,0 +1,99 @@
+"""Connections to a provider: pooled, never retried, and honest about whether a request left."""
+
+import ipaddress
+import os
+import ssl
+import time
+from functools import cache
+from http.client import HTTPException
+from pathlib import Path
+from typing import Any, cast
+from urllib.parse import urlsplit
+
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3 import HTTPConnectionPool
+from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.exceptions import HTTPError
+
+POOL_SIZE = 256
+# A send on a connection that the far end has forgotten gets no answer and becomes `unknown`,
+# so an idle connection is dropped before servers and firewalls usually drop theirs.
+IDLE_SECONDS = 30
+
+
+class NotConnected(Exception):
+    """Connecting failed, so no byte of the request was written."""
+
+
+class _Connection(HTTPConnection):
+    _used_at = 0.0
+
+    def connect(self) -> None:
+        # urllib3 reports a failed TLS handshake and a failed read alike. Only here can we tell.
+        try:
+            super().connect()
+        except (OSError, HTTPError, HTTPException, ValueError) as error:
+            cause = error.__cause__ or error
+            raise NotConnected(getattr(cause, "strerror", None) or str(cause)) from error
+
+    def getresponse(self) -> Any:
+        self._used_at = time.monotonic()
+        return super().getresponse()
+
+    @property
+    def is_connected(self) -> bool:
+        return time.monotonic() - self._used_at < IDLE_SECONDS and super().is_connected
+
+
+class _SecureConnection(_Connection, HTTPSConnection):
+    pass
+
+
+class _Adapter(HTTPAdapter):
+    """Gives every connection the same TLS context, as each one costs most of a megabyte."""
+
+    def build_connection_pool_key_attributes(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        host, options = super().build_connection_pool_key_attributes(request, *args, **kwargs)
+        if host["scheme"] == "https":
+            options["ssl_context"] = _tls_context(_trusted_certificates())
+        return host, options
+
+    def cert_verify(self, conn: Any, url: Any, verify: Any, cert: Any) -> None:
+        """The shared context verifies. Naming its file here would reload it per connection."""
+
+
+def open_session(url: str) -> tuple[requests.Session, HTTPConnectionPool]:
+    """A session for the address, and the pool beneath it. The environment is read once, here."""
+    session = requests.Session()
+    session.trust_env = False
+    if not is_loopback(urlsplit(url).hostname or ""):
+        session.proxies = requests.utils.get_environ_proxies(url)
+    adapter = _Adapter(pool_maxsize=POOL_SIZE, max_retries=0)
+    session.mount("https://", adapter)
+    session.mount("http://", adapter)
+    request = requests.Request("POST", url).prepare()
+    pool = cast(
+        HTTPConnectionPool, adapter.get_connection_with_tls_context(request, True, session.proxies)
+    )
+    pool.ConnectionCls = cast(Any, _SecureConnection if pool.scheme == "https" else _Connection)
+    return session, pool
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _trusted_certificates() -> str:
+    chosen = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE")
+    return chosen or requests.utils.DEFAULT_CA_BUNDLE_PATH
+
+
+@cache
+def _tls_context(certificates: str) -> ssl.SSLContext:
+    if Path(certificates).is_dir():
+        return ssl.create_default_context(capath=certificates)
+    return ssl.create_default_context(cafile=certificates)
