@@ -1,0 +1,279 @@
+import django.db.models.deletion
+from django.db import migrations, models
+
+import contacts.models.contacts
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = []
+
+    operations = [
+        migrations.CreateModel(
+            name="Segment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100, unique=True)),
+                ("slug", models.SlugField(allow_unicode=True, max_length=100, unique=True)),
+                (
+                    "is_builtin",
+                    models.BooleanField(default=False, editable=False, verbose_name="ready-made"),
+                ),
+                ("tiers", models.JSONField(blank=True, default=list)),
+                ("read_days", models.PositiveSmallIntegerField(blank=True, null=True)),
+                ("not_read_days", models.PositiveSmallIntegerField(blank=True, null=True)),
+                ("replied_days", models.PositiveSmallIntegerField(blank=True, null=True)),
+                ("not_replied_days", models.PositiveSmallIntegerField(blank=True, null=True)),
+                ("words", models.JSONField(blank=True, default=list)),
+                ("word_days", models.PositiveSmallIntegerField(blank=True, null=True)),
+                ("window_open", models.BooleanField(blank=True, null=True)),
+                ("withheld_days", models.PositiveSmallIntegerField(blank=True, null=True)),
+                ("not_withheld_days", models.PositiveSmallIntegerField(blank=True, null=True)),
+                ("countries", models.JSONField(blank=True, default=list)),
+                ("not_countries", models.JSONField(blank=True, default=list)),
+                (
+                    "consent",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("opted_in", "Opted in"),
+                            ("opted_out", "Opted out"),
+                            ("none", "No opt-in"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-is_builtin", "name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Tag",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100, unique=True)),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="FieldTest",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("field", models.CharField(max_length=255)),
+                (
+                    "operator",
+                    models.CharField(
+                        choices=[
+                            ("is", "is"),
+                            ("is_not", "is not"),
+                            ("contains", "contains"),
+                            ("lacks", "does not contain"),
+                            ("above", "is more than, or after"),
+                            ("below", "is less than, or before"),
+                            ("filled", "is filled in"),
+                            ("empty", "is empty"),
+                        ],
+                        default="is",
+                        max_length=16,
+                    ),
+                ),
+                ("value", models.CharField(blank=True, max_length=255)),
+                (
+                    "segment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="field_tests",
+                        to="contacts.segment",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "segment condition",
+                "ordering": ["pk"],
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="Exclusion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "excluded",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="excluded_by",
+                        to="contacts.segment",
+                    ),
+                ),
+                (
+                    "segment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="exclusions",
+                        to="contacts.segment",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "segment condition",
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="Contact",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("phone", models.CharField(max_length=20, null=True, unique=True)),
+                ("name", models.CharField(blank=True, max_length=255)),
+                ("fields", models.JSONField(blank=True, default=dict)),
+                ("language", models.CharField(blank=True, max_length=16)),
+                ("time_zone", models.CharField(blank=True, max_length=64)),
+                ("country", models.CharField(blank=True, editable=False, max_length=2)),
+                ("number_zones", models.TextField(blank=True, editable=False)),
+                (
+                    "created_at",
+                    models.DateTimeField(
+                        default=contacts.models.contacts.current_time,
+                        editable=False,
+                        verbose_name="added",
+                    ),
+                ),
+                ("erased_at", models.DateTimeField(editable=False, null=True)),
+                ("last_wrote_at", models.DateTimeField(editable=False, null=True)),
+                ("last_read_at", models.DateTimeField(editable=False, null=True)),
+                ("last_replied_at", models.DateTimeField(editable=False, null=True)),
+                ("last_clicked_at", models.DateTimeField(editable=False, null=True)),
+                ("last_engaged_at", models.DateTimeField(editable=False, null=True)),
+                ("last_withheld_at", models.DateTimeField(editable=False, null=True)),
+                ("withheld_streak", models.PositiveIntegerField(default=0, editable=False)),
+                ("undeliverable_streak", models.PositiveIntegerField(default=0, editable=False)),
+                ("last_undeliverable_at", models.DateTimeField(editable=False, null=True)),
+                ("undeliverable_cleared_at", models.DateTimeField(editable=False, null=True)),
+                ("marketing_delivered", models.PositiveIntegerField(default=0, editable=False)),
+                (
+                    "tags",
+                    models.ManyToManyField(blank=True, related_name="contacts", to="contacts.tag"),
+                ),
+            ],
+            options={
+                "permissions": [
+                    ("export_contact", "Can export contacts"),
+                    ("erase_contact", "Can erase a person"),
+                ],
+                "default_permissions": ["view", "add", "change"],
+            },
+        ),
+        migrations.CreateModel(
+            name="TagTest",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "mode",
+                    models.CharField(
+                        choices=[
+                            ("any", "Any of these tags"),
+                            ("all", "All of these tags"),
+                            ("none", "None of these tags"),
+                        ],
+                        default="any",
+                        max_length=8,
+                    ),
+                ),
+                (
+                    "segment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tag_tests",
+                        to="contacts.segment",
+                    ),
+                ),
+                (
+                    "tag",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="tests",
+                        to="contacts.tag",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "segment condition",
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="Word",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("word", models.CharField(max_length=40)),
+                ("at", models.DateTimeField()),
+                (
+                    "contact",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="words",
+                        to="contacts.contact",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.AddIndex(
+            model_name="contact",
+            index=models.Index(
+                condition=models.Q(("last_wrote_at__isnull", False)),
+                fields=["last_wrote_at"],
+                name="contact_wrote",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="word",
+            index=models.Index(fields=["word", "at"], name="word_by_text"),
+        ),
+        migrations.AddConstraint(
+            model_name="word",
+            constraint=models.UniqueConstraint(fields=("contact", "word"), name="word_once"),
+        ),
+    ]

@@ -1,0 +1,18 @@
+from optouts.models.choices import Action, Kind, Match, Scope, Source
+from optouts.models.keywords import Review, Rule
+from optouts.models.ledger import Alias, Consent, ConsentEvent, Notice, WorkspaceKey
+
+__all__ = [
+    "Action",
+    "Alias",
+    "Consent",
+    "ConsentEvent",
+    "Kind",
+    "Match",
+    "Notice",
+    "Review",
+    "Rule",
+    "Scope",
+    "Source",
+    "WorkspaceKey",
+]

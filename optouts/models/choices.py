@@ -1,0 +1,42 @@
+from django.db import models
+
+
+class Scope(models.TextChoices):
+    ALL = "all", "All campaigns"
+    MARKETING = "marketing", "Marketing only"
+
+
+class Source(models.TextChoices):
+    KEYWORD = "keyword", "Their message"
+    BUTTON = "button", "A button in a message"
+    STAFF = "staff", "Staff"
+    IMPORT = "import", "Import"
+    API = "api", "API"
+    META = "meta", "WhatsApp's own setting"
+    ERASURE = "erasure", "Erasure"
+
+
+class Kind(models.TextChoices):
+    """What an event changed. Only START and LIFT undo an OPT_OUT."""
+
+    OPT_IN = "opt_in", "Opted in"
+    WITHDRAW = "withdraw", "Opt-in withdrawn"
+    OPT_OUT = "opt_out", "Opted out"
+    START = "start", "Asked to get messages"
+    LIFT = "lift", "Opt-out lifted by an admin"
+    META_STOP = "meta_stop", "Stopped marketing in WhatsApp"
+    META_RESUME = "meta_resume", "Resumed marketing in WhatsApp"
+    META_LIFT = "meta_lift", "WhatsApp's stop lifted by an admin"
+
+
+class Action(models.TextChoices):
+    OPT_OUT = "opt_out", "Opt out"
+    OPT_IN = "opt_in", "Opt in"
+    HELP = "help", "Send help"
+    REVIEW = "review", "Ask staff to review"
+
+
+class Match(models.TextChoices):
+    WHOLE = "whole", "The whole message"
+    WORD = "word", "The whole message; inside a longer one, ask staff to review"
+    ANYWHERE = "anywhere", "Anywhere in the message"

@@ -1,0 +1,5 @@
+from optouts.text import words
+
+
+def gist(text: str) -> list[str]:
+    return words(text)
