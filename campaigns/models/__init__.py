@@ -1,0 +1,7 @@
+from campaigns.models.campaign import Campaign
+from campaigns.models.media import Media, Upload
+from campaigns.models.number import Number
+from campaigns.models.policy import Policy, Price, TestRecipient
+from campaigns.models.template import Template
+
+__all__ = ["Campaign", "Media", "Number", "Policy", "Price", "Template", "TestRecipient", "Upload"]

@@ -1,0 +1,115 @@
+import secrets
+from datetime import datetime, timedelta
+
+from django.core.validators import MaxValueValidator
+from django.db import models
+from django.utils import timezone
+
+from campaigns.models.media import Media
+from campaigns.models.number import Number
+from campaigns.models.template import Template
+from contacts.engagement import Tier, tier_filter
+from contacts.models import Contact, Segment, Tag
+
+MAX_HOLDOUT_PERCENT = 99
+DEFAULT_OFFER_LENGTH = timedelta(days=7)
+
+
+def random_seed() -> int:
+    return secrets.randbits(31)
+
+
+def current_time() -> datetime:
+    # Looked up at each call, as the demo replaces the clock.
+    return timezone.now()
+
+
+class Campaign(models.Model):
+    """One message for one audience. Change it through `campaigns.lifecycle`."""
+
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        SCHEDULED = "scheduled"
+        RUNNING = "running"
+        PAUSED = "paused"
+        FINISHED = "finished"
+        CANCELLED = "cancelled"
+
+    slug = models.SlugField(max_length=80, unique=True)
+    name = models.CharField(max_length=200)
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT, db_index=True)
+
+    tag = models.ForeignKey(Tag, models.PROTECT, null=True, blank=True, related_name="campaigns")
+    segment = models.ForeignKey(
+        Segment, models.PROTECT, null=True, blank=True, related_name="campaigns"
+    )
+    exclude_inactive = models.BooleanField(default=False)
+    exclude_unlikely = models.BooleanField(default=False)
+    holdout_percent = models.PositiveSmallIntegerField(
+        "holdout", default=0, validators=[MaxValueValidator(MAX_HOLDOUT_PERCENT)]
+    )
+    holdout_seed = models.PositiveIntegerField(default=random_seed, editable=False)
+
+    number = models.ForeignKey(Number, models.PROTECT, related_name="campaigns")
+    template = models.ForeignKey(Template, models.PROTECT, related_name="campaigns")
+    translate = models.BooleanField(default=True)  # Off sends everyone the default language.
+    params = models.JSONField(default=dict, blank=True)
+    media = models.ForeignKey(
+        Media, models.PROTECT, null=True, blank=True, related_name="campaigns"
+    )
+    link_url = models.URLField("link address", max_length=2000, blank=True)
+    # The wording of each language, by template id, as it was at launch.
+    content = models.JSONField(default=dict, blank=True)
+
+    starts_at = models.DateTimeField("start", null=True, blank=True)
+    offer_ends_at = models.DateTimeField("offer end", null=True, blank=True)
+    retry = models.BooleanField("retry withheld messages", default=True)
+    max_retries = models.PositiveSmallIntegerField(choices=[(1, "Once"), (2, "Twice")], default=2)
+    send_on_reply = models.BooleanField("send when they write", default=False)
+    only_on_reply = models.BooleanField("only when they write", default=False)
+    own_hours = models.BooleanField(default=False)
+    quiet_start = models.TimeField(null=True, blank=True)
+    quiet_end = models.TimeField(null=True, blank=True)
+
+    # Set when the product paused it, and blank when a person did.
+    pause_reason = models.TextField(blank=True)
+    pause_code = models.IntegerField(null=True, blank=True)
+
+    created_at = models.DateTimeField(default=current_time)
+    changed_at = models.DateTimeField(default=current_time)
+    launched_at = models.DateTimeField(null=True, blank=True)
+    paused_at = models.DateTimeField(null=True, blank=True)
+    resumed_at = models.DateTimeField(null=True, blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(tag=None) ^ models.Q(segment=None),
+                name="one_audience",
+                violation_error_message="Choose either a tag or a segment as the audience.",
+            ),
+            models.CheckConstraint(
+                condition=models.Q(max_retries__in=[1, 2]), name="one_or_two_retries"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_draft(self) -> bool:
+        return self.state == self.State.DRAFT
+
+    def offer_end(self, now: datetime) -> datetime:
+        """When the offer ends, or would if a draft were launched now."""
+        return self.offer_ends_at or max(self.starts_at or now, now) + DEFAULT_OFFER_LENGTH
+
+    def audience(self, now: datetime) -> models.QuerySet[Contact]:
+        people: models.QuerySet[Contact] = (
+            self.segment.contacts(now) if self.segment else Contact.objects.filter(tags=self.tag_id)
+        )
+        if self.exclude_inactive:
+            return people.exclude(tier_filter(Tier.INACTIVE, now))
+        return people

@@ -1,0 +1,110 @@
+from datetime import datetime, timedelta
+
+from django.db import models
+
+from optouts.common import keyring
+from whatsapp.client import Account
+
+DEFAULT_RATE = 80
+MAX_RATE = 10_000
+DEAF_AFTER_SENDS = 500
+DEAF_AFTER = timedelta(minutes=2)
+
+
+class Number(models.Model):
+    """A WhatsApp business number that we send from."""
+
+    class Provider(models.TextChoices):
+        META = "meta", "Meta Cloud API"
+        KAPSO = "kapso", "Kapso"
+
+    phone_number_id = models.CharField("phone number ID", max_length=64, unique=True)
+    account_id = models.CharField("account ID", max_length=64)
+    provider = models.CharField(max_length=10, choices=Provider, default=Provider.META)
+    api_url = models.CharField("API address", max_length=300)
+    marketing_api = models.BooleanField("Marketing Messages API", default=False)
+    legacy_limit_codes = models.BooleanField(default=False)
+    rate_override = models.PositiveIntegerField(null=True, blank=True)
+
+    sealed_token = models.TextField(editable=False)
+    sealed_webhook_secret = models.TextField(editable=False)
+    sealed_verify_token = models.TextField(editable=False)
+
+    # As Meta last reported them.
+    display_phone = models.CharField(max_length=40, blank=True)
+    name = models.CharField(max_length=200, blank=True)
+    country = models.CharField(max_length=2, blank=True)
+    status = models.CharField(max_length=40, blank=True)
+    quality = models.CharField(max_length=40, blank=True)
+    reported_rate = models.PositiveIntegerField(default=DEFAULT_RATE)
+    messaging_limit = models.PositiveIntegerField(null=True, blank=True)  # None is unlimited.
+
+    synced_at = models.DateTimeField(null=True, blank=True)
+    sync_due_at = models.DateTimeField(null=True, blank=True)
+    sync_error = models.TextField(blank=True)
+
+    pause_reason = models.TextField(blank=True)
+    pause_code = models.IntegerField(null=True, blank=True)
+    paused_at = models.DateTimeField(null=True, blank=True)
+
+    heard_at = models.DateTimeField(null=True, blank=True)  # The last signed webhook.
+    unheard = models.PositiveIntegerField(default=0)  # Sends accepted since.
+    unheard_since = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        phone = self.display_phone or self.phone_number_id
+        return f"{self.name} ({phone})" if self.name else phone
+
+    @property
+    def token(self) -> str:
+        return _unseal(self.sealed_token)
+
+    @token.setter
+    def token(self, secret: str) -> None:
+        self.sealed_token = _seal(secret)
+
+    @property
+    def webhook_secret(self) -> str:
+        return _unseal(self.sealed_webhook_secret)
+
+    @webhook_secret.setter
+    def webhook_secret(self, secret: str) -> None:
+        self.sealed_webhook_secret = _seal(secret)
+
+    @property
+    def verify_token(self) -> str:
+        return _unseal(self.sealed_verify_token)
+
+    @verify_token.setter
+    def verify_token(self, secret: str) -> None:
+        self.sealed_verify_token = _seal(secret)
+
+    @property
+    def rate(self) -> int:
+        """Messages a second."""
+        return self.rate_override or self.reported_rate
+
+    @property
+    def account(self) -> Account:
+        return Account(
+            self.provider, self.api_url, self.phone_number_id, self.account_id, self.token
+        )
+
+    def is_deaf(self, now: datetime) -> bool:
+        """So much has gone out unanswered that we could not be hearing a STOP."""
+        return (
+            self.unheard >= DEAF_AFTER_SENDS
+            and self.unheard_since is not None
+            and now - self.unheard_since >= DEAF_AFTER
+        )
+
+
+def _seal(secret: str) -> str:
+    return keyring.encrypt(secret) if secret else ""
+
+
+def _unseal(sealed: str) -> str:
+    return keyring.decrypt(sealed) if sealed else ""

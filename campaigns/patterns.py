@@ -1,0 +1,71 @@
+"""A variable's value as a marketer writes it: text with `{field}` or `{field|fallback}`."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from optouts.common.refusals import Refusal
+from whatsapp.templates import collapse
+
+LINK = "link"
+BUILT_IN_FIELDS = ("first_name", "name", "phone")
+
+TOKEN = re.compile(r"\\([{}])|\{([^{}|]+)(?:\|([^{}]*))?\}|(\{)")
+LONE_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
+
+
+class MissingValue(Refusal):
+    """A variable is empty for this person, and has no fallback."""
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    name: str
+    fallback: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern:
+    """Parsed once, so that nothing in a person's own values is ever read as a placeholder."""
+
+    parts: tuple[str | Field, ...]
+    has_stray_brace: bool = False
+
+    @classmethod
+    def parse(cls, text: str) -> "Pattern":
+        parts: list[str | Field] = []
+        position, stray = 0, False
+        for match in TOKEN.finditer(text):
+            escaped, name, fallback, brace = match.groups()
+            parts.append(text[position : match.start()])
+            parts.append(escaped or brace or Field("_".join(name.lower().split()), fallback))
+            position, stray = match.end(), stray or bool(brace)
+        parts.append(text[position:])
+        return cls(tuple(part for part in parts if part), stray)
+
+    @property
+    def fields(self) -> list[str]:
+        return [part.name for part in self.parts if isinstance(part, Field)]
+
+    def text(self, value_of: Callable[[str], str]) -> str:
+        return collapse("".join(_resolve(part, value_of) for part in self.parts))
+
+    def url(self, value_of: Callable[[str], str]) -> str:
+        """Percent-encoded. Only the marketer's own text may shape the address with / ? & = #."""
+        return "".join(
+            quote(LONE_PERCENT.sub("%25", part), safe="/?&=#%:")
+            if isinstance(part, str)
+            else quote(_resolve(part, value_of), safe="")
+            for part in self.parts
+        )
+
+
+def _resolve(part: str | Field, value_of: Callable[[str], str]) -> str:
+    if isinstance(part, str):
+        return part
+    if value := collapse(value_of(part.name)):
+        return value
+    if part.fallback is None:
+        raise MissingValue(f"This person has no {part.name}, and there is no fallback.")
+    return collapse(part.fallback)
