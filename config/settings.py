@@ -1,31 +1,51 @@
+"""Django's settings. docs/settings.md describes the variables that they are read from."""
+
+from datetime import timedelta
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import django_stubs_ext
-import environ
+
+from config import environment, theme
 
 django_stubs_ext.monkeypatch()
-env = environ.Env()
-BASE_DIR = Path(__file__).resolve().parent.parent
+environment.load_dotenv()
 
-REPRISE_HOME = Path(env.str("REPRISE_HOME", "data")).resolve()
-REPRISE_HOME.mkdir(parents=True, exist_ok=True)
-SECRET_KEY = env.str("SECRET_KEY")
-SECRET_KEY_FALLBACKS = env.list("SECRET_KEY_FALLBACKS", default=[])
-PUBLIC_URL = env.str("PUBLIC_URL", "http://127.0.0.1:8000").rstrip("/")
-DEFAULT_REGION = env.str("DEFAULT_REGION", "").upper() or None
-DEMO = False
-DEBUG = env.bool("DEBUG", False)
-ALLOWED_HOSTS = ["127.0.0.1", "localhost"]
+# The workspace
 
-DATABASES = {"default": env.db("DATABASE_URL", f"sqlite:///{REPRISE_HOME}/reprise.sqlite3")}
-if "sqlite" in DATABASES["default"]["ENGINE"]:
-    DATABASES["default"]["OPTIONS"] = {
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL",
-    }
+REPRISE_HOME = environment.home()
+KEY_FILE = None if environment.text("SECRET_KEY") else REPRISE_HOME / "secret_key"
+SECRET_KEY, *SECRET_KEY_FALLBACKS = environment.secret_keys(KEY_FILE)
+DATABASES = {"default": environment.database(REPRISE_HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = environment.time_zone()
+USE_TZ = True
+DEFAULT_REGION = environment.region()
+DEBUG = environment.flag("DEBUG")
+DEMO = False
 
+# The web
+
+PUBLIC_URL = environment.public_url()
+TRUSTED_PROXIES = environment.count("TRUSTED_PROXIES", 0, least=0, most=10)
+_public = urlsplit(PUBLIC_URL)
+_host = _public.netloc.removesuffix(f":{_public.port}")
+_https = _public.scheme == "https"
+
+ALLOWED_HOSTS = [_host, "localhost", "127.0.0.1", "[::1]"]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _https
+SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60 if _https else 0
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if TRUSTED_PROXIES else None
+# Only a trusted proxy can tell us that a request came by https. Without one a redirect would loop.
+SECURE_SSL_REDIRECT = _https and TRUSTED_PROXIES > 0
+SECURE_SSL_HOST = _public.netloc
+SECURE_REDIRECT_EXEMPT = [r"^healthz"]
+# HSTS for subdomains, and preloading, bind a whole domain: they are for its owner to choose.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021", *(["security.W008"] if _https else [])]
+DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
+
+ROOT_URLCONF = "config.urls"
 INSTALLED_APPS = [
     "unfold",
     "unfold.contrib.filters",
@@ -37,6 +57,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "axes",
     "django_q",
     "optouts",
     "contacts",
@@ -53,12 +74,19 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
-ROOT_URLCONF = "config.urls"
+
+# Pages
+
+# The wheel carries templates/ and static/ inside this package; a checkout has them beside it.
+_package = Path(__file__).resolve().parent
+_assets = _package if (_package / "static").is_dir() else _package.parent
+
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [BASE_DIR / "templates"],
+        "DIRS": [_assets / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -70,15 +98,42 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [BASE_DIR / "static"]
+STATICFILES_DIRS = [_assets / "static"]
+# Files are served from where they lie, so there is no `collectstatic` step.
 WHITENOISE_USE_FINDERS = True
-TIME_ZONE = env.str("TIME_ZONE", "UTC")
-USE_TZ = True
+UNFOLD = theme.UNFOLD
+
+# Signing in
+
+LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "admin:index"
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+# The pair, so that a stranger cannot lock a person out, nor one person the whole office.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_CLIENT_IP_CALLABLE = "config.proxies.client_address"
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_DISABLE_ACCESS_LOG = True
+AXES_ENABLE_ADMIN = False
+AXES_VERBOSE = False
+
+# Workers
 
 Q_CLUSTER = {
     "name": "reprise",
+    "label": "Background tasks",
     "orm": "default",
-    "workers": 2,
+    "workers": environment.count("WORKERS", 2, least=1, most=64),
+    "poll": 0.2,
     "timeout": 60,
     "retry": 300,
     "queue_limit": 1,
@@ -86,3 +141,10 @@ Q_CLUSTER = {
     "max_attempts": 1,
     "catch_up": False,
 }
+
+# Email
+
+EMAIL_URL = environment.text("EMAIL_URL")
+DEFAULT_FROM_EMAIL = environment.text("EMAIL_FROM", f"Reprise <reprise@{_host}>")
+EMAIL_TIMEOUT = 10
+vars().update(environment.email())

@@ -1,6 +1,14 @@
+import pkgutil
+
 import factory.random
 import pytest
 from hypothesis import settings
+
+from tests import fixtures
+
+pytest_plugins = [
+    module.name for module in pkgutil.iter_modules(fixtures.__path__, "tests.fixtures.")
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

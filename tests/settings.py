@@ -1,4 +1,4 @@
-"""The product's own settings, in a scratch home."""
+"""The product's own settings, in a scratch home and untouched by a developer's `.env`."""
 
 import atexit
 import os
@@ -7,15 +7,34 @@ import tempfile
 
 home = tempfile.mkdtemp(prefix="reprise-tests-")
 atexit.register(shutil.rmtree, home, ignore_errors=True)
-os.environ.update(REPRISE_HOME=home, SECRET_KEY="only-for-tests-" * 4, TIME_ZONE="UTC")
+os.environ.setdefault("DATABASE_URL", "")
+os.environ.update(
+    REPRISE_HOME=home,
+    SECRET_KEY="only-for-tests-" * 4,
+    SECRET_KEY_FALLBACKS="",
+    EMAIL_URL="",
+    EMAIL_FROM="",
+    TRUSTED_PROXIES="",
+    PUBLIC_URL="",
+    TIME_ZONE="",
+    DEFAULT_REGION="",
+    DEBUG="",
+    WORKERS="",
+)
 
 from config.settings import *  # noqa: E402, F403
 from config.settings import DATABASES  # noqa: E402
 
 # A file, so that threads and servers see one database; a name per run, so that runs can overlap.
-DATABASES["default"]["TEST"] = {
-    "NAME": f"{home}/test.sqlite3"
-    if "sqlite" in DATABASES["default"]["ENGINE"]
-    else f"test_reprise_{os.getpid()}"
-}
+database = DATABASES["default"]
+if "sqlite" in database["ENGINE"]:
+    database["TEST"] = {"NAME": f"{home}/test.sqlite3"}
+    database["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+else:
+    database["TEST"] = {"NAME": f"test_reprise_{os.getpid()}"}
+# A connection that a finished thread kept would stop PostgreSQL from dropping the database.
+database["CONN_MAX_AGE"] = 0
+
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Otherwise each test's client lists every static file as it starts.
+WHITENOISE_AUTOREFRESH = True
