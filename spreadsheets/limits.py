@@ -1,0 +1,38 @@
+"""How much a file may hold, and the error for one that cannot be read."""
+
+MEGABYTE = 1024 * 1024
+
+MAX_BYTES = 200 * MEGABYTE
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 500
+MAX_LINE = MEGABYTE
+
+# A workbook is compressed and is loaded whole, so its size on disk says little about its cost.
+MAX_UNPACKED_BYTES = 1024 * MEGABYTE
+MAX_WORKBOOK_CELLS = 30_000_000
+MAX_WORKBOOK_MEMORY = 3072 * MEGABYTE
+MAX_WORKBOOK_SECONDS = 300
+
+
+class Unreadable(ValueError):
+    """The file cannot be used as it is. The message names the cause and what to do."""
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise Unreadable(
+            f"The file is larger than the limit of {MAX_BYTES // MEGABYTE} MB."
+            " Split it into smaller files."
+        )
+
+
+def check_shape(rows: int, columns: int) -> None:
+    if rows > MAX_ROWS:
+        raise Unreadable(
+            f"The file has more than the limit of {MAX_ROWS:,} rows. Split it into smaller files."
+        )
+    if columns > MAX_COLUMNS:
+        raise Unreadable(
+            f"The file has more than the limit of {MAX_COLUMNS} columns."
+            " Delete the ones that you do not need."
+        )

@@ -1,0 +1,155 @@
+"""Which columns hold the phone, and what a row says there. Judging the number is for the caller."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import phonenumbers
+
+from spreadsheets import headers
+from spreadsheets import vocabulary as known
+from spreadsheets.cells import tidy
+from spreadsheets.headers import Role, looks_like_phone
+from spreadsheets.limits import Unreadable
+from spreadsheets.records import Row
+
+_FORMULA = re.compile(r'="(.*)"')
+_WHOLE_FLOAT = re.compile(r"(\+?\d{7,})[.,]0{1,2}")
+_GROUPED = re.compile(r"\d{1,3}(?:,\d{2,3})+")
+
+
+@dataclass(frozen=True)
+class PhoneColumns:
+    phones: tuple[int, ...]
+    calling_code: int | None = None
+
+    def typed(self, cells: Sequence[str]) -> list[str]:
+        """What the row has in these columns, without what spreadsheets add to a number."""
+        return [_bare(cells[index]) for index in self.phones if cells[index]]
+
+    def region(self, cells: Sequence[str], default: str | None) -> str | None:
+        """The country of a number that has no country code. Raises `Unreadable` for a bad code."""
+        if self.calling_code is None or not cells[self.calling_code]:
+            return default
+        return _region(cells[self.calling_code])
+
+
+def find(header: Sequence[str], sample: Sequence[Row], chosen: str = "") -> PhoneColumns:
+    """Several columns are given only if they seldom disagree, as in an address book.
+
+    Raises `Unreadable` rather than guess. `chosen` settles it, with a column's name or letter.
+    """
+    phones = [index_of(header, chosen)] if chosen else candidates(header, sample)
+    if not phones:
+        names = ", ".join(label(header, index) for index in range(min(len(header), 20)))
+        raise Unreadable(
+            f"No column is clearly the phone number. The columns are {names}."
+            " Call the right one “phone”, or choose it (--phone-column)."
+        )
+    clashes = [row for row in sample if len(_numbers(row, phones)) > 1]
+    if clashes and len(clashes) * 2 >= len(sample):
+        row = clashes[0]
+        names = " and ".join(label(header, i) for i in phones if _digits(row.cells[i]))
+        raise Unreadable(
+            f"There is more than one phone column: row {row.number} has different numbers in"
+            f" {names}. Choose the one to use (--phone-column), or delete the others."
+        )
+    return PhoneColumns(tuple(phones), calling_code_column(header, sample))
+
+
+def candidates(header: Sequence[str], sample: Sequence[Row]) -> list[int]:
+    """The columns that may be the phone, by the strongest evidence that the file has."""
+    columns = range(len(header))
+    values = [[row.cells[index] for row in sample if row.cells[index]] for index in columns]
+    some = {index for index in columns if any(map(looks_like_phone, values[index]))}
+    named = [index for index in columns if headers.names_phone(header[index])]
+    if some.intersection(named):
+        whatsapp = [i for i in named if i in some and headers.mentions(header[i], known.WHATSAPP)]
+        return whatsapp or [index for index in named if index in some or not values[index]]
+    mostly = [
+        index
+        for index in sorted(some)
+        if sum(map(looks_like_phone, values[index])) * 2 >= len(values[index])
+        and not headers.mentions(header[index], known.NOT_PHONE)
+        and not header[index].startswith(headers.FIELD_PREFIX)
+    ]
+    return (
+        named
+        or [index for index in mostly if headers.mentions(header[index], known.PHONE)]
+        or [index for index in mostly if _says_number(header[index])]
+        or [index for index in mostly if any(value.startswith("+") for value in values[index])]
+        or [index for index in mostly if not header[index] or sum(map(bool, values)) == 1]
+    )
+
+
+def calling_code_column(header: Sequence[str], sample: Sequence[Row]) -> int | None:
+    for index, name in enumerate(header):
+        if headers.role(name) is Role.CALLING_CODE:
+            return index
+        # A column called "Country" or "Code", or nothing, that holds only codes such as +91.
+        values = [row.cells[index] for row in sample if row.cells[index]]
+        pattern = r"\+?\d{1,3}" if headers.is_one_of(name, known.COUNTRY) else r"\+\d{1,3}"
+        if (
+            (not name or headers.is_one_of(name, known.COUNTRY))
+            and values
+            and all(re.fullmatch(pattern, value) for value in values)
+        ):
+            return index
+    return None
+
+
+def index_of(header: Sequence[str], chosen: str) -> int:
+    """The column with this name, or else this letter or number."""
+    columns = range(len(header))
+    for spellings in (
+        [tidy(name).casefold() for name in header],
+        [letter(index).casefold() for index in columns],
+        [str(index + 1) for index in columns],
+    ):
+        if tidy(chosen).casefold() in spellings:
+            return spellings.index(tidy(chosen).casefold())
+    names = ", ".join(label(header, index) for index in columns[:20])
+    raise Unreadable(f"There is no column “{chosen}”. The columns are {names}.")
+
+
+def letter(index: int) -> str:
+    return (letter(index // 26 - 1) if index >= 26 else "") + chr(65 + index % 26)
+
+
+def label(header: Sequence[str], index: int) -> str:
+    return f"“{tidy(header[index])[:60]}”" if header[index] else f"column {letter(index)}"
+
+
+def _says_number(name: str) -> bool:
+    words = set(known.words(name))
+    return bool(words) and words <= known.NUMBER and "id" not in words
+
+
+def _numbers(row: Row, columns: Sequence[int]) -> set[str]:
+    # The end of a number is the same with or without its country code.
+    return {digits[-7:] for index in columns if (digits := _digits(row.cells[index]))}
+
+
+def _digits(cell: str) -> str:
+    return re.sub(r"\D", "", _bare(cell))
+
+
+def _bare(cell: str) -> str:
+    if cell[-1:].isdigit() and "," not in cell and "." not in cell:
+        return cell
+    if match := _FORMULA.fullmatch(cell) or _WHOLE_FLOAT.fullmatch(cell):
+        return match[1]
+    return cell.replace(",", "") if _GROUPED.fullmatch(cell) else cell
+
+
+@lru_cache(maxsize=1024)
+def _region(code: str) -> str:
+    """`91`, `+91`, `0091`, `IN` and `India (+91)` are all India."""
+    if code.upper() in phonenumbers.SUPPORTED_REGIONS:
+        return code.upper()
+    if match := re.fullmatch(r"\D*0*(\d{1,3})(?:[.,]0)?\D*", code):
+        region = phonenumbers.region_code_for_country_code(int(match[1]))
+        if region in phonenumbers.SUPPORTED_REGIONS:
+            return region
+    raise Unreadable(f"“{code[:40]}” is not a country code. Write it like 91, +91 or IN.")

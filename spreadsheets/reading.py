@@ -1,0 +1,192 @@
+"""Opens a file of any kind as a table, which can be left at a row and taken up again there."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import IO, NamedTuple, Self
+
+from spreadsheets import encodings, headers, limits, records, workbooks
+from spreadsheets.cells import tidy, unguard
+from spreadsheets.limits import Unreadable
+from spreadsheets.records import Row
+
+SAMPLE_ROWS = 200
+SEPARATORS = ",;\t|"
+MAX_OPEN_QUOTES = 1000
+
+_NOT_TABLES = {
+    r"%PDF": "a PDF",
+    r"BEGIN:VCARD": "a vCard address book",
+    r"\{\\rtf": "a formatted document",
+    r"<(?:\?xml|!doctype|html|table|head|meta)\b": "a web page or XML",
+    r"\[\s*\{|\{\s*\n": "JSON that does not have one object on each line",
+}
+_BINARY = re.compile(r"[\x01-\x08\x0e-\x19]")
+
+
+class Bookmark(NamedTuple):
+    """Where the next row starts: the text's own `tell`, and that row's number."""
+
+    place: int = 0
+    number: int = 1
+
+
+@dataclass
+class Layout:
+    """All that was worked out about a file. Plain values, so that it can be stored as JSON."""
+
+    encoding: str
+    separator: str  # Empty for JSON Lines.
+    header: list[str] = field(default_factory=list)  # Empty text where a column has no name.
+    header_row: int = 0  # 0 when no row is the header.
+    first_row: int = 1
+    rows: int = 0
+    notes: list[str] = field(default_factory=list)  # What was left unread.
+
+
+class Table:
+    """The rows of a text file. It owns the file, and closes it at the end of a `with` block."""
+
+    def __init__(self, file: IO[bytes], layout: Layout) -> None:
+        self.file, self.layout = file, layout
+        self._text = io.TextIOWrapper(file, layout.encoding, encodings.MARK_DAMAGE, newline="")
+        self._number = 1
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._text.close()
+
+    @property
+    def header(self) -> list[str]:
+        return self.layout.header
+
+    @property
+    def bookmark(self) -> Bookmark:
+        """The place after the last row that `rows` gave."""
+        return Bookmark(self._text.tell(), self._number)
+
+    def rows(self, start: Bookmark | None = None) -> Iterator[Row]:
+        """Each row below the header that is not empty, tidied and as wide as the header."""
+        width = len(self.header)
+        for number, cells, fault in self._tidied(start or Bookmark()):
+            if number < self.layout.first_row:
+                continue
+            if len(cells) != width:
+                if any(cells[width:]):
+                    fault = fault or (
+                        "The row has more cells than there are columns."
+                        f" Put quotes around a value that has “{self.layout.separator}” in it."
+                    )
+                else:
+                    cells = cells[:width] + [""] * (width - len(cells))
+            yield Row(number, cells, fault)
+
+    def sample(self) -> list[Row]:
+        return list(islice(self.rows(), SAMPLE_ROWS))
+
+    def _tidied(self, start: Bookmark) -> Iterator[Row]:
+        is_json = not self.layout.separator
+        for number, cells, fault in self._records(start):
+            self._number = number + 1
+            cells = [tidy(cell) if is_json else unguard(tidy(cell)) for cell in cells]
+            if any(cells):
+                yield Row(number, cells, fault)
+
+    def _records(self, start: Bookmark) -> Iterator[Row]:
+        self._text.seek(start.place)
+        if self.layout.separator:
+            return records.delimited(self._text, self.layout.separator, start.number)
+        columns = {key: index for index, key in enumerate(self.header)}
+        return records.json_lines(self._text, columns, start.number)
+
+    def _survey(self, separator: str) -> None:
+        """Work out the layout, and go through the rows once to refuse a file before it is used."""
+        start = self._text.read(64 * 1024).removeprefix("\ufeff")
+        _refuse_other_kinds(start)
+        if not separator and re.match(r'\s*\{\s*"', start):
+            self._find_keys()
+        else:
+            self.layout.separator = separator or _separator(start)
+            self._find_header()
+        open_quotes = 0
+        for number, cells, fault in self._records(Bookmark()):
+            if number >= self.layout.first_row and tidy("".join(cells)):
+                self.layout.rows += 1
+                limits.check_shape(self.layout.rows, 0)
+            open_quotes += fault == records.OPEN_QUOTE
+            if open_quotes > MAX_OPEN_QUOTES:
+                raise Unreadable(f"Row {number}, like many before it, is broken. {fault}")
+
+    def _find_keys(self) -> None:
+        self._text.seek(0)
+        columns: dict[str, int] = {}
+        for count, _ in enumerate(records.json_lines(self._text, columns, 1), 1):
+            limits.check_shape(count, len(columns))
+        self.layout.header = list(columns)
+
+    def _find_header(self) -> None:
+        top = []
+        for row in islice(self._tidied(Bookmark()), SAMPLE_ROWS):
+            limits.check_shape(0, headers.filled_width(row.cells))
+            if not row.cells[0].lower().startswith(("sep=", "```")):
+                top.append(row._replace(cells=row.cells[: limits.MAX_COLUMNS]))
+        if not top:
+            raise Unreadable("The file is empty.")
+        layout = self.layout
+        layout.header, layout.header_row, layout.first_row = headers.find(top)
+        if top[0].number < (begins := layout.header_row or layout.first_row):
+            layout.notes.append(f"The table begins at row {begins}. What is above it is left out.")
+
+
+def read(file: IO[bytes], *, encoding: str = "", sheet: str = "") -> Table:
+    """Open a CSV, TSV, text, JSON Lines or workbook file, going by its content, not its name.
+
+    The file must be seekable. Raises `Unreadable` before giving any row, never after.
+    """
+    limits.check_size(file.seek(0, io.SEEK_END))
+    if workbooks.is_workbook(file):
+        with file:
+            flat, notes = workbooks.flatten(file, sheet)
+        table, separator = Table(flat, Layout("utf_8", "", notes=notes)), ","
+    else:
+        encoding = encodings.named(encoding) if encoding else encodings.detect(file)
+        file.seek(0)
+        table, separator = Table(file, Layout(encoding, "")), ""
+    try:
+        table._survey(separator)
+    except UnicodeError:
+        table.file.close()
+        raise Unreadable(f"The file is not in the encoding {encoding}.") from None
+    except Unreadable:
+        table.file.close()
+        raise
+    return table
+
+
+def _refuse_other_kinds(start: str) -> None:
+    advice = "Save the list as CSV or xlsx."
+    for pattern, kind in _NOT_TABLES.items():
+        if re.match(pattern, start.lstrip(), re.IGNORECASE):
+            raise Unreadable(f"The file is {kind}, not a table. {advice}")
+    if len(_BINARY.findall(start)) > max(len(start) / 50, 2):
+        raise Unreadable(f"The file is neither text nor a workbook. {advice}")
+
+
+def _separator(start: str) -> str:
+    if hint := re.match(r'"?sep=([^"\r\n ])', start, re.IGNORECASE):
+        return hint[1]
+
+    def fit(separator: str) -> tuple[int, int, int]:
+        rows = records.delimited(io.StringIO(start, newline=""), separator, 1)
+        table = [[tidy(cell) for cell in row.cells] for row in islice(rows, 50)]
+        phones = sum(any(map(headers.looks_like_phone, cells)) for cells in table)
+        widths = Counter(len(cells) for cells in table if len(cells) > 1)
+        [(width, agreeing)] = widths.most_common(1) or [(1, 0)]
+        return phones, agreeing, width
+
+    return max(SEPARATORS, key=fit)
