@@ -1,4 +1,5 @@
 import django.db.models.deletion
+from django.conf import settings
 from django.db import migrations, models
 
 import contacts.models.contacts
@@ -7,7 +8,9 @@ import contacts.models.contacts
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = []
+    dependencies = [
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
 
     operations = [
         migrations.CreateModel(
@@ -67,6 +70,67 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Import",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("filename", models.CharField(max_length=255, verbose_name="file")),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("draft", "Not started"),
+                            ("running", "Importing"),
+                            ("finished", "Finished"),
+                            ("stopped", "Stopped"),
+                        ],
+                        default="draft",
+                        max_length=16,
+                    ),
+                ),
+                ("dry_run", models.BooleanField(default=False)),
+                ("has_upload", models.BooleanField(default=False)),
+                ("size", models.PositiveBigIntegerField(default=0)),
+                ("layout", models.JSONField(default=dict)),
+                ("plan", models.JSONField(default=dict)),
+                ("next_place", models.TextField(default="0")),
+                ("next_row", models.PositiveIntegerField(default=1)),
+                ("leased_until", models.DateTimeField(null=True)),
+                ("failures", models.PositiveSmallIntegerField(default=0)),
+                ("stop_reason", models.TextField(blank=True)),
+                ("created", models.PositiveIntegerField(default=0)),
+                ("updated", models.PositiveIntegerField(default=0)),
+                ("duplicates", models.PositiveIntegerField(default=0)),
+                ("rejected", models.PositiveIntegerField(default=0)),
+                ("opted_out", models.PositiveIntegerField(default=0)),
+                ("warned", models.PositiveIntegerField(default=0)),
+                (
+                    "created_at",
+                    models.DateTimeField(
+                        default=contacts.models.contacts.current_time, verbose_name="uploaded"
+                    ),
+                ),
+                ("changed_at", models.DateTimeField(default=contacts.models.contacts.current_time)),
+                ("pruned_at", models.DateTimeField(null=True)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": ["view", "add"],
             },
         ),
         migrations.CreateModel(
@@ -236,6 +300,31 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="UploadPiece",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("data", models.BinaryField()),
+                (
+                    "job",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pieces",
+                        to="contacts.import",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="Word",
             fields=[
                 (
@@ -260,6 +349,67 @@ class Migration(migrations.Migration):
                 "default_permissions": (),
             },
         ),
+        migrations.CreateModel(
+            name="RowProblem",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("is_rejected", models.BooleanField()),
+                ("row", models.PositiveIntegerField()),
+                ("reason", models.TextField()),
+                ("cells", models.JSONField(default=list)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="problems",
+                        to="contacts.import",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("job", "is_rejected", "row"), name="problem_once"
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="SeenPhone",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.BigIntegerField()),
+                ("declined", models.BooleanField(default=False)),
+                ("opted_out", models.BooleanField(default=False)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="seen",
+                        to="contacts.import",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+                "constraints": [
+                    models.UniqueConstraint(fields=("job", "number"), name="seen_once")
+                ],
+            },
+        ),
         migrations.AddIndex(
             model_name="contact",
             index=models.Index(
@@ -267,6 +417,10 @@ class Migration(migrations.Migration):
                 fields=["last_wrote_at"],
                 name="contact_wrote",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="uploadpiece",
+            constraint=models.UniqueConstraint(fields=("job", "number"), name="piece_once"),
         ),
         migrations.AddIndex(
             model_name="word",

@@ -1,4 +1,17 @@
 from contacts.models.contacts import Contact, Tag, Word
+from contacts.models.imports import Import, RowProblem, SeenPhone, UploadPiece
 from contacts.models.segments import Exclusion, FieldTest, Segment, TagTest
 
-__all__ = ["Contact", "Exclusion", "FieldTest", "Segment", "Tag", "TagTest", "Word"]
+__all__ = [
+    "Contact",
+    "Exclusion",
+    "FieldTest",
+    "Import",
+    "RowProblem",
+    "SeenPhone",
+    "Segment",
+    "Tag",
+    "TagTest",
+    "UploadPiece",
+    "Word",
+]

@@ -1,0 +1,124 @@
+"""An import and what it keeps while it runs. All of it is in the database, for any worker."""
+
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.utils import timezone
+
+from contacts.models.contacts import current_time
+
+# A command that has saved no rows for this long is no longer running.
+SILENCE = timedelta(minutes=2)
+
+
+class Import(models.Model):
+    class State(models.TextChoices):
+        DRAFT = "draft", "Not started"
+        RUNNING = "running", "Importing"
+        FINISHED = "finished", "Finished"
+        STOPPED = "stopped", "Stopped"
+
+    filename = models.CharField("file", max_length=255)
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    state = models.CharField(max_length=16, choices=State, default=State.DRAFT)
+    dry_run = models.BooleanField(default=False)
+    # Off for the command, which reads its own file, and once the upload has been deleted.
+    has_upload = models.BooleanField(default=False)
+    size = models.PositiveBigIntegerField(default=0)
+    layout = models.JSONField(default=dict)
+    plan = models.JSONField(default=dict)
+
+    # The bookmark. It moves in the same transaction as the rows that it passes.
+    next_place = models.TextField(default="0")
+    next_row = models.PositiveIntegerField(default=1)
+    # Spares other workers the same reading. The bookmark alone keeps the result right.
+    leased_until = models.DateTimeField(null=True)
+    failures = models.PositiveSmallIntegerField(default=0)
+    stop_reason = models.TextField(blank=True)
+
+    created = models.PositiveIntegerField(default=0)
+    updated = models.PositiveIntegerField(default=0)
+    duplicates = models.PositiveIntegerField(default=0)
+    rejected = models.PositiveIntegerField(default=0)
+    opted_out = models.PositiveIntegerField(default=0)
+    warned = models.PositiveIntegerField(default=0)
+
+    created_at = models.DateTimeField("uploaded", default=current_time)
+    changed_at = models.DateTimeField(default=current_time)
+    # When the file's own rows were deleted. Only the counts are left after that.
+    pruned_at = models.DateTimeField(null=True)
+
+    class Meta:
+        default_permissions = ["view", "add"]
+
+    def __str__(self) -> str:
+        # The audit log keeps this text, and a file may be named after a person.
+        return f"Import {self.pk}"
+
+    @property
+    def rows(self) -> int:
+        return self.created + self.updated + self.duplicates + self.rejected
+
+    @property
+    def total_rows(self) -> int:
+        return int(self.layout.get("rows", 0))
+
+    @property
+    def is_abandoned(self) -> bool:
+        """Whether the command that ran it was killed, and so could not say so."""
+        return (
+            self.state == self.State.RUNNING
+            and not self.has_upload
+            and self.changed_at < timezone.now() - SILENCE
+        )
+
+
+class UploadPiece(models.Model):
+    job = models.ForeignKey(Import, models.CASCADE, related_name="pieces", db_index=False)
+    number = models.PositiveIntegerField()
+    data = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["job", "number"], name="piece_once")]
+
+    def __str__(self) -> str:
+        return f"Piece {self.number}"
+
+
+class SeenPhone(models.Model):
+    """A phone that an import has met, to tell a duplicate without holding them all in memory."""
+
+    job = models.ForeignKey(Import, models.CASCADE, related_name="seen", db_index=False)
+    number = models.BigIntegerField()
+    # A row said no, so that no later row of the same file can say yes.
+    declined = models.BooleanField(default=False)
+    # They are already counted among the import's opted-out people.
+    opted_out = models.BooleanField(default=False)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["job", "number"], name="seen_once")]
+
+    def __str__(self) -> str:
+        return f"Seen phone {self.pk}"
+
+
+class RowProblem(models.Model):
+    """A row that was rejected, or that was imported with a warning."""
+
+    job = models.ForeignKey(Import, models.CASCADE, related_name="problems", db_index=False)
+    is_rejected = models.BooleanField()
+    row = models.PositiveIntegerField()
+    reason = models.TextField()
+    cells = models.JSONField(default=list)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(fields=["job", "is_rejected", "row"], name="problem_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"Row {self.row}"
