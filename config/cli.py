@@ -1,10 +1,47 @@
 """The entry point behind both `reprise` and `python manage.py`."""
 
 import os
+import sys
+from argparse import ArgumentParser
 
-from django.core.management import execute_from_command_line
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, handle_default_options
+from django.db import OperationalError
+from django.utils.module_loading import import_string
+
+from config import logs
+from optouts.common.refusals import Refusal
 
 
 def main() -> None:
+    command, *arguments = sys.argv[1:] or ["help"]
+    _choose_settings(command, arguments)
+    logs.catch_uncaught()
+    try:
+        django.setup()
+        if not {"-h", "--help"} & set(arguments):
+            # By name, because it uses models, which cannot be imported before the line above.
+            import_string("config.readiness.require_for")(command)
+        execute_from_command_line()
+    except (ImproperlyConfigured, Refusal) as error:
+        sys.exit(str(error))
+    except OperationalError as error:
+        sys.exit(f"The database cannot be used: {logs.redact(str(error))}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again as it flushed on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+
+
+def _choose_settings(command: str, arguments: list[str]) -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
-    execute_from_command_line()
+    parser = ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--settings")
+    parser.add_argument("--pythonpath")
+    handle_default_options(parser.parse_known_args(arguments)[0])
+    if command == "demo":
+        # The demo must never open a real workspace's key or database.
+        os.environ["DJANGO_SETTINGS_MODULE"] = "config.demo.settings"

@@ -45,6 +45,8 @@ SECURE_REDIRECT_EXEMPT = [r"^healthz"]
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021", *(["security.W008"] if _https else [])]
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
 
+WEB_WORKERS = environment.count("WEB_WORKERS", 1, least=1, most=64)
+WSGI_APPLICATION = "config.wsgi.application"
 ROOT_URLCONF = "config.urls"
 INSTALLED_APPS = [
     "unfold",
@@ -59,6 +61,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "axes",
     "django_q",
+    "ninja",
     "optouts",
     "contacts",
     "campaigns",
@@ -101,6 +104,7 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [_assets / "static"]
 # Files are served from where they lie, so there is no `collectstatic` step.
 WHITENOISE_USE_FINDERS = True
+FORMAT_MODULE_PATH = "optouts.formats"
 UNFOLD = theme.UNFOLD
 
 # Signing in
@@ -148,3 +152,20 @@ EMAIL_URL = environment.text("EMAIL_URL")
 DEFAULT_FROM_EMAIL = environment.text("EMAIL_FROM", f"Reprise <reprise@{_host}>")
 EMAIL_TIMEOUT = 10
 vars().update(environment.email())
+
+# Logs
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"redacting": {"()": "config.logs.RedactingFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "redacting"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # Naming a logger takes away the handlers that its library gave it, which would not redact.
+    "loggers": {
+        "_granian": {"level": "ERROR", "propagate": True},
+        "django": {"level": "WARNING"},
+        "django.server": {"level": "INFO", "propagate": True},
+        "config.serving": {"level": "INFO"},
+    },
+}

@@ -20,6 +20,7 @@ os.environ.update(
     DEFAULT_REGION="",
     DEBUG="",
     WORKERS="",
+    WEB_WORKERS="",
 )
 
 from config.settings import *  # noqa: E402, F403

@@ -1,0 +1,30 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+from django.utils import timezone
+
+from config.backups.restoring import restore
+from optouts.common.refusals import as_command_error
+
+
+class Command(BaseCommand):
+    help = "Fill an empty workspace from a backup, with all sending paused."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path)
+
+    @as_command_error()
+    def handle(self, *, file: Path, **_: Any) -> None:
+        restored = restore(file)
+        taken_at = timezone.localtime(restored.taken_at).isoformat(timespec="seconds")
+        self.stdout.write(
+            f"Restored the workspace as it was at {taken_at}. All sending is paused.\n"
+            "Waiting deliveries that have fallen due since then may have gone out, and are now"
+            f" marked unknown: {restored.marked_unknown:,}."
+        )
+        self.stderr.write(
+            f"Warning: opt-outs after {taken_at} are missing, and so are erasures."
+            " Enter them again before you run `sending resume`.",
+            self.style.WARNING,
+        )

@@ -1,0 +1,40 @@
+"""The processes that make up a running Reprise."""
+
+import logging
+import signal
+
+from django.conf import settings
+from django.db import Error, connection
+
+from config.serving import ports
+from config.serving.supervisor import Child, python
+from deliveries import health
+
+logger = logging.getLogger(__name__)
+
+
+def web(host: str, port: int) -> Child:
+    server = python("config.serving.web", ports.address_of(host), port, settings.WEB_WORKERS)
+    return Child("web server", server, grace_seconds=15)
+
+
+def cluster() -> Child:
+    # The first process of `qcluster` does no work, and on SIGTERM it can wait for ever on a
+    # sentinel that the same signal has ended. The workers get SIGTERM and finish their sends.
+    return Child(
+        "worker cluster", python("config", "qcluster"), pulse=_heartbeat, stop_signal=signal.SIGKILL
+    )
+
+
+def command(name: str, *args: object) -> Child:
+    return Child(name, python("config", name, *args))
+
+
+def _heartbeat(process_group: int) -> object:
+    try:
+        return health.last_beat(health.cluster_name(process_group))
+    except Error as error:
+        logger.warning("Cannot read the workers' heartbeat: %s", error)
+        connection.close()
+        # Counts as a change, since a new cluster would not bring the database back.
+        return object()

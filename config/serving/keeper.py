@@ -1,0 +1,42 @@
+"""Leads one process group, and sees that none of it outlives the supervisor.
+
+    python -m config.serving.keeper GRACE SIGNAL COMMAND...
+
+Standard input is a pipe from the supervisor, which closes however the supervisor ends. When it
+does, or when the command exits, the command gets SIGNAL and the rest of its group gets SIGTERM.
+Whatever is left after GRACE seconds is killed.
+"""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+
+
+def keep(grace: float, stop_signal: int, command: list[str]) -> None:
+    signals: list[int] = []
+    signal.signal(signal.SIGTERM, lambda number, _: signals.append(number))
+    # Every fork of the command inherits this pipe, so it closes when the last of them has ended.
+    all_ended, held_open = os.pipe()
+    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=[held_open])
+    os.close(held_open)
+
+    while process.poll() is None and not signals and not _closes(sys.stdin.fileno(), within=0.2):
+        pass
+    if stop_signal != signal.SIGTERM:
+        process.send_signal(stop_signal)
+    os.killpg(os.getpid(), signal.SIGTERM)
+    os.killpg(os.getpid(), signal.SIGCONT)
+    if _closes(all_ended, within=grace):
+        process.wait()
+    else:
+        os.killpg(os.getpid(), signal.SIGKILL)
+
+
+def _closes(pipe: int, within: float) -> bool:
+    return bool(select.select([pipe], [], [], within)[0])
+
+
+if __name__ == "__main__":
+    keep(float(sys.argv[1]), int(sys.argv[2]), sys.argv[3:])

@@ -1,0 +1,22 @@
+"""The web application. Webhooks take a shortcut past Django's middleware."""
+
+import os
+import sys
+
+from django.core.wsgi import get_wsgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+pages = get_wsgi_application()
+
+# These use models, which cannot be imported before the line above.
+from config import logs, readiness  # noqa: E402
+from deliveries.inbox.shortcut import Shortcut  # noqa: E402
+from optouts.common.refusals import Refusal  # noqa: E402
+
+logs.catch_uncaught()
+try:
+    readiness.require()
+except Refusal as refusal:
+    sys.exit(str(refusal))
+
+application = Shortcut(pages)
