@@ -33,7 +33,8 @@ def current_time() -> datetime:
 class Contact(models.Model):
     """A person. Their row is the lock for whatever is decided about them."""
 
-    phone = models.CharField(max_length=20, unique=True, null=True)
+    # NULL once erased, since many blanks could not be unique.
+    phone = models.CharField(max_length=20, unique=True, null=True)  # noqa: DJ001
     name = models.CharField(max_length=255, blank=True)
     fields = models.JSONField(default=dict, blank=True)
     language = models.CharField(max_length=16, blank=True)
@@ -59,7 +60,7 @@ class Contact(models.Model):
 
     objects = PresentContacts()
     # An erased contact stays as a blank row, so that campaign totals do not change.
-    everyone = models.Manager()
+    everyone = models.Manager()  # noqa: DJ012
 
     class Meta:
         default_permissions = ["view", "add", "change"]

@@ -290,7 +290,8 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("address", models.CharField(db_index=True, max_length=255)),
+                ("key", models.CharField(db_index=True, max_length=32)),
+                ("address", models.CharField(max_length=255)),
                 ("message_id", models.CharField(blank=True, max_length=255)),
                 ("text", models.TextField()),
                 ("at", models.DateTimeField(verbose_name="written")),

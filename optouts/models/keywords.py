@@ -39,7 +39,8 @@ class Review(models.Model):
         MARKETING = "marketing", "Opted out of marketing"
         DISMISSED = "dismissed", "Not an opt-out"
 
-    address = models.CharField(max_length=255, db_index=True)
+    key = models.CharField(max_length=32, db_index=True)
+    address = models.CharField(max_length=255)
     message_id = models.CharField(max_length=255, blank=True)
     text = models.TextField()
     at = models.DateTimeField("written")

@@ -1,0 +1,86 @@
+"""The several addresses of one person: phones, WhatsApp's forms of them, and user ids."""
+
+from collections.abc import Iterable
+
+from optouts import people
+from optouts.common.bulk import chunks, insert_rows, update_rows
+from optouts.common.keyring import digest
+from optouts.models import Alias, Consent
+from whatsapp.phones import is_user_id
+
+Pair = tuple[str, str]
+FIELDS = ["address", "person", "target"]
+
+
+def link(pairs: Iterable[Pair]) -> None:
+    """Learn that each (alias, address) is one person, who then has the events of both."""
+    wanted = dict.fromkeys(_phone_last(a, b) for a, b in pairs if a and b and a != b)
+    for chunk in chunks(wanted, people.CHUNK):
+        resolved = resolve(address for pair in chunk for address in pair)
+        if new := [(a, b) for a, b in chunk if resolved[a] != resolved[b]]:
+            _link(new)
+
+
+def resolve(addresses: Iterable[str]) -> dict[str, str]:
+    """Each address's phone where we know it, else itself."""
+    found = {address: address for address in addresses}
+    for chunk in chunks(found, 5 * people.CHUNK):
+        by_key = {digest(address): address for address in chunk}
+        for key, target in Alias.objects.filter(key__in=by_key).values_list("key", "target"):
+            found[by_key[key]] = target or by_key[key]
+    return found
+
+
+def addresses_of(address: str) -> set[str]:
+    """This address and the person's others, but for any that were erased."""
+    rows = Consent.objects.filter(key__in=people.keys_of(address)).exclude(address="")
+    return {address, *rows.values_list("address", flat=True)}
+
+
+def _phone_last(alias: str, address: str) -> Pair:
+    return (address, alias) if is_user_id(address) and not is_user_id(alias) else (alias, address)
+
+
+def _link(pairs: list[Pair]) -> None:
+    with people.locked(address for pair in pairs for address in pair) as held:
+        targets = {key: alias.target for key, alias in held.aliases.items()}
+        for alias, address in pairs:
+            row, other = held.rows[digest(alias)], held.rows[digest(address)]
+            held.merge(held.persons[other.key], held.persons[row.key])
+            if other.address:
+                row.address = row.address or (alias if is_user_id(alias) else "")
+                _redirect(held.persons[row.key], targets, row, other)
+            else:
+                # A late status must not write down again who an erased person was.
+                row.address, row.is_alias, targets[row.key] = "", True, ""
+        _store(held, targets)
+
+
+def _redirect(person: people.Person, targets: dict[str, str], row: Consent, other: Consent) -> None:
+    """Point `row`, and all that pointed at it, where `other` points. No chain is ever left."""
+    old, new = targets.get(row.key) or row.address, targets.get(other.key) or other.address
+    if not old or old == new:
+        return
+    if is_user_id(new) and not is_user_id(old):
+        # A user id was replaced, and the phone that we knew for it still holds.
+        moved, new = {new}, old
+    else:
+        # The phone that a user id used to have remains a phone in its own right.
+        moved = {row.address, old} if is_user_id(old) else {row.address}
+    for member in person.rows:
+        if member.address and moved & {member.address, targets.get(member.key)}:
+            targets[member.key] = new
+            member.is_alias = is_user_id(member.address)
+
+
+def _store(held: people.People, targets: dict[str, str]) -> None:
+    new, changed = [], []
+    for key, row in held.rows.items():
+        values = (row.address, held.persons[key].key, targets.get(key, ""))
+        if alias := held.aliases.get(key):
+            alias.address, alias.person, alias.target = values
+            changed.append(alias)
+        elif values[1:] != (key, ""):
+            new.append((key, *values))
+    update_rows(changed, FIELDS)
+    insert_rows(Alias, ["key", *FIELDS], new)

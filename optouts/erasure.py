@@ -1,0 +1,29 @@
+"""Forgetting who someone was while still refusing to message them."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from optouts import aliases, ledger, people
+from optouts.common.keyring import digest
+from optouts.models import Alias, ConsentEvent, Kind, Notice, Review, Scope, Source
+
+
+@transaction.atomic
+def forget(address: str) -> None:
+    """Blank the person's addresses and words. The keyed hashes stay, under an opt-out."""
+    now = timezone.now()
+    # The proof of their opt-in is about to go, so the opt-in must go with it.
+    ledger.record(
+        [
+            ledger.Entry(address, Kind.WITHDRAW, Source.ERASURE, at=now),
+            ledger.Entry(address, Kind.OPT_OUT, Source.ERASURE, Scope.ALL, at=now),
+        ]
+    )
+    addresses = aliases.addresses_of(address)
+    with people.locked([address]) as held:
+        for row in held.rows.values():
+            row.address, row.is_alias = "", row.key != digest(address)
+        ConsentEvent.objects.filter(key__in=held.rows).update(address="", origin="", wording="")
+        Alias.objects.filter(key__in=held.rows).update(address="", target="")
+    Review.objects.filter(key__in=held.rows).delete()
+    Notice.objects.filter(address__in=addresses).delete()

@@ -1,0 +1,239 @@
+"""Reading and writing consent. Every address here is canonical: see `whatsapp.phones`."""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from optouts import people
+from optouts.common.bulk import chunks, insert_rows
+from optouts.common.keyring import digest
+from optouts.common.refusals import Refusal
+from optouts.models import Consent, ConsentEvent, Kind, Scope, Source
+from optouts.standing import UNDONE_BY, Event, Standing, fold
+from optouts.text import storable
+
+__all__ = [
+    "Change",
+    "Entry",
+    "Standing",
+    "history",
+    "lift",
+    "meta_preference",
+    "opt_in",
+    "opt_out",
+    "recall",
+    "record",
+    "standing",
+    "standings",
+    "start",
+]
+
+LONGEST_TEXT = 4096
+COLUMNS = [
+    *("key", "address", "kind", "scope", "source", "origin", "wording", "actor", "campaign"),
+    *("at", "dated", "recorded_at", "fingerprint"),
+]
+
+
+class Entry(NamedTuple):
+    """Something to record. With no `at`, it counts from now and the proof says "date unknown"."""
+
+    address: str
+    kind: Kind
+    source: str
+    scope: str = ""
+    at: datetime | None = None
+    origin: str = ""
+    wording: str = ""
+    actor: str = ""
+    campaign: str = ""
+
+
+class Change(NamedTuple):
+    before: Standing
+    after: Standing
+
+    @property
+    def changed(self) -> bool:
+        return self.before != self.after
+
+
+def standings(addresses: Iterable[str]) -> dict[str, Standing]:
+    """Where each address stands. Every alias has a row of its own, so one read is enough."""
+    found = dict.fromkeys(addresses, Standing())
+    for chunk in chunks(found, 5 * people.CHUNK):
+        by_key = {digest(address): address for address in chunk}
+        rows = Consent.objects.filter(key__in=by_key).values_list("key", "opted_in", "own", "meta")
+        for key, opted_in, own, meta in rows:
+            found[by_key[key]] = people.standing_of(opted_in, own, meta)
+    return found
+
+
+def standing(address: str) -> Standing:
+    return standings([address])[address]
+
+
+def history(address: str) -> QuerySet[ConsentEvent]:
+    """The person's events under all their addresses, oldest first."""
+    return ConsentEvent.objects.filter(key__in=people.keys_of(address)).order_by("at", "pk")
+
+
+def opt_out(
+    address: str,
+    *,
+    scope: str,
+    source: str,
+    at: datetime | None = None,
+    wording: str = "",
+    actor: str = "",
+    campaign: str = "",
+) -> bool:
+    """Record an opt-out of ours, and say whether it changed anything."""
+    at = at or timezone.now()
+    return _one(Entry(address, Kind.OPT_OUT, source, scope, at, "", wording, actor, campaign))
+
+
+def meta_preference(
+    address: str, *, stopped: bool, at: datetime, wording: str = "", campaign: str = ""
+) -> bool:
+    kind = Kind.META_STOP if stopped else Kind.META_RESUME
+    return _one(Entry(address, kind, Source.META, at=at, wording=wording, campaign=campaign))
+
+
+def opt_in(
+    address: str,
+    *,
+    source: str,
+    origin: str = "",
+    wording: str = "",
+    at: datetime | None = None,
+    actor: str = "",
+) -> bool:
+    """Record that someone agreed, at `origin`. This never lifts an opt-out."""
+    return _one(Entry(address, Kind.OPT_IN, source, "", at, origin, wording, actor))
+
+
+def start(
+    address: str, *, source: str, origin: str, wording: str, at: datetime, actor: str = ""
+) -> bool:
+    """Record a fresh opt-in by the person, which lifts any opt-out of ours dated before it."""
+    if not (origin.strip() and wording.strip()):
+        raise Refusal("An opt-in that may lift an opt-out must give its source and its wording.")
+    return _one(Entry(address, Kind.START, source, "", at, origin, wording, actor))
+
+
+def lift(address: str, *, reason: str, actor: str, own: bool = True, meta: bool = False) -> bool:
+    """An admin lifts our opt-out, Meta's or both. It gives nobody an opt-in that they lack."""
+    if not storable(reason).strip():
+        raise Refusal("Write down why this opt-out is being lifted.")
+    with transaction.atomic():
+        now, current = timezone.now(), standing(address)
+        wanted = {Kind.LIFT: own and current.own, Kind.META_LIFT: meta and current.meta}
+        changes = record(
+            Entry(address, kind, Source.STAFF, at=now, wording=reason, actor=actor)
+            for kind in wanted
+            if wanted[kind]
+        )
+    return any(change.changed for change in changes.values())
+
+
+def record(entries: Iterable[Entry]) -> dict[str, Change]:
+    """Append many entries, leaving out repeats, and say what became of each address."""
+    changes: dict[str, Change] = {}
+    # In the order of the locks, and with a person's refusals last so that they win a tie.
+    ordered = sorted(map(_checked, entries), key=lambda e: (digest(e.address), e.kind in UNDONE_BY))
+    now = timezone.now()
+    for chunk in chunks(ordered, people.CHUNK):
+        for address, change in _record(chunk, now).items():
+            changes[address] = Change(changes.get(address, change).before, change.after)
+    return changes
+
+
+def recall(addresses: Iterable[str]) -> None:
+    """Call this for new contacts: segments can then see the block on one who was once erased."""
+    for chunk in chunks(addresses, people.CHUNK):
+        by_key = {digest(address): address for address in chunk}
+        for key in Consent.objects.filter(key__in=by_key, address="").values_list("key", flat=True):
+            Consent.objects.filter(key=key).update(address=by_key[key], is_alias=False)
+
+
+def _one(entry: Entry) -> bool:
+    return record([entry])[entry.address].changed
+
+
+def _checked(entry: Entry) -> Entry:
+    if not entry.address:
+        raise Refusal("Consent cannot be recorded without a phone number or user id.")
+    if entry.kind == Kind.OPT_OUT and entry.scope not in (Scope.ALL, Scope.MARKETING):
+        raise Refusal("An opt-out's scope is “all” or “marketing”.")
+    if entry.kind == Kind.START and entry.source == Source.IMPORT:
+        raise Refusal("An import never lifts an opt-out.")
+    return entry._replace(scope=Scope.MARKETING) if entry.kind == Kind.META_STOP else entry
+
+
+def _record(entries: Sequence[Entry], now: datetime) -> dict[str, Change]:
+    with people.locked(entry.address for entry in entries) as held:
+        # Stamped under the lock, so that no event seems to have been recorded before it happened.
+        recorded_at = timezone.now()
+        rows = {entry.address: held.rows[digest(entry.address)] for entry in entries}
+        before = {a: people.standing_of(r.opted_in, r.own, r.meta) for a, r in rows.items()}
+        known = [row.key for row in rows.values() if held.persons[row.key].events]
+        seen = _fingerprints(known)
+        hashed, new = cache(digest), []
+        for entry in entries:
+            row = rows[entry.address]
+            events, at = held.persons[row.key].events, entry.at or now
+            content = hashed(repr((*map(str, entry[1:4]), entry.origin, entry.wording)))[:16]
+            fingerprint = content + hashed(at.astimezone(UTC).isoformat())[:16]
+            is_repeat = (row.key, fingerprint) in seen or (
+                not entry.at and (row.key, content) in seen and _still_holds(entry, fold(events))
+            )
+            if not row.address and _comes_back(entry, is_repeat):
+                row.address, row.is_alias = entry.address, False
+            if is_repeat:
+                continue
+            seen.add((row.key, fingerprint))
+            arrival = max((event.arrival for event in events), default=0) + 1
+            campaign = _text(entry.campaign, 255)
+            events.append(
+                Event(arrival, entry.kind, entry.scope, at, recorded_at, entry.source, campaign)
+            )
+            # What an erased person does is kept without their words.
+            details = (_text(entry.origin), _text(entry.wording)) if row.address else ("", "")
+            what = (entry.kind, entry.scope, entry.source, *details, _text(entry.actor, 255))
+            when = (at, entry.at is not None, recorded_at)
+            new.append((row.key, row.address, *what, campaign, *when, fingerprint))
+        insert_rows(ConsentEvent, COLUMNS, new)
+    return {
+        address: Change(before[address], people.standing_of(row.opted_in, row.own, row.meta))
+        for address, row in rows.items()
+    }
+
+
+def _fingerprints(keys: list[str]) -> set[tuple[str, str]]:
+    """A fingerprint is a hash of what was said, then one of when. Gives each, and its first half."""
+    whole = set(ConsentEvent.objects.filter(key__in=keys).values_list("key", "fingerprint"))
+    return whole | {(key, fingerprint[:16]) for key, fingerprint in whole}
+
+
+def _still_holds(entry: Entry, current: Standing) -> bool:
+    """A file with no dates, imported again, says nothing new unless things have since changed."""
+    if entry.kind == Kind.OPT_OUT:
+        return current.own in (Scope.ALL, entry.scope)
+    return {Kind.OPT_IN: current.opted_in, Kind.WITHDRAW: not current.opted_in}.get(
+        entry.kind, False
+    )
+
+
+def _comes_back(entry: Entry, is_repeat: bool) -> bool:
+    """An erased address is written down again only by a new contact or the person's own START."""
+    return entry.kind == Kind.OPT_IN or (entry.kind == Kind.START and not is_repeat)
+
+
+def _text(text: str, longest: int = LONGEST_TEXT) -> str:
+    return storable(text[:longest]) if text else ""

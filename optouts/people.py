@@ -1,0 +1,118 @@
+"""The one way to write consent: lock some people, change them, and save where they now stand."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from optouts.common.bulk import insert_rows, update_rows
+from optouts.common.keyring import digest
+from optouts.models import Alias, Consent, ConsentEvent, Notice, Scope
+from optouts.standing import Event, Standing, fold, stops_in_force
+
+CHUNK = 1000
+WIDTH = {"": 0, Scope.MARKETING: 1, Scope.ALL: 2}
+STATE = ["address", "is_alias", "opted_in", "own", "meta", "stopped_at", "source", "campaign"]
+
+
+@dataclass(eq=False)
+class Person:
+    """Every address of one person, and every event under any of them."""
+
+    key: str
+    rows: list[Consent] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+
+
+@dataclass
+class People:
+    """Those under the lock. Both maps go by the key of an address."""
+
+    rows: dict[str, Consent]
+    persons: dict[str, Person]
+    aliases: dict[str, Alias]
+
+    def merge(self, into: Person, other: Person) -> None:
+        if into is not other:
+            into.rows += other.rows
+            into.events += other.events
+            self.persons.update({row.key: into for row in other.rows})
+
+
+def aliases_around(keys: Collection[str]) -> list[Alias]:
+    """The alias rows of everyone whom these keys belong to."""
+    persons = Alias.objects.filter(key__in=keys).values("person")
+    return list(Alias.objects.filter(Q(person__in=keys) | Q(person__in=persons)))
+
+
+def keys_of(address: str) -> set[str]:
+    key = digest(address)
+    return {key, *(k for alias in aliases_around([key]) for k in (alias.key, alias.person))}
+
+
+def standing_of(opted_in: bool, own: str, meta: bool) -> Standing:
+    return Standing(opted_in, Scope(own) if own else None, meta)
+
+
+@contextmanager
+def locked(addresses: Iterable[str]) -> Iterator[People]:
+    """Hold these people, under all their addresses, and fold their events again on leaving."""
+    with transaction.atomic():
+        people = _lock({digest(address): address for address in addresses})
+        before = {key: _state(row) for key, row in people.rows.items()}
+        yield people
+        _save(people, before, timezone.now())
+
+
+def _lock(addresses: dict[str, str]) -> People:
+    insert_rows(Consent, ["key", "address"], sorted(addresses.items()))
+    rows: dict[str, Consent] = {}
+    tried: set[str] = set()
+    # An alias can be learned while we wait for a lock, so look again until none is new.
+    while True:
+        aliases = aliases_around(addresses)
+        keys = {*addresses, *(key for alias in aliases for key in (alias.key, alias.person))}
+        if keys <= tried:
+            break
+        wanted = Consent.objects.filter(key__in=keys - tried).order_by("key")
+        rows.update({row.key: row for row in wanted.select_for_update()})
+        tried |= keys
+
+    owners = {alias.key: alias.person for alias in aliases}
+    members = defaultdict(list)
+    for key, row in rows.items():
+        members[owners.get(key, key)].append(row)
+    everyone = [Person(key, theirs) for key, theirs in members.items()]
+    persons = {row.key: person for person in everyone for row in person.rows}
+    events = ConsentEvent.objects.filter(key__in=rows).values_list("key", "pk", *Event._fields[1:])
+    for key, *values in events:
+        persons[key].events.append(Event(*values))
+    return People(rows, persons, {alias.key: alias for alias in aliases})
+
+
+def _save(people: People, before: dict[str, tuple[object, ...]], now: datetime) -> None:
+    notices = []
+    for person in set(people.persons.values()):
+        standing = fold(person.events)
+        stop = stops_in_force(person.events)[0] if standing.scope else None
+        for row in person.rows:
+            was, scope = standing_of(row.opted_in, row.own, row.meta), row.scope
+            row.opted_in, row.own, row.meta = standing.opted_in, standing.own or "", standing.meta
+            row.stopped_at = min(stop.at, stop.recorded_at) if stop else None
+            row.source, row.campaign = (stop.source, stop.campaign) if stop else ("", "")
+            if was != standing:
+                row.changed_at = now
+            if WIDTH[row.scope] > WIDTH[scope] and row.address and not row.is_alias:
+                notices.append((row.address, row.scope))
+    changed = [row for key, row in people.rows.items() if _state(row) != before[key]]
+    update_rows(changed, [*STATE, "changed_at"])
+    insert_rows(Notice, ["address", "scope"], sorted(notices))
+
+
+def _state(row: Consent) -> tuple[object, ...]:
+    return tuple(getattr(row, name) for name in STATE)

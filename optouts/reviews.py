@@ -1,0 +1,70 @@
+"""Messages that may be opt-outs. The gate holds marketing while one is open."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+
+from optouts import aliases, ledger, people
+from optouts.common import audit
+from optouts.common.bulk import chunks
+from optouts.common.keyring import digest
+from optouts.common.refusals import Refusal
+from optouts.models import Notice, Review, Source
+from optouts.text import storable
+
+
+def ask(address: str, *, text: str, at: datetime, message_id: str, campaign: str = "") -> None:
+    review = Review(
+        address=address,
+        key=digest(address),
+        text=storable(text[: ledger.LONGEST_TEXT]),
+        # A wrong date must not hold someone's messages for longer than the gate intends.
+        at=min(at, timezone.now()),
+        message_id=message_id,
+        campaign=campaign,
+    )
+    Review.objects.bulk_create([review], ignore_conflicts=True)
+
+
+def open_since(addresses: Iterable[str]) -> dict[str, datetime]:
+    """The time of each person's newest open review, under any of their addresses."""
+    waiting = Review.objects.filter(closed_at=None)
+    if not waiting.exists():
+        return {}
+    found: dict[str, datetime] = {}
+    for chunk in chunks(addresses, people.CHUNK):
+        by_key = {digest(address): address for address in chunk}
+        owners = {alias.key: alias.person for alias in people.aliases_around(by_key)}
+        asked = defaultdict(list)
+        for key, address in by_key.items():
+            asked[owners.get(key, key)].append(address)
+        theirs = waiting.filter(key__in={*by_key, *owners, *asked}).order_by("at")
+        for key, at in theirs.values_list("key", "at"):
+            found.update(dict.fromkeys(asked[owners.get(key, key)], at))
+    return found
+
+
+@transaction.atomic
+def close(review: Review, decision: str, actor: audit.Actor) -> None:
+    if decision not in Review.Decision.values:
+        raise Refusal("Choose whether this message is an opt-out.")
+    still_open = Review.objects.filter(pk=review.pk, closed_at=None)
+    if not still_open.update(decision=decision, closed_at=timezone.now(), closed_by=str(actor)):
+        raise Refusal("Someone has already decided about this message.")
+    if decision != Review.Decision.DISMISSED:
+        # Dated when they wrote, so that a START which they have sent since still counts.
+        ledger.opt_out(
+            review.address,
+            scope=decision,
+            source=Source.STAFF,
+            at=review.at,
+            wording=review.text,
+            actor=str(actor),
+            campaign=review.campaign,
+        )
+    resolved = set(aliases.resolve(aliases.addresses_of(review.address)).values())
+    Notice.objects.bulk_create(Notice(address=address) for address in sorted(resolved))
+    audit.log(actor, review, f"Reviewed: {Review.Decision(decision).label.lower()}.")

@@ -1,0 +1,94 @@
+"""The fold of one person's events into where they stand. Pure: no database and no clock."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from optouts.models.choices import Kind, Scope
+
+# How far another party's clock may run ahead of ours before its dates count as wrong.
+CLOCK_SKEW = timedelta(minutes=5)
+
+# Each refusal, and the only events that can undo it.
+UNDONE_BY: dict[str, tuple[Kind, ...]] = {
+    Kind.WITHDRAW: (Kind.OPT_IN, Kind.START),
+    Kind.OPT_OUT: (Kind.START, Kind.LIFT),
+    Kind.META_STOP: (Kind.META_RESUME, Kind.META_LIFT),
+}
+BY_ADMIN = (Kind.LIFT, Kind.META_LIFT)
+
+
+class Event(NamedTuple):
+    arrival: int  # Its place in the ledger.
+    kind: str
+    scope: str
+    at: datetime
+    recorded_at: datetime
+    source: str = ""
+    campaign: str = ""
+
+    @property
+    def is_future_dated(self) -> bool:
+        return self.at > self.recorded_at
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    opted_in: bool = False
+    own: Scope | None = None
+    meta: bool = False
+
+    def blocks(self, marketing: bool) -> bool:
+        """Whether an opt-out covers such a message. Having no opt-in is a separate matter."""
+        return self.scope == Scope.ALL or (marketing and self.scope is not None)
+
+    @property
+    def scope(self) -> Scope | None:
+        """What the two kinds of opt-out cover between them."""
+        return self.own or (Scope.MARKETING if self.meta else None)
+
+    @property
+    def label(self) -> str:
+        return "opted_out" if self.scope else "opted_in" if self.opted_in else "none"
+
+
+def fold(events: Sequence[Event]) -> Standing:
+    stops = stops_in_force(events)
+    own = {stop.scope for stop in stops if stop.kind == Kind.OPT_OUT}
+    return Standing(
+        opted_in=any(opt_ins_in_force(events)),
+        own=Scope.ALL if own - {Scope.MARKETING} else Scope.MARKETING if own else None,
+        meta=any(stop.kind == Kind.META_STOP for stop in stops),
+    )
+
+
+def opt_ins_in_force(events: Sequence[Event]) -> Iterable[Event]:
+    withdrawals = [event for event in events if event.kind == Kind.WITHDRAW]
+    for event in events:
+        if event.kind in UNDONE_BY[Kind.WITHDRAW] and all(undoes(event, no) for no in withdrawals):
+            yield event
+
+
+def stops_in_force(events: Sequence[Event]) -> list[Event]:
+    """The opt-outs that nothing has undone: the widest first, then the oldest."""
+    stops = [event for event in events if event.kind in (Kind.OPT_OUT, Kind.META_STOP)]
+    others = [event for event in events if event.kind not in UNDONE_BY]
+    standing = [stop for stop in stops if not any(undoes(other, stop) for other in others)]
+    return sorted(standing, key=lambda stop: (stop.scope != Scope.ALL, stop.at, stop.arrival))
+
+
+def undoes(lift: Event, stop: Event) -> bool:
+    """Events apply in the order of their own time. On a tie, or in doubt, the stop wins."""
+    if lift.kind not in UNDONE_BY[stop.kind]:
+        return False
+    if lift.arrival < stop.arrival:
+        # A date still to come must not lift what has yet to be said. And WhatsApp's times are
+        # whole seconds, so a stop within the lift's second may well be the later of the two.
+        return not lift.is_future_dated and lift.at.replace(microsecond=0) > stop.at
+    if lift.kind in BY_ADMIN:
+        return True
+    if stop.at > stop.recorded_at + CLOCK_SKEW and not lift.is_future_dated:
+        # A stop with a wrong date held from when we heard of it, and must not hold for ever.
+        return lift.at > stop.recorded_at
+    return lift.at > stop.at
