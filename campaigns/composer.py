@@ -16,7 +16,7 @@ from optouts.common.refusals import Refusal
 from whatsapp import templates
 from whatsapp.templates import HEADER, Attachment, Button, Json, Kind, Slot
 
-__all__ = ["Composed", "Composer", "MissingValue", "TooLong", "compose_template", "sketch"]
+__all__ = ["Composed", "Composer", "MissingValue", "TooLong", "compose_template"]
 
 
 class TooLong(Refusal):
@@ -104,6 +104,11 @@ def template_hold(versions: list[Version]) -> str:
                 " other wording than you checked. With the campaign paused, edit it, read the new"
                 " wording and choose “Use the template as it is now”; or cancel it."
             )
+        if not template.confirmed:
+            return (
+                f"Meta reported a change to the template {template}. Sending goes on once we have"
+                " read it again. If that takes long, the number's page says why."
+            )
     return ""
 
 
@@ -140,6 +145,15 @@ def sketch(
     media = campaign.media if campaign else None
     ends_at = campaign.offer_end(timezone.now()) if campaign else None
     return _show(version, values, {}, _attachment(version, values, media, ""), media, ends_at)
+
+
+def shortest(version: Version) -> Composed:
+    """The least that anyone could get: the marketer's own text, with every field left empty."""
+    values = {
+        slot.key: pattern.fixed_text if (pattern := version.patterns.get(slot.key)) else ""
+        for slot in version.layout.slots
+    }
+    return _show(version, values, {}, None, None, None)
 
 
 def _upload(campaign: Campaign) -> Upload | None:

@@ -48,6 +48,10 @@ class Pattern:
     def fields(self) -> list[str]:
         return [part.name for part in self.parts if isinstance(part, Field)]
 
+    @property
+    def fixed_text(self) -> str:
+        return collapse("".join(part for part in self.parts if isinstance(part, str)))
+
     def text(self, value_of: Callable[[str], str]) -> str:
         return collapse("".join(_resolve(part, value_of) for part in self.parts))
 

@@ -206,11 +206,11 @@ class Migration(migrations.Migration):
                 ("components", models.JSONField(default=list)),
                 ("ttl_seconds", models.PositiveIntegerField(blank=True, null=True)),
                 ("category", models.CharField(max_length=40)),
-                ("next_category", models.CharField(blank=True, max_length=40)),
                 ("status", models.CharField(max_length=40)),
                 ("status_reason", models.TextField(blank=True)),
                 ("quality", models.CharField(blank=True, max_length=40)),
-                ("learned_at", models.DateTimeField(blank=True, null=True)),
+                ("news_at", models.DateTimeField(blank=True, null=True)),
+                ("confirmed", models.BooleanField(default=True)),
             ],
             options={
                 "ordering": ["name", "language"],

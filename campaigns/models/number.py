@@ -1,5 +1,6 @@
 from datetime import datetime, timedelta
 
+from django.conf import settings
 from django.db import models
 
 from optouts.common import keyring
@@ -92,6 +93,10 @@ class Number(models.Model):
         return Account(
             self.provider, self.api_url, self.phone_number_id, self.account_id, self.token
         )
+
+    @property
+    def webhook_url(self) -> str:
+        return f"{settings.PUBLIC_URL}/webhooks/{self.provider}/"
 
     def is_deaf(self, now: datetime) -> bool:
         """So much has gone out unanswered that we could not be hearing a STOP."""

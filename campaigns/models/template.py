@@ -36,13 +36,13 @@ class Template(models.Model):
 
     # Meta adds values without notice, so these take any.
     category = models.CharField(max_length=40)
-    next_category = models.CharField(max_length=40, blank=True)  # Announced, not yet in force.
     status = models.CharField(max_length=40)
     status_reason = models.TextField(blank=True)
     quality = models.CharField(max_length=40, blank=True)
 
-    # When we learned all this: a listing that was asked for earlier must not undo a webhook.
-    learned_at = models.DateTimeField(null=True, blank=True)
+    news_at = models.DateTimeField(null=True, blank=True)  # The last webhook about it.
+    # A webhook may stand for an edit, and carries no wording. Off until we have read it again.
+    confirmed = models.BooleanField(default=True)
 
     class Meta:
         ordering = ["name", "language"]

@@ -1,0 +1,202 @@
+"""What stops a launch, and what a marketer should know before one. All in words for a page."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from difflib import get_close_matches
+from pathlib import PurePosixPath
+
+from campaigns import media
+from campaigns.composer import TooLong, check_length, filename_of, shortest
+from campaigns.models import Campaign, Policy, Template
+from campaigns.patterns import BUILT_IN_FIELDS, LINK, Field, Pattern
+from campaigns.promotions import promotion_warning
+from campaigns.versions import Version, is_tracked, own_key, tracked_prefix, versions_of
+from contacts.models import Contact
+from whatsapp.templates import HEADER, Kind, Slot
+
+# The host is fixed text: a person's values may fill in only what follows it.
+HTTPS_HOST = re.compile(r"https://[^\s/{}]+/\S*")
+OTHER_SUFFIXES = (".gif", ".webp", ".svg", ".heic", ".mov", ".doc", ".docx", ".xlsx", ".zip")
+NEWEST_CONTACTS = 200
+
+
+def problems(campaign: Campaign, now: datetime) -> list[str]:
+    versions = versions_of(campaign)
+    found = list(_template_problems(campaign, versions[0].template))
+    found += message_problems(campaign, versions)
+    if campaign.is_draft:
+        found += schedule_problems(campaign, now)
+    return found
+
+
+def schedule_problems(campaign: Campaign, now: datetime) -> list[str]:
+    ends_at = campaign.offer_ends_at
+    if ends_at and ends_at <= now:
+        return ["The offer's end is in the past. Choose a later one."]
+    if ends_at and campaign.starts_at and ends_at <= campaign.starts_at:
+        return ["The offer ends before the campaign starts. Choose a later end."]
+    return []
+
+
+def message_problems(campaign: Campaign, versions: list[Version]) -> list[str]:
+    """Can these values fill in every language of the template?"""
+    default, *translations = versions
+    found = [*_version_problems(campaign, default), *_unknown_keys(campaign, versions)]
+    for version in translations:
+        own = [*_version_problems(campaign, version), *_renumbered(campaign, default, version)]
+        found += [
+            f"In the {version.template.language} translation: {problem} Give that language its"
+            f" own values (KEY@{version.template.language}), or send everyone the default language."
+            for problem in own
+            if problem not in found
+        ]
+    found += _unknown_fields(versions)
+    if not campaign.link_url and any(version.uses_link for version in versions):
+        found.append("The message has a tracked link, so give the address that it leads to.")
+    return found
+
+
+def warnings(campaign: Campaign, now: datetime) -> list[str]:
+    versions, number = versions_of(campaign), campaign.number
+    found = [warning for version in versions for warning in _wording_warnings(campaign, version)]
+    if campaign.link_url and not any(version.uses_link for version in versions):
+        found.append("No variable holds {link}, so clicks will not be counted.")
+    if campaign.is_draft and campaign.starts_at and campaign.starts_at < now:
+        found.append("The start has passed, so sending begins as soon as you launch.")
+    if campaign.is_draft and not campaign.audience(now).exists():
+        found.append("Nobody is in this audience now. It is worked out when the campaign starts.")
+    if number.pause_reason:
+        found.append(f"Nothing will go until {number} is resumed. {number.pause_reason}")
+    elif number.quality in ("YELLOW", "RED"):
+        found.append(
+            f"Meta rates the quality of {number} {number.quality.lower()}. Send to engaged people"
+            " until it recovers."
+        )
+    if Policy.load().sending_paused:
+        found.append("All sending is paused. Nothing will go until an admin resumes it.")
+    return list(dict.fromkeys(found))
+
+
+def _template_problems(campaign: Campaign, template: Template) -> Iterator[str]:
+    if template.account_id != campaign.number.account_id:
+        yield f"The template {template} belongs to another account than {campaign.number}."
+    if not template.is_approved:
+        yield f"The template {template} is not approved: {template.standing}"
+
+
+def _version_problems(campaign: Campaign, version: Version) -> Iterator[str]:
+    layout = version.layout
+    if version.template.category == Template.Category.AUTHENTICATION:
+        yield "Authentication templates are not for campaigns."
+        return
+    if layout.unsupported:
+        yield f"The template has {' and '.join(layout.unsupported)}, which Reprise cannot send."
+        return
+    for slot in layout.slots:
+        pattern = version.patterns.get(slot.key)
+        if slot.is_media:
+            yield from _media_problems(campaign, slot, pattern)
+        elif pattern is None and slot.required:
+            yield f"The variable {slot.key} has no value."
+        if pattern and pattern.has_stray_brace:
+            yield (
+                f"The value of {slot.key} has a stray {{. Write a field as {{name}} or"
+                " {name|fallback}, and a plain brace as \\{."
+            )
+    yield from _button_problems(version)
+    try:
+        check_length(shortest(version))
+    except TooLong as error:
+        yield f"It is too long for everyone. {error}"
+
+
+def _media_problems(campaign: Campaign, slot: Slot, link: Pattern | None) -> Iterator[str]:
+    wanted = f"The {slot.kind} header takes {media.accepted(slot.kind)}"
+    if link is None and campaign.media is None:
+        yield f"The {slot.kind} header has no file. Upload one, or give an https link."
+    elif link is None and campaign.media:
+        format = media.BY_CONTENT_TYPE[campaign.media.content_type]
+        if format.kind != slot.kind:
+            yield f"{wanted}, but {campaign.media} is in the format {format.name}."
+    elif link:
+        address = "".join(part if isinstance(part, str) else "{}" for part in link.parts)
+        suffix = PurePosixPath(filename_of(address)).suffix.lower()
+        linked = media.BY_SUFFIX.get(suffix)
+        if not HTTPS_HOST.fullmatch(address):
+            yield "The header's link must look like https://example.com/file, with no spaces."
+        elif suffix in OTHER_SUFFIXES or (linked and linked.kind != slot.kind):
+            yield f"{wanted}, but the link is to a {suffix} file."
+
+
+def _button_problems(version: Version) -> Iterator[str]:
+    for button in version.layout.buttons:
+        slot = button.slot
+        if not slot or slot.kind != Kind.URL or not (pattern := version.patterns.get(slot.key)):
+            continue
+        if is_tracked(button) and pattern.parts != (Field(LINK, None),):
+            yield f"The button “{button.label}” is a tracked link, so {slot.key} must be {{link}}."
+        elif LINK in pattern.fields and not is_tracked(button):
+            yield (
+                f"The button “{button.label}” cannot hold {{link}}: for that, its approved address"
+                f" must be {tracked_prefix()}{{{{1}}}}."
+            )
+
+
+def _renumbered(campaign: Campaign, default: Version, version: Version) -> Iterator[str]:
+    """With another count of numbered variables, {{2}} here may be {{1}} there."""
+    slots = version.layout.body_slots
+    if slots != default.layout.body_slots and any(
+        slot.key.isdigit() and not campaign.params.get(own_key(slot.key, version.template.language))
+        for slot in slots
+    ):
+        yield "Its numbered variables differ from the default language's."
+
+
+def _unknown_keys(campaign: Campaign, versions: list[Version]) -> Iterator[str]:
+    slots = [(v.template.language, slot) for v in versions for slot in v.layout.slots]
+    keys = {slot.key for _, slot in slots} | {own_key(s.key, language) for language, s in slots}
+    listed = ", ".join(dict.fromkeys(slot.key for _, slot in slots if slot.required)) or "none"
+    # A launched campaign may keep the values of a language or a variable that has since gone.
+    for key in campaign.params if campaign.is_draft else ():
+        if key not in keys:
+            yield f"The template has no variable {key}. It has: {listed}."
+    if campaign.media_id and not any(slot.key == HEADER and slot.is_media for _, slot in slots):
+        yield "The template has no header for a file."
+
+
+def _unknown_fields(versions: list[Version]) -> Iterator[str]:
+    used = {name for v in versions for pattern in v.patterns.values() for name in pattern.fields}
+    if not used - {*BUILT_IN_FIELDS, LINK}:
+        return
+    known = common_fields()
+    for name in sorted(used - {*known, LINK}):
+        if not Contact.objects.filter(fields__has_key=name).exists():
+            close = get_close_matches(name, known, n=1)
+            hint = f"Did you mean {{{close[0]}}}?" if close else f"Try: {', '.join(known[:12])}."
+            yield f"No contact has a field {{{name}}}. {hint}"
+
+
+def common_fields() -> list[str]:
+    """Fields to suggest. It looks at the newest contacts only, as there may be millions."""
+    newest = Contact.objects.order_by("-pk").values_list("fields", flat=True)[:NEWEST_CONTACTS]
+    return list(dict.fromkeys([*BUILT_IN_FIELDS, *sorted({key for row in newest for key in row})]))
+
+
+def _wording_warnings(campaign: Campaign, version: Version) -> Iterator[str]:
+    template = version.template
+    if not template.is_marketing:
+        message = shortest(version)
+        words = [message.header, message.text, message.footer, *(b.label for b in message.buttons)]
+        if warning := promotion_warning("\n".join(words)):
+            yield warning
+    elif template.ttl_seconds and not campaign.number.marketing_api:
+        yield (
+            "The template's time to live counts only on the Marketing Messages API, which this"
+            " number does not use. Someone offline may get the message up to 30 days late."
+        )
+    if template.quality in ("YELLOW", "RED"):
+        yield (
+            f"Meta rates the quality of {template} {template.quality.lower()}, and may pause it"
+            " while you are sending."
+        )

@@ -1,0 +1,18 @@
+from typing import Any
+
+from django.core.management import BaseCommand, CommandParser
+
+from campaigns import switch
+from optouts.common.audit import COMMAND_LINE
+
+
+class Command(BaseCommand):
+    help = "Pause or resume all sending."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("action", choices=["pause", "resume"])
+
+    def handle(self, *args: Any, action: str, **options: Any) -> None:
+        paused = action == "pause"
+        adverb = "now" if switch.set_paused(paused, COMMAND_LINE) else "already"
+        self.stdout.write(f"All sending is {adverb} {'paused' if paused else 'on'}.")

@@ -1,0 +1,126 @@
+"""A header's file: taking it in, and keeping the provider's copy of it fresh."""
+
+import logging
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import IO
+
+from django.db.models import F, Q
+from django.utils import timezone
+
+from campaigns.models import Campaign, Media, Upload
+from optouts.common.refusals import Refusal
+from optouts.text import storable
+from whatsapp.client import Client
+from whatsapp.results import ProviderError
+from whatsapp.templates import Kind
+
+logger = logging.getLogger(__name__)
+
+MEGABYTE = 2**20
+# Meta forgets a file after 30 days. The old copy serves while a renewal fails.
+RENEW_AFTER = timedelta(days=25)
+USABLE_FOR = timedelta(days=29)
+TRY_AGAIN_AFTER = timedelta(minutes=5)
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    content_type: str
+    kind: Kind
+    megabytes: int
+    suffixes: tuple[str, ...]
+    signature: bytes
+    offset: int = 0
+
+
+FORMATS = (
+    Format("JPEG", "image/jpeg", Kind.IMAGE, 5, (".jpg", ".jpeg"), b"\xff\xd8\xff"),
+    Format("PNG", "image/png", Kind.IMAGE, 5, (".png",), b"\x89PNG\r\n\x1a\n"),
+    Format("PDF", "application/pdf", Kind.DOCUMENT, 100, (".pdf",), b"%PDF-"),
+    Format("MP4", "video/mp4", Kind.VIDEO, 16, (".mp4",), b"ftyp", offset=4),
+)
+BY_CONTENT_TYPE = {format.content_type: format for format in FORMATS}
+BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes}
+# Pictures and QuickTime films that begin as an MP4 does.
+NOT_MP4 = (b"heic", b"heix", b"mif1", b"avif", b"qt  ", b"M4A ")
+
+
+def accepted(kind: Kind) -> str:
+    """What a header of this kind takes, in words."""
+    formats = [format for format in FORMATS if format.kind == kind]
+    return f"{' or '.join(f.name for f in formats)}, up to {formats[0].megabytes} MB"
+
+
+def read(filename: str, file: IO[bytes]) -> Media:
+    """An unsaved file, judged by its bytes and not by its name."""
+    filename = " ".join(storable(filename).split())
+    head = file.read(12)
+    format = next((f for f in FORMATS if head.startswith(f.signature, f.offset)), None)
+    if format is None or (format.kind == Kind.VIDEO and head[8:] in NOT_MP4):
+        raise Refusal(
+            f"{filename} is not a JPEG, PNG, MP4 or PDF file, so WhatsApp cannot show it."
+        )
+    limit = format.megabytes * MEGABYTE
+    data = head + file.read(limit)
+    if len(data) > limit:
+        raise Refusal(
+            f"{filename} is too large: WhatsApp takes {format.name} up to {format.megabytes} MB."
+        )
+    if not filename.lower().endswith(format.suffixes):
+        filename += format.suffixes[0]
+    return Media(
+        filename=filename[-240:], content_type=format.content_type, size=len(data), data=data
+    )
+
+
+def read_path(typed: str) -> Media:
+    try:
+        path = Path(typed).expanduser()
+        if not path.is_file():
+            raise Refusal(
+                f"The header takes an https link or a file, and there is no file {typed}."
+            )
+        with path.open("rb") as file:
+            return read(path.name, file)
+    except (OSError, RuntimeError) as error:
+        raise Refusal(f"The header's file cannot be read: {error}") from None
+
+
+def request_upload(campaign: Campaign, *, afresh: bool = False) -> None:
+    """Have the workers upload the campaign's file now, unless the provider has a good copy."""
+    if not campaign.media_id:
+        return
+    now = timezone.now()
+    upload, _ = Upload.objects.get_or_create(
+        media_id=campaign.media_id, number_id=campaign.number_id, defaults={"due_at": now}
+    )
+    if afresh or not upload.is_usable(now):
+        Upload.objects.filter(pk=upload.pk).update(due_at=now, expires_at=None, error="")
+
+
+def upload_next(now: datetime) -> bool:
+    """Upload one file that is new or near its expiry. Was there one?"""
+    live = Campaign.objects.exclude(state=Campaign.State.CANCELLED).filter(
+        Q(offer_ends_at=None) | Q(offer_ends_at__gt=now), media__uploads__number=F("number")
+    )
+    due = Upload.objects.filter(due_at__lte=now, pk__in=live.values("media__uploads"))
+    upload = due.order_by("due_at").first()
+    if upload is None:
+        return False
+    row = Upload.objects.filter(pk=upload.pk)
+    if not row.filter(due_at=upload.due_at).update(due_at=now + TRY_AGAIN_AFTER):
+        return True  # Another worker took it.
+    media = upload.media
+    try:
+        with closing(Client(upload.number.account)) as client:
+            meta_id = client.upload_media(media.filename, media.content_type, bytes(media.data))
+    except (ProviderError, Refusal) as error:
+        logger.warning("File %s could not be uploaded: %s", media.pk, error)
+        row.update(error=f"{str(error).rstrip('.')}.")
+    else:
+        row.update(meta_id=meta_id, expires_at=now + USABLE_FOR, due_at=now + RENEW_AFTER, error="")
+    return True
