@@ -1,0 +1,83 @@
+"""The sidebar, arranged by who does the work. Each person sees the entries that they may open."""
+
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from django.http import HttpRequest
+from django.urls import NoReverseMatch, reverse
+
+
+class Entry(NamedTuple):
+    title: str
+    icon: str
+    url_name: str
+    permission: str
+
+
+def table(title: str, icon: str, model: str) -> Entry:
+    """An entry for a model's list in the admin."""
+    app, name = model.split(".")
+    return Entry(title, icon, f"admin:{app}_{name}_changelist", f"{app}.view_{name}")
+
+
+SECTIONS = {
+    "Marketing": [
+        Entry("Home", "home", "marketing:home", "campaigns.view_campaign"),
+        Entry("Campaigns", "campaign", "marketing:campaigns", "campaigns.view_campaign"),
+        table("Templates", "chat", "campaigns.template"),
+        Entry("Template results", "leaderboard", "marketing:templates", "campaigns.view_campaign"),
+        Entry("Saturation", "monitoring", "marketing:saturation", "campaigns.view_campaign"),
+    ],
+    "Support": [
+        Entry("Failed deliveries", "report", "support:failures", "deliveries.review_delivery"),
+        Entry("Look up a person", "person_search", "support:person", "deliveries.view_delivery"),
+        Entry("Replies", "forum", "support:replies", "deliveries.view_reply"),
+        Entry("Possible opt-outs", "rule", "optouts:reviews", "optouts.view_review"),
+    ],
+    "People": [
+        Entry("Contacts", "group", "contacts:list", "contacts.view_contact"),
+        table("Imports", "upload_file", "contacts.import"),
+        Entry("Segments", "filter_alt", "contacts:segments", "contacts.view_segment"),
+        table("Tags", "sell", "contacts.tag"),
+        Entry("Opt-outs", "block", "optouts:list", "optouts.view_consent"),
+        Entry("Consent ledger", "verified_user", "optouts:ledger", "optouts.view_consentevent"),
+    ],
+    "Set-up": [
+        table("WhatsApp numbers", "call", "campaigns.number"),
+        table("Sending policy", "tune", "campaigns.policy"),
+        table("Opt-out rules", "spellcheck", "optouts.rule"),
+        table("Prices", "payments", "campaigns.price"),
+        table("Test recipients", "science", "campaigns.testrecipient"),
+    ],
+    "Workspace": [
+        Entry("Health", "monitor_heart", "health", "deliveries.view_heartbeat"),
+        table("Users", "badge", "auth.user"),
+        table("Groups", "groups", "auth.group"),
+        table("API keys", "key", "config.apikey"),
+        table("Audit log", "history", "admin.logentry"),
+    ],
+}
+
+
+def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
+    """The menu as Unfold takes it."""
+    sections = {title: _items(request, entries) for title, entries in SECTIONS.items()}
+    # Every address starts with Home's, so only the longest match is the page that we are on.
+    here = [i for items in sections.values() for i in items if request.path.startswith(i["link"])]
+    current = max(here, key=lambda item: len(item["link"]), default=None)
+    if current and (current["link"] != reverse("admin:index") or request.path == current["link"]):
+        current["active"] = True
+    # An empty menu would make Unfold list every model instead.
+    return [{"title": title, "items": items} for title, items in sections.items()]
+
+
+def _items(request: HttpRequest, entries: list[Entry]) -> list[dict[str, Any]]:
+    items = []
+    for entry in entries:
+        if request.user.has_perm(entry.permission):
+            with suppress(NoReverseMatch):
+                link = reverse(entry.url_name)
+                items.append(
+                    {"title": entry.title, "icon": entry.icon, "link": link, "active": False}
+                )
+    return items
