@@ -1,0 +1,185 @@
+"""Webhook bodies, written as Meta, Kapso or a legacy gateway would write them."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from whatsapp import webhooks
+from whatsapp.sandbox import identities
+from whatsapp.sandbox.numbers import BusinessNumber
+from whatsapp.values import Json
+from whatsapp.webhooks import kapso
+
+MESSAGE, PREFERENCE = "message", "preference"
+STATUSES = ("sent", "delivered", "read", "failed")
+_encode = json.JSONEncoder(separators=(",", ":")).encode
+
+
+class Notice(NamedTuple):
+    """Something to tell the business. It is plain data, so that it can be saved."""
+
+    at: float
+    number_id: str
+    kind: str  # A status, MESSAGE, PREFERENCE, or the name of another of Meta's fields.
+    phone: str
+    part: Json  # Meta's object for it.
+    earlier: Sequence[Json] = ()  # The message's statuses so far, which Kapso repeats.
+    name: str = ""
+
+
+def speaks_kapso(number: BusinessNumber) -> bool:
+    return number.provider == "kapso" and number.kapso_format != "raw"
+
+
+def can_carry(number: BusinessNumber, notice: Notice) -> bool:
+    """News of templates and accounts comes only in Meta's envelope."""
+    if notice.kind in STATUSES or notice.kind == MESSAGE:
+        return True
+    return notice.kind == PREFERENCE if speaks_kapso(number) else number.envelope
+
+
+def can_batch(number: BusinessNumber, notice: Notice) -> bool:
+    if notice.number_id != number.phone_number_id or number.batch == 1:
+        return False
+    return notice.kind == MESSAGE if speaks_kapso(number) else number.envelope
+
+
+def write(number: BusinessNumber, notices: list[Notice]) -> tuple[bytes, dict[str, str]]:
+    """The body and its headers."""
+    headers: dict[str, str] = {}
+    if speaks_kapso(number):
+        document, headers = _kapso(number, notices)
+    elif number.envelope:
+        changes = [_change(number, notice) for notice in notices]
+        entry = {"id": number.account_id, "time": int(notices[0].at), "changes": changes}
+        document = {"object": "whatsapp_business_account", "entry": [entry]}
+    else:
+        document = _personal(notices[0])
+    body = _encode(document).encode()
+    signature = webhooks.sign(body, number.webhook_secret)
+    if number.provider == "kapso":
+        headers["X-Idempotency-Key"] = hashlib.sha256(body).hexdigest()
+    else:
+        signature = f"sha256={signature}"
+    return body, headers | {webhooks.SIGNATURE_HEADERS[number.provider]: signature}
+
+
+def _change(number: BusinessNumber, notice: Notice) -> Json:
+    if not notice.phone:
+        return {"field": notice.kind, "value": notice.part}
+    metadata = {
+        "display_phone_number": number.display_phone[1:],
+        "phone_number_id": number.phone_number_id,
+    }
+    return {
+        "field": "user_preferences" if notice.kind == PREFERENCE else "messages",
+        "value": {"messaging_product": "whatsapp", "metadata": metadata, **_personal(notice)},
+    }
+
+
+def _personal(notice: Notice) -> Json:
+    key = {MESSAGE: "messages", PREFERENCE: "user_preferences"}.get(notice.kind, "statuses")
+    if notice.kind == "failed" or notice.part.get("type") == "system":
+        return {key: [notice.part]}
+    wa_id, user_id = _ids(notice.part)
+    contact = {"wa_id": wa_id, "user_id": user_id, "profile": notice.name and {"name": notice.name}}
+    return {"contacts": [_present(contact)], key: [notice.part]}
+
+
+def _kapso(number: BusinessNumber, notices: list[Notice]) -> tuple[Json, dict[str, str]]:
+    first = notices[0]
+    name = {MESSAGE: kapso.RECEIVED, PREFERENCE: kapso.PREFERENCE_CHANGED}.get(
+        first.kind, f"whatsapp.message.{first.kind}"
+    )
+    headers = {webhooks.EVENT_HEADER: name, "X-Webhook-Payload-Version": number.kapso_format}
+    if first.kind == PREFERENCE:
+        return _kapso_preference(first), headers
+    version = _kapso_v1 if number.kapso_format == "v1" else _kapso_v2
+    if not can_batch(number, first):
+        return version(first), headers
+    headers |= {"X-Webhook-Batch": "true", "X-Batch-Size": str(len(notices))}
+    return {"type": name, "batch": True, "data": [version(each) for each in notices]}, headers
+
+
+def _kapso_v2(notice: Notice) -> Json:
+    part = notice.part
+    if notice.kind == MESSAGE:
+        extras = {"direction": "inbound", "status": "received", "content": _content(part)}
+        message = part | {"kapso": extras | {"origin": "cloud_api"}}
+    else:
+        history = [*notice.earlier, part]
+        message = {
+            "id": part["id"],
+            "timestamp": part["timestamp"],
+            "kapso": {"direction": "outbound", "status": notice.kind, "statuses": history},
+        }
+    return {
+        "message": message,
+        "conversation": _conversation(notice),
+        "phone_number_id": notice.number_id,
+    }
+
+
+def _kapso_v1(notice: Notice) -> Json:
+    part = notice.part
+    message = {"whatsapp_message_id": part["id"], "origin": "cloud_api"}
+    if notice.kind == MESSAGE:
+        message |= {
+            "direction": "inbound",
+            "message_type": part["type"],
+            "content": _content(part),
+            "created_at": _iso(notice.at),
+        }
+    else:
+        message |= {"direction": "outbound", "status": notice.kind, "updated_at": _iso(notice.at)}
+        if "errors" in part:
+            message["delivery_error"] = part["errors"][0]
+    return {
+        "message": message,
+        "conversation": _conversation(notice),
+        "whatsapp_config": {"phone_number_id": notice.number_id},
+    }
+
+
+def _kapso_preference(notice: Notice) -> Json:
+    wa_id, user_id = _ids(notice.part)
+    status = "stopped" if notice.part["value"] == "stop" else "resumed"
+    return {
+        "contact": _present({"wa_id": wa_id, "business_scoped_user_id": user_id}),
+        "marketing_preference": {"status": status, "occurred_at": _iso(notice.at)},
+        "phone_number_id": notice.number_id,
+    }
+
+
+def _conversation(notice: Notice) -> Json:
+    wa_id, user_id = _ids(notice.part)
+    return _present(
+        {
+            "id": f"conversation-{identities.user_id(notice.phone)[-8:]}",
+            "phone_number": wa_id and f"+{wa_id}",
+            "business_scoped_user_id": user_id,
+            "contact_name": notice.name,
+        }
+    )
+
+
+def _ids(part: Json) -> tuple[str | None, str | None]:
+    return (
+        part.get("recipient_id") or part.get("from") or part.get("wa_id"),
+        part.get("recipient_user_id") or part.get("from_user_id") or part.get("user_id"),
+    )
+
+
+def _content(message: Json) -> str:
+    content = message.get(message["type"], {})
+    return str(content.get("body") or content.get("text") or "")
+
+
+def _present(fields: Json) -> Json:
+    return {key: value for key, value in fields.items() if value}
+
+
+def _iso(seconds: float) -> str:
+    return datetime.fromtimestamp(int(seconds), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

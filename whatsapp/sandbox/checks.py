@@ -1,0 +1,102 @@
+"""The checks that Meta makes on the values of a template message."""
+
+import re
+from datetime import datetime
+
+from whatsapp import values
+from whatsapp.sandbox import media
+from whatsapp.sandbox.rejections import require
+from whatsapp.sandbox.samples import VARIABLE
+from whatsapp.values import Json
+
+BODY_LENGTH, HEADER_LENGTH, CODE_LENGTH = 1024, 60, 20
+_FORBIDDEN_SPACE = re.compile(r"[\n\r\t]| {5}")
+
+
+def parts_of(template: Json) -> dict[str, Json]:
+    """A template's components, by type."""
+    components = map(values.mapping, values.items(template.get("components")))
+    return {values.text(part.get("type")).upper(): part for part in components}
+
+
+def check_values(template: Json, sent: object, now: datetime) -> None:
+    given: dict[str, list[Json]] = {}
+    pressed: dict[int | None, Json] = {}
+    for component in map(values.mapping, values.items(sent)):
+        kind = values.text(component.get("type")).upper()
+        if kind == "BUTTON":
+            pressed[values.integer(component.get("index"))] = component
+        else:
+            given[kind] = [values.mapping(one) for one in values.items(component.get("parameters"))]
+    parts = parts_of(template)
+    for kind, parameters in given.items():
+        require(kind in parts or not parameters, 132000, f"The template has no {kind.lower()}.")
+    _check_text("body", parts["BODY"].get("text", ""), given.get("BODY", []), BODY_LENGTH)
+    if "HEADER" in parts:
+        _check_header(parts["HEADER"], given.get("HEADER", []), now)
+    if parts.get("LIMITED_TIME_OFFER", {}).get("limited_time_offer", {}).get("has_expiration"):
+        offer = values.first(given.get("LIMITED_TIME_OFFER")).get("limited_time_offer")
+        ends = values.integer(values.mapping(offer).get("expiration_time_ms"))
+        require(ends, 131008, "The offer needs expiration_time_ms.")
+    require("CAROUSEL" not in parts, 132012, "The sandbox does not take carousels.")
+    _check_buttons(parts.get("BUTTONS", {}).get("buttons", []), pressed)
+
+
+def _check_text(place: str, text: str, parameters: list[Json], longest: int) -> None:
+    variables = list(dict.fromkeys(VARIABLE.findall(text)))
+    if len(parameters) != len(variables):
+        counts = f"{len(parameters)} values were given and {len(variables)} expected"
+        require(False, 132000, f"{place}: {counts}.")
+    named = any(not variable.isdigit() for variable in variables)
+    filling = {}
+    for position, parameter in enumerate(parameters, 1):
+        name = values.text(parameter.get("parameter_name"))
+        require(name in variables if named else not name, 100, f"{place}: wrong parameter_name.")
+        require(parameter.get("type") == "text", 132012, f"{place}: a value is not text.")
+        value = parameter.get("text")
+        require(isinstance(value, str) and value.strip(), 100, f"{place}: a value is empty.")
+        require(
+            not _FORBIDDEN_SPACE.search(str(value)),
+            132018,
+            f"{place}: a value has a line break, a tab or more than 4 spaces in a row.",
+        )
+        filling[name or str(position)] = str(value)
+    require(len(filling) == len(variables), 100, f"{place}: a parameter_name is repeated.")
+    filled = VARIABLE.sub(lambda variable: filling.get(variable[1], ""), text)
+    require(len(filled) <= longest, 132005, f"{place}: longer than {longest} characters.")
+
+
+def _check_header(header: Json, parameters: list[Json], now: datetime) -> None:
+    kind = header.get("format", "TEXT").lower()
+    if kind == "text":
+        _check_text("header", header.get("text", ""), parameters, HEADER_LENGTH)
+        return
+    fits = len(parameters) == 1 and parameters[0].get("type") == kind
+    require(fits and values.mapping(parameters[0].get(kind)), 132012, f"header: expected {kind}.")
+    content = parameters[0][kind]
+    if kind == "location":
+        require({"latitude", "longitude"} <= content.keys(), 100, "header: no coordinates.")
+    elif "id" in content:
+        media.check(values.text(content["id"]), kind, now)
+    else:
+        is_link = values.text(content.get("link")).startswith(("https://", "http://"))
+        require(is_link, 100, "header: needs a media id or a link.")
+
+
+def _check_buttons(buttons: list[Json], pressed: dict[int | None, Json]) -> None:
+    require(set(pressed) <= set(range(len(buttons))), 132018, "A button's index is out of range.")
+    for index, button in enumerate(buttons):
+        kind = button["type"].lower()
+        needs_value = kind == "copy_code" or bool(VARIABLE.search(button.get("url", "")))
+        if index not in pressed:
+            require(not needs_value, 131008, f"Button {index} needs a value.")
+            continue
+        sub_type = values.text(pressed[index].get("sub_type")).lower()
+        require(sub_type == kind, 132018, f"Button {index} is of type {kind}.")
+        require(needs_value or kind != "url", 132018, f"Button {index} takes no value.")
+        key = {"url": "text", "copy_code": "coupon_code", "quick_reply": "payload"}.get(kind)
+        if key:
+            value = values.text(values.first(pressed[index].get("parameters")).get(key))
+            require(value, 131008, f"Button {index} needs its {key}.")
+            require(kind != "url" or len(value.split()) == 1, 100, "A link cannot hold spaces.")
+            require(kind != "copy_code" or len(value) <= CODE_LENGTH, 100, "The code is too long.")

@@ -1,0 +1,71 @@
+"""The HTTP interface under /sandbox/, for a sandbox that runs as its own process."""
+
+import json
+from typing import TYPE_CHECKING
+from urllib.parse import parse_qsl, urlsplit
+
+from whatsapp.sandbox.server import Answer, Call
+from whatsapp.values import Json
+
+if TYPE_CHECKING:
+    from whatsapp.sandbox.sandbox import Sandbox
+
+PREFIX = "/sandbox/"
+LARGEST_PAGE = 10_000
+_PERSON_ACTIONS = ("write", "tap", "read", "report", "stop", "resume", "cap", "change_number")
+_MANAGER_ACTIONS = ("add_template", "change_template", "change_limit", "restrict", "announce")
+
+
+def handle(sandbox: "Sandbox", call: Call) -> Answer:
+    target = urlsplit(call.target)
+    name = target.path.removeprefix(PREFIX).strip("/")
+    try:
+        if call.method == "GET":
+            result = _inspect(sandbox, name, dict(parse_qsl(target.query)))
+        # A web page cannot send this type to another site unasked.
+        elif call.headers.get("content-type", "").startswith("application/json"):
+            result = _act(sandbox, name, dict(json.loads(call.body or "{}")))
+        else:
+            return Answer.of({"error": "Send JSON, as application/json."}, 415)
+    except KeyError as error:
+        return Answer.of({"error": f"{error} is missing or unknown."}, 400)
+    except (ValueError, TypeError, AttributeError, OverflowError) as error:
+        return Answer.of({"error": str(error)}, 400)
+    return Answer.of({"error": "No such route."}, 404) if result is None else Answer.of(result)
+
+
+def _inspect(sandbox: "Sandbox", name: str, query: dict[str, str]) -> Json | None:
+    match name:
+        case "":
+            return sandbox.counts()
+        case "backlog":
+            return {"requests": len(sandbox.requests), "webhooks_waiting": sandbox.backlog()}
+        case "requests":
+            after = max(int(query.get("after", 0)), 0)
+            page = sandbox.requests[after : after + LARGEST_PAGE]
+            return {"requests": [request.summary() for request in page]}
+    return None
+
+
+def _act(sandbox: "Sandbox", name: str, arguments: Json) -> Json | None:
+    number_id = arguments.pop("number", None)
+    number = sandbox.number_by_id(number_id) if number_id else None
+    if name in _PERSON_ACTIONS:
+        person = sandbox.person(arguments.pop("person"), number)
+        return {"result": getattr(person, name)(**arguments)}
+    if name in _MANAGER_ACTIONS:
+        return {"result": getattr(sandbox.manager(number), name)(**arguments)}
+    match name:
+        case "add_number":
+            return {"result": sandbox.add_number(**arguments).phone_number_id}
+        case "script":
+            sandbox.script(**arguments)
+        case "clear_scripts":
+            sandbox.clear_scripts()
+        case "release":
+            sandbox.release()
+        case "post_to":
+            sandbox.post_to(arguments["url"])
+        case _:
+            return None
+    return {"result": None}

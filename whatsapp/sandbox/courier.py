@@ -1,0 +1,146 @@
+"""Posts the outbox to the webhook address, over kept connections, until each gets a 200."""
+
+import asyncio
+from collections import Counter
+from threading import RLock
+from urllib.parse import urlsplit
+
+from whatsapp.sandbox.bodies import Notice
+from whatsapp.sandbox.outbox import Webhook
+from whatsapp.sandbox.server import read_head
+from whatsapp.sandbox.world import World
+from whatsapp.transport import is_loopback
+
+TICK = 0.02  # How often the clock is read, since it may jump.
+ANSWER_SECONDS = 10
+LONGEST_PAUSE = 2
+
+
+class Courier:
+    def __init__(self, world: World, lock: RLock, connections: int) -> None:
+        self._world = world
+        self._lock = lock
+        self._connections = connections
+        self._url: str | None = None
+        self._wake = asyncio.Event()
+        self._in_flight: dict[int, Webhook] = {}
+        self.answers: Counter[int] = Counter()  # By HTTP status; 0 for no answer.
+
+    @property
+    def url(self) -> str | None:
+        return self._url
+
+    @url.setter
+    def url(self, url: str | None) -> None:
+        parts = urlsplit(url or "http://localhost")
+        if parts.scheme != "http" or not is_loopback(parts.hostname or "") or parts.port == 0:
+            raise ValueError("The sandbox posts only to this machine, as in http://127.0.0.1:8000.")
+        self._url = url
+
+    def backlog(self) -> int:
+        with self._lock:
+            self._world.catch_up()
+            return len(self._world.outbox.due) + len(self._in_flight)
+
+    def unanswered(self) -> list[Notice]:
+        return [notice for webhook in self._in_flight.values() for notice in webhook.notices]
+
+    def reset(self) -> None:
+        """Once its loop has stopped: takes back what was on its way, ready to run in another."""
+        self._world.outbox.due.extend(self.unanswered())
+        self._in_flight.clear()
+        self._wake = asyncio.Event()
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            for _ in range(self._connections):
+                group.create_task(self._post_forever())
+            while True:
+                if self._url and self.backlog():
+                    self._wake.set()
+                await asyncio.sleep(TICK)
+
+    async def until_answered(self, message_id: str) -> None:
+        """Returns once no webhook about the message is still to be posted."""
+        while self._url:
+            with self._lock:
+                self._world.catch_up()
+                waiting = [*self._world.outbox.due, *self.unanswered()]
+            if all(notice.part.get("id") != message_id for notice in waiting):
+                return
+            await asyncio.sleep(TICK)
+
+    async def _post_forever(self) -> None:
+        line, failures = _Line(), 0
+        try:
+            while True:
+                with self._lock:
+                    url = self._url
+                    webhook = self._world.outbox.pop() if url else None
+                    if webhook:
+                        self._in_flight[id(webhook)] = webhook
+                if not (url and webhook):
+                    self._wake.clear()
+                    await self._wake.wait()
+                    continue
+                status = await line.post(url, webhook)
+                with self._lock:
+                    self.answers[status] += 1
+                    del self._in_flight[id(webhook)]
+                    if status != 200:
+                        self._world.outbox.due.extend(webhook.notices)
+                failures = 0 if status == 200 else min(failures + 1, 10)
+                if failures:
+                    await asyncio.sleep(min(TICK * 2**failures, LONGEST_PAUSE))
+        finally:
+            line.close()
+
+
+class _Line:
+    """One kept connection."""
+
+    def __init__(self) -> None:
+        self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
+        self._url = ""
+
+    async def post(self, url: str, webhook: Webhook) -> int:
+        if url != self._url or (self._streams and self._streams[0].at_eof()):
+            self.close()
+        self._url = url
+        try:
+            async with asyncio.timeout(ANSWER_SECONDS):
+                return await self._exchange(url, webhook)
+        except (OSError, EOFError, ValueError, IndexError, asyncio.LimitOverrunError):
+            self.close()
+            return 0
+
+    async def _exchange(self, url: str, webhook: Webhook) -> int:
+        parts = urlsplit(url)
+        if self._streams is None:
+            self._streams = await asyncio.open_connection(parts.hostname, parts.port or 80)
+        reader, writer = self._streams
+        path = parts.path if parts.path.strip("/") else webhook.path
+        own = "".join(f"{name}: {value}\r\n" for name, value in webhook.headers.items())
+        head = (
+            f"POST {path} HTTP/1.1\r\nHost: {parts.netloc}\r\nContent-Type: application/json\r\n"
+            f"Content-Length: {len(webhook.body)}\r\n{own}\r\n"
+        )
+        writer.write(head.encode() + webhook.body)
+        start, headers = read_head(await reader.readuntil(b"\r\n\r\n"))
+        reusable = start.startswith("HTTP/1.1") and headers.get("connection") != "close"
+        if "content-length" in headers:
+            await reader.readexactly(int(headers["content-length"]))
+        elif headers.get("transfer-encoding") == "chunked":
+            while size := int(await reader.readline(), 16):
+                await reader.readexactly(size + 2)
+            await reader.readline()
+        else:
+            reusable = False
+        if not reusable:
+            self.close()
+        return int(start.split(" ")[1])
+
+    def close(self) -> None:
+        if self._streams:
+            self._streams[1].close()
+        self._streams = None

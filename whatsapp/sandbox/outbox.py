@@ -1,0 +1,73 @@
+"""Webhooks that are due, and those that will fall due on the sandbox's clock."""
+
+import heapq
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+
+from whatsapp.sandbox import bodies
+from whatsapp.sandbox.bodies import Notice
+from whatsapp.sandbox.numbers import BusinessNumber
+
+
+@dataclass(frozen=True)
+class Webhook:
+    """A signed body. `kind` and `phone` are those of its first event."""
+
+    provider: str
+    body: bytes
+    headers: dict[str, str]
+    notices: list[Notice]
+
+    @property
+    def path(self) -> str:
+        return f"/webhooks/{self.provider}/"
+
+    @property
+    def kind(self) -> str:
+        return self.notices[0].kind
+
+    @property
+    def phone(self) -> str:
+        return self.notices[0].phone
+
+
+class Outbox:
+    def __init__(
+        self, numbers: dict[str, BusinessNumber], on_due: Callable[[Notice], None]
+    ) -> None:
+        self._numbers = numbers
+        self._on_due = on_due
+        self._later: list[tuple[float, int, Notice]] = []
+        self._order = count()
+        self.due: deque[Notice] = deque()
+
+    @property
+    def later(self) -> list[Notice]:
+        return [notice for _, _, notice in sorted(self._later)]
+
+    def add(self, notice: Notice) -> None:
+        heapq.heappush(self._later, (notice.at, next(self._order), notice))
+
+    def advance(self, now: float) -> None:
+        """Lets everything happen that should have by now."""
+        while self._later and self._later[0][0] <= now:
+            notice = heapq.heappop(self._later)[2]
+            number = self._numbers.get(notice.number_id)
+            if number:
+                self._on_due(notice)
+                if bodies.can_carry(number, notice):
+                    self.due.append(notice)
+
+    def pop(self) -> Webhook | None:
+        if not self.due:
+            return None
+        notices = [self.due.popleft()]
+        number = self._numbers[notices[0].number_id]
+        if bodies.can_batch(number, notices[0]):
+            while (
+                self.due and len(notices) < number.batch and bodies.can_batch(number, self.due[0])
+            ):
+                notices.append(self.due.popleft())
+        return Webhook(number.provider, *bodies.write(number, notices), notices)

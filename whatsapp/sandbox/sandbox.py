@@ -1,0 +1,197 @@
+"""The sandbox as its users hold it."""
+
+import time
+from collections import Counter
+from datetime import UTC, datetime
+from pathlib import Path
+from threading import RLock
+from typing import Any, Self
+
+from whatsapp import phones
+from whatsapp.client import Account
+from whatsapp.sandbox import control, saving
+from whatsapp.sandbox.courier import Courier
+from whatsapp.sandbox.graph import Graph
+from whatsapp.sandbox.listener import Listener
+from whatsapp.sandbox.media import Upload
+from whatsapp.sandbox.numbers import BusinessNumber
+from whatsapp.sandbox.outbox import Webhook
+from whatsapp.sandbox.population import PERFECT, WITHHELD, People, Population
+from whatsapp.sandbox.records import Request
+from whatsapp.sandbox.scripts import Script
+from whatsapp.sandbox.server import Answer, Call
+from whatsapp.sandbox.stage import Manager, Phone
+from whatsapp.sandbox.world import Clock, World
+from whatsapp.values import Json
+
+
+class Sandbox:
+    """Serves from `start()` to `stop()`, or within a `with` block. Any thread may use it."""
+
+    def __init__(
+        self,
+        *,
+        seed: int | str = 0,
+        clock: Clock = lambda: datetime.now(UTC),
+        population: Population = PERFECT,
+        port: int = 0,
+        webhook_url: str | None = None,
+        webhook_connections: int = 4,
+        latency: float = 0,
+        review_seconds: float | None = None,
+        keep_bodies: bool = True,
+    ) -> None:
+        self.port = port
+        self.people = People(population, seed)
+        self._lock = RLock()
+        self._world = World(self.people, clock)
+        self._courier = Courier(self._world, self._lock, webhook_connections)
+        self._graph = Graph(self._world, self._courier)
+        self._graph.latency = latency
+        self._graph.review_seconds = review_seconds
+        self._graph.keep_bodies = keep_bodies
+        self._listener: Listener | None = None
+        self._courier.url = webhook_url
+        self.number = self.add_number()
+        self.requests: list[Request] = self._graph.requests
+        self.calls: list[str] = self._graph.calls
+        self.uploads: list[Upload] = self._graph.uploads
+
+    def start(self) -> Self:
+        self._listener = Listener(self.port, self._handle, self._courier.run)
+        self.port = self._listener.port
+        return self
+
+    def stop(self) -> None:
+        if self._listener:
+            self._listener.stop()
+            self._listener = None
+            with self._lock:
+                self._courier.reset()
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    # Numbers
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+    @property
+    def api_url(self) -> str:
+        return self.account().api_url
+
+    def account(self, number: BusinessNumber | None = None) -> Account:
+        """What a client needs to send from the number; by default, the first."""
+        number = number or self.number
+        path = "/meta/whatsapp/v24.0" if number.provider == "kapso" else "/v25.0"
+        ids = number.phone_number_id, number.account_id
+        return Account(number.provider, self.url + path, *ids, number.token)
+
+    def add_number(self, **settings: Any) -> BusinessNumber:
+        """Another number, on the same account and with the same secrets unless told otherwise."""
+        with self._lock:
+            n = len(self._world.numbers) + 1
+            own: Json = {"phone_number_id": f"2{n:014}", "display_phone": f"+918{n:09}"}
+            number = BusinessNumber(**own | settings)
+            self._world.numbers[number.phone_number_id] = number
+            return number
+
+    def number_by_id(self, phone_number_id: str) -> BusinessNumber:
+        return self._world.numbers[phone_number_id]
+
+    # The other end
+
+    def person(self, phone: str, number: BusinessNumber | None = None) -> Phone:
+        return Phone(self._world, self._lock, self.requests, number or self.number, phone)
+
+    def manager(self, number: BusinessNumber | None = None) -> Manager:
+        return Manager(self._world, self._lock, (number or self.number).account_id)
+
+    # Faults
+
+    def script(self, to: str = "", **what: Any) -> None:
+        """See `Script` for what can be asked."""
+        with self._lock:
+            self._graph.scripts.add(Script(to=to and phones.address(to), **what))
+
+    def withhold(self, *people: str, times: int | None = 1) -> None:
+        """Each person's next so many messages fail with the limit's code."""
+        for phone in people:
+            self.script(phone, fail=WITHHELD, times=times)
+
+    def clear_scripts(self) -> None:
+        with self._lock:
+            self._graph.scripts.clear()
+
+    def release(self) -> None:
+        """Answers the requests that hang."""
+        with self._lock:
+            self._graph.releases += 1
+
+    # What it saw
+
+    @property
+    def taken(self) -> list[Request]:
+        """The requests that became messages, whether or not those arrived."""
+        return [request for request in self.requests if request.taken]
+
+    def counts(self) -> Json:
+        with self._lock:
+            taken = self.taken
+            return {
+                "requests": len(self.requests),
+                "taken": len(taken),
+                "people": len({request.to for request in taken}),
+                "delivered": sum(request.delivered for request in taken),
+                "codes": Counter(each.code for each in self.requests if each.code is not None),
+                "webhooks_waiting": self.backlog(),
+                "webhook_answers": dict(self._courier.answers),
+            }
+
+    # Webhooks
+
+    def post_to(self, url: str | None) -> None:
+        """Posts webhooks to this site, or this exact address. With None they are held."""
+        self._courier.url = url
+
+    def backlog(self) -> int:
+        """How many events are due and not yet answered with a 200."""
+        return self._courier.backlog()
+
+    def take_webhooks(self) -> list[Webhook]:
+        """Hands over the webhooks that are due, which the sandbox then forgets."""
+        with self._lock:
+            self._world.catch_up()
+            return list(iter(self._world.outbox.pop, None))
+
+    def wait_for_webhooks(self, timeout: float = 30) -> None:
+        deadline = time.monotonic() + timeout
+        while waiting := self.backlog():
+            if self._courier.url is None:
+                raise ValueError("Webhooks are being held. Take them, or name an address.")
+            if time.monotonic() > deadline:
+                answers = dict(self._courier.answers)
+                raise TimeoutError(f"{waiting} webhooks still wait. Answers by status: {answers}")
+            time.sleep(0.01)
+
+    # Memory
+
+    def save(self, path: Path) -> None:
+        """People, templates and unsent webhooks; not the numbers, the scripts or the log."""
+        with self._lock:
+            saving.save(self._world, self._courier.unanswered(), path)
+
+    def load(self, path: Path) -> None:
+        with self._lock:
+            saving.load(self._world, path)
+
+    def _handle(self, call: Call) -> Answer:
+        with self._lock:
+            if call.target.startswith(control.PREFIX):
+                return control.handle(self, call)
+            return self._graph.handle(call)

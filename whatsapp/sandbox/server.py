@@ -1,0 +1,125 @@
+"""Just enough HTTP/1.1 to be called, at a few tens of microseconds a request."""
+
+import asyncio
+import json
+import logging
+import socket
+import struct
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from http.client import responses
+from typing import NamedTuple, cast
+
+logger = logging.getLogger(__name__)
+
+LONGEST_HEAD = 64 * 1024
+LONGEST_BODY = 101 * 2**20  # A document, and the form around it.
+
+
+class Call(NamedTuple):
+    method: str
+    target: str
+    headers: dict[str, str]  # By lower-case name.
+    body: bytes
+
+
+@dataclass(slots=True)
+class Answer:
+    status: int
+    body: bytes
+    content_type: str = "application/json"
+    delay: float = 0
+    reset: bool = False  # Drop the connection instead.
+    first: Callable[[], Awaitable[None]] | None = None  # Awaited before anything is written.
+
+    @classmethod
+    def of(cls, document: object, status: int = 200) -> "Answer":
+        return cls(status, json.dumps(document).encode())
+
+
+class Connection(asyncio.Protocol):
+    def __init__(self, handle: Callable[[Call], Answer], connections: set["Connection"]) -> None:
+        self._handle = handle
+        self._connections = connections
+        self._buffer = bytearray()
+        self._closing = False
+        self._waiting: asyncio.Task[None] | None = None
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+        self._connections.add(self)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._connections.discard(self)
+
+    def data_received(self, data: bytes) -> None:
+        self._buffer += data
+        try:
+            call = self._take_call()
+        except ValueError as error:
+            self._closing = True
+            self._write(Answer.of({"error": str(error)}, 400))
+            return
+        if call is None:
+            return
+        self._closing = call.headers.get("connection", "").lower() == "close"
+        try:
+            answer = self._handle(call)
+        except Exception:
+            logger.exception("The sandbox failed to handle a request")
+            answer = Answer.of({"error": "The sandbox failed. See its log."}, 500)
+        if answer.first:
+            self._waiting = asyncio.create_task(self._write_after(answer.first, answer))
+        elif answer.delay:
+            asyncio.get_running_loop().call_later(answer.delay, self._write, answer)
+        else:
+            self._write(answer)
+
+    def _take_call(self) -> Call | None:
+        end = self._buffer.find(b"\r\n\r\n", 0, LONGEST_HEAD)
+        if end < 0:
+            if len(self._buffer) >= LONGEST_HEAD:
+                raise ValueError("The headers are too long.")
+            return None
+        start, headers = read_head(bytes(self._buffer[:end]))
+        length = int(headers.get("content-length", 0))
+        if "transfer-encoding" in headers or not 0 <= length <= LONGEST_BODY:
+            raise ValueError("The body needs a Content-Length, of at most 101 MB.")
+        if len(self._buffer) < end + 4 + length:
+            return None
+        method, target, _ = start.split(" ")
+        body = bytes(self._buffer[end + 4 : end + 4 + length])
+        del self._buffer[: end + 4 + length]
+        return Call(method, target, headers, body)
+
+    async def _write_after(self, first: Callable[[], Awaitable[None]], answer: Answer) -> None:
+        try:
+            await first()
+        except Exception:
+            logger.exception("A script's call failed")
+        await asyncio.sleep(answer.delay)
+        self._write(answer)
+
+    def _write(self, answer: Answer) -> None:
+        if self.transport.is_closing():
+            return
+        if answer.reset:
+            # Closing with no lingering sends a TCP reset.
+            raw = self.transport.get_extra_info("socket")
+            raw.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            self.transport.abort()
+            return
+        head = (
+            f"HTTP/1.1 {answer.status} {responses.get(answer.status, 'Unknown')}\r\n"
+            f"Content-Type: {answer.content_type}\r\nContent-Length: {len(answer.body)}\r\n\r\n"
+        )
+        self.transport.write(head.encode() + answer.body)
+        if self._closing:
+            self.transport.close()
+
+
+def read_head(head: bytes) -> tuple[str, dict[str, str]]:
+    """The first line, and the headers by lower-case name."""
+    start, *lines = head.decode("latin-1").rstrip().split("\r\n")
+    pairs = (line.partition(":") for line in lines)
+    return start, {name.lower(): value.strip() for name, _, value in pairs}

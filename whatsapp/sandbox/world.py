@@ -1,0 +1,185 @@
+"""What follows an accepted message: its statuses, and what the person does."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, timedelta
+from itertools import count
+
+from whatsapp import phones
+from whatsapp.sandbox import identities, scripts
+from whatsapp.sandbox.bodies import MESSAGE, PREFERENCE, Notice
+from whatsapp.sandbox.library import Library
+from whatsapp.sandbox.numbers import BusinessNumber
+from whatsapp.sandbox.outbox import Outbox
+from whatsapp.sandbox.population import DAY, WITHHELD, People, Reaction
+from whatsapp.sandbox.records import Request
+from whatsapp.sandbox.rejections import status_error
+from whatsapp.sandbox.scripts import Script
+from whatsapp.values import Json
+
+Clock = Callable[[], datetime]
+
+TEMPLATE_STATUS = "message_template_status_update"
+OUTSIDE_WINDOW = 131047
+TIME_TO_LIVE = 30 * DAY
+
+
+class World:
+    def __init__(self, people: People, clock: Clock) -> None:
+        self.people = people
+        self.clock = clock
+        self.numbers: dict[str, BusinessNumber] = {}
+        self.library = Library()
+        self.outbox = Outbox(self.numbers, self._happen)
+        self.approved_at: dict[str, float] = {}  # By template id.
+        # Ids must not repeat after a restart, so they do not come from the seed.
+        self._run, self._serial = secrets.token_hex(5).upper(), count(1)
+
+    def catch_up(self) -> datetime:
+        now = self.clock()
+        self.outbox.advance(now.timestamp())
+        return now
+
+    def new_message_id(self) -> str:
+        return f"wamid.SANDBOX{self._run}{next(self._serial):09X}"
+
+    def carry(self, request: Request, script: Script, time_to_live: float = TIME_TO_LIVE) -> None:
+        """Decides the fate of a message that was taken, and plans its webhooks."""
+        if script.statuses is not None:
+            request.code = script.fail
+            self.report(request, [(status, 0) for status in script.statuses])
+            return
+        if script.fail is not None:
+            request.code = script.fail
+        elif script.held:
+            return
+        elif script.reaction is None or request.category == "service":
+            request.code = self._verdict(request)
+        if request.code == WITHHELD:
+            request.code = self.numbers[request.number_id].limit_code
+        if request.code is not None:
+            self.report(request, [("failed", 0)])
+            return
+        reaction = script.reaction or self.people.react(
+            request.to, request.at, marketing=request.marketing
+        )
+        self._play(request, reaction, time_to_live)
+
+    def report(
+        self, request: Request, steps: Sequence[tuple[str, float]], start: datetime | None = None
+    ) -> None:
+        """Plans statuses, each so many seconds after the start (by default, the request)."""
+        wa_id, user_id = identities.wa_id(request.to), identities.user_id(request.to)
+        earlier: list[Json] = []
+        for status, seconds in steps:
+            at = (start or request.at).timestamp() + seconds
+            part: Json = {
+                "id": request.message_id,
+                "status": status,
+                "timestamp": str(int(at)),
+                "recipient_id": wa_id,
+            }
+            if status == "failed":
+                part["errors"] = [status_error(131000 if request.code is None else request.code)]
+            else:
+                part["recipient_user_id"] = user_id
+            if status in ("sent", "delivered"):
+                part["pricing"] = _pricing(request.category)
+            if request.callback:
+                part["biz_opaque_callback_data"] = request.callback
+            request.delivered |= status in ("delivered", "read")
+            self.outbox.add(Notice(at, request.number_id, status, request.to, part, earlier))
+            earlier = [*earlier, part]
+
+    def say(
+        self, number_id: str, phone: str, content: Json, at: float, *, hidden: bool, name: str = ""
+    ) -> str:
+        """The person sends a message; `hidden` leaves their phone out of it. Returns its id."""
+        message_id = self.new_message_id()
+        part = {"id": message_id, "timestamp": str(int(at))}
+        part["from_user_id"] = identities.user_id(phone)
+        if not hidden:
+            part["from"] = identities.wa_id(phone)
+        self.outbox.add(Notice(at, number_id, MESSAGE, phone, part | content, name=name))
+        return message_id
+
+    def prefer(self, number_id: str, phone: str, value: str, at: float, *, hidden: bool) -> None:
+        part = {
+            "user_id": identities.user_id(phone),
+            "category": "marketing_messages",
+            "value": value,
+            "timestamp": int(at),
+        } | ({} if hidden else {"wa_id": identities.wa_id(phone)})
+        self.outbox.add(Notice(at, number_id, PREFERENCE, phone, part))
+
+    def announce(self, account_id: str, field: str, value: Json, after: float = 0) -> None:
+        """Tells of the account or a template, once, through the account's first number."""
+        number = next(each for each in self.numbers.values() if each.account_id == account_id)
+        at = self.clock().timestamp() + after
+        self.outbox.add(Notice(at, number.phone_number_id, field, "", value))
+
+    def announce_template(
+        self, account_id: str, template: Json, field: str, news: Json, after: float = 0
+    ) -> None:
+        about = {
+            "message_template_id": int(template["id"]),
+            "message_template_name": template["name"],
+            "message_template_language": template["language"].replace("_", "-"),
+        }
+        self.announce(account_id, field, about | news, after)
+
+    def _verdict(self, request: Request) -> int | None:
+        people, phone, now = self.people, request.to, request.at
+        if request.category == "service":
+            return None if people.window_is_open(phone, now, request.number_id) else OUTSIDE_WINDOW
+        if phone in scripts.TEST_CAPS and request.marketing:
+            # The cap comes back a week after it lifted, so that the number can be used again.
+            lifted = people.memory(phone).capped_until
+            if now.timestamp() > lifted + 7 * DAY:
+                people.cap(phone, now + timedelta(seconds=scripts.TEST_CAPS[phone]))
+        sender = self.numbers[request.number_id].display_phone
+        return people.send(
+            phone,
+            now,
+            marketing=request.marketing,
+            number_id=request.number_id,
+            exempt_sender=phones.is_limit_exempt(phones.country(sender)),
+        )
+
+    def _play(self, request: Request, reaction: Reaction, time_to_live: float) -> None:
+        steps: list[tuple[str, float]] = [("sent", 0)]
+        if reaction.delivered is not None and reaction.delivered <= time_to_live:
+            steps.append(("delivered", reaction.delivered))
+            if reaction.read is not None:
+                steps.append(("read", reaction.read))
+        self.report(request, steps)
+        if reaction.answered is None or not request.marketing:
+            return
+        at = request.at.timestamp() + reaction.answered
+        hidden = self.people.has_username(request.to)
+        if reaction.text:
+            content = {"type": "text", "text": {"body": reaction.text}}
+            self.say(request.number_id, request.to, content, at, hidden=hidden)
+        else:
+            self.prefer(request.number_id, request.to, "stop", at, hidden=hidden)
+
+    def _happen(self, notice: Notice) -> None:
+        """What a notice tells of takes effect when it falls due, whether or not anyone listens."""
+        if notice.kind == MESSAGE and notice.part["type"] != "system":
+            self.people.write(
+                notice.phone, datetime.fromtimestamp(notice.at, UTC), notice.number_id
+            )
+        elif notice.kind == PREFERENCE:
+            self.people.memory(notice.phone).stopped = notice.part["value"] == "stop"
+        elif notice.kind == TEMPLATE_STATUS:
+            for template in self.library.of(self.numbers[notice.number_id].account_id).values():
+                if template["id"] == str(notice.part.get("message_template_id")):
+                    if template["status"] == "PENDING":
+                        self.approved_at[template["id"]] = notice.at
+                    template["status"] = notice.part["event"]
+
+
+def _pricing(category: str) -> Json:
+    free = category == "service"
+    kind = "free_customer_service" if free else "regular"
+    return {"billable": not free, "pricing_model": "PMP", "type": kind, "category": category}

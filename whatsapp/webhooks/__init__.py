@@ -1,0 +1,98 @@
+"""Signed webhook bodies, checked and then read into events."""
+
+import hmac
+import json
+import re
+from collections.abc import Iterable
+
+from whatsapp.events import Event, Unreadable
+from whatsapp.values import Json
+from whatsapp.webhooks import kapso, meta
+from whatsapp.webhooks.parts import unreadable
+
+SIGNATURE_HEADERS = {"meta": "X-Hub-Signature-256", "kapso": "X-Webhook-Signature"}
+EVENT_HEADER = "X-Webhook-Event"
+MOST_UNREADABLE = 20
+
+_PERSONAL = re.compile(
+    rb'"(?:(?:messages|data|previous)"\s*:|user_preferences|user_id_update|marketing_preference'
+    rb'|inbound"|received"|whatsapp\.message\.received)'
+)
+_ROUTINE = re.compile(rb'"(?:(?:statuses|entry)"\s*:|direction"\s*:\s*"outbound")')
+_ESCAPED_NAME = re.compile(rb"\\u00(?:2[eE]|3[0-9]|5[fF]|[67])")
+
+
+def sign(body: bytes, secret: str) -> str:
+    return hmac.digest(secret.encode(errors="replace"), body, "sha256").hex()
+
+
+def verify(provider: str, body: bytes, signature: str, secret: str) -> bool:
+    """Whether the signature is this secret's, over the raw bytes. No secret vouches for nothing."""
+    if not secret or not signature.isascii():
+        return False
+    if provider == "meta" and not signature.startswith("sha256="):
+        return False
+    digest = signature.removeprefix("sha256=").strip().lower()
+    return hmac.compare_digest(digest, sign(body, secret))
+
+
+def may_be_personal(body: bytes, event_name: str = "") -> bool:
+    """False only if the body cannot hold a person's message, preference or change of identity."""
+    return (
+        event_name == kapso.RECEIVED
+        or b"131050" in body  # An opt-out that arrives as a status.
+        or _PERSONAL.search(body) is not None
+        or _ESCAPED_NAME.search(body) is not None  # JSON may spell any name with \u escapes.
+        or _ROUTINE.search(body) is None
+    )
+
+
+def parse(provider: str, body: bytes, *, event_name: str = "", legacy: bool = False) -> list[Event]:
+    """Every event in the body. What cannot be read becomes an `Unreadable`; nothing raises."""
+    source = body.decode("utf-8-sig", errors="replace")
+    try:
+        document = _load(source)
+    except RecursionError:
+        return [unreadable("The body is nested too deeply.", source)]
+    except ValueError:
+        return [unreadable("The body is not JSON.", source)]
+    if not isinstance(document, dict):
+        return [unreadable("The body is not a JSON object.", source)]
+    return _within_reason(_read(provider, document, event_name, legacy))
+
+
+def _load(source: str) -> object:
+    try:
+        return json.loads(source)
+    except ValueError:
+        # One raw control character, or one endless number, must not hide the other events.
+        return json.loads(source, strict=False, parse_int=lambda digits: int(digits[:100]))
+
+
+def _read(provider: str, document: Json, event_name: str, legacy: bool) -> Iterable[Event]:
+    if "entry" in document:  # Kapso can forward Meta's bodies as they are.
+        return meta.read(document)
+    if "statuses" in document or "messages" in document:
+        if legacy:
+            return meta.read_value(document)
+        reason = "The body lacks Meta's envelope, and the number is not set to legacy limit codes."
+        return [unreadable(reason, document)]
+    if provider == "kapso":
+        return kapso.read(document, event_name)
+    return [unreadable("The body is not one of Meta's webhooks.", document)]
+
+
+def _within_reason(events: Iterable[Event]) -> list[Event]:
+    """Keeps every event that was read, but only the first few complaints."""
+    kept: list[Event] = []
+    complaints = 0
+    for event in events:
+        if isinstance(event, Unreadable):
+            complaints += 1
+            if complaints > MOST_UNREADABLE:
+                continue
+        kept.append(event)
+    if complaints > MOST_UNREADABLE:
+        more = complaints - MOST_UNREADABLE
+        kept.append(Unreadable(f"{more:,} more parts of the body could not be read.", ""))
+    return kept
