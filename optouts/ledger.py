@@ -14,7 +14,7 @@ from optouts.common.bulk import chunks, insert_rows
 from optouts.common.keyring import digest
 from optouts.common.refusals import Refusal
 from optouts.models import Consent, ConsentEvent, Kind, Scope, Source
-from optouts.standing import UNDONE_BY, Event, Standing, fold
+from optouts.standing import CLOCK_SKEW, UNDONE_BY, Event, Standing, fold
 from optouts.text import storable
 
 __all__ = [
@@ -124,6 +124,8 @@ def start(
     """Record a fresh opt-in by the person, which lifts any opt-out of ours dated before it."""
     if not (origin.strip() and wording.strip()):
         raise Refusal("An opt-in that may lift an opt-out must give its source and its wording.")
+    if at > timezone.now() + CLOCK_SKEW:
+        raise Refusal("An opt-in cannot be dated in the future.")
     return _one(Entry(address, Kind.START, source, "", at, origin, wording, actor))
 
 
@@ -216,7 +218,7 @@ def _record(entries: Sequence[Entry], now: datetime) -> dict[str, Change]:
 
 
 def _fingerprints(keys: list[str]) -> set[tuple[str, str]]:
-    """A fingerprint is a hash of what was said, then one of when. Gives each, and its first half."""
+    """Each fingerprint and its first half: it is a hash of what was said, then one of when."""
     whole = set(ConsentEvent.objects.filter(key__in=keys).values_list("key", "fingerprint"))
     return whole | {(key, fingerprint[:16]) for key, fingerprint in whole}
 

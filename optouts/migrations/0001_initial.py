@@ -90,6 +90,14 @@ class Migration(migrations.Migration):
                         max_length=1000,
                     ),
                 ),
+                (
+                    "countries",
+                    models.CharField(
+                        blank=True,
+                        help_text="Codes such as BR PT. Where two rules say the same, people there get this reply.",
+                        max_length=255,
+                    ),
+                ),
                 ("is_active", models.BooleanField(default=True, verbose_name="in use")),
             ],
             options={

@@ -21,6 +21,11 @@ class Rule(models.Model):
         blank=True,
         help_text="Sent when the message changed something, or asked for help. Blank sends none.",
     )
+    countries = models.CharField(
+        max_length=255,
+        blank=True,
+        help_text="Codes such as BR PT. Where two rules say the same, people there get this reply.",
+    )
     is_active = models.BooleanField("in use", default=True)
 
     class Meta:

@@ -1,0 +1,126 @@
+"""What some rules make of a message. Pure: no database and no clock."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from optouts import languages
+from optouts.models import Action, Match, Rule, Scope
+from optouts.phrases import pattern, spaced, without_politeness
+from optouts.text import words
+
+LONGEST_MESSAGE = 4096
+LONGEST_PAIR = 12
+CLAUSE_END = re.compile(r"[.,;:!?¡¿\n…।،؛؟。，！？–—]+| - ")
+CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+DRAWN_OUT = re.compile(r"(\w)\1{2,}")
+# When rules disagree, the one that sends less wins.
+CAUTION: list[str] = [Action.OPT_OUT, Action.REVIEW, Action.OPT_IN, Action.HELP]
+
+NEGATION_BEFORE = "\n".join(languages.gather("negation_before"))
+NEGATION_AFTER = "\n".join(languages.gather("negation_after"))
+BARE_NO = "\n".join(languages.gather("bare_no"))
+# "No pare" is a negation. In "no stop" and "no no me escriban", the first word is a protest.
+AFTER_A_PROTEST = re.compile(r"stop|unsub|opt|remove|leave|take|do|never|i |no|nao |ya |لا ")
+
+
+class Verdict(NamedTuple):
+    rule: Rule
+    action: str
+
+
+def judge(
+    rules: Sequence[Rule], text: str, *, payload: str = "", country: str = ""
+) -> Verdict | None:
+    """The verdict on a message, or on a button's label and then its payload."""
+    # Of equals, the first is taken: one meant for this country, else the newest.
+    ordered = sorted(reversed(rules), key=lambda rule: country not in rule.countries.split())
+    label = _judge(ordered, text[:LONGEST_MESSAGE])
+    if not payload or (label and label.action == Action.OPT_OUT):
+        return label
+    hidden = _judge(ordered, CAMEL_HUMP.sub(" ", payload[:LONGEST_MESSAGE]))
+    return _most_cautious(verdict for verdict in (label, hidden) if verdict)
+
+
+def _judge(rules: Sequence[Rule], text: str) -> Verdict | None:
+    found = words(text)
+    clauses = [without_politeness(words(clause)) for clause in CLAUSE_END.split(text)]
+    return (
+        _most_cautious(_whole(rules, found))
+        or _most_cautious(_two_in_a_row(rules, without_politeness(found)))
+        or _most_cautious([*_own_clause(rules, clauses), *_inside(rules, clauses)])
+    )
+
+
+def _most_cautious(verdicts: Iterable[Verdict]) -> Verdict | None:
+    return min(
+        verdicts, key=lambda v: (CAUTION.index(v.action), v.rule.scope != Scope.ALL), default=None
+    )
+
+
+def _whole(rules: Sequence[Rule], found: list[str]) -> list[Verdict]:
+    forms = set(_forms(found))
+    return [
+        Verdict(rule, rule.action)
+        for rule in rules
+        if any(map(pattern(rule.phrases).fullmatch, forms))
+    ]
+
+
+def _forms(found: list[str]) -> Iterator[str]:
+    """The ways to read a short message: "STOP STOP", "stoooop" and "S.T.O.P" are all "stop"."""
+    core = without_politeness(found) or found
+    plain = spaced(word for word, _ in groupby(core))
+    if not plain:
+        return
+    yield from (spaced(core), plain, plain + "me ")
+    if plain.endswith(" me "):
+        yield plain.removesuffix("me ")
+    if DRAWN_OUT.search(plain):
+        yield spaced(without_politeness(DRAWN_OUT.sub(r"\1", plain).split()))
+    if all(len(word) == 1 for word in core):
+        yield spaced(["".join(core)])
+
+
+def _two_in_a_row(rules: Sequence[Rule], core: list[str]) -> Iterator[Verdict]:
+    """Two opt-outs and nothing else, as in "STOP unsubscribe"."""
+    stops = [r for r in rules if r.action == Action.OPT_OUT and r.match != Match.WHOLE]
+    for cut in range(1, len(core) if len(core) <= LONGEST_PAIR else 0):
+        if (first := _whole(stops, core[:cut])) and (second := _whole(stops, core[cut:])):
+            yield from first + second
+
+
+def _own_clause(rules: Sequence[Rule], clauses: list[list[str]]) -> Iterator[Verdict]:
+    """A phrase that has a sentence to itself. One word is too little to be sure of."""
+    stops = [r for r in rules if r.action == Action.OPT_OUT and r.match == Match.WORD]
+    for clause in clauses:
+        if len(clause) > 1:
+            yield from _whole(stops, clause)
+
+
+def _inside(rules: Sequence[Rule], clauses: list[list[str]]) -> Iterator[Verdict]:
+    texts = [spaced(clause) for clause in clauses]
+    whole = "".join(texts)
+    # Where each clause starts and ends: in "I don't. Stop" nothing is negated.
+    edges = [0]
+    for text in texts:
+        edges.append(edges[-1] + len(text))
+    for rule in rules:
+        if rule.match == Match.WHOLE:
+            continue
+        if any(not _is_negated(hit, edges) for hit in pattern(rule.phrases).finditer(whole)):
+            if rule.match == Match.ANYWHERE:
+                yield Verdict(rule, rule.action)
+            elif rule.action in (Action.OPT_OUT, Action.REVIEW):
+                yield Verdict(rule, Action.REVIEW)
+
+
+def _is_negated(hit: re.Match[str], edges: list[int]) -> bool:
+    before = hit.string[max(edge for edge in edges if edge <= hit.start()) : hit.start()]
+    after = hit.string[hit.end() : min(edge for edge in edges if edge >= hit.end())]
+    return bool(
+        pattern(NEGATION_BEFORE, "$").search(before)
+        or pattern(NEGATION_AFTER).fullmatch(after)
+        or (pattern(BARE_NO, "$").search(before) and not AFTER_A_PROTEST.match(hit[0]))
+    )
