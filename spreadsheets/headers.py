@@ -49,6 +49,7 @@ _WHOLE_NAMES = {
         (Role.TIME_ZONE, known.TIME_ZONE),
         (Role.TAGS, known.TAGS),
         (Role.CONSENT_AT, known.CONSENT_DATE),
+        (Role.CONSENT, known.PERMISSION),
     ]
     for phrase in phrases
 }

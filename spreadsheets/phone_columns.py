@@ -16,6 +16,7 @@ from spreadsheets.records import Row
 
 _FORMULA = re.compile(r'="(.*)"')
 _WHOLE_FLOAT = re.compile(r"(\+?\d{7,})[.,]0{1,2}")
+_SCIENTIFIC = re.compile(r"(\d)[.,](\d+)[Ee]\+?(\d\d)")
 _GROUPED = re.compile(r"\d{1,3}(?:,\d{2,3})+")
 
 
@@ -140,6 +141,9 @@ def _bare(cell: str) -> str:
         return cell
     if match := _FORMULA.fullmatch(cell) or _WHOLE_FLOAT.fullmatch(cell):
         return match[1]
+    # 9.19000000001E+11 has kept every digit, unlike 9.19E+11.
+    if (match := _SCIENTIFIC.fullmatch(cell)) and len(match[2]) == int(match[3]):
+        return match[1] + match[2]
     return cell.replace(",", "") if _GROUPED.fullmatch(cell) else cell
 
 

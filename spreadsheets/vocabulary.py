@@ -158,3 +158,10 @@ NEGATION = phrases("""
     tanpa, غير, عدم, sans, pas, refus, keine, ohne, nicht, widerrufen
 """)
 COUNTRY = phrases("country, code, cc, prefix, देश, país, código, negara, kode, الدولة, pays, land")
+STATUS = phrases("""
+    status, state, subscription, subscription status, subscriber status, contact status,
+    marketing status, whatsapp status, स्थिति, estado, suscripción, situação, inscrição, langganan,
+    الحالة, الاشتراك, statut, abonnement
+""")
+# Consent, when it is the whole header.
+PERMISSION = phrases("marketing, whatsapp marketing, permission, permiso, permissão, izin, werbung")

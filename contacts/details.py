@@ -1,0 +1,161 @@
+"""What a file or the API says about one person, checked and in the form that we store."""
+
+import re
+import unicodedata
+import zoneinfo
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cache, lru_cache
+
+from django.conf.locale import LANG_INFO
+
+from contacts import tagging
+from optouts.common.refusals import Refusal
+from optouts.ledger import LONGEST_TEXT
+from optouts.models import Scope
+from spreadsheets.cells import tidy
+from spreadsheets.vocabulary import fold
+from whatsapp import phones
+
+LONGEST_NAME = 255
+LONGEST_KEY = 100
+# What one cell of a workbook holds, less room for the apostrophes that an export may add.
+LONGEST_VALUE = 20_000
+MOST_TAGS = 200
+
+_LANGUAGE_CODE = re.compile(r"([a-z]{2,3})(?:[-_]([a-z]{2}|\d{3}))?", re.IGNORECASE)
+_CAMEL = re.compile(r"(?<=[a-z][a-z])(?=[A-Z])")
+_LANGUAGE_NAMES = {"bahasa": "id", "portugues": "pt", "inglês": "en", "inglés": "en"}
+
+
+@dataclass(frozen=True)
+class OptIn:
+    origin: str  # Where they agreed.
+    wording: str = ""
+    at: datetime | None = None
+
+    def __post_init__(self) -> None:
+        if max(len(self.origin), len(self.wording)) > LONGEST_TEXT:
+            raise Refusal(
+                f"An opt-in's source or wording has more than {LONGEST_TEXT:,} characters."
+            )
+
+
+@dataclass(frozen=True)
+class OptOut:
+    scope: Scope = Scope.ALL
+    at: datetime | None = None
+
+
+@dataclass
+class Details:
+    """Whatever is blank here leaves the contact's own value alone."""
+
+    phone: str
+    name: str = ""
+    fields: dict[str, str] = field(default_factory=dict)
+    tags: tuple[str, ...] = ()
+    language: str = ""
+    time_zone: str = ""
+    opt_in: OptIn | None = None
+    withdraws: bool = False
+    opt_out: OptOut | None = None
+    # The number's country and time zones. Slow to look up, so done before any transaction.
+    place: tuple[str, str] = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self.place = phones.country(self.phone), " ".join(phones.zones(self.phone))
+
+    @property
+    def declines(self) -> bool:
+        return self.withdraws or (self.opt_out is not None and self.opt_in is None)
+
+    def then(self, later: "Details") -> "Details":
+        """Two accounts of one person. The later values win, but a no beats a yes either way."""
+        opt_outs = [opt_out for opt_out in (later.opt_out, self.opt_out) if opt_out]
+        return replace(
+            self,
+            name=later.name or self.name,
+            fields=self.fields | later.fields,
+            tags=tuple(dict.fromkeys(self.tags + later.tags)),
+            language=later.language or self.language,
+            time_zone=later.time_zone or self.time_zone,
+            opt_in=None if self.declines or later.declines else later.opt_in or self.opt_in,
+            withdraws=self.withdraws or later.withdraws,
+            opt_out=max(opt_outs, key=lambda opt_out: opt_out.scope == Scope.ALL, default=None),
+        )
+
+
+def clean_name(text: str) -> str:
+    name = tidy(text)
+    if len(name) > LONGEST_NAME:
+        raise Refusal(f"The name has more than {LONGEST_NAME} characters.")
+    return name
+
+
+def clean_fields(values: Mapping[str, str]) -> dict[str, str]:
+    """For values under names as people type them. Blank ones are left out."""
+    fields = {}
+    for name, value in values.items():
+        if not (key := field_key(name)):
+            raise Refusal(f"“{tidy(name)[:40]}” cannot name a field: it has no letter or digit.")
+        if value := tidy(value):
+            fields[key] = check_length(key, value)
+    return fields
+
+
+def check_length(key: str, value: str) -> str:
+    if len(value) > LONGEST_VALUE:
+        raise Refusal(f"The value of “{key}” has more than {LONGEST_VALUE:,} characters.")
+    return value
+
+
+def field_key(header: str) -> str:
+    """Snake case, in any script: `Order No.` and `orderNo` are both `order_no`."""
+    text = _CAMEL.sub(" ", unicodedata.normalize("NFKC", header[:300])).lower()
+    words = "".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in text).split()
+    return "_".join(words)[:LONGEST_KEY].rstrip("_")
+
+
+def clean_tags(names: Iterable[str]) -> tuple[str, ...]:
+    tags = tuple(dict.fromkeys(filter(None, (" ".join(tidy(name).split()) for name in names))))
+    if len(tags) > MOST_TAGS:
+        raise Refusal(f"There are more than {MOST_TAGS} tags.")
+    for tag in tags:
+        if len(tag) > tagging.LONGEST:
+            raise Refusal(f"The tag “{tag[:30]}…” has more than {tagging.LONGEST} characters.")
+    return tags
+
+
+@lru_cache(maxsize=512)
+def clean_language(text: str) -> str:
+    """A code as WhatsApp's templates have it: `pt-br` is `pt_BR`, and `Hindi` is `hi`."""
+    if not (text := tidy(text)):
+        return ""
+    if match := _LANGUAGE_CODE.fullmatch(_languages().get(fold(text[:60]), text)):
+        return match[1].lower() + (f"_{match[2].upper()}" if match[2] else "")
+    raise Refusal(f"“{text[:40]}” is not a language. Use a code such as en, hi or pt_BR.")
+
+
+def clean_time_zone(text: str) -> str:
+    if not (text := tidy(text)):
+        return ""
+    if zone := _zones().get(text.lower().replace(" ", "_")):
+        return zone
+    raise Refusal(f"“{text[:40]}” is not a time zone. Use a name such as Asia/Kolkata.")
+
+
+@cache
+def _languages() -> dict[str, str]:
+    names = {
+        str(info.get(key, "")): code
+        for code, info in LANG_INFO.items()
+        for key in ("name", "name_local")
+    }
+    return {fold(name): code for name, code in (names | _LANGUAGE_NAMES).items() if name}
+
+
+@cache
+def _zones() -> dict[str, str]:
+    return {name.lower(): name for name in zoneinfo.available_timezones() - {"localtime"}}

@@ -1,0 +1,119 @@
+"""Contacts as a table that imports back unchanged, with the proof of their consent."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from contacts import details
+from contacts.engagement import tier
+from contacts.imports.guessing import PROBLEM_COLUMNS
+from contacts.models import Contact
+from contacts.tagging import Tagging
+from optouts import people
+from optouts.common.keyring import digest
+from optouts.models import ConsentEvent, Source
+from optouts.standing import Event, fold, opt_ins_in_force, stops_in_force
+from spreadsheets import headers
+from spreadsheets import vocabulary as known
+
+PAGE = 1000
+HEADER = [
+    *("phone", "name", "tags", "fields", "consent", "engagement", "language", "time_zone"),
+    *("consent_at", "consent_source", "consent_wording", "opt_out_at", "opt_out_scope"),
+]
+FIELDS = HEADER.index("fields")
+NO_CONSENT = ("none", None, None, None, None, None)
+
+
+def table(contacts: QuerySet[Contact], format: str) -> tuple[list[str], Iterator[list[object]]]:
+    """A header and rows for `spreadsheets.write`. Outside JSON, each field has its own column."""
+    if format == "jsonl":
+        return HEADER, _rows(contacts)
+    keys = sorted(
+        {key for page in _pages(contacts, "fields") for _, fields in page for key in fields}
+    )
+    header = [*HEADER[:FIELDS], *HEADER[FIELDS + 1 :], *map(_column, keys)]
+    rows = (
+        [*row[:FIELDS], *row[FIELDS + 1 :], *map(row[FIELDS].get, keys)] for row in _rows(contacts)
+    )
+    return header, rows
+
+
+def _column(key: str) -> str:
+    """The key itself, unless an import could take that for something other than this field."""
+    is_plain = (
+        key == details.field_key(key)
+        and key not in HEADER + PROBLEM_COLUMNS
+        and headers.role(key) is headers.Role.FIELD
+        and not headers.is_one_of(key, known.STATUS | known.COUNTRY)
+    )
+    return key if is_plain else headers.FIELD_PREFIX + key
+
+
+def _rows(contacts: QuerySet[Contact]) -> Iterator[list[Any]]:
+    now = timezone.now()
+    columns = ["phone", "name", "fields", "language", "time_zone"]
+    for page in _pages(contacts, *columns, "last_engaged_at", "marketing_delivered"):
+        tags = _tags([row[0] for row in page])
+        consents = _consents([row[1] for row in page])
+        for pk, phone, name, fields, language, zone, engaged_at, delivered in page:
+            consent, *proof = consents.get(phone, NO_CONSENT)
+            engagement = tier(engaged_at, delivered, now).value
+            person = [phone, name, sorted(tags[pk]), fields]
+            yield [*person, consent, engagement, language or None, zone or None, *proof]
+
+
+def _pages(contacts: QuerySet[Contact], *columns: str) -> Iterator[list[tuple[Any, ...]]]:
+    """By id, so that no cursor stays open for as long as a slow download takes."""
+    rows, after = contacts.filter(erased_at=None).order_by("pk").values_list("pk", *columns), 0
+    while page := list(rows.filter(pk__gt=after)[:PAGE]):
+        yield page
+        after = page[-1][0]
+
+
+def _tags(ids: list[int]) -> dict[int, list[str]]:
+    tags = defaultdict(list)
+    for pk, name in Tagging.objects.filter(contact__in=ids).values_list("contact", "tag__name"):
+        tags[pk].append(name)
+    return tags
+
+
+def _consents(phones: list[str]) -> dict[str, tuple[object, ...]]:
+    """From each person's events, under whichever of their addresses those were recorded."""
+    keys = {digest(phone): phone for phone in phones}
+    owners = {alias.key: alias.person for alias in people.aliases_around(keys)}
+    found = ConsentEvent.objects.filter(key__in={*keys, *owners, *owners.values()})
+    events, proofs = defaultdict(list), {}
+    for key, dated, origin, wording, *values in found.values_list(
+        "key", "dated", "origin", "wording", "pk", *Event._fields[1:]
+    ):
+        event = Event(*values)
+        events[owners.get(key, key)].append(event)
+        at = min(event.at, event.recorded_at) if dated else None
+        proofs[event.arrival] = (at, origin or Source(event.source).label, wording or None)
+    return {
+        phone: _consent(theirs, proofs)
+        for key, phone in keys.items()
+        if (theirs := events.get(owners.get(key, key)))
+    }
+
+
+def _consent(
+    events: Sequence[Event], proofs: dict[int, tuple[datetime | None, str, str | None]]
+) -> tuple[object, ...]:
+    standing = fold(events)
+    # The first that was recorded, and one with a date before one without.
+    opt_in = min(
+        opt_ins_in_force(events),
+        key=lambda event: (proofs[event.arrival][0] is None, event.arrival),
+        default=None,
+    )
+    proof = proofs[opt_in.arrival] if opt_in else (None, None, None)
+    if standing.scope is None:
+        return standing.label, *proof, None, None
+    stop = stops_in_force(events)[0]
+    return standing.label, *proof, min(stop.at, stop.recorded_at), standing.scope.value

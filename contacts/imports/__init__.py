@@ -1,0 +1,5 @@
+"""Importing contacts from a file: guess a plan, read each row by it, and save them in chunks."""
+
+from contacts.imports.jobs import prune, run_next_chunk
+
+__all__ = ["prune", "run_next_chunk"]

@@ -1,0 +1,100 @@
+"""One step of an import: the next rows are read, and then saved in one short transaction."""
+
+from dataclasses import replace
+
+from django.db import transaction
+from django.utils import timezone
+
+from contacts import upsert
+from contacts.details import Details
+from contacts.imports.plans import Plan
+from contacts.imports.rows import Reader, Reading
+from contacts.models import Import, RowProblem, SeenPhone
+from optouts.common.audit import COMMAND_LINE
+from optouts.common.bulk import insert_rows, update_rows
+from optouts.models import Source
+from spreadsheets import Bookmark, Table
+
+ROWS = 1000
+# Wide rows make a shorter chunk, so that its transaction takes no longer.
+CHARACTERS = 1_000_000
+
+
+def advance(job: Import, table: Table) -> Import:
+    """Import the rows at the job's bookmark, and return the job as it then is.
+
+    If someone else has moved the bookmark or stopped the job meanwhile, nothing is saved.
+    """
+    reader = Reader(Plan.from_json(job.plan), table.header, job.filename, timezone.now())
+    readings, size, is_last = [], 0, True
+    for row in table.rows(Bookmark(int(job.next_place), job.next_row)):
+        readings.append(reader.read(row))
+        size += sum(map(len, row.cells)) + len(row.cells)
+        if len(readings) == ROWS or size > CHARACTERS:
+            is_last = False
+            break
+    bookmark = table.bookmark
+
+    with transaction.atomic():
+        current = Import.objects.select_for_update(no_key=True).get(pk=job.pk)
+        if current.state != Import.State.RUNNING or current.next_row != job.next_row:
+            return current
+        _save_people(current, readings)
+        _save_problems(current, readings)
+        current.next_place, current.next_row = str(bookmark.place), bookmark.number
+        current.changed_at, current.leased_until, current.failures = timezone.now(), None, 0
+        if is_last:
+            current.state = Import.State.FINISHED
+        current.save()
+    return current
+
+
+def _save_people(job: Import, readings: list[Reading]) -> None:
+    rows = [reading.person for reading in readings if reading.person]
+    people = upsert.merged(rows)
+    seen = {f"+{met.number}": met for met in job.seen.filter(number__in=map(_number, people))}
+    for index, person in enumerate(people):
+        if person.phone in seen and seen[person.phone].declined:
+            people[index] = replace(person, opt_in=None)
+
+    if job.dry_run:
+        results = upsert.foresee(people)
+    else:
+        results = upsert.upsert(
+            people,
+            source=Source.IMPORT,
+            actor=job.user.get_username() if job.user else COMMAND_LINE,
+            strangers=[stop for reading in readings for stop in reading.stops],
+        )
+
+    first_met = []
+    for person, result in zip(people, results, strict=True):
+        if met := seen.get(person.phone):
+            job.opted_out += result.opted_out and not met.opted_out
+            met.opted_out |= result.opted_out
+            met.declined |= person.declines
+        else:
+            job.created += result.created
+            job.updated += not result.created
+            job.opted_out += result.opted_out
+            first_met.append((job.pk, _number(person), person.declines, result.opted_out))
+    job.duplicates += len(rows) - len(first_met)
+    insert_rows(SeenPhone, ["job", "number", "declined", "opted_out"], first_met)
+    update_rows(seen.values(), ["declined", "opted_out"])
+
+
+def _save_problems(job: Import, readings: list[Reading]) -> None:
+    rejected = [reading for reading in readings if not reading.person]
+    warned = [reading for reading in readings if reading.person and reading.problem]
+    job.rejected += len(rejected)
+    job.warned += len(warned)
+    insert_rows(
+        RowProblem,
+        ["job", "is_rejected", "row", "reason", "cells"],
+        [(job.pk, True, r.row.number, r.problem, r.row.cells) for r in rejected]
+        + [(job.pk, False, r.row.number, r.problem, []) for r in warned],
+    )
+
+
+def _number(person: Details) -> int:
+    return int(person.phone)

@@ -1,0 +1,145 @@
+"""An import's life: started, run by workers or in the foreground, stopped, and cleared away."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import asdict
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from contacts.imports import chunks, uploads
+from contacts.imports.plans import Plan
+from contacts.models import Import
+from optouts.common import audit
+from optouts.common.refusals import Refusal
+from spreadsheets import Table
+from spreadsheets.cells import tidy
+
+logger = logging.getLogger(__name__)
+State = Import.State
+
+LEASE = timedelta(seconds=15)
+MOST_FAILURES = 5
+# A day short of the seven that we promise, as pruning may run only daily.
+KEPT_FOR = timedelta(days=6)
+ROWS_PER_DELETE = 20_000
+PIECES_PER_DELETE = 40
+
+
+def start(job: Import, actor: audit.Actor) -> None:
+    """Hand a draft to the workers, or a stopped import again. Asking twice changes nothing."""
+    if job.state in (State.RUNNING, State.FINISHED):
+        return
+    if not job.has_upload:
+        raise Refusal(uploads.GONE)
+    Plan.from_json(job.plan).check()
+    waiting = Import.objects.filter(pk=job.pk, state=job.state, has_upload=True)
+    if waiting.update(state=State.RUNNING, failures=0, stop_reason="", leased_until=None):
+        audit.log(actor, job, "Started the import.")
+
+
+def stop(job: Import, actor: audit.Actor) -> None:
+    if _stop(job, f"Stopped by {actor}."):
+        audit.log(actor, job, "Stopped the import.")
+
+
+def discard(job: Import) -> None:
+    """Delete a draft and its upload."""
+    drafts = Import.objects.filter(pk=job.pk, state=State.DRAFT)
+    if drafts.update(has_upload=False):
+        delete(job)
+
+
+def delete(job: Import) -> None:
+    _clear(job)
+    job.delete()
+
+
+def run_next_chunk() -> bool:
+    """Do one step of one import, taking turns among them. Says whether there was any."""
+    now = timezone.now()
+    free = Import.objects.filter(
+        Q(leased_until=None) | Q(leased_until__lte=now),
+        state__in=[State.RUNNING, State.FINISHED],
+        has_upload=True,
+    )
+    job = free.order_by("changed_at").first()
+    if job is None:
+        return False
+    if not free.filter(pk=job.pk, next_row=job.next_row).update(leased_until=now + LEASE):
+        return True
+    if job.state == State.FINISHED:
+        Import.objects.filter(pk=job.pk).update(has_upload=_sweep(job), leased_until=None)
+        return True
+    try:
+        with uploads.open_table(job) as table:
+            chunks.advance(job, table)
+    except Refusal as refusal:
+        _stop(job, str(refusal))
+    except Exception:
+        # One import's fault must not end a worker that also sends. The lease is its back-off.
+        logger.exception("%s failed at row %s", job, job.next_row)
+        Import.objects.filter(pk=job.pk).update(failures=F("failures") + 1)
+        if job.failures + 1 >= MOST_FAILURES:
+            _stop(job, f"The rows from {job.next_row} could not be saved. The log has the cause.")
+    return True
+
+
+def run_here(table: Table, filename: str, plan: Plan, *, dry_run: bool) -> Iterator[Import]:
+    """Import an open file in the foreground, giving the job after each step."""
+    plan.check()
+    job = Import.objects.create(
+        filename=tidy(filename)[:255],
+        state=State.RUNNING,
+        dry_run=dry_run,
+        layout=asdict(table.layout),
+        plan=asdict(plan),
+    )
+    if not dry_run:
+        audit.log(audit.COMMAND_LINE, job, "Started the import.")
+    try:
+        while job.state == State.RUNNING:
+            job = chunks.advance(job, table)
+            yield job
+    finally:
+        _stop(job, "The command was interrupted. It is safe to run it again.")
+    while _sweep(job):
+        pass
+    if job.state != State.FINISHED:
+        raise Refusal(f"The import ended after {job.rows:,} rows. {job.stop_reason}")
+
+
+def prune(now: datetime) -> None:
+    """Delete what old imports hold of their files. The counts of those that ran are kept."""
+    for job in Import.objects.filter(pruned_at=None, created_at__lte=now - KEPT_FOR):
+        _stop(job, "The import did not finish before its file was deleted.")
+        Import.objects.filter(pk=job.pk).update(has_upload=False)
+        if job.state == State.DRAFT or job.dry_run:
+            delete(job)
+        else:
+            _clear(job)
+            Import.objects.filter(pk=job.pk).update(pruned_at=now)
+
+
+def _stop(job: Import, reason: str) -> bool:
+    running = Import.objects.filter(pk=job.pk, state=State.RUNNING)
+    return bool(running.update(state=State.STOPPED, stop_reason=reason))
+
+
+def _clear(job: Import) -> None:
+    while _sweep(job) or _delete_some(job.problems.order_by("is_rejected", "row"), ROWS_PER_DELETE):
+        pass
+
+
+def _sweep(job: Import) -> bool:
+    """Delete some of what only a running import needs, and say whether there was any."""
+    return _delete_some(job.pieces.order_by("number"), PIECES_PER_DELETE) or _delete_some(
+        job.seen.order_by("number"), ROWS_PER_DELETE
+    )
+
+
+def _delete_some(rows: QuerySet[Any], most: int) -> bool:
+    deleted, _ = rows.model.objects.filter(pk__in=rows.values("pk")[:most]).delete()
+    return bool(deleted)

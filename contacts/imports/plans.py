@@ -1,0 +1,86 @@
+"""How a file is to be imported: what each column is for, and what holds for every row."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import phonenumbers
+
+from contacts import details
+from optouts.common.refusals import Refusal
+from spreadsheets.cells import tidy
+from spreadsheets.headers import FIELD_PREFIX, Role
+from spreadsheets.phone_columns import letter
+
+LABELS = {
+    Role.PHONE: "Phone number",
+    Role.CALLING_CODE: "Country code of the phone",
+    Role.NAME: "Full name",
+    Role.FIRST_NAME: "First name",
+    Role.MIDDLE_NAME: "Middle name",
+    Role.LAST_NAME: "Last name",
+    Role.TAGS: "Tags",
+    Role.LANGUAGE: "Language",
+    Role.TIME_ZONE: "Time zone",
+    Role.CONSENT: "Opted in? (yes, no, unsubscribed)",
+    Role.CONSENT_AT: "When they opted in",
+    Role.CONSENT_SOURCE: "Where they opted in",
+    Role.CONSENT_WORDING: "What they agreed to",
+    Role.OPT_OUT: "Opted out? (yes, no)",
+    Role.OPT_OUT_AT: "When they opted out",
+    Role.OPT_OUT_SCOPE: "What the opt-out covers",
+    Role.FIELD: "A field, for messages and segments",
+    Role.IGNORE: "Leave out",
+}
+NAME_PARTS = (Role.FIRST_NAME, Role.MIDDLE_NAME, Role.LAST_NAME)
+REPEATABLE = {Role.PHONE, Role.TAGS, Role.CONSENT, Role.OPT_OUT, Role.FIELD, Role.IGNORE}
+# In a message, these already stand for something else.
+RESERVED_KEYS = {"name", "phone"}
+
+
+@dataclass
+class Plan:
+    roles: list[Role]
+    region: str = ""
+    tags: list[str] = field(default_factory=list)
+    consent: str = ""  # Where everyone opted in, unless their row says otherwise.
+    consent_wording: str = ""
+    date_order: str = ""
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(**stored | {"roles": [Role(role) for role in stored["roles"]]})
+
+    def columns(self, *roles: Role) -> list[int]:
+        return [index for index, role in enumerate(self.roles) if role in roles]
+
+    def field_keys(self, header: Sequence[str]) -> dict[int, str]:
+        """The field that each column fills. Two columns never share one."""
+        keys = {index: str(self.roles[index]) for index in self.columns(*NAME_PARTS)}
+        for index in self.columns(Role.FIELD):
+            name = tidy(header[index])
+            if name.startswith(FIELD_PREFIX) and (exact := name.removeprefix(FIELD_PREFIX)):
+                key, taken = exact[:255], set(keys.values())
+            else:
+                key = details.field_key(name) or f"column_{letter(index).lower()}"
+                taken = RESERVED_KEYS.union(keys.values())
+            spellings = [key, *(f"{key}_{number}" for number in range(2, len(taken) + 2))]
+            keys[index] = next(spelling for spelling in spellings if spelling not in taken)
+        return keys
+
+    def check(self) -> None:
+        """Tidy what was typed, and refuse a plan that cannot be carried out."""
+        self.region = self.region.strip().upper()
+        self.tags = list(details.clean_tags(self.tags))
+        opt_in = details.OptIn(tidy(self.consent), tidy(self.consent_wording))
+        self.consent, self.consent_wording = opt_in.origin, opt_in.wording
+        if self.region and self.region not in phonenumbers.SUPPORTED_REGIONS:
+            raise Refusal(f"“{tidy(self.region)}” is not a two-letter country, such as IN or BR.")
+        if Role.PHONE not in self.roles:
+            raise Refusal("Choose the column that has the phone numbers.")
+        for role, uses in Counter(self.roles).items():
+            if uses > 1 and role not in REPEATABLE:
+                raise Refusal(f"Only one column can be “{LABELS[role]}”.")
+        if self.consent_wording and not (self.consent or Role.CONSENT in self.roles):
+            raise Refusal("With the wording, also say where these people opted in (--consent).")

@@ -1,0 +1,159 @@
+import json
+import shutil
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandParser
+from tqdm import tqdm
+
+import spreadsheets
+from contacts import exports, tagging
+from contacts.imports import dates, guessing, jobs, problems
+from contacts.imports.plans import Plan
+from contacts.models import Contact, Import
+from optouts.common import audit
+from optouts.common.bulk import chunks
+from optouts.common.downloads import print_table
+from optouts.common.refusals import Refusal, as_command_error
+from spreadsheets import Table, Unreadable, phone_columns
+from spreadsheets.headers import Role
+
+PROBLEMS_SHOWN = 50
+
+
+class Command(BaseCommand):
+    help = "Import contacts from a spreadsheet, or export them."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+
+        add = actions.add_parser("import", help="Add or update people from a file.").add_argument
+        add("file", type=Path, help="CSV, TSV, text, Excel or JSON Lines")
+        add("--tag", action="append", default=[], help="tag everyone in the file; may be repeated")
+        add("--region", help="the country of numbers that have no country code, such as IN")
+        add("--consent", default="", metavar="SOURCE", help="where these people opted in")
+        add("--consent-wording", default="", metavar="TEXT", help="what they agreed to")
+        add("--dry-run", action="store_true", help="count what would happen, and change nobody")
+        add("--json", action="store_true", help="print the result as JSON")
+        for option in ("--phone-column", "--name-column", "--consent-column"):
+            add(option, default="", metavar="COLUMN", help="its header or letter")
+        add("--date-order", choices=[dates.DAY_FIRST, dates.MONTH_FIRST], help="for 01/02/2024")
+        add("--sheet", default="", help="the sheet of a workbook")
+        add("--encoding", default="", help="if it is guessed wrongly, such as cp1250")
+
+        add = actions.add_parser("export", help="Write contacts to standard output.").add_argument
+        add("--tag", help="only the people with this tag")
+        add("--format", choices=list(spreadsheets.FORMATS), default="csv")
+
+    @as_command_error()
+    def handle(self, *args: Any, **options: Any) -> None:
+        if options["action"] == "export":
+            self._export(options["tag"], options["format"])
+            return
+        try:
+            file = _open(options["file"])
+            with spreadsheets.read(
+                file, encoding=options["encoding"], sheet=options["sheet"]
+            ) as table:
+                self._import(table, options)
+        except Unreadable as error:
+            raise Refusal(str(error)) from error
+
+    def _export(self, tag_name: str | None, format: str) -> None:
+        people = Contact.objects.all()
+        if tag_name is not None:
+            if not (tag := tagging.find(tag_name)):
+                raise Refusal(f"There is no tag “{tagging.tidy(tag_name)}”.")
+            people = people.filter(tags=tag)
+        header, rows = exports.table(people, format)
+        audit.log(audit.COMMAND_LINE, Contact, f"Exported contacts as {format}.")
+        print_table(self.stdout, format, header, tqdm(rows, unit=" people", **_PROGRESS))
+
+    def _import(self, table: Table, options: dict[str, Any]) -> None:
+        plan = _plan(table, options)
+        steps = jobs.run_here(table, options["file"].name, plan, dry_run=options["dry_run"])
+        with tqdm(total=table.layout.rows, unit=" rows", **_PROGRESS) as progress:
+            for job in steps:
+                progress.update(job.rows - progress.n)
+        notes = table.layout.notes + guessing.cautions(plan, table.header)
+        if options["json"]:
+            for piece in _as_json(job):
+                self.stdout.write(piece, ending="")
+        else:
+            self.stdout.write("\n".join(_as_text(job)))
+        for note in notes:
+            self.stderr.write(note, style_func=str)
+        if job.dry_run:
+            jobs.delete(job)
+
+
+# Only on a terminal, and only for work that takes a while.
+_PROGRESS: dict[str, Any] = {"disable": None, "delay": 1, "leave": False}
+
+
+def _open(path: Path) -> IO[bytes]:
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise Refusal(f"{path} cannot be opened: {error.strerror}.") from error
+    if file.seekable():
+        return file
+    with file:  # A pipe can be read only once, and a table is read twice.
+        copy = TemporaryFile()  # noqa: SIM115 (the table closes it)
+        shutil.copyfileobj(file, copy)
+    return copy
+
+
+def _plan(table: Table, options: dict[str, Any]) -> Plan:
+    sample = table.sample()
+    phones = phone_columns.find(table.header, sample, options["phone_column"]).phones
+    roles = guessing.roles(table.header, sample, phones)
+    if options["name_column"]:
+        roles = [Role.FIELD if role is Role.NAME else role for role in roles]
+        roles[phone_columns.index_of(table.header, options["name_column"])] = Role.NAME
+    if options["consent_column"]:
+        index = phone_columns.index_of(table.header, options["consent_column"])
+        roles[index] = guessing.consent_role(table.header[index])
+    plan = Plan(
+        roles,
+        region=options["region"] or settings.DEFAULT_REGION or "",
+        tags=options["tag"],
+        consent=options["consent"],
+        consent_wording=options["consent_wording"],
+    )
+    plan.date_order = options["date_order"] or guessing.date_order(plan, sample)
+    return plan
+
+
+def _as_json(job: Import) -> Iterator[str]:
+    """In pieces, since every one of two million rows may be rejected."""
+    counts = ["rows", "created", "updated", "duplicates", "opted_out"]
+    yield json.dumps({name: getattr(job, name) for name in counts}).removesuffix("}")
+    lists = {"rejected": True, "warnings": False} if job.warned else {"rejected": True}
+    for name, rejected in lists.items():
+        yield f', "{name}": ['
+        for index, page in enumerate(chunks(problems.each(job, rejected=rejected), 1000)):
+            items = json.dumps([{"row": problem.row, "reason": problem.reason} for problem in page])
+            yield (", " if index else "") + items[1:-1]
+        yield "]"
+    yield "}\n"
+
+
+def _as_text(job: Import) -> Iterator[str]:
+    if job.dry_run:
+        yield "Dry run: nobody was changed."
+    yield (
+        f"Rows: {job.rows:,}. Created: {job.created:,}. Updated: {job.updated:,}."
+        f" Duplicates: {job.duplicates:,}. Rejected: {job.rejected:,}."
+    )
+    if job.opted_out:
+        yield f"Opted out: {job.opted_out:,}. They stay so: an import never lifts an opt-out."
+    for verdict, rejected, count in ("rejected", True, job.rejected), ("kept", False, job.warned):
+        for problem in islice(problems.each(job, rejected=rejected), PROBLEMS_SHOWN):
+            yield f"Row {problem.row} {verdict}: {problem.reason}"
+        if count > PROBLEMS_SHOWN:
+            yield f"And {count - PROBLEMS_SHOWN:,} more, which --json lists."
