@@ -1,0 +1,15 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate
+
+
+class DeliveriesConfig(AppConfig):
+    name = "deliveries"
+
+    def ready(self) -> None:
+        from django_q.signals import post_spawn  # noqa: PLC0415
+
+        from deliveries import tasks  # noqa: PLC0415
+
+        post_migrate.connect(tasks.create_schedules, sender=self)
+        # django-q's scheduler first ticks after 30 seconds, too late for a launch that is waiting.
+        post_spawn.connect(tasks.wake)

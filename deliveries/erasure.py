@@ -1,0 +1,57 @@
+"""Erases a person. Their rows stay, blank, so that campaign totals hold; so does their block."""
+
+from collections.abc import Collection
+
+from django.db import transaction
+from django.db.models import Q
+
+from contacts import erasure as contact_erasure
+from contacts.models import Contact
+from deliveries import people, stops
+from deliveries.models import Attempt, Delivery, Reply, Stray, Webhook
+from deliveries.rules.outcomes import Reason, State
+from optouts import aliases
+from optouts import erasure as ledger_erasure
+from optouts.common import audit
+from optouts.common.bulk import update_rows
+from whatsapp import phones
+
+
+@transaction.atomic
+def erase(address: str, actor: audit.Actor) -> None:
+    addresses = aliases.addresses_of(address) | {address}
+    contacts = people.locked(
+        Contact.objects.filter(phone__in=addresses).values_list("pk", flat=True)
+    )
+
+    deliveries = list(Delivery.objects.filter(contact__in=contacts))
+    for delivery in deliveries:
+        stops.drop(delivery, Reason.OPTED_OUT)
+        delivery.note = ""
+    update_rows(deliveries, [*stops.FIELDS, "note"])
+
+    Reply.objects.filter(Q(contact__in=contacts) | Q(address__in=addresses)).delete()
+    attempts = Attempt.objects.filter(
+        Q(contact__in=contacts) | Q(delivery=None, address__in=addresses)
+    )
+    attempts.filter(state=State.QUEUED).delete()
+    # Meta's message ids have the phone number encoded in them.
+    Stray.objects.filter(
+        Q(user_id__in=addresses) | Q(message_id__in=attempts.values("message_id"))
+    ).delete()
+    attempts.update(message_id="", address="", content=None, text="", error_detail="")
+    _forget_raw_bodies(addresses)
+
+    for contact in contacts.values():
+        contact_erasure.blank(contact)
+    if not contacts:
+        ledger_erasure.forget(address)
+    audit.log(actor, Contact, "Erased a person.")
+
+
+def _forget_raw_bodies(addresses: Collection[str]) -> None:
+    # The last digits, as WhatsApp may spell the front of a number otherwise than we do.
+    marks = [(a if phones.is_user_id(a) else a[-8:]).encode() for a in addresses]
+    kept = Webhook.objects.filter(done_at__isnull=False).values_list("pk", "body")
+    theirs = [pk for pk, body in kept.iterator(100) if any(mark in bytes(body) for mark in marks)]
+    Webhook.objects.filter(pk__in=theirs).delete()

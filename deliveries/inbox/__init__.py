@@ -1,0 +1,1 @@
+"""Webhooks: stored on arrival, and applied by the workers."""

@@ -1,0 +1,77 @@
+"""Takes a webhook in: check the signature on the raw bytes, store the body, commit."""
+
+import re
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import NamedTuple
+
+from django.db import connection
+from django.utils import timezone
+
+from campaigns.models import Number
+from deliveries.models import Webhook
+from whatsapp import webhooks
+
+LARGEST_BODY = 5 * 1024 * 1024
+_SIGNATURE_HEADERS = {"meta": "HTTP_X_HUB_SIGNATURE_256", "kapso": "HTTP_X_WEBHOOK_SIGNATURE"}
+_NUMBER_ID = re.compile(rb'(?<!\\)"phone_number_id"\s*:\s*"?([0-9]+)')
+_NOT_IN_AN_EVENT_NAME = re.compile(r"[^\w.]", re.ASCII)
+# Written out, as building this query costs more than running it, three times for every send.
+_INSERT = (
+    f"INSERT INTO {Webhook._meta.db_table}"
+    " (provider, event_name, body, numbers, received_at, urgent) VALUES (%s, %s, %s, %s, %s, %s)"
+)
+
+
+class Signer(NamedTuple):
+    """A webhook secret, and the numbers that it vouches for."""
+
+    secret: str
+    ids: str
+    phone_number_ids: frozenset[bytes]
+
+
+def signers() -> list[Signer]:
+    by_secret: dict[str, list[Number]] = {}
+    for number in Number.objects.order_by("pk"):
+        if secret := number.webhook_secret:
+            by_secret.setdefault(secret, []).append(number)
+    return [
+        Signer(
+            secret,
+            ",".join(str(number.pk) for number in numbers),
+            frozenset(number.phone_number_id.encode() for number in numbers),
+        )
+        for secret, numbers in by_secret.items()
+    ]
+
+
+def is_too_large(environ: Mapping[str, str]) -> bool:
+    length = environ.get("CONTENT_LENGTH", "")
+    return length.isdecimal() and (len(length) > 18 or int(length) > LARGEST_BODY)
+
+
+def receive(
+    provider: str, body: bytes, environ: Mapping[str, str], known: Sequence[Signer]
+) -> HTTPStatus:
+    if len(body) > LARGEST_BODY:
+        return HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+    signature = environ.get(_SIGNATURE_HEADERS[provider], "")
+    signer = next((s for s in known if webhooks.verify(provider, body, signature, s.secret)), None)
+    if signer is None or _speaks_only_of_others(body, signer, known):
+        return HTTPStatus.FORBIDDEN
+
+    event_name = _NOT_IN_AN_EVENT_NAME.sub("", environ.get("HTTP_X_WEBHOOK_EVENT", "")[:100])
+    received_at = connection.ops.adapt_datetimefield_value(timezone.now())
+    urgent = webhooks.may_be_personal(body, event_name)
+    with connection.cursor() as cursor:
+        cursor.execute(_INSERT, [provider, event_name, body, signer.ids, received_at, urgent])
+    return HTTPStatus.OK
+
+
+def _speaks_only_of_others(body: bytes, signer: Signer, known: Sequence[Signer]) -> bool:
+    """A body for another of our numbers needs that number's secret. Its sender should hear so."""
+    if len(known) == 1:
+        return False
+    named = set(_NUMBER_ID.findall(body))
+    return not named & signer.phone_number_ids and any(named & s.phone_number_ids for s in known)

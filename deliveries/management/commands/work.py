@@ -1,0 +1,27 @@
+from typing import Any
+
+from django.core.management import BaseCommand
+from tqdm import tqdm
+
+from deliveries import chores, health
+from deliveries.worker import Worker
+from optouts.common.refusals import as_command_error
+
+
+class Command(BaseCommand):
+    help = "Do all that is due now, as the workers would, and exit when nothing is."
+
+    @as_command_error()
+    def handle(self, *args: Any, **options: Any) -> None:
+        pulse = health.Pulse()
+        with tqdm(desc="Sent", unit=" messages", disable=None, leave=False, delay=1) as bar:
+
+            def on_step() -> None:
+                pulse()
+                bar.update(worker.recorded - bar.n)
+
+            worker = Worker(on_step)
+            worker.work()
+        while chores.do_occasional():
+            pass
+        self.stdout.write(f"Nothing more is due. Sends made: {worker.recorded:,}.")

@@ -1,0 +1,21 @@
+from deliveries.models.attempt import Attempt
+from deliveries.models.delivery import Delivery, Run
+from deliveries.models.inbox import Reply, SetAside, Stray, Webhook
+from deliveries.models.proof import Conversion, Forecast
+from deliveries.models.workers import Alert, Allowance, Heartbeat, Pace
+
+__all__ = [
+    "Alert",
+    "Allowance",
+    "Attempt",
+    "Conversion",
+    "Delivery",
+    "Forecast",
+    "Heartbeat",
+    "Pace",
+    "Reply",
+    "Run",
+    "SetAside",
+    "Stray",
+    "Webhook",
+]

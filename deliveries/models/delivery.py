@@ -1,0 +1,141 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+
+from campaigns.models import Campaign
+from contacts.models import Contact
+from deliveries.rules.outcomes import WAITING, Outcome, Position, Reason
+from deliveries.rules.positions import Requests
+from deliveries.rules.retries import Withheld
+
+
+class Delivery(models.Model):
+    """One person in one campaign. Change it only while holding the contact's lock."""
+
+    POSITION_FIELDS = ("outcome", "reason", "due_at")
+
+    campaign = models.ForeignKey(Campaign, models.PROTECT, "deliveries", db_index=False)
+    contact = models.ForeignKey(Contact, models.PROTECT, "deliveries", db_index=False)
+    outcome = models.CharField(max_length=20, choices=Outcome, default=Outcome.QUEUED)
+    reason = models.CharField(max_length=20, choices=Reason, blank=True)
+    error_code = models.IntegerField(null=True, blank=True)
+    due_at = models.DateTimeField(null=True, blank=True)
+    # Among those due together, the most engaged have the lowest rank and go first.
+    rank = models.SmallIntegerField(default=0)
+    # By the draw alone, whatever else the gate says, so that the two groups compare fairly.
+    held_out = models.BooleanField(default=False)
+
+    # Summed up from the attempts, so that reports read one table.
+    requests = models.IntegerField(default=0)
+    retries = models.SmallIntegerField(default=0)
+    marketing = models.BooleanField(default=False)
+    sent_at = models.DateTimeField("last sent at", null=True, blank=True)
+    withheld_at = models.DateTimeField("last withheld at", null=True, blank=True)
+    delivered_at = models.DateTimeField(null=True, blank=True)
+    read_at = models.DateTimeField(null=True, blank=True)
+    # The round of the attempt that arrived after a withheld one; blank unless recovered.
+    recovered_by = models.CharField(max_length=10, blank=True)
+    billable = models.BooleanField(default=False)
+
+    # What the person did about it.
+    replied_at = models.DateTimeField(null=True, blank=True)
+    clicked_at = models.DateTimeField(null=True, blank=True)
+    converted_at = models.DateTimeField(null=True, blank=True)
+    opted_out_at = models.DateTimeField(null=True, blank=True)
+    # They opted out at some time since being enrolled. Opting back in revives nothing.
+    closed = models.BooleanField(default=False)
+
+    # A window send has a clock of its own, so that dropping it leaves the retry plan as it was.
+    window_due_at = models.DateTimeField(null=True, blank=True)
+    window_by_staff = models.BooleanField(default=False)
+    window_used = models.BooleanField(default=False)
+    window_only = models.BooleanField(default=False)
+
+    retry_asked = models.BooleanField(default=False)
+    resend_of = models.CharField(max_length=20, choices=Outcome, blank=True)
+    note = models.TextField(blank=True)
+    reviewed_at = models.DateTimeField(null=True, blank=True)
+    reviewed_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, "+", null=True, blank=True, db_index=False
+    )
+
+    class Meta:
+        verbose_name_plural = "deliveries"
+        default_permissions = ("view",)
+        permissions = [
+            ("export_delivery", "Can export a campaign's people"),
+            ("review_delivery", "Can review and resend deliveries"),
+            ("erase_person", "Can erase a person"),
+        ]
+        constraints = [
+            # Also serves a person's timeline and our frequency cap.
+            models.UniqueConstraint(fields=["contact", "campaign"], name="delivery_once"),
+        ]
+        indexes = [
+            models.Index(
+                fields=["campaign", "due_at", "rank", "id"],
+                condition=Q(due_at__isnull=False),
+                name="delivery_claim",
+            ),
+            models.Index(
+                fields=["window_due_at"],
+                condition=Q(window_due_at__isnull=False),
+                name="delivery_window_claim",
+            ),
+            models.Index(fields=["campaign", "outcome", "reason"], name="delivery_report"),
+            models.Index(fields=["campaign", "id"], name="delivery_export"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Delivery {self.pk}"
+
+    @property
+    def position(self) -> Position:
+        reason = Reason(self.reason) if self.reason else None
+        return Position(Outcome(self.outcome), reason, self.due_at)
+
+    @position.setter
+    def position(self, position: Position) -> None:
+        self.outcome = position.outcome
+        self.reason = position.reason or ""
+        self.due_at = position.due_at
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.outcome in WAITING
+
+    @property
+    def withheld(self) -> Withheld:
+        if self.withheld_at is None:
+            raise ValueError(f"{self} was never withheld.")
+        return Withheld(self.withheld_at, self.retries, self.retry_asked)
+
+    @property
+    def staff_requests(self) -> Requests:
+        resend_of = Outcome(self.resend_of) if self.resend_of else None
+        return Requests(self.retry_asked, resend_of, self.window_only)
+
+
+class Run(models.Model):
+    """The workers' bookmarks in a campaign that has started."""
+
+    campaign = models.OneToOneField(Campaign, models.CASCADE, primary_key=True, related_name="run")
+    began_at = models.DateTimeField()
+    # Contacts added later are not part of the audience.
+    last_contact_id = models.BigIntegerField(default=0)
+    last_enrolled_id = models.BigIntegerField(default=0)
+    enrolled_at = models.DateTimeField(null=True)
+    # Until Meta has taken one of its messages, a campaign sends only a few at a time.
+    proven_at = models.DateTimeField(null=True)
+    replanned_at = models.DateTimeField()
+    # The campaign's `changed_at` that the last replanning took in.
+    replanned_change = models.DateTimeField(null=True)
+    last_replanned_id = models.BigIntegerField(default=0)
+    # The limits under which the present waits were worked out.
+    limits = models.TextField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Run of campaign {self.pk}"

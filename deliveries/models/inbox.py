@@ -1,0 +1,101 @@
+from django.db import models
+from django.db.models import Q
+
+from campaigns.models import Number
+from contacts.models import Contact
+from deliveries.models.delivery import Delivery
+
+
+class Webhook(models.Model):
+    """A signed body as it came. It is deleted once applied, unless part of it was set aside."""
+
+    provider = models.CharField(max_length=10)
+    event_name = models.TextField(blank=True)
+    body = models.BinaryField()
+    # The ids of the numbers that its signature vouches for, separated by commas.
+    numbers = models.TextField()
+    received_at = models.DateTimeField()
+    # It may hold a STOP, so nothing is sent until it has been applied.
+    urgent = models.BooleanField(default=False)
+    done_at = models.DateTimeField(null=True)
+
+    class Meta:
+        default_permissions = ()
+        indexes = [
+            models.Index(fields=["id"], condition=Q(done_at__isnull=True), name="webhook_waiting"),
+            models.Index(
+                fields=["id"], condition=Q(urgent=True, done_at__isnull=True), name="webhook_urgent"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Webhook {self.pk}"
+
+
+class SetAside(models.Model):
+    """An event that could not be applied, kept for an admin to look at."""
+
+    webhook = models.ForeignKey(Webhook, models.CASCADE, "set_aside")
+    reason = models.TextField()
+    excerpt = models.TextField()
+    received_at = models.DateTimeField()
+
+    class Meta:
+        default_permissions = ("view",)
+        verbose_name = "event set aside"
+        verbose_name_plural = "events set aside"
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+class Stray(models.Model):
+    """A status that matches no attempt yet. It may have overtaken the send's own response."""
+
+    message_id = models.CharField(max_length=255, db_index=True)
+    numbers = models.TextField()
+    status = models.CharField(max_length=10)
+    at = models.DateTimeField(null=True)
+    user_id = models.CharField(max_length=255, blank=True)
+    error_code = models.IntegerField(null=True)
+    error_detail = models.TextField(blank=True)
+    free = models.BooleanField(default=False)
+    received_at = models.DateTimeField(db_index=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.message_id
+
+
+class Reply(models.Model):
+    """A message from a person, who need not be a contact."""
+
+    message_id = models.CharField(max_length=255, unique=True)
+    number = models.ForeignKey(Number, models.PROTECT, "replies", db_index=False)
+    address = models.CharField(max_length=255)
+    contact = models.ForeignKey(Contact, models.PROTECT, "replies", null=True)
+    # The campaign message that it most likely answers.
+    delivery = models.ForeignKey(Delivery, models.PROTECT, "replies", null=True)
+    at = models.DateTimeField()
+    name = models.TextField("WhatsApp profile name", blank=True)
+    kind = models.CharField(max_length=40)
+    text = models.TextField(blank=True)
+    # What the opt-out rules made of it.
+    action = models.CharField(max_length=10)
+    # Copied from the phone's own history, so it opens no window.
+    backfill = models.BooleanField(default=False)
+    handled_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name_plural = "replies"
+        default_permissions = ("view",)
+        permissions = [("answer_reply", "Can write to one person")]
+        indexes = [
+            models.Index(fields=["address", "at"], name="reply_window"),
+            models.Index(fields=["at"], name="reply_list"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Reply {self.pk}"

@@ -1,0 +1,71 @@
+"""The facts about a person that their attempts and replies leave on the contact."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from datetime import datetime
+
+from django.db.models import Max, QuerySet
+
+from campaigns.models import Number
+from contacts.models import Contact
+from deliveries.models import Attempt, Delivery, Reply
+from deliveries.rules.outcomes import State
+from deliveries.rules.streaks import TELLING, Past, streaks
+from optouts import aliases
+from optouts.common.bulk import update_rows
+
+
+def locked(contact_ids: Iterable[int | None]) -> dict[int, Contact]:
+    """Lock these people. Whoever changes a person's deliveries or attempts does this first."""
+    contacts = Contact.everyone.filter(pk__in=set(contact_ids) - {None})
+    return {c.pk: c for c in contacts.select_for_update(no_key=True).order_by("pk")}
+
+
+def locked_deliveries(wanted: QuerySet[Delivery], limit: int) -> list[Delivery]:
+    """The first few of these deliveries, as they are once their people are locked."""
+    found = dict(wanted.values_list("pk", "contact_id")[:limit])
+    contacts = locked(found.values())
+    deliveries = list(wanted.filter(pk__in=found))
+    for delivery in deliveries:
+        delivery.contact = contacts[delivery.contact_id]
+    return deliveries
+
+
+def last_wrote(addresses: Collection[str], number: Number) -> dict[str, datetime]:
+    """When each last wrote to this number. A window is open toward one number, not all of ours."""
+    replies = Reply.objects.filter(address__in=addresses, number=number, backfill=False)
+    return dict(replies.values_list("address").annotate(Max("at")))
+
+
+def contact_at(address: str) -> Contact | None:
+    return Contact.objects.filter(phone=aliases.resolve([address])[address]).first()
+
+
+def advance(row: Contact | Delivery, at: datetime, *fields: str) -> None:
+    """Move these times forward, never back, since news comes out of order."""
+    for field in fields:
+        known = getattr(row, field)
+        if known is None or known < at:
+            setattr(row, field, at)
+
+
+def recount_streaks(contacts: Collection[Contact]) -> None:
+    """Count again from the attempts, as a late status can undo what an earlier one said."""
+    if not contacts:
+        return
+    attempts = Attempt.objects.filter(contact__in=contacts, state__in=TELLING).order_by("-pk")
+    pasts: defaultdict[int | None, list[Past]] = defaultdict(list)
+    for contact_id, state, campaign_id, marketing, failed_at in attempts.values_list(
+        "contact_id", "state", "campaign_id", "marketing", "failed_at"
+    ):
+        pasts[contact_id].append(Past(State(state), campaign_id, marketing, failed_at))
+    for contact in contacts:
+        found = streaks(pasts[contact.pk], contact.undeliverable_cleared_at)
+        contact.last_withheld_at = found.last_withheld_at
+        contact.withheld_streak = found.withheld
+        contact.last_undeliverable_at = found.last_undeliverable_at
+        contact.undeliverable_streak = found.undeliverable
+    update_rows(
+        contacts,
+        ["last_withheld_at", "withheld_streak", "last_undeliverable_at", "undeliverable_streak"],
+    )

@@ -1,0 +1,33 @@
+"""Deletes what is kept only for a while."""
+
+from datetime import datetime, timedelta
+
+from django_q.models import Task
+
+from contacts import imports
+from deliveries.models import Alert, Heartbeat, Stray, Webhook
+
+# A little short of the seven days that we promise, so that a late run keeps the promise too.
+RAW_KEPT_FOR = timedelta(days=6, hours=20)
+STRAYS_KEPT_FOR = timedelta(days=1)
+ALERTS_KEPT_FOR = timedelta(days=400)
+CHUNK = 2000
+
+
+def prune(now: datetime) -> bool:
+    imports.prune(now)
+    old = [
+        # Only bodies that were applied: one that still waits may hold a STOP.
+        Webhook.objects.filter(received_at__lt=now - RAW_KEPT_FOR, done_at__isnull=False),
+        Stray.objects.filter(received_at__lt=now - STRAYS_KEPT_FOR),
+        Heartbeat.objects.filter(beat_at__lt=now - STRAYS_KEPT_FOR),
+        Alert.objects.filter(sent_at__lt=now - ALERTS_KEPT_FOR),
+        # django-q prunes its successes, but never its failures.
+        Task.objects.filter(stopped__lt=now - RAW_KEPT_FOR),
+    ]
+    found = False
+    for rows in old:
+        if ids := list(rows.values_list("pk", flat=True)[:CHUNK]):
+            rows.filter(pk__in=ids).delete()
+            found = True
+    return found

@@ -1,0 +1,162 @@
+"""What a launch would do, found by putting the audience through the real gate."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+from django.db.models import QuerySet
+
+from campaigns.composer import Composer
+from campaigns.models import Campaign, Policy
+from contacts import engagement
+from contacts.models import Contact
+from deliveries import facts, holds
+from deliveries.forecast import Forecaster
+from deliveries.rules import gate
+from deliveries.rules.facts import Person
+from deliveries.rules.gate import Stop, Wait
+from deliveries.rules.outcomes import Reason
+from deliveries.sending import allowance
+from deliveries.sending.composing import compose
+
+IDS_A_CHUNK = 2000
+
+Verdict = Stop | Wait | None
+
+
+@dataclass
+class Preview:
+    forecaster: Forecaster
+    skipped: Counter[str] = field(default_factory=Counter)
+    waiting: Counter[str] = field(default_factory=Counter)
+    # Of those who will be sent to.
+    countries: Counter[str] = field(default_factory=Counter)
+    tiers: Counter[str] = field(default_factory=Counter)
+    # Left out by `exclude_unlikely`, and so not part of the audience.
+    unlikely: int = 0
+    # True if the figures are estimates, from a part of the audience.
+    sampled: bool = False
+    expected_withheld: dict[str, int] | None = None
+
+    @property
+    def sendable(self) -> int:
+        return self.countries.total()
+
+    @property
+    def audience(self) -> int:
+        return self.sendable + self.skipped.total()
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "audience": self.audience,
+            "sendable": self.sendable,
+            "skipped": dict(self.skipped),
+            "waiting": dict(self.waiting),
+            "expected_withheld": self.expected_withheld,
+        }
+
+
+def preview(campaign: Campaign, now: datetime, sample: int | None = None) -> Preview:
+    """With `sample`, an audience larger than that is judged from about so many of its people."""
+    members = campaign.audience(now)
+    found, start = Preview(Forecaster.load(campaign, now)), _start(campaign, now)
+    size = members.count() if sample else 0
+    if sample and size > sample:
+        found.sampled, chunks = True, iter([_sample(members, size, sample)])
+    else:
+        chunks = _chunks(members)
+
+    seen = needing_limit = 0
+    for contact, person, verdict in _gated(campaign, chunks, now):
+        seen += 1
+        if campaign.exclude_unlikely and found.forecaster.unlikely(contact):
+            found.unlikely += 1
+        elif isinstance(verdict, Stop):
+            found.skipped[verdict.reason.value] += 1
+        else:
+            found.countries[contact.country] += 1
+            found.tiers[
+                engagement.tier(contact.last_engaged_at, contact.marketing_delivered, now)
+            ] += 1
+            found.forecaster.add(contact, campaign.only_on_reply or person.window_open(start))
+            if verdict:
+                found.waiting[verdict.reason.value] += 1
+            else:
+                needing_limit += gate.uses_daily_limit(person, start)
+
+    scale = size / seen if found.sampled and seen else 1
+    if found.sampled:
+        _scale_up(found, scale, size)
+    if over := _over_the_limit(campaign, int(needing_limit * scale), start):
+        found.waiting[Reason.MESSAGING_LIMIT.value] = over
+    found.expected_withheld = found.forecaster.expected(scale)
+    return found
+
+
+def verdicts(
+    campaign: Campaign, contacts: QuerySet[Contact], now: datetime
+) -> Iterator[tuple[Contact, Verdict]]:
+    """The gate's word on each of these, in order of id. Those left out as unlikely are not given."""
+    forecaster = Forecaster.load(campaign, now) if campaign.exclude_unlikely else None
+    for contact, _, verdict in _gated(campaign, _chunks(contacts), now):
+        if not (forecaster and forecaster.unlikely(contact)):
+            yield contact, verdict
+
+
+def _gated(
+    campaign: Campaign, chunks: Iterator[list[Contact]], now: datetime
+) -> Iterator[tuple[Contact, Person, Verdict]]:
+    composer, policy, start = Composer(campaign), Policy.load(), _start(campaign, now)
+    offer = facts.offer_of(campaign, policy, composer)
+    paused = Wait(Reason.PAUSED, start) if holds.number_hold(campaign.number, now, policy) else None
+    heeded = () if campaign.only_on_reply else gate.EVERY_WAIT
+    for contacts in chunks:
+        persons = facts.persons(
+            contacts, campaign.number, start, marketing=offer.marketing, campaign=campaign
+        )
+        for contact, person in zip(contacts, persons, strict=True):
+            if campaign.only_on_reply:
+                person.wrote_at = start  # Nothing goes until they have.
+            message = compose(composer, contact, contact.pk)
+            unfit = message if isinstance(message, Reason) else None
+            verdict = gate.check(offer, person, start, unfit=unfit, heeded=heeded)
+            if isinstance(verdict, Wait) and verdict.stale:
+                verdict = Stop(verdict.stale)
+            yield contact, person, verdict if isinstance(verdict, Stop) else paused or verdict
+
+
+def _start(campaign: Campaign, now: datetime) -> datetime:
+    return max(campaign.starts_at or now, now)
+
+
+def _chunks(contacts: QuerySet[Contact]) -> Iterator[list[Contact]]:
+    ids = contacts.order_by("pk").values_list("pk", flat=True)
+    after = 0
+    while (first := ids.filter(pk__gt=after).first()) is not None:
+        after = first + IDS_A_CHUNK
+        yield list(contacts.filter(pk__range=(first, after)).order_by("pk"))
+
+
+def _sample(members: QuerySet[Contact], size: int, wanted: int) -> list[Contact]:
+    """Evenly spread, since contacts that were imported together are alike."""
+    step = -(-size // wanted)
+    ids = members.order_by("pk").values_list("pk", flat=True)
+    return list(Contact.objects.filter(pk__in=list(islice(ids.iterator(20_000), 0, None, step))))
+
+
+def _scale_up(found: Preview, scale: float, size: int) -> None:
+    for counts in (found.skipped, found.waiting, found.countries, found.tiers):
+        for key in counts:
+            counts[key] = int(counts[key] * scale)
+    found.unlikely = int(found.unlikely * scale)
+    # What rounding lost goes to the largest group, so that the parts still add up.
+    if counts := found.countries or found.skipped:
+        counts[counts.most_common(1)[0][0]] += size - found.unlikely - found.audience
+
+
+def _over_the_limit(campaign: Campaign, needing: int, start: datetime) -> int:
+    limit = campaign.number.messaging_limit
+    return max(0, needing - max(0, limit - allowance.count(start)[0])) if limit else 0

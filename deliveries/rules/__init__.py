@@ -1,0 +1,1 @@
+"""The delivery rules, as pure functions of plain facts and a time."""

@@ -1,0 +1,155 @@
+"""Where a delivery stands after an attempt, or after the gate has turned it back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from deliveries.rules.facts import Offer, Person
+from deliveries.rules.gate import Stop, Wait
+from deliveries.rules.outcomes import RETURNED, Kind, Outcome, Position, Reason, State
+from deliveries.rules.retries import Withheld, is_in_time, plan_retry
+
+GLITCH_TRIES = 3
+FIRST_BACK_OFF = timedelta(seconds=5)
+LONGEST_BACK_OFF = timedelta(minutes=15)
+
+_SETTLED = {
+    State.SENDING: Outcome.ACCEPTED,
+    State.ACCEPTED: Outcome.ACCEPTED,
+    State.DELIVERED: Outcome.DELIVERED,
+    State.UNKNOWN: Outcome.UNKNOWN,
+    State.UNDELIVERABLE: Outcome.UNDELIVERABLE,
+    State.EXPERIMENT: Outcome.EXPERIMENT,
+    State.FAILED: Outcome.FAILED,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Try:
+    """One attempt of a delivery."""
+
+    kind: Kind
+    state: State
+    failed_at: datetime | None = None
+    # The least wait that its error code asks for.
+    wait: timedelta = timedelta()
+
+
+@dataclass(frozen=True, slots=True)
+class Requests:
+    """What staff, or the way a person was enrolled, add to the rules for one delivery."""
+
+    retry: bool = False
+    # The outcome that a resend replaced, and goes back to should the resend never leave.
+    resend_of: Outcome | None = None
+    window_only: bool = False
+
+
+def settled(tries: Sequence[Try]) -> Position | None:
+    """The position, where the attempts alone decide it. Most do, with no more facts read."""
+    states = [one.state for one in tries]
+    if State.DELIVERED in states:
+        return Position(Outcome.DELIVERED)
+    if not states:
+        return None
+    if State.ACCEPTED in states and states[-1] is not State.SENDING:
+        # Staff resent an unanswered attempt that Meta turns out to have taken. It may yet arrive.
+        return Position(Outcome.ACCEPTED)
+    if outcome := _SETTLED.get(states[-1]):
+        return Position(outcome)
+    if State.UNKNOWN in states and states[-1] is State.WITHHELD:
+        # Staff took the risk of a second copy once. A timer must not take it again.
+        return Position(Outcome.UNKNOWN)
+    if states[-1] is State.OPTED_OUT:
+        outcome = Outcome.WITHHELD if State.WITHHELD in states else Outcome.SKIPPED
+        return Position(outcome, Reason.OPTED_OUT)
+    if State.EXPERIMENT in states and states[-1] is State.WITHHELD:
+        return Position(Outcome.EXPERIMENT)
+    if [one.state for one in _trailing_returns(tries)].count(State.GLITCH) >= GLITCH_TRIES:
+        return Position(Outcome.FAILED)
+    return None
+
+
+def after_attempts(
+    tries: Sequence[Try], requests: Requests, offer: Offer, person: Person, now: datetime
+) -> Position:
+    if position := settled(tries):
+        return position
+    if not tries:
+        return Position(Outcome.QUEUED, due_at=None if requests.window_only else now)
+    last = tries[-1]
+    if last.state is State.WITHHELD:
+        return plan_retry(withheld(tries, asked=requests.retry), offer, person, now)
+    if last.kind is Kind.WINDOW:
+        # The window send has its own clock, so the delivery is as it was before it.
+        return after_attempts(tries[:-1], requests, offer, person, now)
+
+    waiting = Outcome.QUEUED
+    if last.kind is Kind.RETRY:
+        plan = plan_retry(withheld(tries, asked=requests.retry), offer, person, now)
+        if plan.outcome is Outcome.WITHHELD:
+            return plan
+        waiting = Outcome.RETRY_SCHEDULED
+    reason = Reason.PAUSED if last.state is State.PAUSED else Reason.THROTTLED
+    verdict: Stop | Wait = Wait(reason, now + back_off(tries))
+    if offer.cancelled:
+        verdict = Stop(Reason.CANCELLED)
+    elif person.opted_out:
+        verdict = Stop(Reason.OPTED_OUT)
+    return turned_back(Position(waiting), verdict, requests, offer)
+
+
+def turned_back(
+    position: Position, verdict: Stop | Wait, requests: Requests, offer: Offer
+) -> Position:
+    """Where a stop or a wait of the gate leaves a waiting delivery."""
+    if isinstance(verdict, Stop):
+        return dropped(position, verdict.reason, requests)
+    if position.outcome is Outcome.RETRY_SCHEDULED:
+        if not is_in_time(verdict.until, offer):
+            return dropped(position, Reason.OFFER_ENDED, requests)
+    elif verdict.stale and not requests.resend_of:
+        return dropped(position, verdict.stale, requests)
+    return Position(position.outcome, verdict.reason, verdict.until)
+
+
+def dropped(position: Position, reason: Reason, requests: Requests) -> Position:
+    """Where a waiting delivery ends when it will not go after all."""
+    if position.outcome is Outcome.RETRY_SCHEDULED:
+        return Position(Outcome.WITHHELD, reason)
+    if requests.resend_of:
+        # "Skipped" would hide that a message went, and an unknown one may have arrived.
+        return Position(requests.resend_of)
+    if reason is Reason.OFFER_ENDED and position.reason:
+        return Position(Outcome.SKIPPED, position.reason)
+    return Position(Outcome.SKIPPED, reason)
+
+
+def withheld(tries: Sequence[Try], *, asked: bool = False) -> Withheld:
+    last = max(one.failed_at for one in tries if one.state is State.WITHHELD and one.failed_at)
+    return Withheld(last, retries_made(tries), asked)
+
+
+def retries_made(tries: Sequence[Try]) -> int:
+    """Sends that Meta took after a 131049. A window send is free; a resend by staff is not."""
+    taken = [one for one in tries if one.state not in RETURNED]
+    states = [one.state for one in taken]
+    before = states.index(State.WITHHELD) if State.WITHHELD in states else len(states)
+    return sum(one.kind is not Kind.WINDOW for one in taken[before + 1 :])
+
+
+def back_off(tries: Sequence[Try]) -> timedelta:
+    """How long a returned attempt waits. A pause has its own end, so that one waits no more."""
+    if tries[-1].state is State.PAUSED:
+        return timedelta()
+    doublings = min(len(_trailing_returns(tries)) - 1, 10)
+    return max(tries[-1].wait, min(FIRST_BACK_OFF * (1 << doublings), LONGEST_BACK_OFF))
+
+
+def _trailing_returns(tries: Sequence[Try]) -> list[Try]:
+    returns: list[Try] = []
+    for one in reversed(tries):
+        if one.state not in RETURNED:
+            break
+        returns.append(one)
+    return returns

@@ -1,0 +1,79 @@
+"""When a withheld message goes again, if it does."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from deliveries.rules import gate
+from deliveries.rules.facts import Offer, Person
+from deliveries.rules.outcomes import Outcome, Position, Reason
+
+# Meta may lock a person out for a further day if we come back within 24 hours.
+MINIMUM_WAIT = timedelta(hours=24)
+MOST_RETRIES = 2
+# A message that lands in the offer's last hour is read after it.
+LAST_HOUR = timedelta(hours=1)
+
+
+@dataclass(frozen=True, slots=True)
+class Withheld:
+    at: datetime
+    retries_made: int = 0
+    # Staff asked for this retry, so the campaign's toggle and count give way. Our own do not.
+    asked: bool = False
+
+
+def plan_retry(withheld: Withheld, offer: Offer, person: Person, now: datetime) -> Position:
+    if reason := refusal(withheld, offer, person):
+        return _give_up(reason)
+    earliest = max(earliest_retry(withheld), now)
+    due = earliest
+    if offer.marketing:
+        due = offer.limits.quiet_hours.next_allowed(earliest, person.zone)
+    if not is_in_time(due, offer):
+        return _give_up(Reason.OFFER_ENDED)
+    if reason := gate.stop(offer, person, now):
+        return _give_up(reason)
+    return Position(Outcome.RETRY_SCHEDULED, Reason.QUIET_HOURS if due > earliest else None, due)
+
+
+def refusal(withheld: Withheld, offer: Offer, person: Person) -> Reason | None:
+    """Why there is no retry, whatever the time."""
+    allowed = MOST_RETRIES if withheld.asked else min(offer.max_retries, MOST_RETRIES)
+    if person.opted_out:
+        return Reason.OPTED_OUT
+    if offer.cancelled:
+        return Reason.CANCELLED
+    if person.in_us and offer.limits.us_paused:
+        return Reason.US_PAUSED
+    if withheld.retries_made >= allowed:
+        return Reason.RETRIES_USED
+    if not (offer.retry or withheld.asked):
+        return Reason.RETRY_OFF
+    return None
+
+
+def keep_wait(old: Position, new: Position, offer: Offer) -> Position:
+    """Planning again knows nothing of the waits that the gate has found, and must not undo them."""
+    if not (old.due_at and new.due_at):
+        return new
+    return old if is_in_time(old.due_at, offer) else _give_up(Reason.OFFER_ENDED)
+
+
+def earliest_retry(withheld: Withheld) -> datetime:
+    return withheld.at + MINIMUM_WAIT * (1 << withheld.retries_made)
+
+
+def is_in_time(due: datetime, offer: Offer) -> bool:
+    return due < offer.ends_at - LAST_HOUR
+
+
+def retries_that_fit(sent_at: datetime, offer: Offer, person: Person) -> list[datetime]:
+    """When the retries would go, were a message sent at this time withheld every time."""
+    times: list[datetime] = []
+    while due := plan_retry(Withheld(sent_at, len(times)), offer, person, sent_at).due_at:
+        times.append(sent_at := due)
+    return times
+
+
+def _give_up(reason: Reason) -> Position:
+    return Position(Outcome.WITHHELD, reason)

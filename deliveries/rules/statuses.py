@@ -1,0 +1,109 @@
+"""Folds what we hear about one attempt. Any order and any repetition gives the same result."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from deliveries.rules.outcomes import State
+from whatsapp.errors import Action, explain
+
+_STATES = {
+    Action.OPT_OUT: State.OPTED_OUT,
+    Action.WITHHOLD: State.WITHHELD,
+    Action.EXPERIMENT: State.EXPERIMENT,
+    Action.UNDELIVERABLE: State.UNDELIVERABLE,
+    Action.FAIL: State.FAILED,
+    Action.BAD_REQUEST: State.FAILED,
+    Action.PAUSE_NUMBER: State.PAUSED,
+    Action.PAUSE_CAMPAIGN: State.PAUSED,
+    Action.TRY_AGAIN: State.GLITCH,
+    Action.WAIT: State.THROTTLED,
+    Action.BACK_OFF: State.THROTTLED,
+    Action.THROTTLE: State.THROTTLED,
+}
+# Of two different failures for one message, the one that asks more restraint of us wins.
+_GRAVITY = {action: rank for rank, action in enumerate(_STATES)}
+
+
+class Failure(NamedTuple):
+    at: datetime
+    code: int | None
+    detail: str = ""
+    trace_id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class News:
+    """What one response or status says, or all that is known when several are merged."""
+
+    message_id: str = ""
+    accepted_at: datetime | None = None
+    delivered_at: datetime | None = None
+    read_at: datetime | None = None
+    failure: Failure | None = None
+    held: bool = False
+    free: bool = False
+    unanswered: bool = False
+    not_sent: bool = False
+
+
+def from_status(
+    status: str,
+    at: datetime,
+    *,
+    message_id: str = "",
+    code: int | None = None,
+    detail: str = "",
+    free: bool = False,
+) -> News:
+    match status:
+        case "read":
+            return News(message_id, delivered_at=at, read_at=at, free=free)
+        case "delivered":
+            return News(message_id, delivered_at=at, free=free)
+        case "failed":
+            return News(message_id, failure=Failure(at, code, detail))
+    return News(message_id, accepted_at=at, free=free)
+
+
+def status_time(claimed: datetime | None, started_at: datetime, received_at: datetime) -> datetime:
+    """A status's own time, unless another clock's error puts it where it cannot have been."""
+    return max(started_at, min(claimed or received_at, received_at))
+
+
+def merge(a: News, b: News, *, legacy: bool = False) -> News:
+    failure = a.failure or b.failure
+    if a.failure and b.failure:
+        failure = min(a.failure, b.failure, key=lambda one: _precedence(one, legacy))
+    return News(
+        message_id=max(a.message_id, b.message_id),
+        accepted_at=_earlier(a.accepted_at, b.accepted_at),
+        delivered_at=_earlier(a.delivered_at, b.delivered_at),
+        read_at=_earlier(a.read_at, b.read_at),
+        failure=failure,
+        held=a.held or b.held,
+        free=a.free or b.free,
+        unanswered=a.unanswered or b.unanswered,
+        not_sent=a.not_sent or b.not_sent,
+    )
+
+
+def state_of(news: News, *, legacy: bool = False) -> State:
+    if news.delivered_at:
+        return State.DELIVERED
+    if news.failure:
+        return _STATES[explain(news.failure.code, legacy=legacy, after_hold=news.held).action]
+    if news.accepted_at:
+        return State.ACCEPTED
+    if news.not_sent:
+        return State.NOT_SENT
+    return State.UNKNOWN if news.unanswered else State.SENDING
+
+
+def _precedence(failure: Failure, legacy: bool) -> tuple[int, int, datetime, str, str]:
+    gravity = _GRAVITY[explain(failure.code, legacy=legacy).action]
+    return gravity, failure.code or -1, failure.at, failure.detail, failure.trace_id
+
+
+def _earlier(a: datetime | None, b: datetime | None) -> datetime | None:
+    return min(a, b) if a and b else a or b

@@ -1,0 +1,99 @@
+"""Gives each member of the audience a delivery when the campaign starts."""
+
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Max, Q, QuerySet
+
+from campaigns.models import Campaign, Policy
+from contacts.engagement import Tier, tier
+from contacts.models import Contact
+from deliveries import forecast
+from deliveries.models import Delivery, Run
+from deliveries.rules.holdout import in_holdout
+from deliveries.runs.replanning import fingerprint
+from optouts.common.bulk import insert_rows
+
+# A range of ids, not a number of rows, so that no query's cost depends on the audience's shape.
+IDS_A_CHUNK = 5000
+RANKS = {Tier.ENGAGED: 0, Tier.COOLING: 1, Tier.NEW: 2, Tier.INACTIVE: 3}
+
+
+def unenrolled(now: datetime) -> QuerySet[Campaign]:
+    launched = [Campaign.State.SCHEDULED, Campaign.State.RUNNING, Campaign.State.PAUSED]
+    started = Campaign.objects.filter(state__in=launched, starts_at__lte=now)
+    return started.filter(Q(run=None) | Q(run__enrolled_at=None)).order_by("offer_ends_at", "pk")
+
+
+def enrol_next(now: datetime) -> bool:
+    campaign = unenrolled(now).first()
+    return campaign is not None and enrol_chunk(campaign, now)
+
+
+def enrol_chunk(campaign: Campaign, now: datetime) -> bool:
+    """True if there was any left to do."""
+    if not unenrolled(now).filter(pk=campaign.pk).exists():
+        return False
+    if not Run.objects.filter(campaign=campaign).exists():
+        _begin(campaign, now)
+    with transaction.atomic():
+        run = Run.objects.select_for_update(no_key=True).get(campaign=campaign)
+        if run.enrolled_at:
+            return False
+        last_id = min(run.last_enrolled_id + IDS_A_CHUNK, run.last_contact_id)
+        members = campaign.audience(run.began_at).filter(
+            pk__gt=run.last_enrolled_id, pk__lte=last_id
+        )
+        insert_rows(
+            Delivery,
+            ["campaign", "contact", "due_at", "rank", "held_out"],
+            (
+                (
+                    campaign.pk,
+                    contact_id,
+                    run.began_at,
+                    RANKS[tier(engaged_at, delivered, now)],
+                    in_holdout(campaign.holdout_seed, contact_id, campaign.holdout_percent),
+                )
+                for contact_id, engaged_at, delivered in _kept(members, campaign, now)
+            ),
+        )
+        run.last_enrolled_id = last_id
+        run.enrolled_at = now if last_id == run.last_contact_id else None
+        run.save(update_fields=["last_enrolled_id", "enrolled_at"])
+    return True
+
+
+def _begin(campaign: Campaign, now: datetime) -> None:
+    forecast.remember(campaign, now)
+    # A campaign that broadcasts nothing enrols its people one by one, as they write.
+    last_id = 0 if campaign.only_on_reply else Contact.everyone.aggregate(id=Max("pk"))["id"] or 0
+    with transaction.atomic():
+        Run.objects.get_or_create(
+            campaign=campaign,
+            defaults={
+                "began_at": now,
+                "last_contact_id": last_id,
+                "replanned_at": now,
+                "replanned_change": campaign.changed_at,
+                "limits": fingerprint(campaign, Policy.load()),
+            },
+        )
+        Campaign.objects.filter(pk=campaign.pk, state=Campaign.State.SCHEDULED).update(
+            state=Campaign.State.RUNNING
+        )
+
+
+def _kept(
+    members: QuerySet[Contact], campaign: Campaign, now: datetime
+) -> list[tuple[int, datetime | None, int]]:
+    if not campaign.exclude_unlikely:
+        return list(
+            members.order_by("pk").values_list("pk", "last_engaged_at", "marketing_delivered")
+        )
+    forecaster = forecast.Forecaster.load(campaign, now)
+    return [
+        (contact.pk, contact.last_engaged_at, contact.marketing_delivered)
+        for contact in members.order_by("pk")
+        if not forecaster.unlikely(contact)
+    ]

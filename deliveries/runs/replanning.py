@@ -1,0 +1,97 @@
+"""Brings what waits into line with a campaign's toggle and offer end, and with the policy."""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import Q
+
+from campaigns.models import Campaign, Policy
+from deliveries import facts, people
+from deliveries.models import Delivery, Run
+from deliveries.rules import retries
+from deliveries.rules.outcomes import Outcome, Position, Reason
+from optouts.common.bulk import update_rows
+
+CHUNK = 1000
+# A 131049 being applied while the toggle flips goes by the old setting, unseen by the first pass.
+SECOND_PASS_AFTER = timedelta(seconds=15)
+
+_PLANS = Q(outcome=Outcome.RETRY_SCHEDULED) | Q(
+    outcome=Outcome.WITHHELD, reason__in=[Reason.RETRY_OFF, Reason.OFFER_ENDED, Reason.RETRIES_USED]
+)
+_WAITS_ON_LIMITS = Q(
+    outcome=Outcome.QUEUED,
+    reason__in=[
+        *(Reason.REVIEW, Reason.COOLDOWN, Reason.RESTING),
+        *(Reason.FREQUENCY_CAP, Reason.QUIET_HOURS, Reason.MESSAGING_LIMIT),
+    ],
+)
+
+
+def fingerprint(campaign: Campaign, policy: Policy) -> str:
+    """All that the length of a wait depends on, other than the person."""
+    limits = facts.limits_of(policy, campaign)
+    return f"{limits} {campaign.template.is_marketing} {campaign.number.messaging_limit}"
+
+
+def replan_next(now: datetime) -> bool:
+    """Do a chunk for one campaign whose plans may be out of date."""
+    policy = Policy.load()
+    live = Campaign.objects.filter(offer_ends_at__gt=now, run__enrolled_at__isnull=False)
+    live = live.exclude(state=Campaign.State.CANCELLED).select_related("run", "number", "template")
+    for campaign in live:
+        if _is_stale(campaign, campaign.run, policy, now):
+            replan_chunk(campaign.pk, now)
+            return True
+    return False
+
+
+@transaction.atomic
+def replan_chunk(campaign_id: int, now: datetime) -> bool:
+    """True while there is more to do."""
+    run = Run.objects.select_for_update(no_key=True).filter(campaign=campaign_id).first()
+    campaign, policy = Campaign.objects.get(pk=campaign_id), Policy.load()
+    if run is None or not _is_stale(campaign, run, policy, now):
+        return False
+    if not run.last_replanned_id or run.replanned_change != campaign.changed_at:
+        run.last_replanned_id, run.replanned_at = 0, now
+        run.replanned_change = campaign.changed_at
+    new_limits = run.limits != fingerprint(campaign, policy)
+
+    rows = campaign.deliveries.filter((_PLANS | _WAITS_ON_LIMITS) if new_limits else _PLANS)
+    ids = list(
+        rows.filter(pk__gt=run.last_replanned_id)
+        .order_by("pk")
+        .values_list("pk", flat=True)[:CHUNK]
+    )
+    deliveries = people.locked_deliveries(rows.filter(pk__in=ids), CHUNK)
+    offer = facts.offer_of(campaign, policy)
+    persons = facts.persons_of(deliveries, campaign, offer, now)
+    changed = []
+    for delivery, person in zip(deliveries, persons, strict=True):
+        old = delivery.position
+        if old.outcome is Outcome.QUEUED:
+            new = Position(Outcome.QUEUED, due_at=now)
+        else:
+            new = retries.plan_retry(delivery.withheld, offer, person, now)
+            if not new_limits:
+                new = retries.keep_wait(old, new, offer)
+        if new != old:
+            delivery.position = new
+            changed.append(delivery)
+    update_rows(changed, Delivery.POSITION_FIELDS)
+
+    run.last_replanned_id = ids[-1] if len(ids) == CHUNK else 0
+    if not run.last_replanned_id:
+        run.limits = fingerprint(campaign, policy)
+    run.save(update_fields=["last_replanned_id", "replanned_at", "replanned_change", "limits"])
+    return bool(run.last_replanned_id)
+
+
+def _is_stale(campaign: Campaign, run: Run, policy: Policy, now: datetime) -> bool:
+    return bool(
+        run.last_replanned_id
+        or run.replanned_change != campaign.changed_at
+        or run.replanned_at < campaign.changed_at + SECOND_PASS_AFTER <= now
+        or run.limits != fingerprint(campaign, policy)
+    )

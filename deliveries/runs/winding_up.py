@@ -1,0 +1,67 @@
+"""Ends what still waits in a campaign that is over, and keeps each campaign's state true."""
+
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from campaigns.models import Campaign
+from deliveries import holds, people
+from deliveries.models import Attempt, Delivery
+from deliveries.rules import positions
+from deliveries.rules.outcomes import WAITING, Outcome, Position, Reason, State
+from optouts.common.bulk import update_rows
+
+CHUNK = 1000
+
+_WAITS = Exists(Delivery.objects.filter(campaign=OuterRef("pk"), outcome__in=WAITING))
+_IN_FLIGHT = Exists(Attempt.objects.filter(campaign=OuterRef("pk"), state=State.SENDING))
+_ARMED = Q(pk__in=Delivery.objects.filter(window_due_at__isnull=False).values("campaign"))
+
+
+def wind_up_next(now: datetime) -> bool:
+    over = Q(state=Campaign.State.CANCELLED) | Q(offer_ends_at__lte=now)
+    campaign = Campaign.objects.filter(over, _WAITS | _ARMED).first()
+    return campaign is not None and wind_up_chunk(campaign.pk, now)
+
+
+@transaction.atomic
+def wind_up_chunk(campaign_id: int, now: datetime) -> bool:
+    """True if it found anything that waits."""
+    campaign = Campaign.objects.get(pk=campaign_id)
+    cancelled = campaign.state == Campaign.State.CANCELLED
+    if not cancelled and now < campaign.offer_end(now):
+        return False
+    armed = Delivery.objects.filter(window_due_at__isnull=False, campaign=campaign)
+    deliveries = people.locked_deliveries(campaign.deliveries.filter(outcome__in=WAITING), CHUNK)
+    deliveries = deliveries or people.locked_deliveries(armed, CHUNK)
+    reason = Reason.CANCELLED if cancelled else Reason.OFFER_ENDED
+    held = bool(holds.hold_on(campaign, now))
+    for delivery in deliveries:
+        delivery.window_due_at = None
+        if delivery.is_waiting:
+            position = delivery.position
+            if held and position.outcome is Outcome.QUEUED:
+                position = Position(Outcome.QUEUED, Reason.PAUSED)
+            delivery.position = positions.dropped(position, reason, delivery.staff_requests)
+    update_rows(deliveries, [*Delivery.POSITION_FIELDS, "window_due_at"])
+    return bool(deliveries)
+
+
+def update_states(now: datetime) -> bool:
+    """Finish each campaign in which nothing waits, and reopen one in which something does."""
+    busy = _WAITS | _IN_FLIGHT | Q(only_on_reply=True, offer_ends_at__gt=now)
+    done = Campaign.objects.filter(
+        ~busy, state=Campaign.State.RUNNING, run__enrolled_at__isnull=False
+    )
+    again = Campaign.objects.filter(busy, state=Campaign.State.FINISHED, offer_ends_at__gt=now)
+    return _move(done, Campaign.State.RUNNING, Campaign.State.FINISHED, now) | _move(
+        again, Campaign.State.FINISHED, Campaign.State.RUNNING, None
+    )
+
+
+def _move(campaigns: QuerySet[Campaign], old: str, new: str, finished_at: datetime | None) -> bool:
+    ids = list(campaigns.values_list("pk", flat=True))
+    # The state is tested again under the row's lock, so that a pause in between is never undone.
+    still = Campaign.objects.filter(pk__in=ids, state=old)
+    return bool(ids and still.update(state=new, finished_at=finished_at))

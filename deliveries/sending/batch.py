@@ -1,0 +1,176 @@
+"""Runs the gate on one campaign's due deliveries, and writes an attempt for each that passes."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from django.db.models import QuerySet
+
+from campaigns.composer import Composed, Composer
+from campaigns.models import Campaign
+from contacts import engagement
+from deliveries import facts
+from deliveries.models import Attempt, Delivery
+from deliveries.rules import gate, positions, retries
+from deliveries.rules.facts import Person
+from deliveries.rules.forecast import withheld_lately
+from deliveries.rules.gate import Stop, Wait
+from deliveries.rules.outcomes import Kind, Outcome, Position, Reason
+from deliveries.sending import windows
+from deliveries.sending.composing import compose
+from deliveries.sending.jobs import Ref
+from deliveries.sending.turn import Turn
+from optouts.common.bulk import insert_rows, update_rows
+
+# Those turned back use no slot, so a batch may look at many more people than it sends to.
+MOST_LOOKED_AT = 500
+
+ATTEMPT_FIELDS = (
+    *("delivery", "campaign", "contact", "number", "template", "kind", "retry", "started_at"),
+    *("marketing", "tier", "country", "in_window", "withheld_lately"),
+)
+DELIVERY_FIELDS = (
+    *Delivery.POSITION_FIELDS,
+    *("error_code", "requests", "marketing", "sent_at", "window_due_at", "window_used"),
+)
+
+
+class Batch:
+    def __init__(self, turn: Turn, campaign: Campaign, composer: Composer) -> None:
+        self._turn, self._campaign, self._composer = turn, campaign, composer
+        self._offer = facts.offer_of(campaign, turn.policy, composer)
+        self._going: list[tuple[Delivery, Person, Composed, Kind]] = []
+
+    def claim_due(self, most: int, sooner: Collection[Campaign]) -> None:
+        """Claim up to `most` sends. `sooner` are the other due offers that end before this one."""
+        now = self._turn.now
+        due = self._campaign.deliveries.filter(due_at__lte=now).order_by("due_at", "rank", "pk")
+        most = min(most, self._turn.slots.left)
+        deliveries = _lock(due, most)
+        sent = self._gate_due(deliveries, most, sooner)
+        if len(deliveries) == most and sent < most / 2:
+            self._gate_due(_lock(due, MOST_LOOKED_AT), most - sent, sooner)
+
+    def claim_windows(self) -> None:
+        now = self._turn.now
+        due = Delivery.objects.filter(window_due_at__lte=now).order_by("window_due_at")
+        deliveries = _lock(due.filter(campaign=self._campaign), self._turn.slots.left)
+        persons = facts.persons_of(deliveries, self._campaign, self._offer, now)
+        welcome = windows.welcome_automatic(deliveries, self._campaign, now)
+        for delivery, person in zip(deliveries, persons, strict=True):
+            by_staff = delivery.window_by_staff
+            if not (windows.is_eligible(delivery) and person.window_open(now)) or not (
+                by_staff or delivery.pk in welcome
+            ):
+                windows.drop(delivery, Reason.WINDOW_CLOSED)
+                continue
+            heeded = gate.STAFF_WINDOW_WAITS if by_staff else gate.AUTOMATIC_WINDOW_WAITS
+            match self._check(delivery, person, heeded):
+                case Stop(reason):
+                    windows.drop(delivery, reason)
+                case Wait(until=until) if person.window_open(until):
+                    delivery.window_due_at = until
+                case Wait():
+                    windows.drop(delivery, Reason.WINDOW_CLOSED)
+                case Composed() as message:
+                    self._going.append((delivery, person, message, Kind.WINDOW))
+        self._write(deliveries)
+
+    def _gate_due(self, deliveries: list[Delivery], most: int, sooner: Collection[Campaign]) -> int:
+        now, offer = self._turn.now, self._offer
+        persons = facts.persons_of(deliveries, self._campaign, offer, now)
+        rivals = Delivery.objects.filter(
+            contact__in=[d.contact_id for d in deliveries], campaign__in=sooner, due_at__lte=now
+        )
+        contested = set(rivals.values_list("contact_id", flat=True))
+        seen = []
+        for delivery, person in zip(deliveries, persons, strict=True):
+            if len(self._going) == most:
+                break
+            seen.append(delivery)
+            person.sooner_offer_due = delivery.contact_id in contested
+            verdict = self._check(delivery, person)
+            if not isinstance(verdict, Stop) and (plan := self._retry_withdrawn(delivery, person)):
+                delivery.position = plan
+            elif isinstance(verdict, Composed):
+                self._going.append((delivery, person, verdict, _next_kind(delivery)))
+                if gate.uses_daily_limit(person, now):
+                    self._turn.tally.add_one()
+            else:
+                requests = delivery.staff_requests
+                delivery.position = positions.turned_back(
+                    delivery.position, verdict, requests, offer
+                )
+        return self._write(seen)
+
+    def _check(
+        self, delivery: Delivery, person: Person, heeded: Collection[Reason] = gate.EVERY_WAIT
+    ) -> Stop | Wait | Composed:
+        if not delivery.contact.phone:
+            return Stop(Reason.OPTED_OUT)
+        message = compose(self._composer, delivery.contact, delivery.pk)
+        verdict = gate.check(
+            self._offer,
+            person,
+            self._turn.now,
+            unfit=message if isinstance(message, Reason) else None,
+            limit_frees_at=self._turn.tally.frees_at,
+            heeded=heeded,
+        )
+        return verdict or (Stop(message) if isinstance(message, Reason) else message)
+
+    def _retry_withdrawn(self, delivery: Delivery, person: Person) -> Position | None:
+        """The toggle may have been flipped a moment ago, ahead of the replanning that follows."""
+        if delivery.outcome != Outcome.RETRY_SCHEDULED:
+            return None
+        reason = retries.refusal(delivery.withheld, self._offer, person)
+        return Position(Outcome.WITHHELD, reason) if reason else None
+
+    def _write(self, deliveries: Sequence[Delivery]) -> int:
+        going, self._going = self._going, []
+        turn, marketing = self._turn, self._offer.marketing
+        slots = [turn.slots.take() for _ in going]
+        insert_rows(
+            Attempt,
+            ATTEMPT_FIELDS,
+            (self._attempt(*one, slot) for one, slot in zip(going, slots, strict=True)),
+        )
+        started = Attempt.objects.filter(delivery__in=[delivery.pk for delivery, *_ in going])
+        # In order, so that each delivery is left with the attempt just written.
+        attempt_ids = dict(started.order_by("pk").values_list("delivery_id", "pk"))
+        for (delivery, _, message, kind), slot in zip(going, slots, strict=True):
+            delivery.position = Position(Outcome.ACCEPTED)
+            delivery.error_code = delivery.window_due_at = None
+            delivery.requests += 1
+            delivery.marketing, delivery.sent_at = marketing, slot
+            delivery.window_used |= kind is Kind.WINDOW
+            ref = Ref(attempt_ids[delivery.pk], delivery.pk, delivery.contact_id)
+            to = str(delivery.contact.phone)
+            turn.add_job(ref, to, message.content, slot, marketing=message.template.is_marketing)
+        update_rows(deliveries, DELIVERY_FIELDS)
+        return len(going)
+
+    def _attempt(
+        self, delivery: Delivery, person: Person, message: Composed, kind: Kind, slot: datetime
+    ) -> tuple[object, ...]:
+        contact, now = delivery.contact, self._turn.now
+        return (
+            *(delivery.pk, delivery.campaign_id, contact.pk, self._turn.number.pk),
+            *(message.template.pk, kind, delivery.retries + 1 if kind is Kind.RETRY else 0, slot),
+            self._offer.marketing,
+            engagement.tier(contact.last_engaged_at, contact.marketing_delivered, now),
+            contact.country,
+            person.window_open(now),
+            withheld_lately(contact.last_withheld_at, now),
+        )
+
+
+def _lock(due: QuerySet[Delivery], limit: int) -> list[Delivery]:
+    # A person whom another worker holds is left for the next claim, so a claim cannot deadlock.
+    people = due.select_related("contact")
+    return list(people.select_for_update(skip_locked=True, no_key=True)[:limit]) if limit else []
+
+
+def _next_kind(delivery: Delivery) -> Kind:
+    if delivery.outcome == Outcome.RETRY_SCHEDULED:
+        return Kind.RETRY
+    return Kind.RESEND if delivery.resend_of else Kind.FIRST

@@ -1,0 +1,201 @@
+"""Messages to one person that belong to no delivery: confirmations, replies, one-offs and tests."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from django.contrib.auth.models import User
+from django.db.models import Max
+from django.utils import timezone
+
+from campaigns.composer import Composed, Composer, MissingValue, TooLong, compose_template
+from campaigns.models import Campaign, Number, Policy, Template, TestRecipient
+from contacts.models import Contact
+from deliveries import facts, holds, people
+from deliveries.models import Attempt, Reply
+from deliveries.proof.links import sample_link
+from deliveries.rules import gate
+from deliveries.rules.facts import WINDOW, Offer
+from deliveries.rules.gate import Stop, Wait
+from deliveries.rules.outcomes import RETURNED, Kind, Reason, State
+from deliveries.rules.positions import FIRST_BACK_OFF
+from deliveries.sending.jobs import Ref
+from deliveries.sending.turn import Turn
+from optouts import aliases, ledger
+from optouts.common import audit
+from optouts.common.refusals import Refusal
+from whatsapp import payloads, phones
+from whatsapp.errors import explain
+
+LONGEST_TEXT = 4096
+MOST_RETURNS = 5
+# Nobody expects one of these to turn up days after it was asked for.
+SHELF_LIFE = timedelta(hours=24)
+
+
+def confirm(heard: Reply, text: str, now: datetime) -> None:
+    """Queue the answer that an opt-out rule gives to a message."""
+    attempt = _text(Kind.CONFIRMATION, heard.number, heard.address, heard.contact, text, now)
+    attempt.confirms = heard.action if heard.action in ("opt_out", "opt_in") else ""
+    attempt.save()
+
+
+def reply(number: Number, address: str, text: str, actor: audit.Actor) -> Attempt:
+    text = text.strip()
+    if not text:
+        raise Refusal("Write a reply first.")
+    if len(text) > LONGEST_TEXT:
+        raise Refusal(f"WhatsApp takes {LONGEST_TEXT:,} characters, and this has {len(text):,}.")
+    address = aliases.resolve([address])[address]
+    contact = people.contact_at(address)
+    return _queue(_text(Kind.REPLY, number, address, contact, text, timezone.now()), actor)
+
+
+def one_off(
+    number: Number, contact: Contact, template: Template, params: dict[str, str], actor: audit.Actor
+) -> Attempt:
+    if template.category.upper() != "UTILITY":
+        raise Refusal("Only a utility template can go to one person. Offers go in a campaign.")
+    if template.account_id != number.account_id:
+        raise Refusal("That template belongs to another WhatsApp account than this number.")
+    try:
+        message = compose_template(template, params, contact)
+    except (MissingValue, TooLong) as error:
+        raise Refusal(str(error)) from error
+    return _queue(_template(Kind.ONE_OFF, number, contact.phone or "", message), actor)
+
+
+def send_test(
+    campaign: Campaign, recipient: TestRecipient, actor: audit.Actor, like: Contact | None = None
+) -> Attempt:
+    """Send the team's own number what `like` would get, or else the first of the audience."""
+    composer = Composer(campaign)
+    if composer.hold:
+        raise Refusal(composer.hold)
+    sample = like or campaign.audience(timezone.now()).order_by("pk").first()
+    try:
+        message = composer.compose(
+            sample or Contact(phone=recipient.phone, name=recipient.name), sample_link(campaign)
+        )
+    except (MissingValue, TooLong) as error:
+        raise Refusal(str(error)) from error
+    return _queue(_template(Kind.TEST, campaign.number, recipient.phone, message), actor)
+
+
+def numbers_with_due(now: datetime) -> set[int]:
+    return set(Attempt.objects.filter(due_at__lte=now).values_list("number_id", flat=True))
+
+
+def claim(turn: Turn) -> bool:
+    now = turn.now
+    due = Attempt.objects.filter(due_at__lte=now, number=turn.number).order_by("due_at", "pk")
+    attempts = list(due.select_for_update(skip_locked=True, no_key=True)[: turn.slots.left])
+    for attempt in attempts:
+        match _check(attempt, turn.policy, now, turn.tally.frees_at):
+            case Stop(reason):
+                attempt.state, attempt.reason, attempt.due_at = State.DROPPED, reason, None
+            case Wait(reason, until):
+                attempt.reason, attempt.due_at = reason, until
+            case None:
+                attempt.state, attempt.reason, attempt.due_at = State.SENDING, "", None
+                attempt.started_at = slot = turn.slots.take()
+                ref, content = Ref(attempt.pk, None, attempt.contact_id), attempt.content or {}
+                turn.add_job(ref, attempt.address, content, slot, marketing=attempt.marketing)
+                if not attempt.in_window:
+                    turn.tally.add_one()
+        attempt.save()
+    return bool(attempts)
+
+
+def requeue(settled: Sequence[Attempt], now: datetime) -> None:
+    """Queue a copy of each that provably did not go, since an attempt is one request."""
+    for attempt in settled:
+        returned = attempt.state in RETURNED and attempt.state != State.PAUSED
+        if attempt.delivery_id or not returned or not attempt.address:
+            continue
+        if attempt.returns + 1 < (3 if attempt.state == State.GLITCH else MOST_RETURNS):
+            wait = max(FIRST_BACK_OFF * (1 << attempt.returns), explain(attempt.error_code).wait)
+            same = ("kind", "number_id", "template_id", "contact_id", "address", "asked_by_id")
+            Attempt.objects.create(
+                **{name: getattr(attempt, name) for name in (*same, "content", "text", "confirms")},
+                state=State.QUEUED,
+                reason=Reason.THROTTLED,
+                returns=attempt.returns + 1,
+                started_at=attempt.started_at,
+                due_at=now + wait,
+            )
+
+
+def _text(
+    kind: Kind, number: Number, address: str, contact: Contact | None, text: str, now: datetime
+) -> Attempt:
+    return Attempt(
+        kind=kind,
+        number=number,
+        address=address,
+        contact=contact,
+        content=payloads.text(text),
+        text=text,
+        state=State.QUEUED,
+        started_at=now,
+        due_at=now,
+    )
+
+
+def _template(kind: Kind, number: Number, phone: str, message: Composed) -> Attempt:
+    attempt = _text(kind, number, phone, people.contact_at(phone), message.text, timezone.now())
+    attempt.template, attempt.content = message.template, message.content
+    return attempt
+
+
+def _queue(attempt: Attempt, actor: audit.Actor) -> Attempt:
+    now, policy = timezone.now(), Policy.load()
+    if hold := holds.number_hold(attempt.number, now, policy):
+        raise Refusal(hold)
+    if verdict := _check(attempt, policy, now):
+        raise Refusal(f"It cannot be sent now. {verdict.reason.label}.")
+    twins = Attempt.objects.filter(delivery=None, address=attempt.address, text=attempt.text)
+    if twins.filter(kind=attempt.kind, started_at__gt=now - timedelta(seconds=10)).exists():
+        raise Refusal("The same message went to them a moment ago.")
+    attempt.asked_by = actor if isinstance(actor, User) else None
+    attempt.save()
+    return attempt
+
+
+def _check(
+    attempt: Attempt, policy: Policy, now: datetime, limit_frees_at: datetime | None = None
+) -> Stop | Wait | None:
+    address, template = attempt.address, attempt.template
+    wrote_at = people.last_wrote([address], attempt.number).get(address)
+    attempt.in_window = wrote_at is not None and now < wrote_at + WINDOW
+    if template is None:
+        return _check_text(attempt, wrote_at)
+    if not template.is_approved:
+        return Stop(Reason.PAUSED)
+
+    attempt.marketing = template.is_marketing
+    contact = attempt.contact or Contact(phone=address, country=phones.country(address))
+    [person] = facts.persons([contact], attempt.number, now, marketing=attempt.marketing)
+    person.wrote_at, heeded = wrote_at, gate.EVERY_WAIT
+    if attempt.kind == Kind.TEST:
+        # Being on the team's list is the opt-in. An opt-out still holds, and so does the cooldown.
+        withheld = Attempt.objects.filter(delivery=None, address=address, state=State.WITHHELD)
+        last = withheld.aggregate(at=Max("failed_at"))["at"]
+        last = max(filter(None, [last, person.last_withheld_at]), default=None)
+        person, heeded = replace(person, opted_in=True, last_withheld_at=last), gate.TEST_WAITS
+    offer = Offer(attempt.started_at + SHELF_LIFE, facts.limits_of(policy), attempt.marketing)
+    return gate.check(offer, person, now, limit_frees_at=limit_frees_at, heeded=heeded)
+
+
+def _check_text(attempt: Attempt, wrote_at: datetime | None) -> Stop | None:
+    if not (attempt.in_window and wrote_at):
+        return Stop(Reason.WINDOW_CLOSED)
+    standing = ledger.standings([attempt.address])[attempt.address]
+    if attempt.confirms and standing.blocks(marketing=True) != (attempt.confirms == "opt_out"):
+        return Stop(Reason.CANCELLED)
+    # Someone who opted out may still ask a question. Someone whose last word was STOP has not.
+    if attempt.kind == Kind.REPLY and standing.blocks(marketing=False):
+        said = Reply.objects.filter(address=attempt.address, number=attempt.number, at=wrote_at)
+        if said.filter(action="opt_out").exists():
+            return Stop(Reason.OPTED_OUT)
+    return None

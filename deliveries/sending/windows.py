@@ -1,0 +1,152 @@
+"""Window sends: a waiting offer goes while the person's 24-hour window is open."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from campaigns.composer import Composer
+from campaigns.models import Campaign
+from contacts.models import Contact
+from deliveries import facts, holds, people
+from deliveries.models import Attempt, Delivery, Reply
+from deliveries.rules import gate
+from deliveries.rules.holdout import in_holdout
+from deliveries.rules.outcomes import RETURNED, Kind, Outcome, Position, Reason
+from deliveries.rules.windows import LULL, may_go_in_window, window_opened_at
+from deliveries.sending.composing import compose
+from optouts.common import audit
+from optouts.common.refusals import Refusal
+
+MAY_BE_A_STOP = ("opt_out", "review")
+LONGEST_CONVERSATION = timedelta(days=30)
+
+
+def is_eligible(delivery: Delivery) -> bool:
+    return not (delivery.window_used or delivery.closed) and may_go_in_window(delivery.position)
+
+
+def drop(delivery: Delivery, reason: Reason) -> None:
+    """Call off a window send. Whatever else was planned for the delivery stands."""
+    delivery.window_due_at = None
+    if delivery.outcome == Outcome.QUEUED and delivery.due_at is None:
+        delivery.position = Position(Outcome.SKIPPED, reason)
+
+
+def arm(writers: Collection[Contact], number_id: int, now: datetime) -> None:
+    """Line up one offer for each of these locked people, who have just written to this number."""
+    automatic = _open_offers(now).filter(Q(send_on_reply=True) | Q(only_on_reply=True))
+    unserved = {contact.pk: contact for contact in writers}
+    for campaign in automatic.filter(number_id=number_id):
+        deliveries = {d.contact_id: d for d in campaign.deliveries.filter(contact__in=unserved)}
+        if campaign.only_on_reply:
+            members = campaign.audience(now).filter(pk__in=unserved.keys() - deliveries.keys())
+            for contact_id in members.values_list("pk", flat=True):
+                deliveries[contact_id] = _enrolment(campaign, contact_id)
+        for contact_id, delivery in deliveries.items():
+            if is_eligible(delivery):
+                contact = unserved.pop(contact_id)
+                if not (delivery.window_due_at and delivery.window_by_staff):
+                    _line_up(delivery, (contact.last_wrote_at or now) + LULL, by_staff=False)
+
+
+def welcome_automatic(
+    deliveries: Sequence[Delivery], campaign: Campaign, now: datetime
+) -> set[int]:
+    """Which of these may go unasked: one offer a window, and never after a possible opt-out."""
+    if not (campaign.send_on_reply or campaign.only_on_reply):
+        return set()
+    contact_ids = [delivery.contact_id for delivery in deliveries]
+    replies = Reply.objects.filter(
+        contact__in=contact_ids, backfill=False, at__gt=now - LONGEST_CONVERSATION
+    )
+    conversations = defaultdict(list)
+    for reply in replies.order_by("at", "pk"):
+        if reply.number_id == campaign.number_id:
+            conversations[reply.contact_id].append(reply)
+    offers = Attempt.objects.filter(contact__in=contact_ids, kind=Kind.WINDOW)
+    offers = offers.exclude(state__in=RETURNED).order_by("pk")
+    offered_at = dict(offers.values_list("contact_id", "started_at"))
+
+    welcome = set()
+    for delivery in deliveries:
+        said, offered = conversations[delivery.contact_id], offered_at.get(delivery.contact_id)
+        opened = window_opened_at(reply.at for reply in said)
+        if not opened or (offered and offered >= opened):
+            continue
+        if said[-1].action not in MAY_BE_A_STOP and said[-1].at + LULL <= now:
+            welcome.add(delivery.pk)
+    return welcome
+
+
+def offers_for(contact: Contact, now: datetime) -> list[Campaign]:
+    """The running offers that staff may send this person now."""
+    deliveries = {delivery.campaign_id: delivery for delivery in contact.deliveries.all()}
+    return [
+        campaign
+        for campaign in _open_offers(now)
+        if not _objection(deliveries.get(campaign.pk), contact, campaign, now)
+    ]
+
+
+@transaction.atomic
+def send_now(contact: Contact, campaign: Campaign, actor: audit.Actor) -> None:
+    now = timezone.now()
+    contact = people.locked([contact.pk])[contact.pk]
+    running = _open_offers(now).filter(pk=campaign.pk).first()
+    if running is None:
+        raise Refusal(f"The offer of “{campaign}” is not running.")
+    delivery = running.deliveries.filter(contact=contact).first()
+    if objection := _objection(delivery, contact, running, now):
+        raise Refusal(objection)
+    delivery = delivery or _enrolment(running, contact.pk)
+    _line_up(delivery, now, by_staff=True)
+    audit.log(actor, delivery, f"Sent “{running}” in the open window.")
+
+
+def _objection(
+    delivery: Delivery | None, contact: Contact, campaign: Campaign, now: datetime
+) -> str:
+    delivery = delivery or _enrolment(campaign, contact.pk)
+    delivery.contact = contact
+    composer = Composer(campaign)
+    offer = facts.offer_of(campaign, composer=composer)
+    [person] = facts.persons_of([delivery], campaign, offer, now)
+    if not person.window_open(now):
+        return "Their window is closed. It opens for 24 hours when they write to this number."
+    if reason := gate.stop(offer, person, now):
+        return f"It cannot be sent. {reason.label}."
+    if delivery.window_used:
+        return "This offer has had its one send in an open window."
+    if delivery.window_due_at and delivery.window_by_staff:
+        return "It is already on its way."
+    if not is_eligible(delivery):
+        return f"This offer is not waiting for a window: it is {delivery.get_outcome_display().lower()}."
+    if isinstance(unfit := compose(composer, contact, delivery.pk or 0), Reason):
+        return f"It cannot be sent. {unfit.label}."
+    return holds.hold_on(campaign, now)
+
+
+def _open_offers(now: datetime) -> QuerySet[Campaign]:
+    states = [Campaign.State.RUNNING, Campaign.State.PAUSED, Campaign.State.FINISHED]
+    return (
+        Campaign.objects.filter(state__in=states, offer_ends_at__gt=now)
+        .filter(run__enrolled_at__isnull=False)
+        .select_related("number", "template")
+        .order_by("offer_ends_at", "pk")
+    )
+
+
+def _enrolment(campaign: Campaign, contact_id: int) -> Delivery:
+    held_out = in_holdout(campaign.holdout_seed, contact_id, campaign.holdout_percent)
+    return Delivery(campaign=campaign, contact_id=contact_id, window_only=True, held_out=held_out)
+
+
+def _line_up(delivery: Delivery, at: datetime, *, by_staff: bool) -> None:
+    delivery.window_due_at, delivery.window_by_staff = at, by_staff
+    if delivery.reason == Reason.WINDOW_CLOSED:
+        delivery.position = Position(Outcome.QUEUED)
+    delivery.save()

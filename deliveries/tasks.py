@@ -1,0 +1,43 @@
+"""What django-q runs. A task carries no state, so one that is lost or runs twice does no harm."""
+
+import time
+from typing import Any
+
+from django_q.brokers import get_broker
+from django_q.models import Schedule
+from django_q.tasks import async_task
+
+from deliveries import chores, health
+from deliveries.worker import Worker
+
+DRAIN_SECONDS = 30
+# A short task, so that a cluster which is asked to stop while it is idle does so soon.
+IDLE_SECONDS = 2
+SCHEDULED = {
+    "Wake the drains": "deliveries.tasks.wake",
+    "Alerts, reports and pruning": "deliveries.tasks.tidy",
+}
+
+
+def drain() -> None:
+    # Each drain leaves one in the queue, so every worker of every cluster always has one to take.
+    wake()
+    Worker(on_step=health.Pulse()).drain(DRAIN_SECONDS, IDLE_SECONDS)
+
+
+def wake(**signal: Any) -> None:
+    if not get_broker().queue_size():
+        async_task("deliveries.tasks.drain", save=False)
+
+
+def tidy() -> None:
+    until = time.monotonic() + DRAIN_SECONDS
+    while chores.do_occasional() and time.monotonic() < until:
+        pass
+
+
+def create_schedules(**signal: Any) -> None:
+    for name, func in SCHEDULED.items():
+        Schedule.objects.update_or_create(
+            name=name, defaults={"func": func, "schedule_type": Schedule.MINUTES, "minutes": 1}
+        )

@@ -1,0 +1,146 @@
+"""The workers' loop. django-q's tasks and the `work` command both run this."""
+
+import logging
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from django.db import InterfaceError, OperationalError, connection
+from django.utils import timezone
+
+from deliveries import chores, stops
+from deliveries.inbox import applying
+from deliveries.sending import claim, recording
+from deliveries.sending.jobs import Answer
+from deliveries.sending.threads import Senders
+
+logger = logging.getLogger(__name__)
+
+BUSY_TICK = 0.04
+IDLE_TICK = 0.25
+CHORES_EVERY = 1.0
+# Past the client's own timeouts. What is still unanswered by then is left to its lease.
+LONGEST_WIND_DOWN = 27.0
+
+
+class Worker:
+    def __init__(self, on_step: Callable[[], None] = lambda: None) -> None:
+        self.recorded = 0
+        self._on_step = on_step
+        self._senders = Senders()
+        # Kept until written, so that a database restart loses no answer.
+        self._answers: list[Answer] = []
+        self._chores_at = 0.0
+        self._stopping = False
+
+    def work(self) -> None:
+        """Do all that is due, and return when nothing is."""
+        with self._graceful():
+            while not self._stopping:
+                if not self._tick():
+                    self._chores_at = 0
+                    if not self._tick():
+                        break
+
+    def drain(self, longest: float, longest_idle: float) -> None:
+        """Do what falls due for some seconds, outlasting any trouble with the database."""
+        began = busy_at = time.monotonic()
+        with self._graceful():
+            while not self._stopping and time.monotonic() < min(
+                began + longest, busy_at + longest_idle
+            ):
+                try:
+                    if self._tick():
+                        busy_at = time.monotonic()
+                    else:
+                        time.sleep(IDLE_TICK)
+                except (OperationalError, InterfaceError):
+                    _reconnect_later()
+                    busy_at = time.monotonic()
+
+    def _tick(self) -> bool:
+        began = time.monotonic()
+        try:
+            busy = self._step()
+        except OperationalError as error:
+            if not _is_deadlock(error):
+                raise
+            logger.warning("Lost a race for locks; trying again")
+            busy = True
+        if busy:
+            # Answers and webhooks gather meanwhile, and are cheaper to write many at a time.
+            time.sleep(max(0, began + BUSY_TICK - time.monotonic()))
+        return busy
+
+    def _step(self) -> bool:
+        self._on_step()
+        busy = self._record()
+        busy |= applying.apply_batch()
+        busy |= stops.follow_ledger()
+        if time.monotonic() >= self._chores_at:
+            found = chores.do_some(idle=not self._senders.outstanding)
+            self._chores_at = 0 if found else time.monotonic() + CHORES_EVERY
+            busy |= found
+        busy |= not self._stopping and claim.claim(self._senders)
+        return busy or self._senders.outstanding > 0
+
+    def _record(self) -> bool:
+        self._answers += self._senders.collect()
+        if not self._answers:
+            return False
+        recording.record(self._answers, timezone.now())
+        self.recorded += len(self._answers)
+        self._answers = []
+        return True
+
+    def _wind_down(self) -> None:
+        until = time.monotonic() + LONGEST_WIND_DOWN
+        while (self._senders.outstanding or self._answers) and time.monotonic() < until:
+            try:
+                self._record()
+                time.sleep(BUSY_TICK / 4)
+            except (OperationalError, InterfaceError):
+                _reconnect_later()
+
+    @contextmanager
+    def _graceful(self) -> Iterator[None]:
+        """Hold back SIGTERM and Ctrl-C until every send in flight has its answer written."""
+        caught: list[int] = []
+
+        def stop(number: int, frame: object) -> None:
+            caught.append(number)
+            self._stopping = True
+
+        ours = threading.current_thread() is threading.main_thread()
+        wanted = [signal.SIGTERM, signal.SIGINT] if ours else []
+        handlers = {
+            number: signal.signal(number, stop)
+            for number in wanted
+            if signal.getsignal(number) is not signal.SIG_IGN
+        }
+        try:
+            yield
+        finally:
+            try:
+                self._wind_down()
+            finally:
+                for number, handler in handlers.items():
+                    signal.signal(number, handler)
+                if caught:
+                    signal.raise_signal(caught[0])
+
+
+def work() -> None:
+    Worker().work()
+
+
+def _is_deadlock(error: OperationalError) -> bool:
+    return getattr(error.__cause__, "sqlstate", None) == "40P01"
+
+
+def _reconnect_later() -> None:
+    logger.exception("The database did not answer; trying again")
+    connection.close()
+    time.sleep(0.5)
