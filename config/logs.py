@@ -21,6 +21,7 @@ SECRET_SHAPES = re.compile(
     | (://[^\s/:@]{0,100}:)[^\s/]+(?=@)
     | ((?:token|secret|password|api[-_]?key)['"]?(?:=|:\s(?=b?['"])))
       (?:b?'[^']*'|b?"[^"]*"|[^\s&,]+)
+    | ([?&][\w.]{1,40}=)[^\s&'"]+  # A search for a phone is encoded past recognition.
     | (\b)EAA\w{20,}
     """,
     re.VERBOSE | re.IGNORECASE,

@@ -17,7 +17,7 @@ MARKETER = {
     *_on("contacts.import", "view add"),
     *_on("contacts.segment", "view add change delete"),
     *_on("contacts.tag", "view add change delete"),
-    *_on("deliveries.delivery", "view"),
+    *_on("deliveries.delivery", "view export"),
     *_on("optouts.consent", "view"),
 }
 SUPPORT = {

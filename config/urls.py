@@ -2,9 +2,16 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
+from config import health
+
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("l/", include("deliveries.proof.urls")),
+    path("api/v1/", include("config.api.urls")),
+    path("healthz", health.web),
+    path("healthz/workers", health.workers),
     path("webhooks/", include("deliveries.inbox.urls")),
+    path("admin/health/", health.overview, name="health"),
     # The admin's own patterns end in a catch-all, so they come last.
     path("admin/", admin.site.urls),
 ]

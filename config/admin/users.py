@@ -13,7 +13,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from unfold.admin import ModelAdmin
 from unfold.forms import AdminPasswordChangeForm, UserCreationForm
-from unfold.widgets import UnfoldAdminCheckboxSelectMultiple
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from config import roles
 from optouts.common.pages import staff
@@ -74,7 +74,7 @@ class UserAdmin(auth.UserAdmin[User], ModelAdmin):
             roles.grantable_by(staff(request)),
             label="Roles",
             required=False,
-            widget=UnfoldAdminCheckboxSelectMultiple,
+            widget=UnfoldAdminCheckboxSelectMultipleWidget,
             help_text="A marketer runs campaigns. Support handles failures and replies."
             " An admin does both, and looks after numbers, policy and users.",
         )

@@ -18,11 +18,13 @@ from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
 from tqdm import tqdm
 
+from campaigns import switch
 from campaigns.models import Campaign, Number, Policy
 from config import keyfile
 from config.backups import schema, tables
 from config.backups.manifest import Manifest, entry_for
 from contacts.models import Contact
+from deliveries.models import Delivery
 from deliveries.restoring import after_restore
 from optouts.common import audit, keyring
 from optouts.common.refusals import Refusal
@@ -30,6 +32,8 @@ from optouts.models import ConsentEvent
 
 # A database with none of these holds nothing that `migrate` would not make again.
 SIGNS_OF_USE = (User, Contact, ConsentEvent, Number, Campaign)
+# A tracked link names a delivery by its id. One sent since the backup must not name a new one.
+LOST_DELIVERIES = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -49,8 +53,10 @@ def restore(path: Path) -> Restored:
             _load(archive, manifest)
         _adopt_key(manifest.keys)
         call_command("migrate", verbosity=0)
+        switch.set_paused(True, audit.COMMAND_LINE)
+        schema.skip_ids(Delivery, LOST_DELIVERIES)
         unknown = after_restore(manifest.taken_at)
-        audit.log(audit.COMMAND_LINE, Policy.load(), "Restored a backup and paused all sending.")
+        audit.log(audit.COMMAND_LINE, Policy.load(), "Restored the workspace from a backup.")
     return Restored(manifest.taken_at, unknown)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
-from django.db.models import Model
+from django.db.models import Max, Model
 
 from optouts.common.refusals import Refusal
 
@@ -18,8 +18,9 @@ TRANSIENT_APPS = {"axes", "django_q", "sessions"}
 
 
 def applied() -> list[Migration]:
+    """Each app's latest, which stands for all before it."""
     loader = MigrationLoader(connection)
-    return sorted(set(loader.applied_migrations) & set(loader.graph.nodes))
+    return list(dict(sorted(set(loader.applied_migrations) & set(loader.graph.nodes))).items())
 
 
 def require_known(migrations: Iterable[Migration]) -> None:
@@ -41,8 +42,19 @@ def models_at(migrations: list[Migration]) -> list[type[Model]]:
 
 def build(migrations: list[Migration]) -> None:
     """Make the tables. Unlike the `migrate` command, this puts no rows in them."""
-    executor = MigrationExecutor(connection)
-    executor.migrate(migrations)
+    MigrationExecutor(connection).migrate(migrations)
+
+
+def skip_ids(model: type[Model], count: int) -> None:
+    """Leave this many ids unused after the table's last row."""
+    last = model._base_manager.aggregate(last=Max("pk", default=0))["last"]
+    values = [model._meta.db_table, last + count]
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute("SELECT setval(pg_get_serial_sequence(%s, 'id'), %s)", values)
+        else:
+            cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", values[:1])
+            cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", values)
 
 
 def drop(tables: Iterable[str]) -> None:

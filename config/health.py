@@ -1,0 +1,69 @@
+"""Is it running? Two addresses for a monitor, and a page for an admin."""
+
+from datetime import timedelta
+
+from django.db import Error
+from django.db.migrations.recorder import MigrationRecorder
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+from django_q.models import Failure
+
+from campaigns.models import Number, Policy
+from deliveries import health, holds
+from deliveries.models import SetAside
+from optouts.common.pages import page, render_page
+from optouts.common.paging import keyset
+
+NO_DATABASE = "The database does not answer."
+
+
+@never_cache
+@require_safe
+def web(request: HttpRequest) -> HttpResponse:
+    try:
+        MigrationRecorder.Migration.objects.exists()
+    except Error:
+        return _answer(NO_DATABASE)
+    return _answer("")
+
+
+@never_cache
+@require_safe
+def workers(request: HttpRequest) -> HttpResponse:
+    try:
+        return _answer(health.status(timezone.now()).problem)
+    except Error:
+        return _answer(NO_DATABASE)
+
+
+@page("deliveries.view_heartbeat")
+@require_safe
+def overview(request: HttpRequest) -> HttpResponse:
+    now = timezone.now()
+    status = health.status(now)
+    moments = {
+        "beat": status.beat_at,
+        "oldest_webhook": status.oldest_webhook_at,
+        "oldest_due": status.oldest_due_at,
+        "last_webhook": status.last_webhook_at,
+    }
+    set_aside = keyset(request, SetAside.objects.all(), size=20, newest_first=True)
+    return render_page(
+        request,
+        "config/health.html",
+        "Health",
+        status=status,
+        age={name: at and max(now - at, timedelta()) for name, at in moments.items()},
+        sending_paused=Policy.load().sending_paused,
+        numbers=[(number, holds.number_hold(number, now)) for number in Number.objects.all()],
+        page=set_aside,
+        failed_tasks=Failure.objects.count(),
+    )
+
+
+def _answer(problem: str) -> HttpResponse:
+    return HttpResponse(
+        f"{problem or 'ok'}\n", "text/plain; charset=utf-8", status=503 if problem else 200
+    )
