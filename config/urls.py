@@ -12,6 +12,10 @@ urlpatterns = [
     path("healthz/workers", health.workers),
     path("webhooks/", include("deliveries.inbox.urls")),
     path("admin/health/", health.overview, name="health"),
+    path("admin/", include("campaigns.urls")),
+    path("admin/support/", include("deliveries.admin.support.urls")),
+    path("admin/", include("optouts.urls")),
+    path("admin/", include("contacts.urls")),
     # The admin's own patterns end in a catch-all, so they come last.
     path("admin/", admin.site.urls),
 ]

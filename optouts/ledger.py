@@ -14,7 +14,8 @@ from optouts.common.bulk import chunks, insert_rows
 from optouts.common.keyring import digest
 from optouts.common.refusals import Refusal
 from optouts.models import Consent, ConsentEvent, Kind, Scope, Source
-from optouts.standing import CLOCK_SKEW, UNDONE_BY, Event, Standing, fold
+from optouts.models.choices import UNDONE_BY
+from optouts.standing import CLOCK_SKEW, Event, Standing, fold
 from optouts.text import storable
 
 __all__ = [
@@ -227,9 +228,9 @@ def _still_holds(entry: Entry, current: Standing) -> bool:
     """A file with no dates, imported again, says nothing new unless things have since changed."""
     if entry.kind == Kind.OPT_OUT:
         return current.own in (Scope.ALL, entry.scope)
-    return {Kind.OPT_IN: current.opted_in, Kind.WITHDRAW: not current.opted_in}.get(
-        entry.kind, False
-    )
+    if entry.kind == Kind.META_STOP:
+        return current.meta
+    return entry.kind == (Kind.OPT_IN if current.opted_in else Kind.WITHDRAW)
 
 
 def _comes_back(entry: Entry, is_repeat: bool) -> bool:

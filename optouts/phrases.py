@@ -35,6 +35,12 @@ def gist(text: str) -> list[str]:
     return core[:-1] if len(core) > 1 and core[-1] == "me" else core
 
 
+def example(line: str) -> str:
+    """The shortest way to say a line, with the first of each choice."""
+    pieces = (one.partition("|")[0] or plain for one, _, plain in PIECE.findall(line))
+    return " ".join("".join(pieces).split())
+
+
 def check(phrases: str) -> None:
     lines = [line for line in phrases.splitlines() if line.strip()]
     if not lines:

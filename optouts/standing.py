@@ -5,17 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from optouts.models.choices import Kind, Scope
+from optouts.models.choices import UNDONE_BY, Kind, Scope
 
 # How far another party's clock may run ahead of ours before its dates count as wrong.
 CLOCK_SKEW = timedelta(minutes=5)
 
-# Each refusal, and the only events that can undo it.
-UNDONE_BY: dict[str, tuple[Kind, ...]] = {
-    Kind.WITHDRAW: (Kind.OPT_IN, Kind.START),
-    Kind.OPT_OUT: (Kind.START, Kind.LIFT),
-    Kind.META_STOP: (Kind.META_RESUME, Kind.META_LIFT),
-}
 BY_ADMIN = (Kind.LIFT, Kind.META_LIFT)
 
 

@@ -87,10 +87,10 @@ class Conditions:
             if not_within is not None:
                 yield ~_since(column, now, not_within)
         if self.words:
-            said = Word.objects.filter(word__in=self.words)
+            said = Word.objects.filter(contact=OuterRef("pk"), word__in=self.words)
             if self.word_days is not None:
                 said = said.filter(_since("at", now, self.word_days))
-            yield Q(pk__in=said.values("contact_id"))
+            yield Q(Exists(said))
         if self.window_open is not None:
             is_open = Q(last_wrote_at__gt=now - WINDOW)
             yield is_open if self.window_open else ~is_open

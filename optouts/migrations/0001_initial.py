@@ -201,6 +201,11 @@ class Migration(migrations.Migration):
                         fields=["stopped_at", "id"],
                         name="consent_stopped",
                     ),
+                    models.Index(
+                        condition=models.Q(("is_alias", False), ("stopped_at__isnull", False)),
+                        fields=["source", "campaign", "stopped_at", "is_alias"],
+                        name="consent_by_cause",
+                    ),
                     models.Index(fields=["changed_at", "id"], name="consent_by_change"),
                 ],
                 "constraints": [models.UniqueConstraint(fields=("key",), name="consent_once")],

@@ -29,6 +29,14 @@ class Kind(models.TextChoices):
     META_LIFT = "meta_lift", "WhatsApp's stop lifted by an admin"
 
 
+# Each refusal, and the only events that can undo it.
+UNDONE_BY: dict[str, tuple[Kind, ...]] = {
+    Kind.WITHDRAW: (Kind.OPT_IN, Kind.START),
+    Kind.OPT_OUT: (Kind.START, Kind.LIFT),
+    Kind.META_STOP: (Kind.META_RESUME, Kind.META_LIFT),
+}
+
+
 class Action(models.TextChoices):
     OPT_OUT = "opt_out", "Opt out"
     OPT_IN = "opt_in", "Opt in"

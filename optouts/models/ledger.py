@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from django.db import models
 from django.db.models import Q
 
-from optouts.models.choices import Kind, Scope, Source
+from optouts.models.choices import UNDONE_BY, Kind, Scope, Source
 
 
 class ConsentEvent(models.Model):
@@ -53,6 +53,11 @@ class ConsentEvent(models.Model):
     def delete(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise TypeError("The ledger is append-only.")
 
+    @property
+    def tone(self) -> str:
+        """The design kit's colour for it."""
+        return "opted_out" if self.kind in UNDONE_BY else "good"
+
 
 class ConsentQuerySet(models.QuerySet["Consent"]):
     def opted_out(self) -> "ConsentQuerySet":
@@ -89,11 +94,17 @@ class Consent(models.Model):
         indexes = [
             # Segments by consent, which read nothing but this index; and search by number.
             models.Index(fields=["address", "opted_in", "stopped_at"], name="consent_by_address"),
-            # The opt-out list.
+            # The opt-out list, newest first.
             models.Index(
                 fields=["stopped_at", "id"],
                 condition=Q(stopped_at__isnull=False, is_alias=False),
                 name="consent_stopped",
+            ),
+            # Its counts by source and by campaign, which read nothing but this index.
+            models.Index(
+                fields=["source", "campaign", "stopped_at", "is_alias"],
+                condition=Q(stopped_at__isnull=False, is_alias=False),
+                name="consent_by_cause",
             ),
             # The API's feed of changes.
             models.Index(fields=["changed_at", "id"], name="consent_by_change"),

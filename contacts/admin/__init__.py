@@ -1,0 +1,3 @@
+from contacts.admin import imports, tags
+
+__all__ = ["imports", "tags"]

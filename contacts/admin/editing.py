@@ -1,0 +1,176 @@
+"""Adding one contact by hand, and correcting one."""
+
+from datetime import date, datetime, time
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils import timezone
+
+from contacts import details, tagging
+from contacts.engagement import tier
+from contacts.models import Contact
+from optouts import ledger, proof
+from optouts.admin.forms import as_field_error
+from optouts.common import audit
+from optouts.common.pages import page, render_page, staff
+from optouts.models import Kind, Source
+from spreadsheets.cells import join_list, split_list
+from whatsapp import phones
+
+OWN = ["name", "language", "time_zone"]
+FIELD = "field:"
+NEW_FIELDS = ["new_field", "new_value"]
+CONSENT = ["origin", "wording", "agreed_on", "withdraw"]
+
+
+class ContactForm(forms.Form):
+    phone = forms.CharField(
+        label="Phone number", widget=forms.TelInput, help_text="With its country code."
+    )
+    name = forms.CharField(required=False, max_length=details.LONGEST_NAME)
+    tags = forms.CharField(required=False, help_text="With commas between them.")
+    language = forms.CharField(required=False, help_text="Such as en, hi or pt_BR.")
+    time_zone = forms.CharField(
+        required=False, help_text="Such as Asia/Kolkata. Left blank, it comes from the number."
+    )
+    new_field = forms.CharField(label="New field", required=False, help_text="Such as city.")
+    new_value = forms.CharField(label="Its value", required=False)
+    origin = forms.CharField(
+        label="Where they agreed",
+        required=False,
+        max_length=ledger.LONGEST_TEXT,
+        help_text="Such as “sign-up form at the till”.",
+    )
+    wording = forms.CharField(
+        label="What they agreed to",
+        required=False,
+        max_length=ledger.LONGEST_TEXT,
+        widget=forms.Textarea({"rows": 2}),
+    )
+    agreed_on = forms.DateField(
+        label="On which day", required=False, widget=forms.DateInput({"type": "date"})
+    )
+    withdraw = forms.BooleanField(label="Withdraw their opt-in", required=False)
+
+    def __init__(self, data: Any, contact: Contact) -> None:
+        super().__init__(data, initial={name: getattr(contact, name) for name in OWN})
+        if contact.pk:
+            # Consent and history belong to the number, so another number is another contact.
+            del self.fields["phone"]
+            self.initial["tags"] = join_list(tag.name for tag in contact.tags.all())
+        else:
+            del self.fields["withdraw"]
+        for key, value in sorted(contact.fields.items()):
+            widget = forms.Textarea({"rows": 3}) if "\n" in value else None
+            self.fields[FIELD + key] = forms.CharField(
+                label=key, initial=value, required=False, widget=widget
+            )
+
+    def sections(self) -> dict[str, list[forms.BoundField]]:
+        custom = [name for name in self.fields if name.startswith(FIELD)]
+        names = {"about": ["phone", "name", "tags", *OWN[1:]], "fields": custom + NEW_FIELDS}
+        return {
+            section: [self[name] for name in wanted if name in self.fields]
+            for section, wanted in {**names, "consent": CONSENT}.items()
+        }
+
+    def clean_phone(self) -> str:
+        try:
+            phone = phones.parse(self.cleaned_data["phone"], settings.DEFAULT_REGION)
+        except phones.PhoneError as error:
+            raise forms.ValidationError(str(error)) from None
+        if Contact.objects.filter(phone=phone).exists():
+            raise forms.ValidationError(f"{phone} is already a contact.")
+        return phone
+
+    def clean_agreed_on(self) -> datetime | None:
+        day: date | None = self.cleaned_data["agreed_on"]
+        if day and not date(1990, 1, 1) <= day <= timezone.localdate():
+            raise forms.ValidationError("Choose a day between 1990 and today.")
+        if day == timezone.localdate():
+            return timezone.now()
+        return timezone.make_aware(datetime.combine(day, time.min)) if day else None
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        if data.get("new_value") and not data.get("new_field"):
+            self.add_error("new_field", "Give the field a name.")
+        if (data.get("wording") or data.get("agreed_on")) and not data.get("origin"):
+            self.add_error("origin", "Say where they agreed.")
+        if data.get("origin") and data.get("withdraw"):
+            self.add_error("withdraw", "Record an opt-in or withdraw one, not both.")
+        values = {n.removeprefix(FIELD): v for n, v in data.items() if n.startswith(FIELD)}
+        if data.get("new_field"):
+            values[data["new_field"]] = data.get("new_value", "")
+        # The same checks as an import, so that what is saved survives an export.
+        with as_field_error():
+            data["fields"] = details.clean_fields(values)
+            data["name"] = details.clean_name(data.get("name", ""))
+            data["tags"] = details.clean_tags(split_list(data.get("tags", "")))
+            data["language"] = details.clean_language(data.get("language", ""))
+            data["time_zone"] = details.clean_time_zone(data.get("time_zone", ""))
+
+
+@page("contacts.add_contact")
+def add(request: HttpRequest) -> HttpResponse:
+    form = ContactForm(request.POST or None, Contact())
+    if form.is_valid():
+        with transaction.atomic():
+            contact, _ = Contact.objects.get_or_create(phone=form.cleaned_data["phone"])
+            ledger.recall([contact.value("phone")])
+            return _save(request, contact, form, "Added by hand.")
+    return render_page(request, "contacts/contact.html", "Add a contact", form=form, may_edit=True)
+
+
+@page("contacts.view_contact")
+def edit(request: HttpRequest, pk: int) -> HttpResponse:
+    may_edit = request.user.has_perm("contacts.change_contact")
+    if request.method == "POST" and not may_edit:
+        raise PermissionDenied
+    contact = get_object_or_404(Contact.objects, pk=pk)
+    form = ContactForm(request.POST or None, contact)
+    if form.is_valid():
+        with transaction.atomic():
+            # Read again under the lock, so that nothing is written onto someone just erased.
+            contact = get_object_or_404(Contact.objects.select_for_update(no_key=True), pk=pk)
+            return _save(request, contact, form, "Edited by hand.")
+    return render_page(
+        request,
+        "contacts/contact.html",
+        contact.name or contact.value("phone"),
+        form=form,
+        contact=contact,
+        tier=tier(contact.last_engaged_at, contact.marketing_delivered, timezone.now()),
+        proof=proof.of(contact.value("phone")),
+        may_edit=may_edit,
+    )
+
+
+def _save(request: HttpRequest, contact: Contact, form: ContactForm, what: str) -> HttpResponse:
+    data, user, phone = form.cleaned_data, staff(request), contact.value("phone")
+    for name in [*OWN, "fields"]:
+        setattr(contact, name, data[name])
+    contact.save(update_fields=[*OWN, "fields"])
+    contact.tags.set([tagging.named(name) for name in data["tags"]])
+    if data["origin"]:
+        agreed = {"origin": data["origin"], "wording": data["wording"], "at": data["agreed_on"]}
+        ledger.opt_in(phone, source=Source.STAFF, actor=str(user), **agreed)
+        what += " Recorded an opt-in."
+    if data.get("withdraw"):
+        entry = ledger.Entry(phone, Kind.WITHDRAW, Source.STAFF, at=timezone.now(), actor=str(user))
+        ledger.record([entry])
+        what += " Withdrew the opt-in."
+    audit.log(user, contact, what)
+    if data["origin"] and ledger.standing(phone).scope:
+        messages.warning(
+            request, "Saved. They stay opted out: an opt-in from staff never lifts that."
+        )
+    else:
+        messages.success(request, "Saved.")
+    return redirect("contacts:edit", contact.pk)

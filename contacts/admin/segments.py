@@ -1,0 +1,164 @@
+"""The pages for segments."""
+
+from collections.abc import Iterator
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import ProtectedError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from contacts import segments
+from contacts.admin.listing import described
+from contacts.admin.segment_form import SegmentForm
+from contacts.engagement import Tier
+from contacts.models import Contact, Segment
+from contacts.models.conditions import TagMode
+from optouts.common import audit
+from optouts.common.pages import page, render_page, staff
+from optouts.common.paging import keyset
+from optouts.common.refusals import Refusal
+from optouts.templatetags.reprise import counted, people
+
+SAMPLE = 8
+TIERS = {
+    Tier.ENGAGED: "read, replied or clicked in the last 30 days",
+    Tier.COOLING: "last read, replied or clicked 31 to 90 days ago",
+    Tier.INACTIVE: "got 3 or more marketing messages, with no sign of interest in 90 days",
+    Tier.NEW: "got fewer than 3 marketing messages, with no sign of interest in 90 days",
+}
+PERIODS = {
+    "read_days": "read a message",
+    "not_read_days": "read nothing",
+    "replied_days": "replied",
+    "not_replied_days": "did not reply",
+    "withheld_days": "had a message withheld",
+    "not_withheld_days": "had none withheld",
+}
+
+
+@page("contacts.view_segment")
+def index(request: HttpRequest) -> HttpResponse:
+    related = ["tag_tests__tag", "field_tests", "exclusions__excluded"]
+    found = keyset(request, Segment.objects.prefetch_related(*related))
+    rows = [(segment, "; ".join(_in_words(segment)) or "everyone") for segment in found.rows]
+    return render_page(request, "contacts/segments.html", "Segments", page=found, rows=rows)
+
+
+@page("contacts.view_segment")
+def count(request: HttpRequest, pk: int) -> HttpResponse:
+    return HttpResponse(people(get_object_or_404(Segment, pk=pk).contacts(timezone.now()).count()))
+
+
+@page("contacts.add_segment")
+def new(request: HttpRequest) -> HttpResponse:
+    return _build(request, Segment(), may_edit=True)
+
+
+@page("contacts.view_segment")
+def edit(request: HttpRequest, pk: int) -> HttpResponse:
+    segment = get_object_or_404(Segment, pk=pk)
+    may_edit = request.user.has_perm("contacts.change_segment") and not segment.is_builtin
+    if request.method == "POST" and not may_edit:
+        raise PermissionDenied
+    return _build(request, segment, may_edit=may_edit)
+
+
+@page("contacts.view_segment", "contacts.view_contact")
+def preview(request: HttpRequest, pk: int | None = None) -> HttpResponse:
+    """Who would be in the segment as the form now has it, or, for a GET, as it is saved."""
+    segment = get_object_or_404(Segment, pk=pk) if pk else Segment()
+    if request.method == "POST" or not pk:
+        form = SegmentForm(request.POST, segment)
+        del form.fields["name"]
+        if not form.is_valid():
+            return render(request, "contacts/segment_preview.html", {"form": form})
+        conditions = form.conditions()
+    else:
+        conditions = segment.conditions()
+    members = Contact.objects.filter(conditions.as_filter(timezone.now()))
+    sample = list(members.order_by("-pk")[:SAMPLE])
+    size = members.count() if len(sample) == SAMPLE else len(sample)
+    return render(
+        request, "contacts/segment_preview.html", {"size": size, "rows": described(sample)}
+    )
+
+
+@page("contacts.delete_segment")
+@require_POST
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    segment = get_object_or_404(Segment, pk=pk, is_builtin=False)
+    try:
+        with transaction.atomic():
+            audit.log(staff(request), segment, "Deleted the segment.")
+            segment.delete()
+    except ProtectedError as error:
+        users = sorted(f"{user._meta.verbose_name}: {user}" for user in error.protected_objects)
+        messages.error(request, f"It is in use, so it cannot be deleted ({'; '.join(users[:5])}).")
+        return redirect("contacts:segment", pk)
+    messages.success(request, f"“{segment}” is deleted. Its people stay as contacts.")
+    return redirect("contacts:segments")
+
+
+def _build(request: HttpRequest, segment: Segment, *, may_edit: bool) -> HttpResponse:
+    form, title = SegmentForm(request.POST or None, segment), segment.name or "New segment"
+    if form.is_valid():
+        segment.name = form.cleaned_data["name"]
+        try:
+            segments.save(segment, form.conditions(), form.cleaned_data["excluded"])
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            audit.log(staff(request), segment, "Saved the segment.")
+            messages.success(request, f"“{segment}” is saved.")
+            return redirect("contacts:segments")
+    return render_page(
+        request,
+        "contacts/segment.html",
+        title,
+        form=form,
+        segment=segment,
+        may_edit=may_edit,
+        field_names=_field_names(),
+    )
+
+
+def _field_names() -> list[str]:
+    """Suggestions only, so the oldest and newest contacts are enough to look at."""
+    fields = Contact.objects.values_list("fields", flat=True)
+    return sorted(
+        {key for end in ("pk", "-pk") for row in fields.order_by(end)[:500] for key in row}
+    )
+
+
+def _in_words(segment: Segment) -> Iterator[str]:
+    if len(segment.tiers) == 1:
+        yield TIERS[Tier(segment.tiers[0])]
+    elif segment.tiers:
+        yield " or ".join(segment.tiers)
+    for name, verb in PERIODS.items():
+        if days := getattr(segment, name):
+            yield f"{verb}{_in_the_last(days)}"
+    if segment.words:
+        yield f"replied {' or '.join(segment.words).upper()}{_in_the_last(segment.word_days)}"
+    if segment.window_open is not None:
+        yield f"{'wrote' if segment.window_open else 'did not write'} to us in the last 24 hours"
+    if segment.countries:
+        yield f"in {' or '.join(segment.countries)}"
+    if segment.not_countries:
+        yield f"not in {' or '.join(segment.not_countries)}"
+    if segment.consent:
+        yield segment.get_consent_display().lower()
+    for mode in TagMode:
+        if tags := [test.tag.name for test in segment.tag_tests.all() if test.mode == mode]:
+            names = (" and " if mode == TagMode.ALL else " or ").join(tags)
+            yield f"{'not ' if mode == TagMode.NONE else ''}tagged {names}"
+    yield from map(str, segment.field_tests.all())
+    yield from (f"not in “{exclusion.excluded}”" for exclusion in segment.exclusions.all())
+
+
+def _in_the_last(days: int | None) -> str:
+    return f" in the last {counted(days, 'day,days')}" if days else ""

@@ -1,0 +1,20 @@
+from django.urls import path
+
+from contacts.admin import editing, listing, segments
+
+app_name = "contacts"
+urlpatterns = [
+    path("contacts/", listing.index, name="list"),
+    path("contacts/count/", listing.count, name="count"),
+    path("contacts/export/", listing.export, name="export"),
+    path("contacts/retag/", listing.retag, name="retag"),
+    path("contacts/add/", editing.add, name="add"),
+    path("contacts/<int:pk>/", editing.edit, name="edit"),
+    path("segments/", segments.index, name="segments"),
+    path("segments/new/", segments.new, name="new_segment"),
+    path("segments/new/preview/", segments.preview, name="preview"),
+    path("segments/<int:pk>/", segments.edit, name="segment"),
+    path("segments/<int:pk>/preview/", segments.preview, name="preview"),
+    path("segments/<int:pk>/count/", segments.count, name="segment_count"),
+    path("segments/<int:pk>/delete/", segments.delete, name="delete_segment"),
+]

@@ -1,0 +1,3 @@
+from optouts.admin import rules
+
+__all__ = ["rules"]

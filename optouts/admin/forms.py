@@ -1,0 +1,86 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.conf import settings
+
+from optouts import typed
+from optouts.common.refusals import Refusal
+from optouts.ledger import LONGEST_TEXT
+from optouts.models import Scope
+from optouts.standing import Standing
+
+
+@contextmanager
+def as_field_error() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise forms.ValidationError(str(refusal)) from None
+
+
+class AddForm(forms.Form):
+    phone = forms.CharField(
+        label="Phone number",
+        max_length=140,
+        widget=forms.TelInput,
+        help_text="With its country code. It need not be a contact.",
+    )
+    scope = forms.ChoiceField(
+        label="Stop", choices=Scope.choices, initial=Scope.ALL, widget=forms.RadioSelect
+    )
+    note = forms.CharField(
+        label="How they asked (optional)",
+        required=False,
+        max_length=LONGEST_TEXT,
+        widget=forms.Textarea({"rows": 2}),
+    )
+
+    def clean_phone(self) -> str:
+        with as_field_error():
+            return typed.address(self.cleaned_data["phone"])
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(help_text="CSV, text or Excel, with a column of phone numbers.")
+    region = forms.CharField(
+        label="Country (optional)",
+        required=False,
+        initial=lambda: settings.DEFAULT_REGION,
+        help_text="Two letters, such as IN or BR, for numbers that have no country code.",
+    )
+    phone_column = forms.CharField(
+        label="Phone column (optional)",
+        required=False,
+        help_text="Its name or letter. Needed only if the file has several.",
+    )
+
+    def clean_region(self) -> str:
+        with as_field_error():
+            return typed.region(self.cleaned_data["region"])
+
+
+class LiftForm(forms.Form):
+    own = forms.BooleanField(label="Lift the opt-out that they gave us", required=False)
+    meta = forms.BooleanField(
+        label="Lift the stop that they set in WhatsApp",
+        required=False,
+        help_text="WhatsApp still refuses marketing until they resume it there.",
+    )
+    reason = forms.CharField(
+        max_length=LONGEST_TEXT,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="Kept in the ledger with your name.",
+    )
+    events_seen = forms.IntegerField(widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any, standing: Standing, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name, is_in_force in [("own", standing.own), ("meta", standing.meta)]:
+            if not is_in_force:
+                del self.fields[name]
+
+    def clean(self) -> None:
+        if not (self.cleaned_data.get("own") or self.cleaned_data.get("meta")):
+            raise forms.ValidationError("Tick the opt-out to lift.")

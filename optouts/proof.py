@@ -1,0 +1,36 @@
+"""What we can show of one person's consent. `optouts/proof.html` draws it."""
+
+from dataclasses import dataclass
+
+from optouts import aliases, ledger
+from optouts.models import ConsentEvent, Source
+from optouts.standing import Event, Standing, fold, opt_ins_in_force, stops_in_force
+
+
+@dataclass(frozen=True)
+class Proof:
+    address: str
+    other_addresses: list[str]
+    standing: Standing
+    events: list[ConsentEvent]
+    agreed: ConsentEvent | None
+    stops: list[ConsentEvent]
+
+    @property
+    def was_erased(self) -> bool:
+        return any(event.source == Source.ERASURE for event in self.events)
+
+
+def of(address: str) -> Proof:
+    rows = {row.pk: row for row in ledger.history(address)}
+    events = [Event(row.pk, row.kind, row.scope, row.at, row.recorded_at) for row in rows.values()]
+    opt_ins = [rows[event.arrival] for event in opt_ins_in_force(events)]
+    return Proof(
+        address=address,
+        other_addresses=sorted(aliases.addresses_of(address) - {address}),
+        standing=fold(events),
+        events=list(rows.values()),
+        # The latest, but one with a date is better proof than one without.
+        agreed=max(opt_ins, key=lambda row: (row.dated, row.at), default=None),
+        stops=[rows[event.arrival] for event in stops_in_force(events)],
+    )

@@ -1,0 +1,34 @@
+"""What staff do to one person's consent, from a page or the command line."""
+
+from django.db import transaction
+
+from optouts import ledger, people
+from optouts.common import audit
+from optouts.common.keyring import digest
+from optouts.common.refusals import Refusal
+from optouts.models import Consent, Scope, Source
+
+
+@transaction.atomic
+def opt_out(address: str, scope: str, actor: audit.Actor, note: str = "") -> bool:
+    changed = ledger.opt_out(
+        address, scope=scope, source=Source.STAFF, wording=note, actor=str(actor)
+    )
+    _log(actor, address, f"Added an opt-out: {Scope(scope).label.lower()}.")
+    return changed
+
+
+def lift(
+    address: str, actor: audit.Actor, *, reason: str, own: bool, meta: bool, events_seen: int
+) -> None:
+    """`events_seen` is how long the history was when the admin read it."""
+    with people.locked([address]):  # So that no STOP can land between the check and the lift.
+        if ledger.history(address).count() != events_seen:
+            raise Refusal("Their record has changed since you opened it. Read it again first.")
+        if not ledger.lift(address, reason=reason, actor=str(actor), own=own, meta=meta):
+            raise Refusal("There is no such opt-out to lift.")
+        _log(actor, address, "Lifted an opt-out. The reason is in the consent ledger.")
+
+
+def _log(actor: audit.Actor, address: str, message: str) -> None:
+    audit.log(actor, Consent.objects.get(key=digest(address)), message)
