@@ -20,9 +20,13 @@ def keyset(
     request: HttpRequest, rows: QuerySet[Row], *, size: int = 50, newest_first: bool = False
 ) -> Page[Row]:
     """The page that `?after=` asks for. `reprise/pager.html` draws its links."""
-    after = request.GET.get("after", "")
-    is_first = not (after.isascii() and after.isdigit() and len(after) < 19)
-    if not is_first:
+    after = after_id(request)
+    if after is not None:
         rows = rows.filter(pk__lt=after) if newest_first else rows.filter(pk__gt=after)
     found = list(rows.order_by("-pk" if newest_first else "pk")[: size + 1])
-    return Page(found[:size], found[size - 1].pk if len(found) > size else None, is_first)
+    return Page(found[:size], found[size - 1].pk if len(found) > size else None, after is None)
+
+
+def after_id(request: HttpRequest) -> int | None:
+    after = request.GET.get("after", "")
+    return int(after) if after.isascii() and after.isdigit() and len(after) < 19 else None

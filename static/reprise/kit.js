@@ -35,3 +35,14 @@ document.addEventListener("htmx:afterRequest", (event) => {
   const { failed, xhr } = event.detail;
   if (notice) notice.hidden = !(failed || xhr?.status === 0);
 });
+
+// data-polite on such a panel: leave it be while it is out of sight, or while someone is using it.
+const inUse = (panel) =>
+  panel.hasAttribute?.("data-polite") &&
+  (document.hidden || panel.querySelector(":focus-visible, :active, details[open]"));
+document.addEventListener("htmx:beforeRequest", (event) => {
+  if (inUse(event.detail.elt)) event.preventDefault();
+});
+document.addEventListener("htmx:beforeSwap", (event) => {
+  if (inUse(event.detail.target)) event.detail.shouldSwap = false;
+});

@@ -1,0 +1,1 @@
+"""The marketer's pages: home, campaigns, the check before launch, and results."""

@@ -1,0 +1,148 @@
+"""The check before launch, and the people behind its numbers."""
+
+from collections import Counter
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+
+from campaigns import checks
+from campaigns.models import Campaign, Policy, TestRecipient
+from contacts.models import Contact
+from deliveries.admin.marketing.campaigns import find
+from deliveries.admin.marketing.controls import control
+from deliveries.admin.marketing.forms import OfferForm, TestForm
+from deliveries.admin.marketing.panels import is_refresh, render_with_panel
+from deliveries.admin.marketing.people import MAY_READ
+from deliveries.reports import outlook
+from deliveries.reports.preview import Verdict, verdicts
+from deliveries.reports.tallies import tally
+from deliveries.rules.gate import Stop
+from deliveries.rules.outcomes import Reason
+from deliveries.sending import direct
+from optouts.common.pages import page, render_page
+from optouts.common.paging import Page, after_id, keyset
+from optouts.common.refusals import Refusal
+
+# The most people whom one page puts through the gate while its reader waits.
+AT_ONCE = 3000
+PAGE_SIZE = 50
+GATED = {
+    "audience": "The audience",
+    "sendable": "Will be sent to",
+    "skipped": "Left out",
+    "waiting": "Must wait",
+}
+QUERIED = {
+    "inactive": ("Inactive", outlook.inactive),
+    "had_lately": ("Had this template lately", outlook.had_lately),
+}
+
+
+@page("campaigns.view_campaign")
+def check(request: HttpRequest, slug: str) -> HttpResponse:
+    campaign, now = find(slug), timezone.now()
+    if not campaign.is_draft:
+        return redirect("marketing:campaign", slug)
+    counts = tally(
+        ("outlook", campaign.pk, campaign.changed_at, Policy.load().changed_at),
+        lambda: outlook.outlook(campaign, now),
+        over=campaign.audience(now),
+        many=AT_ONCE,
+        wait=is_refresh(request),
+    )
+    context: dict[str, Any] = {
+        "campaign": campaign,
+        "tally": counts,
+        "locked": not request.user.has_perm("campaigns.change_campaign"),
+    }
+    if counts.figures:
+        context["skipped"] = _labelled(counts.figures.preview.skipped)
+        context["waiting"] = _labelled(counts.figures.preview.waiting)
+    if not is_refresh(request):
+        context |= {
+            "problems": checks.problems(campaign, now),
+            "warnings": checks.warnings(campaign, now),
+            "message": outlook.sample_message(campaign, now),
+            "starts_later": bool(campaign.starts_at and campaign.starts_at > now),
+            "offer_form": OfferForm.showing(campaign),
+            "testers": TestRecipient.objects.all(),
+        }
+    return render_with_panel(request, "check", campaign.name, **context)
+
+
+@page(*MAY_READ)
+def people(request: HttpRequest, slug: str) -> HttpResponse:
+    campaign, now = find(slug), timezone.now()
+    if not campaign.is_draft:
+        return redirect("marketing:campaign", slug)
+    show, reason = request.GET.get("show", "audience"), request.GET.get("reason", "")
+    if show not in GATED | QUERIED or reason not in ("", *Reason.values):
+        raise Http404("There is no such list.")
+    rows: list[tuple[Contact, Verdict]]
+    if show in QUERIED:
+        title, query = QUERIED[show]
+        shown = keyset(request, query(campaign, now), size=PAGE_SIZE)
+        rows = [(contact, None) for contact in shown.rows]
+    else:
+        title, after = GATED[show], after_id(request)
+        members, last = _next_members(campaign, now, after or 0)
+        matching = (
+            (contact, verdict)
+            for contact, verdict in verdicts(campaign, members, now)
+            if _belongs(verdict, show, reason)
+        )
+        found = list(islice(matching, PAGE_SIZE + 1))
+        rows = found[:PAGE_SIZE]
+        next_after = rows[-1][0].pk if len(found) > PAGE_SIZE else last
+        shown = Page([contact for contact, _ in rows], next_after, is_first=after is None)
+    return render_page(
+        request,
+        "marketing/check_people.html",
+        title,
+        campaign=campaign,
+        reason=Reason(reason).label if reason else "",
+        rows=[(contact, verdict, isinstance(verdict, Stop)) for contact, verdict in rows],
+        gated=show in GATED,
+        page=shown,
+    )
+
+
+@control
+def send_test(request: HttpRequest, campaign: Campaign, user: User) -> str:
+    form = TestForm(request.POST)
+    if not form.is_valid():
+        raise Refusal("Choose one of the team's test numbers.")
+    recipient = form.cleaned_data["recipient"]
+    direct.test(campaign, recipient, user)
+    return f"A test is queued for {recipient}. It counts in no report."
+
+
+def _labelled(counts: Counter[str]) -> list[tuple[Reason, int]]:
+    return [(Reason(reason), count) for reason, count in counts.most_common() if count]
+
+
+def _next_members(
+    campaign: Campaign, now: datetime, after: int
+) -> tuple[QuerySet[Contact], int | None]:
+    """The next stretch of the audience, and the id that it ends on if more follow."""
+    members = campaign.audience(now).filter(pk__gt=after)
+    edge = list(members.order_by("pk").values_list("pk", flat=True)[AT_ONCE - 1 : AT_ONCE + 1])
+    return (members.filter(pk__lte=edge[0]), edge[0]) if len(edge) > 1 else (members, None)
+
+
+def _belongs(verdict: Verdict, show: str, reason: str) -> bool:
+    stopped = isinstance(verdict, Stop)
+    if reason and not (verdict and verdict.reason == reason):
+        return False
+    return {
+        "audience": True,
+        "sendable": not stopped,
+        "skipped": stopped,
+        "waiting": verdict is not None and not stopped,
+    }[show]

@@ -1,0 +1,125 @@
+"""The people behind a number. A cohort is both a query and the address of its list."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+from urllib.parse import urlencode
+
+from django.db.models import Q, QuerySet
+from django.urls import reverse
+
+from campaigns.models import Campaign
+from deliveries.models import Delivery
+from deliveries.proof import rounds
+from deliveries.reports.measures import MEASURES, attempts_of_round
+from deliveries.reports.periods import Days
+from deliveries.rules.outcomes import Reason
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Deliveries that meet a measure and every other condition that is not None."""
+
+    show: str = "audience"
+    campaign: Campaign | None = None
+    days: Days | None = None  # When it happened.
+    reason: str | None = None
+    round: str | None = None  # The round that reached them or, with "sent", that tried to.
+    held_out: bool | None = None
+    # Of the campaign.
+    started: Days | None = None
+    template: str | None = None
+    segment: str | None = None
+    tag: str | None = None
+    # Of the person, at the first attempt.
+    tier: str | None = None
+    country: str | None = None
+
+    def deliveries(self) -> QuerySet[Delivery]:
+        measure = MEASURES[self.show]
+        equals = {
+            "campaign": self.campaign,
+            "reason": self.reason,
+            "held_out": self.held_out,
+            "attempts__tier": self.tier,
+            "attempts__country": self.country,
+        }
+        where = Q(**{field: value for field, value in equals.items() if value is not None})
+        if self.days:
+            where &= self.days.holds(measure.time)
+        if campaigns := self._of_campaigns():
+            where &= Q(campaign__in=Campaign.objects.filter(campaigns))
+        if self.round and self.campaign:
+            if self.show == "sent":
+                return Delivery.objects.filter(where, attempts_of_round(self.round))
+            where &= rounds.reached_in(self.campaign, self.round)
+        # In one call, so that the conditions on attempts all speak of the same attempt.
+        return Delivery.objects.filter(where, measure.where)
+
+    def _of_campaigns(self) -> Q:
+        equals = {
+            "template__name": self.template,
+            "segment__slug": self.segment,
+            "tag__name": self.tag,
+        }
+        where = Q(**{field: value for field, value in equals.items() if value is not None})
+        return where & self.started.holds("starts_at") if self.started else where
+
+    @property
+    def query(self) -> str:
+        values = {**vars(self), "campaign": self.campaign and self.campaign.slug}
+        for name in ("days", "started"):
+            if days := values[name]:
+                values[name] = f"{days.first}..{days.last}"
+        return urlencode({name: value for name, value in values.items() if value is not None})
+
+    @property
+    def url(self) -> str:
+        return f"{reverse('marketing:people')}?{self.query}"
+
+    @property
+    def label(self) -> str:
+        return MEASURES[self.show].label
+
+    @property
+    def conditions(self) -> list[str]:
+        """What narrows it, in words."""
+        words = [
+            self.days and f"{self.days} {self.days.last.year}",
+            self.reason and Reason(self.reason).label,
+            self.round and rounds.LABELS[self.round],
+            self.held_out is not None and ("In the holdout" if self.held_out else "Not held out"),
+            self.started and f"Campaigns started {self.started}",
+            self.template and f"Template {self.template}",
+            self.segment and f"Sent to the segment {self.segment}",
+            self.tag and f"Sent to the tag {self.tag}",
+            self.tier and f"{self.tier.capitalize()} at the time",
+            self.country is not None and country_name(self.country),
+        ]
+        return [str(word) for word in words if word]
+
+
+@dataclass(frozen=True)
+class Figure:
+    cohort: Cohort
+    count: int
+
+
+@dataclass(frozen=True)
+class Share:
+    part: Figure
+    whole: Figure
+
+    @property
+    def rate(self) -> float:
+        return self.part.count / self.whole.count if self.whole.count else 0
+
+
+def country_name(code: str) -> str:
+    return _countries().get(code, code) or "Country not known"
+
+
+@cache
+def _countries() -> dict[str, str]:
+    table = resources.files("tzdata.zoneinfo").joinpath("iso3166.tab").read_text("utf-8")
+    return dict(line.split("\t")[:2] for line in table.splitlines() if not line.startswith("#"))

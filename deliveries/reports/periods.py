@@ -1,0 +1,65 @@
+"""Stretches of whole days in the workspace's zone, cut into the steps of a chart."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+
+from django.db.models import Case, Expression, Q, Value, When
+from django.utils import dateformat, timezone
+
+
+@dataclass(frozen=True)
+class Days:
+    """From the start of `first` to the end of `last`."""
+
+    first: date
+    last: date
+
+    @classmethod
+    def until(cls, last: date, count: int) -> "Days":
+        return cls(last - timedelta(days=count - 1), last)
+
+    def __len__(self) -> int:
+        return (self.last - self.first).days + 1
+
+    def __str__(self) -> str:
+        last = dateformat.format(self.last, "j M")
+        if self.first == self.last:
+            return last
+        same_month = self.first.replace(day=1) == self.last.replace(day=1)
+        return f"{dateformat.format(self.first, 'j' if same_month else 'j M')} to {last}"
+
+    @property
+    def start(self) -> datetime:
+        return _midnight(self.first)
+
+    @property
+    def end(self) -> datetime:
+        return _midnight(self.last + timedelta(days=1))
+
+    @property
+    def before(self) -> "Days":
+        """As many days again, just before these."""
+        return Days.until(self.first - timedelta(days=1), len(self))
+
+    def steps(self, size: int) -> list["Days"]:
+        starts = (self.first + timedelta(days=n) for n in range(0, len(self), size))
+        return [Days(day, min(day + timedelta(days=size - 1), self.last)) for day in starts]
+
+    def holds(self, field: str) -> Q:
+        return Q(**{f"{field}__gte": self.start, f"{field}__lt": self.end})
+
+
+def step_of(field: str, steps: list[Days], offset: int = 0) -> Expression:
+    """The index of the step that a time falls in, as a binary search written in SQL.
+
+    On SQLite, truncating to a local date calls Python for each row, which is many times slower.
+    """
+    if len(steps) == 1:
+        return Value(offset)
+    half = len(steps) // 2
+    earlier = When(Q(**{f"{field}__lt": steps[half].start}), step_of(field, steps[:half], offset))
+    return Case(earlier, default=step_of(field, steps[half:], offset + half))
+
+
+def _midnight(day: date) -> datetime:
+    return datetime.combine(day, time(), timezone.get_default_timezone())

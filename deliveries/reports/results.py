@@ -1,0 +1,154 @@
+"""A campaign's report, arranged for reading, with the people behind each number."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from django.db.models import Count
+
+from campaigns.models import Campaign
+from deliveries.forecast import Hindsight, hindsight
+from deliveries.models import Delivery
+from deliveries.proof import holdout, rounds
+from deliveries.reports.cohorts import Cohort, Figure
+from deliveries.reports.summary import report
+from deliveries.rules.outcomes import Outcome, Reason
+
+# Withheld stands apart from every kind of fault.
+GROUPS = {
+    "Delivered or on the way": {
+        Outcome.DELIVERED: "It reached their phone.",
+        Outcome.ACCEPTED: "WhatsApp has it. If their phone is off, it may still arrive for 30 "
+        "days, even after the offer ends.",
+        Outcome.QUEUED: "Waiting for its turn.",
+    },
+    "Held back by WhatsApp": {
+        Outcome.RETRY_SCHEDULED: "They have had a lot of marketing lately. We will try again.",
+        Outcome.WITHHELD: "No retry is planned. Their number is fine, and nothing was billed.",
+        Outcome.EXPERIMENT: "Meta keeps these people out of all marketing for now.",
+    },
+    "Did not arrive": {
+        Outcome.UNDELIVERABLE: "The number cannot receive it, often as it is not on WhatsApp.",
+        Outcome.FAILED: "Something went wrong that needs a look.",
+        Outcome.UNKNOWN: "It may have gone out, so we never send it again by ourselves.",
+    },
+    "Not sent": {Outcome.SKIPPED: "Left out by a rule, or by their own choice."},
+}
+IN_ORDER = [outcome for group in GROUPS.values() for outcome in group]
+TOTALS = ("audience", "withheld_ever", "recovered", "read", "replied", "opted_out", "billable")
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The people who have one outcome."""
+
+    outcome: Outcome
+    meaning: str
+    figure: Figure
+    reasons: list[tuple[str, Figure]]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Figures by outcome, in the order of a bar, and "audience"."""
+
+    figures: dict[str, Figure]
+
+    @property
+    def parts(self) -> list[Figure]:
+        return [self.figures[outcome] for outcome in IN_ORDER if self.figures[outcome].count]
+
+    @property
+    def audience(self) -> Figure:
+        return self.figures["audience"]
+
+
+@dataclass(frozen=True)
+class Results:
+    progress: Progress
+    groups: dict[str, list[Standing]]
+    rounds: list[tuple[rounds.Round, dict[str, Figure]]]
+    earnings: rounds.Rounds
+    comparison: holdout.Comparison | None
+    hindsight: Hindsight | None
+
+    @property
+    def figures(self) -> dict[str, Figure]:
+        return self.progress.figures
+
+    @property
+    def funnel(self) -> list[Figure]:
+        usual = ("audience", "sent", "delivered", "read", "replied")
+        shows = (*usual[:-1], "clicked", "replied", "converted")
+        return [self.figures[show] for show in shows if show in usual or self.figures[show].count]
+
+
+def results(campaign: Campaign) -> Results:
+    summary, earnings = report(campaign), rounds.by_round(campaign)
+    outcomes = summary["outcomes"]
+    counts = {
+        **outcomes,
+        **{name: summary[name] for name in TOTALS},
+        "sent": summary["audience"] - outcomes[Outcome.QUEUED] - outcomes[Outcome.SKIPPED],
+        "clicked": Cohort("clicked", campaign).deliveries().count() if campaign.link_url else 0,
+        "converted": sum(row.converted for row in earnings.rounds) + earnings.converted_unreached,
+    }
+    progress = _progress(campaign, counts)
+    groups = {
+        name: [
+            Standing(
+                outcome, meaning, figure, _reasons(figure, summary["reasons"].get(outcome, {}))
+            )
+            for outcome, meaning in meanings.items()
+            if (figure := progress.figures[outcome]).count
+        ]
+        for name, meanings in GROUPS.items()
+    }
+    return Results(
+        progress,
+        {name: standings for name, standings in groups.items() if standings},
+        [(row, _of_round(campaign, row)) for row in earnings.rounds if row.sent],
+        earnings,
+        holdout.compare(campaign),
+        hindsight(campaign),
+    )
+
+
+def with_progress(campaigns: Iterable[Campaign]) -> list[tuple[Campaign, Progress]]:
+    """One query, which an index answers alone."""
+    campaigns = list(campaigns)
+    counts: dict[int, dict[str, int]] = defaultdict(lambda: dict.fromkeys(IN_ORDER, 0))
+    rows = Delivery.objects.filter(campaign__in=campaigns).values_list("campaign", "outcome")
+    for campaign_id, outcome, people in rows.annotate(people=Count("*")):
+        counts[campaign_id][outcome] = people
+    return [
+        (one, _progress(one, {**counts[one.pk], "audience": sum(counts[one.pk].values())}))
+        for one in campaigns
+    ]
+
+
+def _progress(campaign: Campaign, counts: dict[str, int]) -> Progress:
+    return Progress(
+        {str(show): Figure(Cohort(str(show), campaign), n) for show, n in counts.items()}
+    )
+
+
+def _reasons(figure: Figure, counts: dict[str, int]) -> list[tuple[str, Figure]]:
+    # A hold is reported as the reason of everyone queued, whatever their rows say.
+    return [
+        (
+            str(Reason(reason).label),
+            figure
+            if count == figure.count
+            else Figure(replace(figure.cohort, reason=reason), count),
+        )
+        for reason, count in sorted(counts.items(), key=lambda pair: -pair[1])
+        if reason
+    ]
+
+
+def _of_round(campaign: Campaign, row: rounds.Round) -> dict[str, Figure]:
+    return {
+        show: Figure(Cohort(show, campaign, round=row.name), getattr(row, show))
+        for show in ("sent", "delivered", *rounds.FIGURES)
+    }
