@@ -10,6 +10,8 @@ from django.db import connection, connections, models
 from django.db.models.functions import Length
 from django.utils.duration import duration_iso_string
 
+from optouts.common.bulk import chunks
+
 BATCH_ROWS = 2000
 BATCH_BYTES = 16 * 1024 * 1024
 PLAIN = (models.IntegerField, models.BooleanField, models.CharField, models.TextField)
@@ -41,17 +43,21 @@ def load(model: type[models.Model], lines: Iterable[bytes]) -> None:
                     copy.write_row(row)
         else:
             marks = ", ".join(["%s"] * len(fields))
-            cursor.executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
+            # Django would keep every row of one long `executemany` in memory.
+            for batch in chunks(rows, 1 if _binary_fields(model) else BATCH_ROWS):
+                cursor.executemany(f"INSERT INTO {table} VALUES ({marks})", batch)
 
 
 def _rows_per_fetch(model: type[models.Model]) -> int:
     """Fewer at once where a row may hold a whole upload."""
     largest = 1
-    for field in model._meta.concrete_fields:
-        if isinstance(field, models.BinaryField):
-            size = model._base_manager.aggregate(size=models.Max(Length(field.name)))["size"]
-            largest += size or 0
+    for name in _binary_fields(model):
+        largest += model._base_manager.aggregate(size=models.Max(Length(name)))["size"] or 0
     return max(1, min(BATCH_ROWS, BATCH_BYTES // largest))
+
+
+def _binary_fields(model: type[models.Model]) -> list[str]:
+    return [f.name for f in model._meta.concrete_fields if isinstance(f, models.BinaryField)]
 
 
 def _as_text(value: object) -> str:

@@ -74,7 +74,15 @@ def backup(transactional_db, tmp_path):
     return tmp_path / "backup.zip"
 
 
-def test_a_restore_is_whole_paused_and_does_not_send_again(backup, new_workspace, settings):
+def test_a_restore_is_whole_migrated_paused_and_sends_nothing_again(
+    backup, new_workspace, settings
+):
+    def one_migration_older(name, data):
+        return data.replace(
+            b"0012_alter_user_first_name_max_length", b"0011_update_proxy_permissions"
+        )
+
+    backup = rewrite(backup, backup.with_name("older.zip"), one_migration_older)
     fresh = new_workspace(migrated=False)
     fresh.env["SECRET_KEY"] = settings.SECRET_KEY
     result = fresh.run("restore", backup)
