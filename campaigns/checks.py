@@ -7,11 +7,12 @@ from difflib import get_close_matches
 from pathlib import PurePosixPath
 
 from campaigns import media
-from campaigns.composer import TooLong, check_length, filename_of, shortest
+from campaigns.filling import TooLong, check_length, filename_of
 from campaigns.models import Campaign, Policy, Template
 from campaigns.patterns import BUILT_IN_FIELDS, LINK, Field, Pattern
 from campaigns.promotions import promotion_warning
-from campaigns.versions import Version, is_tracked, own_key, tracked_prefix, versions_of
+from campaigns.sketches import shortest
+from campaigns.versions import Version, own_key, tracked_prefix, versions_of
 from contacts.models import Contact
 from whatsapp.templates import HEADER, Kind, Slot
 
@@ -40,7 +41,11 @@ def schedule_problems(campaign: Campaign, now: datetime) -> list[str]:
 
 
 def message_problems(campaign: Campaign, versions: list[Version]) -> list[str]:
-    """Can these values fill in every language of the template?"""
+    return [*value_problems(campaign, versions), *_unknown_fields(versions)]
+
+
+def value_problems(campaign: Campaign, versions: list[Version]) -> list[str]:
+    """Can these values fill in every language of the template? It reads no contacts."""
     default, *translations = versions
     found = [*_version_problems(campaign, default), *_unknown_keys(campaign, versions)]
     for version in translations:
@@ -51,7 +56,6 @@ def message_problems(campaign: Campaign, versions: list[Version]) -> list[str]:
             for problem in own
             if problem not in found
         ]
-    found += _unknown_fields(versions)
     if not campaign.link_url and any(version.uses_link for version in versions):
         found.append("The message has a tracked link, so give the address that it leads to.")
     return found
@@ -134,9 +138,9 @@ def _button_problems(version: Version) -> Iterator[str]:
         slot = button.slot
         if not slot or slot.kind != Kind.URL or not (pattern := version.patterns.get(slot.key)):
             continue
-        if is_tracked(button) and pattern.parts != (Field(LINK, None),):
+        if slot.key in version.tracked and pattern.parts != (Field(LINK, None),):
             yield f"The button “{button.label}” is a tracked link, so {slot.key} must be {{link}}."
-        elif LINK in pattern.fields and not is_tracked(button):
+        elif LINK in pattern.fields and slot.key not in version.tracked:
             yield (
                 f"The button “{button.label}” cannot hold {{link}}: for that, its approved address"
                 f" must be {tracked_prefix()}{{{{1}}}}."
@@ -161,7 +165,7 @@ def _unknown_keys(campaign: Campaign, versions: list[Version]) -> Iterator[str]:
     for key in campaign.params if campaign.is_draft else ():
         if key not in keys:
             yield f"The template has no variable {key}. It has: {listed}."
-    if campaign.media_id and not any(slot.key == HEADER and slot.is_media for _, slot in slots):
+    if campaign.media and not any(slot.key == HEADER and slot.is_media for _, slot in slots):
         yield "The template has no header for a file."
 
 
@@ -186,9 +190,7 @@ def common_fields() -> list[str]:
 def _wording_warnings(campaign: Campaign, version: Version) -> Iterator[str]:
     template = version.template
     if not template.is_marketing:
-        message = shortest(version)
-        words = [message.header, message.text, message.footer, *(b.label for b in message.buttons)]
-        if warning := promotion_warning("\n".join(words)):
+        if warning := promotion_warning(shortest(version).words):
             yield warning
     elif template.ttl_seconds and not campaign.number.marketing_api:
         yield (

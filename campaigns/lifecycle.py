@@ -77,7 +77,6 @@ def duplicate(campaign: Campaign, actor: Actor) -> Campaign:
 def free_slug(name: str) -> str:
     base = slugify(name)[:74] or "campaign"
     taken = set(Campaign.objects.filter(slug__startswith=base).values_list("slug", flat=True))
-    taken.add("new")  # An address of the admin.
     numbered = (f"{base}-{number}" for number in count(2))
     return base if base not in taken else next(slug for slug in numbered if slug not in taken)
 

@@ -119,6 +119,12 @@ def refresh_next(now: datetime) -> bool:
     return True
 
 
+def ask_for_sync(number: Number, after: timedelta = timedelta()) -> None:
+    due_at = timezone.now() + after
+    row = Number.objects.filter(pk=number.pk)
+    (row.exclude(sync_due_at__lt=due_at) if after else row).update(sync_due_at=due_at)
+
+
 def pause(number: Number, reason: str, code: int | None, actor: Actor = PRODUCT) -> None:
     """Stop sending from a number. The first reason stands until it is resumed."""
     sending = Number.objects.filter(pk=number.pk, pause_reason="")
@@ -140,7 +146,7 @@ def apply_change(event: TemplateChange | AccountChange, numbers: Iterable[Number
         return
     if isinstance(event, TemplateChange):
         catalogue.hear(event)
-        _ask_for_sync(ours[0])
+        ask_for_sync(ours[0])
         return
     for number in ours:
         if event.display_phone in ("", number.display_phone):
@@ -156,11 +162,7 @@ def _apply_account_change(event: AccountChange, number: Number) -> None:
     elif event.blocked is False and number.pause_code in ACCOUNT_CODES:
         _lift(number, PRODUCT)
     if event.event == "THROUGHPUT_UPGRADE" or not event.limit_changed:
-        _ask_for_sync(number)
-
-
-def _ask_for_sync(number: Number) -> None:
-    Number.objects.filter(pk=number.pk).update(sync_due_at=timezone.now())
+        ask_for_sync(number)
 
 
 def _lift(number: Number, actor: Actor, **also: Any) -> None:

@@ -65,6 +65,23 @@ class Pattern:
         )
 
 
+def with_fallback(text: str, fallback: str) -> str:
+    """Give this fallback to each field that has none of its own."""
+
+    def add(match: re.Match[str]) -> str:
+        return f"{{{match[2]}|{fallback}}}" if match[2] and match[3] is None else match[0]
+
+    return TOKEN.sub(add, text) if fallback else text
+
+
+def split_fallback(text: str) -> tuple[str, str]:
+    """The reverse of `with_fallback`, where all the fields share one."""
+    fallbacks = {match[3] for match in TOKEN.finditer(text) if match[2]}
+    if len(fallbacks) != 1 or not (fallback := fallbacks.pop()):
+        return text, ""
+    return TOKEN.sub(lambda match: f"{{{match[2]}}}" if match[2] else match[0], text), fallback
+
+
 def _resolve(part: str | Field, value_of: Callable[[str], str]) -> str:
     if isinstance(part, str):
         return part

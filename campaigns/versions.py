@@ -18,20 +18,22 @@ class Version:
     template: Template  # As it is at Meta now.
     layout: Layout  # As it was at launch.
     patterns: dict[str, Pattern]  # By slot key. A slot that was given no value is absent.
+    tracked: set[str]  # The keys of buttons that lead to our own tracked address.
 
     @classmethod
     def of(
         cls, template: Template, params: Mapping[str, str], components: list[Json] | None = None
     ) -> "Version":
         layout = templates.read(template.components if components is None else components)
-        tracked = {b.slot.key: f"{{{LINK}}}" for b in layout.buttons if b.slot and is_tracked(b)}
+        tracked = {b.slot.key for b in layout.buttons if b.slot and _is_tracked(b)}
         texts = {
             slot.key: params.get(own_key(slot.key, template.language), "").strip()
             or params.get(slot.key, "").strip()
-            or tracked.get(slot.key, "")
+            or (f"{{{LINK}}}" if slot.key in tracked else "")
             for slot in layout.slots
         }
-        return cls(template, layout, {key: Pattern.parse(t) for key, t in texts.items() if t})
+        patterns = {key: Pattern.parse(text) for key, text in texts.items() if text}
+        return cls(template, layout, patterns, tracked)
 
     @property
     def was_edited(self) -> bool:
@@ -80,6 +82,6 @@ def tracked_prefix() -> str:
     return f"{settings.PUBLIC_URL}/l/"
 
 
-def is_tracked(button: Button) -> bool:
+def _is_tracked(button: Button) -> bool:
     """Is the button's approved address ours, with a variable where the person's token goes?"""
     return templates.VARIABLE.sub("{}", button.target) == tracked_prefix() + "{}"

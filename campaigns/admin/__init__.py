@@ -1,0 +1,3 @@
+from campaigns.admin import numbers, policy, templates
+
+__all__ = ["numbers", "policy", "templates"]

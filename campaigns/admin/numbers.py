@@ -1,0 +1,116 @@
+"""Connecting numbers, and each number's checklist."""
+
+from django.conf import settings
+from django.contrib import admin, messages
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import URLPattern, path
+from django.utils import timezone
+from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
+from django.views.decorators.http import require_POST
+from unfold.admin import ModelAdmin
+
+from campaigns import numbers
+from campaigns.forms.number import NumberForm
+from campaigns.models import Number, Template
+from campaigns.models.template import APPROVED, DELETED
+from optouts.common.pages import page, render_page, staff
+from optouts.common.refusals import Refusal
+
+WEBHOOK_FIELDS = (
+    *("messages", "user_preferences", "user_id_update", "account_update"),
+    *("business_capability_update", "phone_number_quality_update", "template_category_update"),
+    *("message_template_status_update", "message_template_quality_update"),
+    "message_template_components_update",
+)
+PAUSED_BY_HAND = "An admin paused it. Resume it on the number's page."
+
+
+@admin.register(Number)
+class NumberAdmin(ModelAdmin):
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            path("", listing, name="campaigns_number_changelist"),
+            path("add/", add, name="campaigns_number_add"),
+            path("<int:pk>/change/", detail, name="campaigns_number_change"),
+            path("<int:pk>/connection/", edit, name="campaigns_number_edit"),
+            path("<int:pk>/check/", check, name="campaigns_number_check"),
+            path("<int:pk>/pause/", pause, name="campaigns_number_pause"),
+            path("<int:pk>/resume/", resume, name="campaigns_number_resume"),
+        ]
+
+
+@page("campaigns.view_number")
+def listing(request: HttpRequest) -> HttpResponse:
+    rows = [(number, number.is_deaf(timezone.now())) for number in Number.objects.all()]
+    return render_page(request, "campaigns/numbers/list.html", "WhatsApp numbers", rows=rows)
+
+
+@page("campaigns.view_number")
+def detail(request: HttpRequest, pk: int) -> HttpResponse:
+    number = get_object_or_404(Number, pk=pk)
+    templates = Template.objects.filter(account_id=number.account_id).exclude(status=DELETED)
+    return render_page(
+        request,
+        "campaigns/numbers/detail.html",
+        str(number),
+        number=number,
+        deaf=number.is_deaf(timezone.now()),
+        templates=templates.aggregate(all=Count("pk"), approved=Count("pk", Q(status=APPROVED))),
+        is_public=settings.PUBLIC_URL.startswith("https://"),
+        webhook_fields=WEBHOOK_FIELDS,
+    )
+
+
+@sensitive_post_parameters()
+@page("campaigns.add_number")
+def add(request: HttpRequest) -> HttpResponse:
+    return _connect(request, None, "Connect a number")
+
+
+@sensitive_post_parameters()
+@page("campaigns.change_number")
+def edit(request: HttpRequest, pk: int) -> HttpResponse:
+    return _connect(request, get_object_or_404(Number, pk=pk), "Edit the connection")
+
+
+@page("campaigns.change_number")
+@require_POST
+def check(request: HttpRequest, pk: int) -> HttpResponse:
+    try:
+        numbers.sync(get_object_or_404(Number, pk=pk))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    else:
+        messages.success(request, "The token works, and the templates are up to date.")
+    return redirect("admin:campaigns_number_change", pk)
+
+
+@page("campaigns.change_number")
+@require_POST
+def pause(request: HttpRequest, pk: int) -> HttpResponse:
+    numbers.pause(get_object_or_404(Number, pk=pk), PAUSED_BY_HAND, None, staff(request))
+    return redirect("admin:campaigns_number_change", pk)
+
+
+@page("campaigns.change_number")
+@require_POST
+def resume(request: HttpRequest, pk: int) -> HttpResponse:
+    numbers.resume(get_object_or_404(Number, pk=pk), staff(request))
+    messages.success(request, "Resumed. Sending carries on where it stopped.")
+    return redirect("admin:campaigns_number_change", pk)
+
+
+@sensitive_variables()
+def _connect(request: HttpRequest, number: Number | None, title: str) -> HttpResponse:
+    form = NumberForm(request.POST if request.method == "POST" else None, number)
+    if form.is_valid():
+        try:
+            connected = numbers.connect(staff(request), **form.settings())
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, "Saved. The token works, and the templates are synced.")
+            return redirect("admin:campaigns_number_change", connected.pk)
+    return render_page(request, "campaigns/numbers/form.html", title, form=form, number=number)

@@ -1,0 +1,139 @@
+"""Reading, syncing and writing templates."""
+
+from django.contrib import admin, messages
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import URLPattern, path
+from django.views.decorators.http import require_POST
+from unfold.admin import ModelAdmin
+
+from campaigns import authoring, numbers
+from campaigns.forms.template import TemplateForm, starting_from
+from campaigns.models import Number, Template
+from campaigns.models.template import APPROVED, DELETED
+from campaigns.promotions import promotion_warning
+from campaigns.sketches import with_examples
+from optouts.common.pages import page, render_page, staff
+from optouts.common.paging import keyset
+from optouts.common.refusals import Refusal
+from optouts.text import storable
+from whatsapp import templates
+from whatsapp.values import integer
+
+TABS = {
+    "": ("All", ~Q(status=DELETED)),
+    "approved": ("Approved", Q(status=APPROVED)),
+    "other": ("Not approved", ~Q(status__in=[APPROVED, DELETED])),
+    "deleted": ("Gone from Meta", Q(status=DELETED)),
+}
+
+
+@admin.register(Template)
+class TemplateAdmin(ModelAdmin):
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            path("", listing, name="campaigns_template_changelist"),
+            path("add/", write, name="campaigns_template_add"),
+            path("add/preview/", preview, name="campaigns_template_preview"),
+            path("sync/", sync, name="campaigns_template_sync"),
+            path("<int:pk>/change/", detail, name="campaigns_template_change"),
+        ]
+
+
+@page("campaigns.view_template")
+def listing(request: HttpRequest) -> HttpResponse:
+    tab, search = request.GET.get("show", ""), storable(request.GET.get("q", "")).strip()[:200]
+    _, shown = TABS.get(tab, TABS[""])
+    found = keyset(
+        request, Template.objects.filter(shown, name__icontains="_".join(search.split()))
+    )
+    connected = list(Number.objects.all())
+    return render_page(
+        request,
+        "campaigns/templates/list.html",
+        "Templates",
+        page=found,
+        rows=[(template, templates.read(template.components)) for template in found.rows],
+        tabs={key: label for key, (label, _) in TABS.items()},
+        tab=tab,
+        search=search,
+        numbers=connected,
+        synced_at=min(filter(None, (number.synced_at for number in connected)), default=None),
+    )
+
+
+@page("campaigns.view_template")
+def detail(request: HttpRequest, pk: int) -> HttpResponse:
+    template = get_object_or_404(Template, pk=pk)
+    layout, message = templates.read(template.components), with_examples(template)
+    same_name = Template.objects.filter(account_id=template.account_id, name=template.name)
+    is_utility = template.category == Template.Category.UTILITY
+    return render_page(
+        request,
+        "campaigns/templates/detail.html",
+        template.name,
+        item=template,
+        layout=layout,
+        message=message,
+        languages=same_name.filter(~Q(status=DELETED) | Q(pk=pk)),
+        warning=promotion_warning(message.words) if is_utility else "",
+        for_campaigns=(is_utility or template.is_marketing) and not layout.unsupported,
+        ttl_hours=template.ttl_seconds and round(template.ttl_seconds / 3600, 2),
+    )
+
+
+@page("campaigns.add_template")
+@require_POST
+def sync(request: HttpRequest) -> HttpResponse:
+    for number in {number.account_id: number for number in Number.objects.all()}.values():
+        try:
+            numbers.sync(number)
+        except Refusal as refusal:
+            messages.error(request, f"{number}: {refusal} Nothing was changed.")
+        else:
+            messages.success(request, f"The templates of {number} are up to date.")
+    return redirect("admin:campaigns_template_changelist")
+
+
+@page("campaigns.add_template")
+def write(request: HttpRequest) -> HttpResponse:
+    if request.method != "POST":
+        source = Template.objects.filter(pk=integer(request.GET.get("translate")) or 0).first()
+        form = TemplateForm(initial=starting_from(source) if source else {})
+    elif (form := TemplateForm(request.POST)).is_valid():
+        try:
+            sent = authoring.submit(form.manuscript(), form.cleaned_data["number"], staff(request))
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, "Submitted. Meta's verdict will show here.")
+            return redirect("admin:campaigns_template_change", sent.pk)
+    return render_page(
+        request,
+        "campaigns/templates/write.html",
+        "Write a template",
+        form=form,
+        has_number=Number.objects.exists(),
+    )
+
+
+@page("campaigns.add_template")
+@require_POST
+def preview(request: HttpRequest) -> HttpResponse:
+    form = TemplateForm(request.POST)
+    form.full_clean()
+    manuscript = form.manuscript()
+    message = with_examples(Template(components=manuscript.components()))
+    is_utility = manuscript.category == Template.Category.UTILITY
+    context = {
+        "message": message,
+        "faults": [fault for _, fault in manuscript.faults()],
+        "warning": promotion_warning(message.words) if is_utility else "",
+        "limit": templates.MAX_BODY,
+        "length": len(manuscript.body),
+    }
+    if form.example_names != request.POST.get("example_names"):
+        # Only when the variables change, or the box being typed in would lose the cursor.
+        context["form"] = TemplateForm(initial=request.POST.dict())
+    return render(request, "campaigns/templates/preview.html", context)

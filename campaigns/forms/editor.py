@@ -1,0 +1,76 @@
+"""The campaign form and its variables together, as a campaign that is not saved yet."""
+
+from copy import copy
+from typing import Any
+
+from campaigns import lifecycle, media, options
+from campaigns.forms.campaign import CampaignForm
+from campaigns.forms.values import ValuesForm
+from campaigns.models import Campaign, Media
+from campaigns.versions import Version, versions_of
+from optouts.common.audit import Actor
+
+
+class Editor:
+    def __init__(
+        self,
+        campaign: Campaign,
+        data: Any = None,
+        files: Any = None,
+        preset: dict[str, str] | None = None,
+    ) -> None:
+        self.campaign, self.data = campaign, data
+        self.form = CampaignForm(data, campaign, preset or {})
+        self.draft = copy(campaign)
+        if data is not None:
+            self.form.full_clean()
+            self._apply(self.form.options())
+            if self.form.cleaned_data.get("accept_template"):
+                self.draft.content = {}
+        self.values = self._values(data, files)
+        if data is not None:
+            self.values.full_clean()
+        self._apply(self._message())
+
+    def versions(self) -> list[Version]:
+        return versions_of(self.draft) if self.draft.template_id else []
+
+    def blank_values(self) -> ValuesForm:
+        """The variables of a template that was just chosen, keeping what was typed for the last."""
+        self.draft.params = {**self.campaign.params, **self.draft.params}
+        return self._values(None, None)
+
+    def is_valid(self) -> bool:
+        return self.form.is_valid() and self.values.is_valid()
+
+    def save(self, actor: Actor) -> Campaign:
+        given = {**self.form.options(), **self._message()}
+        if self.campaign.pk is None:
+            return lifecycle.create(actor, slug=lifecycle.free_slug(given["name"]), **given)
+        accept = self.form.cleaned_data["accept_template"]
+        return lifecycle.change(self.campaign, actor, accept_template=accept, **given)
+
+    def pretend_file(self, filename: str) -> None:
+        """The preview is told the name of a chosen file, and not sent its bytes."""
+        if filename and (slot := self.values.media_slot):
+            format = next(format for format in media.FORMATS if format.kind == slot.kind)
+            self.draft.media = Media(filename=filename, content_type=format.content_type)
+
+    def _values(self, data: Any, files: Any) -> ValuesForm:
+        return ValuesForm(
+            data,
+            files,
+            versions=self.versions(),
+            params=self.draft.params,
+            stored=self.campaign.media,
+            locked="params" not in options.editable(self.campaign),
+        )
+
+    def _message(self) -> dict[str, Any]:
+        if self.values.locked or not self.values.is_bound:
+            return {}
+        return {"params": self.values.params(), "media": self.values.file()}
+
+    def _apply(self, given: dict[str, Any]) -> None:
+        for name, value in given.items():
+            setattr(self.draft, name, value)

@@ -1,0 +1,99 @@
+"""The sending policy's form, and those of its two lists."""
+
+from django import forms
+from django.conf import settings
+from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
+
+from campaigns import countries
+from campaigns.forms.campaign import clock_input
+from campaigns.models import Policy, Price, TestRecipient
+from campaigns.options import check_hours
+from optouts.common.refusals import Refusal
+from whatsapp import phones
+
+
+class PolicyForm(forms.ModelForm[Policy]):
+    class Meta:
+        model = Policy
+        fields = [
+            *("cap_hours", "cap_per_week", "resting_days", "quiet_start", "quiet_end"),
+            *("us_paused", "retry_default", "currency"),
+        ]
+        widgets = {"quiet_start": clock_input(), "quiet_end": clock_input()}
+        labels = {
+            "cap_hours": "Hours between two offers",
+            "cap_per_week": "Offers in any 7 days",
+            "resting_days": "Days of rest",
+            "quiet_start": "Quiet from",
+            "quiet_end": "Quiet until",
+            "us_paused": "Skip US numbers",
+            "retry_default": "Retry withheld messages in new campaigns",
+            "currency": "Currency of your prices",
+        }
+        help_texts = {
+            "cap_hours": "At least this many, for one person. 0 turns it off.",
+            "cap_per_week": "At most this many, for one person. 0 turns it off.",
+            "resting_days": "For someone whose offers WhatsApp withheld in three campaigns in a"
+            " row. 0 turns it off.",
+            "us_paused": "Meta does not deliver marketing to US numbers, unless the person wrote"
+            " in the last 24 hours. Turn this off only once Meta has lifted that.",
+            "retry_default": "Each campaign has its own switch. A retry always waits 24 hours or"
+            " more, and no setting changes that.",
+            "currency": "Three letters, such as INR. Prices are not converted.",
+        }
+
+    def clean_currency(self) -> str:
+        currency: str = self.cleaned_data["currency"].upper()
+        if not (len(currency) == 3 and currency.isascii() and currency.isalpha()):
+            raise forms.ValidationError("Give the currency's three letters, such as INR.")
+        return currency
+
+    def clean(self) -> None:
+        if not self.errors.keys() & {"quiet_start", "quiet_end"}:
+            try:
+                check_hours(self.cleaned_data["quiet_start"], self.cleaned_data["quiet_end"])
+            except Refusal as refusal:
+                self.add_error("quiet_end", str(refusal))
+
+    def changes(self) -> str:
+        """What was changed, for the audit log."""
+        return "; ".join(
+            f"{self.fields[name].label}: {self.initial[name]} to {self.cleaned_data[name]}"
+            for name in self.changed_data
+        )
+
+
+class PriceForm(forms.ModelForm[Price]):
+    country = forms.ChoiceField(
+        choices=lambda: [("", "All other countries"), *countries.names().items()],
+        required=False,
+        widget=UnfoldAdminSelectWidget,
+    )
+
+    class Meta:
+        model = Price
+        fields = ["country", "category", "amount"]
+        help_texts = {"amount": "For one delivered message, in the sending policy's currency."}
+
+    def clean(self) -> None:
+        # Django leaves a blank optional field out of its own check for duplicates.
+        same = {name: self.cleaned_data.get(name) for name in ("country", "category")}
+        if Price.objects.filter(**same).exclude(pk=self.instance.pk).exists():
+            self.add_error("country", "This already has a price for that category.")
+
+
+class TestRecipientForm(forms.ModelForm[TestRecipient]):
+    phone = forms.CharField(
+        widget=UnfoldAdminTextInputWidget,
+        help_text="Only a phone of your own team: being on this list counts as its opt-in.",
+    )
+
+    class Meta:
+        model = TestRecipient
+        fields = ["name", "phone"]
+
+    def clean_phone(self) -> str:
+        try:
+            return phones.parse(self.cleaned_data["phone"], settings.DEFAULT_REGION)
+        except phones.PhoneError as error:
+            raise forms.ValidationError(str(error)) from None

@@ -1,0 +1,58 @@
+"""Messages for looking at, never for sending. They are drawn however much is missing."""
+
+from contextlib import suppress
+
+from django.utils import timezone
+
+from campaigns.filling import Composed, Extras, TooLong, check_length, show, value_of
+from campaigns.models import Campaign, Template
+from campaigns.patterns import MissingValue
+from campaigns.versions import Version, tracked_prefix
+from contacts.models import Contact
+
+# As long as a real token, so that a message which fits here fits when it is sent.
+SAMPLE_TOKEN = "their-own-link-id"
+
+
+def sketch(
+    version: Version, contact: Contact | None = None, campaign: Campaign | None = None
+) -> Composed:
+    values = {}
+    for slot in version.layout.slots:
+        if contact:
+            with suppress(MissingValue):
+                values[slot.key] = value_of(version, slot, contact, _sample_link())
+    if campaign is None:
+        return show(version, values)
+    return show(version, values, Extras(campaign.media, "", campaign.offer_end(timezone.now())))
+
+
+def why_skipped(version: Version, contact: Contact) -> str:
+    """Why the values given so far would not work for this person. Empty if they would."""
+    try:
+        for slot in version.layout.slots:
+            if slot.key in version.patterns:
+                value_of(version, slot, contact, _sample_link())
+        check_length(sketch(version, contact))
+    except (MissingValue, TooLong) as error:
+        return str(error)
+    return ""
+
+
+def with_examples(template: Template) -> Composed:
+    """As Meta's reviewers see it."""
+    version = Version.of(template, {})
+    return show(version, {slot.key: slot.example for slot in version.layout.slots if slot.example})
+
+
+def shortest(version: Version) -> Composed:
+    """The least that anyone could get: the marketer's own text, with every field left empty."""
+    values = {
+        slot.key: pattern.fixed_text if (pattern := version.patterns.get(slot.key)) else ""
+        for slot in version.layout.slots
+    }
+    return show(version, values)
+
+
+def _sample_link() -> str:
+    return tracked_prefix() + SAMPLE_TOKEN

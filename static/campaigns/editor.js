@@ -1,0 +1,44 @@
+// The campaign form: field buttons, stepping through contacts, and a chosen picture in the preview.
+
+const form = document.getElementById("cf-form");
+const refresh = () => form.dispatchEvent(new Event("input", { bubbles: true }));
+let lastValue = null;
+let picture = null;
+
+form.addEventListener("focusin", ({ target }) => {
+  if (target.matches("[data-takes-fields]")) lastValue = target;
+});
+
+form.addEventListener("click", ({ target }) => {
+  const { field, person, language } = target.closest("button")?.dataset ?? {};
+  if (field) insert(`{${field}}`);
+  else if (person) [form.elements.person.value, form.elements.language.value] = [person, ""];
+  else if (language) form.elements.language.value = language;
+  else return;
+  refresh();
+});
+
+function insert(text) {
+  const inputs = [...form.querySelectorAll("[data-takes-fields]:enabled")];
+  const input = lastValue?.isConnected ? lastValue : inputs.find((i) => !i.value) ?? inputs[0];
+  input.setRangeText(text, input.selectionStart, input.selectionEnd, "end");
+  input.focus();
+}
+
+// The file itself is sent only with the form. The preview is told its name, and drawn here.
+form.addEventListener("change", ({ target }) => {
+  if (target.name !== "file") return;
+  const [file] = target.files;
+  form.elements.file_name.value = file?.name ?? "";
+  if (picture) URL.revokeObjectURL(picture);
+  picture = file?.type.startsWith("image/") ? URL.createObjectURL(file) : null;
+  refresh();
+});
+
+form.addEventListener("htmx:afterSwap", ({ detail }) => {
+  if (detail.target.id === "cf-values") refresh();
+  const frame = form.querySelector("#cf-preview .wa-media.is-image");
+  if (frame && picture && form.elements.file?.files.length) {
+    frame.replaceChildren(Object.assign(new Image(), { src: picture, alt: "Your picture" }));
+  }
+});
