@@ -12,6 +12,7 @@ urlpatterns = [
     path("healthz/workers", health.workers),
     path("webhooks/", include("deliveries.inbox.urls")),
     path("admin/health/", health.overview, name="health"),
+    path("admin/", include("deliveries.admin.marketing.urls")),
     path("admin/", include("campaigns.urls")),
     path("admin/support/", include("deliveries.admin.support.urls")),
     path("admin/", include("optouts.urls")),
