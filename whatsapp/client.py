@@ -77,26 +77,35 @@ class Client:
     def __init__(self, account: Account, *, read_seconds: float | None = None) -> None:
         self.account = account
         self._url = account.api_url.rstrip("/")
-        self._session, self._pool = open_session(self._url)
         self._timeout = urllib3.Timeout(connect=CONNECT_SECONDS, read=read_seconds or READ_SECONDS)
         self._number = quote(account.phone_number_id, safe="")
         self._templates = f"{quote(account.account_id, safe='')}/message_templates"
-        self._send_path = f"{urlsplit(self._url).path}/{self._number}/"
-        self._token_is_usable = _PRINTABLE.fullmatch(account.token) is not None
         self._headers = {"User-Agent": "Reprise"} | (
             {"X-API-Key": account.token}
             if account.provider == "kapso"
             else {"Authorization": f"Bearer {account.token}"}
         )
         self._send_headers = self._headers | {"Content-Type": "application/json"}
+        # Bad settings are the answer to every call, so that they cannot crash a worker.
+        self._obstacle: Refused | NotSent | None = None
+        try:
+            check_api_url(self._url)
+            self._session, self._pool = open_session(self._url)
+        except (ValueError, NotConnected) as error:
+            self._obstacle = NotSent(str(error))
+            return
+        self._send_path = f"{urlsplit(self._url).path}/{self._number}/"
+        if not _PRINTABLE.fullmatch(account.token):
+            self._obstacle = _BAD_TOKEN
 
     def close(self) -> None:
-        self._session.close()
+        if not isinstance(self._obstacle, NotSent):
+            self._session.close()
 
     def send(self, body: Json, *, marketing_api: bool = False) -> Result:
         """Makes one request at most, and never raises."""
-        if not self._token_is_usable:
-            return _BAD_TOKEN
+        if self._obstacle:
+            return self._obstacle
         try:
             data = _encode(body).encode()
         except (TypeError, ValueError) as error:
@@ -176,8 +185,8 @@ class Client:
         raise ProviderError(None, "The provider took the file but gave no id for it.")
 
     def _call(self, method: str, path: str, **options: Any) -> Json:
-        if not self._token_is_usable:
-            raise ProviderError(_BAD_TOKEN.code, _BAD_TOKEN.detail)
+        if self._obstacle:
+            raise _as_error(self._obstacle)
         try:
             response = self._session.request(
                 method,
@@ -195,8 +204,7 @@ class Client:
         answer = _decode(response.content)
         if 200 <= response.status_code < 300 and answer and not answer.get("error"):
             return answer
-        failure = self._failure(response.status_code, answer)
-        raise ProviderError(failure.code if isinstance(failure, Refused) else None, failure.detail)
+        raise _as_error(self._failure(response.status_code, answer))
 
     def _failure(self, status: int, answer: Json) -> Refused | NoAnswer:
         said = answer.get("error") or answer.get("errors") or answer.get("message")
@@ -220,6 +228,10 @@ class Client:
     def _without_token(self, text: str) -> str:
         """Meta quotes a malformed token back in its error."""
         return re.sub(rf"(?<!\w){re.escape(self.account.token)}(?!\w)", "[token]", text)
+
+
+def _as_error(failure: Refused | NotSent | NoAnswer) -> ProviderError:
+    return ProviderError(failure.code if isinstance(failure, Refused) else None, failure.detail)
 
 
 def _decode(data: bytes) -> Json:

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 import phonenumbers
-from phonenumbers import PhoneNumber, timezone
+from phonenumbers import PhoneNumber, PhoneNumberType, timezone
 
 from whatsapp import timezones
 
@@ -28,8 +28,9 @@ _PERSONAL = re.compile(
     r"(?P<time>\b\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?)?(?!\d))"
     r"|wamid\.[A-Za-z0-9+/=_-]+"  # Meta's message ids hold the phone, in base64.
     r"|\b[A-Z]{2}\.(?:ENT\.)?[A-Za-z0-9]{8,}"
-    r"|\+?\d(?:[ ()-]{0,2}\d){7,}"
+    r"|\+\d(?:[ ().-]{0,2}\d){6,}|\d(?:[ ()-]{0,2}\d){7,}"
 )
+_MOBILE = (PhoneNumberType.MOBILE, PhoneNumberType.FIXED_LINE_OR_MOBILE)
 # Fewer bare digits than this could as well be some country's national number.
 _SHORTEST_WITHOUT_PLUS = 11
 
@@ -43,9 +44,13 @@ def parse(text: str, region: str | None = None) -> str:
     if _E164.fullmatch(text) and _is_valid(phone := _canonical(text)):
         return phone
     digits = _digits(text)
-    for phone in _readings(digits, region):
-        if _is_valid(phone):
-            return phone
+    valid = [phone for phone in _readings(digits, region) if _is_valid(phone)]
+    if _is_ambiguous(valid):
+        raise PhoneError(
+            f"{_shown(text)} could be {valid[0]} or {valid[1]}. Start it with + and its code."
+        )
+    if valid:
+        return valid[0]
     if region or digits.startswith(("+", "00")):
         raise PhoneError(f"{_shown(text)} is not a valid phone number.")
     raise PhoneError(
@@ -60,10 +65,9 @@ def address(text: str, region: str | None = None) -> str:
         return text.strip()
     digits = _digits(text)
     readings = _readings(digits, region)
-    for test in (_is_valid, _is_possible):
-        for phone in readings:
-            if test(phone):
-                return phone
+    fitting = list(filter(_is_valid, readings)) or list(filter(_is_possible, readings))
+    if fitting:
+        return fitting[1] if _is_ambiguous(fitting) else fitting[0]
     if _E164.fullmatch(phone := "+" + digits.lstrip("+0")):
         return _canonical(phone)
     raise PhoneError(f"{_shown(text)} is not a phone number: it needs 7 to 15 digits.")
@@ -147,11 +151,20 @@ def _readings(digits: str, region: str | None) -> list[str]:
         if digits.startswith("00"):
             readings.append(_read("+" + digits[2:], None))
         elif len(digits) >= _SHORTEST_WITHOUT_PLUS:
-            readings.append(_read("+" + digits, None))
-    return [phone for phone in readings if phone]
+            readings.append(_canonical("+" + digits))
+    return [phone for phone in dict.fromkeys(readings) if phone]
+
+
+def _is_ambiguous(readings: list[str]) -> bool:
+    """Where landlines vary in length, as in Germany, a foreign mobile can pass for one."""
+    return len(readings) > 1 and not _is_mobile(readings[0]) and _is_mobile(readings[1])
 
 
 def _read(digits: str, region: str | None) -> str:
+    # Most numbers need no trunk prefix removed, and so no parser.
+    code = f"+{phonenumbers.country_code_for_region(region)}" if region else ""
+    if not digits.startswith("0") and _is_valid(plain := _canonical(code + digits)):
+        return plain
     try:
         number = phonenumbers.parse(digits, region)
     except phonenumbers.NumberParseException:
@@ -190,9 +203,15 @@ def _number(phone: str) -> PhoneNumber | None:
     return None
 
 
+@lru_cache(maxsize=16)
 def _is_valid(phone: str) -> bool:
     number = _number(phone)
     return number is not None and phonenumbers.is_valid_number(number)
+
+
+def _is_mobile(phone: str) -> bool:
+    number = _number(phone)
+    return number is not None and phonenumbers.number_type(number) in _MOBILE
 
 
 def _is_possible(phone: str) -> bool:

@@ -72,10 +72,15 @@ def open_session(url: str) -> tuple[requests.Session, HTTPConnectionPool]:
     adapter = _Adapter(pool_maxsize=POOL_SIZE, max_retries=0)
     session.mount("https://", adapter)
     session.mount("http://", adapter)
-    request = requests.Request("POST", url).prepare()
-    pool = cast(
-        HTTPConnectionPool, adapter.get_connection_with_tls_context(request, True, session.proxies)
-    )
+    try:
+        request = requests.Request("POST", url).prepare()
+        found = adapter.get_connection_with_tls_context(request, True, session.proxies)
+    except (OSError, ValueError) as error:
+        # The error's own words may quote a proxy's password.
+        raise NotConnected(
+            f"The API address, HTTPS_PROXY or REQUESTS_CA_BUNDLE is wrong ({type(error).__name__})."
+        ) from None
+    pool = cast(HTTPConnectionPool, found)
     pool.ConnectionCls = cast(Any, _SecureConnection if pool.scheme == "https" else _Connection)
     return session, pool
 

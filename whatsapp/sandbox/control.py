@@ -14,6 +14,14 @@ PREFIX = "/sandbox/"
 LARGEST_PAGE = 10_000
 _PERSON_ACTIONS = ("write", "tap", "read", "report", "stop", "resume", "cap", "change_number")
 _MANAGER_ACTIONS = ("add_template", "change_template", "change_limit", "restrict", "announce")
+_SCRIPT_TYPES: dict[str, type | tuple[type, ...]] = {
+    "to": str,
+    "requests": (int, list),
+    "statuses": list,
+    "delay": (int, float),
+    **dict.fromkeys(("times", "error", "status", "fail"), int),
+    **dict.fromkeys(("management", "html", "reset", "hang", "held", "taken", "early"), bool),
+}
 
 
 def handle(sandbox: "Sandbox", call: Call) -> Answer:
@@ -59,6 +67,7 @@ def _act(sandbox: "Sandbox", name: str, arguments: Json) -> Json | None:
         case "add_number":
             return {"result": sandbox.add_number(**arguments).phone_number_id}
         case "script":
+            _check_script(arguments)
             sandbox.script(**arguments)
         case "clear_scripts":
             sandbox.clear_scripts()
@@ -69,3 +78,10 @@ def _act(sandbox: "Sandbox", name: str, arguments: Json) -> Json | None:
         case _:
             return None
     return {"result": None}
+
+
+def _check_script(arguments: Json) -> None:
+    """A wrong value would otherwise fail only later, in the sends that it applies to."""
+    for name, value in arguments.items():
+        if not isinstance(value, _SCRIPT_TYPES[name]):
+            raise ValueError(f"{name} cannot be {json.dumps(value)}.")

@@ -103,7 +103,7 @@ class People:
             return UNDELIVERABLE
         if not marketing:
             return None
-        if phone in self.memories and self.memories[phone].stopped:
+        if self.has_stopped(phone):
             return STOPPED
         if self.window_is_open(phone, now, number_id):
             return None
@@ -143,6 +143,9 @@ class People:
 
     def cap(self, phone: str, until: datetime) -> None:
         self.memory(phone).capped_until = until.timestamp()
+
+    def has_stopped(self, phone: str) -> bool:
+        return phone in self.memories and self.memories[phone].stopped
 
     def has_username(self, phone: str) -> bool:
         return self._among(self.population.usernames, phone, "username")

@@ -53,7 +53,7 @@ class World:
             request.code = script.fail
         elif script.held:
             return
-        elif script.reaction is None or request.category == "service":
+        elif script.reaction is None or self._is_barred(request):
             request.code = self._verdict(request)
         if request.code == WITHHELD:
             request.code = self.numbers[request.number_id].limit_code
@@ -127,6 +127,10 @@ class World:
             "message_template_language": template["language"].replace("_", "-"),
         }
         self.announce(account_id, field, about | news, after)
+
+    def _is_barred(self, request: Request) -> bool:
+        """A scripted reaction overrides chance, but not the window or the person's own choice."""
+        return request.category == "service" or self.people.has_stopped(request.to)
 
     def _verdict(self, request: Request) -> int | None:
         people, phone, now = self.people, request.to, request.at

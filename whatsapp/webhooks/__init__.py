@@ -18,7 +18,8 @@ _PERSONAL = re.compile(
     rb'"(?:(?:messages|data|previous)"\s*:|user_preferences|user_id_update|marketing_preference'
     rb'|inbound"|received"|whatsapp\.message\.received)'
 )
-_ROUTINE = re.compile(rb'"(?:(?:statuses|entry)"\s*:|direction"\s*:\s*"outbound")')
+_KAPSO_MESSAGE = re.compile(rb'"message"\s*:\s*\{')
+_OUTBOUND = re.compile(rb'"direction"\s*:\s*"outbound"')
 _ESCAPED_NAME = re.compile(rb"\\u00(?:2[eE]|3[0-9]|5[fF]|[67])")
 
 
@@ -43,7 +44,7 @@ def may_be_personal(body: bytes, event_name: str = "") -> bool:
         or b"131050" in body  # An opt-out that arrives as a status.
         or _PERSONAL.search(body) is not None
         or _ESCAPED_NAME.search(body) is not None  # JSON may spell any name with \u escapes.
-        or _ROUTINE.search(body) is None
+        or (_KAPSO_MESSAGE.search(body) is not None and _OUTBOUND.search(body) is None)
     )
 
 
