@@ -1,0 +1,1 @@
+"""Whether a campaign, and each round of retries, paid: clicks, conversions and the holdout."""

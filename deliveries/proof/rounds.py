@@ -1,0 +1,133 @@
+"""What each round of sending cost, and what the people whom it reached went on to do."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet, Sum
+
+from campaigns.models import Campaign
+from campaigns.prices import PriceList, price_list
+from deliveries.models import Attempt, Conversion, Delivery
+from deliveries.rules.outcomes import RETURNED, Kind, Outcome, State
+
+LABELS = {
+    "first": "First send",
+    "retry_1": "Retry 1",
+    "retry_2": "Retry 2",
+    "window": "When they wrote",
+    "resend": "Resent by staff",
+}
+# Each figure counts the people reached who have this time set.
+FIGURES = {
+    "read": "read_at",
+    "clicked": "clicked_at",
+    "converted": "converted_at",
+    "opted_out": "opted_out_at",
+}
+_LATER = list(LABELS)[1:]
+
+
+@dataclass(frozen=True)
+class Round:
+    name: str
+    # Messages that Meta took. The figures after it count people, each in one round only.
+    sent: int
+    delivered: int
+    read: int
+    clicked: int
+    converted: int
+    opted_out: int
+    amount: Decimal
+    # None where a billable message went to a country that has no price.
+    cost: Decimal | None
+
+    @property
+    def label(self) -> str:
+        return LABELS[self.name]
+
+
+@dataclass(frozen=True)
+class Rounds:
+    rounds: list[Round]
+    currency: str
+    # With those of the rounds, these add up to all of the campaign's conversions.
+    converted_unreached: int
+    amount_unreached: Decimal
+
+
+def by_round(campaign: Campaign) -> Rounds:
+    """The first round, and each later one in which anything was sent."""
+    prices = price_list()
+    sent, cost = _spending(campaign, prices)
+    converted = Conversion.objects.filter(campaign=campaign)
+    reached = converted.filter(delivery__outcome=Outcome.DELIVERED)
+
+    # The first round is most of the table, so it is found by subtraction, in one plain pass.
+    first = _figures(Delivery.objects.filter(campaign=campaign, outcome=Outcome.DELIVERED), reached)
+    later = {}
+    for name in filter(sent.get, _LATER):
+        people = Delivery.objects.filter(reached_in(campaign, name))
+        later[name] = _figures(people, Conversion.objects.filter(delivery__in=people))
+        first = {figure: value - later[name][figure] for figure, value in first.items()}
+
+    unreached = converted.exclude(delivery__outcome=Outcome.DELIVERED).aggregate(
+        people=Count("delivery", distinct=True), amount=Sum("amount", default=0)
+    )
+    rounds = [
+        Round(name, sent[name], cost=cost[name], **figures)
+        for name, figures in {"first": first, **later}.items()
+    ]
+    return Rounds(rounds, prices.currency, unreached["people"], unreached["amount"])
+
+
+def reached_in(campaign: Campaign, name: str) -> Q:
+    """Selects the deliveries that this round delivered."""
+    if name == "first":
+        others = _arrived(campaign, "window") | _arrived(campaign, "resend")
+        return Q(campaign=campaign, outcome=Outcome.DELIVERED, recovered_by="") & ~others
+    # A window send or a resend can also reach someone from whom nothing was withheld.
+    credited = Q(recovered_by=name)
+    if name == "window":
+        credited |= Q(recovered_by="")
+    elif name == "resend":
+        credited |= Q(recovered_by="") & ~_arrived(campaign, "window")
+    return _arrived(campaign, name) & credited
+
+
+def _arrived(campaign: Campaign, name: str) -> Q:
+    kind, _, retry = name.partition("_")
+    attempts = Attempt.objects.filter(
+        campaign=campaign, kind=kind, state=State.DELIVERED, delivery__isnull=False
+    )
+    return Q(pk__in=(attempts.filter(retry=int(retry)) if retry else attempts).values("delivery"))
+
+
+def _figures(people: QuerySet[Delivery], conversions: QuerySet[Conversion]) -> dict[str, Any]:
+    counts = {figure: Count(field) for figure, field in FIGURES.items()}
+    return {
+        **people.aggregate(delivered=Count("*"), **counts),
+        **conversions.aggregate(amount=Sum("amount", default=0)),
+    }
+
+
+def _spending(
+    campaign: Campaign, prices: PriceList
+) -> tuple[Counter[str], dict[str, Decimal | None]]:
+    sent: Counter[str] = Counter()
+    cost: dict[str, Decimal | None] = defaultdict(Decimal)
+    # In the order of the index `attempt_tally`, which answers this without a sort.
+    groups = (
+        Attempt.objects.filter(campaign=campaign)
+        .values_list("kind", "retry", "state", "marketing", "country", "free")
+        .annotate(count=Count("*"))
+    )
+    for kind, retry, state, marketing, country, free, count in groups:
+        name = f"retry_{retry}" if kind == Kind.RETRY else kind
+        if state not in RETURNED:
+            sent[name] += count
+        if state == State.DELIVERED and not free:
+            price, so_far = prices.of(country, marketing), cost[name]
+            cost[name] = None if price is None or so_far is None else so_far + price * count
+    return sent, cost
