@@ -1,0 +1,89 @@
+"""Who may call, how often, and with how much."""
+
+import json
+from decimal import Decimal
+from typing import Any, NoReturn, cast
+
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest
+from django.utils import timezone
+from ninja.parser import Parser
+from ninja.security import HttpBearer
+
+from config.api import keys
+from config.api.errors import ApiError
+from config.api.models import ApiKey, Scope
+
+LARGEST_BODY = 2 * 1024 * 1024
+
+
+class Key(HttpBearer):
+    """Lets in a key that holds any one of these scopes."""
+
+    def __init__(self, *scopes: Scope) -> None:
+        super().__init__()
+        self.scopes = scopes
+
+    def __call__(self, request: HttpRequest) -> ApiKey:
+        if key := super().__call__(request):
+            return cast(ApiKey, key)
+        message = "Send a key that has not been revoked, as `Authorization: Bearer KEY`."
+        raise ApiError(401, message, {"WWW-Authenticate": "Bearer"})
+
+    def authenticate(self, request: HttpRequest, token: str) -> ApiKey | None:
+        if not (key := keys.find(token.strip())):
+            return None
+        now = timezone.now()
+        if not keys.spend(key, now):
+            message = f"This key may make {key.per_minute:,} requests a minute."
+            raise ApiError(429, message, {"Retry-After": str(60 - now.second)})
+        if not any(scope in key.scopes for scope in self.scopes):
+            raise ApiError(403, f"This needs a key with the scope {' or '.join(self.scopes)}.")
+        if _is_too_large(request):
+            raise ApiError(413, f"A request may hold {LARGEST_BODY // 1024**2} MB at most.")
+        return key
+
+
+def actor(request: HttpRequest) -> str:
+    return cast(ApiKey, cast(Any, request).auth).actor
+
+
+def _is_too_large(request: HttpRequest) -> bool:
+    declared = request.headers.get("Content-Length", "")
+    try:
+        return (declared.isdecimal() and int(declared) > LARGEST_BODY) or (
+            len(request.body) > LARGEST_BODY
+        )
+    except RequestDataTooBig:
+        return True
+
+
+class StrictJson(Parser):
+    """Keeps amounts exact, and refuses once, for every route, the text that no database stores."""
+
+    def parse_body(self, request: HttpRequest) -> dict[str, Any]:
+        try:
+            body = json.loads(request.body, parse_float=Decimal, parse_constant=_not_a_number)
+            _check_text(body)
+        except UnicodeError:
+            raise ApiError(400, "The body is not valid Unicode text. Send UTF-8.") from None
+        except RecursionError:
+            raise ApiError(400, "The body is nested too deeply.") from None
+        except (ValueError, ArithmeticError) as error:
+            raise ApiError(400, f"The body is not valid JSON: {error}") from None
+        if not isinstance(body, dict):
+            raise ApiError(400, "The body must be a JSON object.")
+        return body
+
+
+def _not_a_number(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a number")
+
+
+def _check_text(value: Any) -> None:
+    if isinstance(value, str):
+        if b"\0" in value.encode():
+            raise ApiError(400, "Text may not hold the NUL character.")
+    elif isinstance(value, dict | list):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check_text(item)

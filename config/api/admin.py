@@ -1,0 +1,72 @@
+"""API keys in the admin: a list, a form that shows the new key once, and revoking."""
+
+from django import forms
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import URLPattern, path
+from django.views.decorators.http import require_POST
+from unfold.admin import ModelAdmin
+
+from config.api import keys
+from config.api.models import ApiKey, Scope
+from optouts.common.pages import page, render_page, staff
+from optouts.common.refusals import Refusal
+
+
+class KeyForm(forms.Form):
+    name = forms.CharField(max_length=100, help_text="What will use it, such as “Web shop”.")
+    scopes = forms.MultipleChoiceField(
+        label="What it may do",
+        choices=Scope.choices,
+        initial=[Scope.READ],
+        widget=forms.CheckboxSelectMultiple,
+    )
+    per_minute = forms.IntegerField(
+        label="Requests a minute",
+        initial=keys.PER_MINUTE,
+        min_value=1,
+        max_value=keys.MOST_PER_MINUTE,
+    )
+
+
+@page("config.view_apikey")
+def key_list(request: HttpRequest) -> HttpResponse:
+    rows = sorted(ApiKey.objects.all(), key=lambda key: key.revoked_at is not None)
+    return render_page(request, "config/api/keys.html", "API keys", keys=rows)
+
+
+@page("config.add_apikey")
+def new_key(request: HttpRequest) -> HttpResponse:
+    form = KeyForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            key, secret = keys.issue(staff(request), **form.cleaned_data)
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            # Shown in this answer: a redirect would have to keep it in a cookie or the session.
+            template = "config/api/issued.html"
+            return render_page(request, template, "Your new API key", key=key, secret=secret)
+    return render_page(request, "config/api/new_key.html", "New API key", form=form)
+
+
+@page("config.change_apikey")
+@require_POST
+def revoke_key(request: HttpRequest, pk: int) -> HttpResponse:
+    key = get_object_or_404(ApiKey, pk=pk)
+    keys.revoke(staff(request), key)
+    messages.success(request, f"{key} no longer works.")
+    return redirect("admin:config_apikey_changelist")
+
+
+@admin.register(ApiKey)
+class ApiKeyAdmin(ModelAdmin):
+    """A key is never edited or deleted, so none of the admin's own pages are offered."""
+
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            path("", key_list, name="config_apikey_changelist"),
+            path("add/", new_key, name="config_apikey_add"),
+            path("<int:pk>/revoke/", revoke_key, name="config_apikey_revoke"),
+        ]

@@ -1,0 +1,1 @@
+"""One module for each group of routes, with the shapes that it takes and gives."""

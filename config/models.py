@@ -1,0 +1,3 @@
+from config.api.models import ApiKey
+
+__all__ = ["ApiKey"]
