@@ -1,0 +1,1 @@
+"""The support staff's pages."""

@@ -1,0 +1,136 @@
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from campaigns.models import Campaign, Number, Template
+from deliveries.models import Delivery
+from deliveries.rules.outcomes import Outcome, Reason
+from deliveries.sending.direct import LONGEST_TEXT
+from deliveries.support import causes, lookup
+from deliveries.support.lookup import Subject
+from optouts.common.refusals import Refusal
+from optouts.models import Scope
+from whatsapp import templates
+
+LARGEST_ID = 2**63 - 1
+LONGEST_NOTE = 1000
+NO_CODE = -1
+
+
+class FilterForm(forms.Form):
+    """Which of the deliveries that did not arrive. It is read from the address of the page."""
+
+    SHOWN = {"": "To review", "reviewed": "Reviewed", "all": "All"}
+    PERIODS = {"": "Any time", "1": "Last 24 hours", "7": "Last 7 days", "30": "Last 30 days"}
+
+    campaign = forms.ModelChoiceField(
+        Campaign.objects.exclude(launched_at=None).only("slug", "name"),
+        to_field_name="slug",
+        empty_label="All campaigns",
+        required=False,
+    )
+    days = forms.ChoiceField(label="Campaign started", choices=PERIODS, required=False)
+    show = forms.ChoiceField(choices=SHOWN, required=False)
+    outcome = forms.ChoiceField(choices=Outcome.choices, required=False)
+    reason = forms.ChoiceField(choices=Reason.choices, required=False)
+    code = forms.IntegerField(min_value=NO_CODE, max_value=2**31 - 1, required=False)
+
+    def matching(self) -> QuerySet[Delivery]:
+        """Whether reviewed or not."""
+        chosen, found = self.cleaned_data, causes.missed()
+        for name in ("campaign", "outcome", "reason"):
+            if chosen[name]:
+                found = found.filter(**{name: chosen[name]})
+        if chosen["code"] is not None:
+            found = found.filter(error_code=None if chosen["code"] == NO_CODE else chosen["code"])
+        if chosen["days"]:
+            since = timezone.now() - timedelta(days=int(chosen["days"]))
+            found = found.filter(campaign__in=list(Campaign.objects.filter(starts_at__gte=since)))
+        return found
+
+    def shown(self) -> QuerySet[Delivery]:
+        match self.cleaned_data["show"]:
+            case "all":
+                return self.matching()
+            case "reviewed":
+                return self.matching().exclude(causes.UNREVIEWED)
+        return self.matching().filter(causes.UNREVIEWED)
+
+
+class IdsField(forms.TypedMultipleChoiceField):
+    def valid_value(self, value: str) -> bool:
+        return value.isascii() and value.isdigit() and len(value) < 19
+
+
+class ActionForm(forms.Form):
+    action = forms.ChoiceField(choices=[(a, a) for a in ("review", "reopen", "note", "resend")])
+    ids = IdsField(label="Deliveries", coerce=int, required=False)
+    everything = forms.BooleanField(required=False)
+    note = forms.CharField(max_length=LONGEST_NOTE, required=False)
+    accept_risk = forms.BooleanField(required=False)
+
+    def clean(self) -> None:
+        if not (self.errors or self.cleaned_data["ids"] or self.cleaned_data["everything"]):
+            raise ValidationError("Select at least one delivery first.")
+
+
+class PersonForm(forms.Form):
+    q = forms.CharField(label="Number", max_length=255)
+
+    def clean_q(self) -> Subject:
+        try:
+            return lookup.find(self.cleaned_data["q"])
+        except Refusal as refusal:
+            raise ValidationError(str(refusal)) from refusal
+
+    @property
+    def subject(self) -> Subject:
+        subject: Subject = self.cleaned_data["q"]
+        return subject
+
+
+class OptOutForm(PersonForm):
+    scope = forms.ChoiceField(choices=Scope.choices)
+
+
+class OfferForm(PersonForm):
+    campaign = forms.ModelChoiceField(Campaign.objects.all(), to_field_name="slug")
+
+
+class DoneForm(PersonForm):
+    seen = forms.IntegerField(min_value=0, max_value=LARGEST_ID, widget=forms.HiddenInput)
+
+
+class AnswerForm(DoneForm):
+    number = forms.ModelChoiceField(Number.objects.all(), widget=forms.HiddenInput)
+    text = forms.CharField(
+        label="Your answer", max_length=LONGEST_TEXT, widget=forms.Textarea({"rows": 5})
+    )
+
+
+class TemplateForm(forms.Form):
+    """The number to send from, and a box for each of a template's values."""
+
+    number = forms.ModelChoiceField(Number.objects.none(), label="Send from", empty_label=None)
+
+    def __init__(self, template: Template, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        numbers = Number.objects.filter(account_id=template.account_id)
+        self.fields["number"].queryset = numbers  # type: ignore[attr-defined]
+        self.slots = [slot for slot in templates.read(template.components).slots if slot.required]
+        for slot in self.slots:
+            self.fields[f"value-{slot.key}"] = forms.CharField(
+                label=slot.key.replace("_", " ").replace(".", " ").capitalize(),
+                max_length=templates.MAX_URL,
+                initial=f"{{{slot.key}}}" if slot.key in ("first_name", "name") else "",
+                help_text=f"For example: {slot.example}" if slot.example else "",
+            )
+
+    @property
+    def params(self) -> dict[str, str]:
+        """As typed so far, so that a preview can be drawn before all are valid."""
+        return {slot.key: self[f"value-{slot.key}"].value() or "" for slot in self.slots}

@@ -1,0 +1,1 @@
+"""What support staff read and do: causes, explanations, one person's record, and replies."""

@@ -1,0 +1,53 @@
+"""What went to a person after they asked us to stop: the first question of any complaint."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from deliveries.models import Attempt
+from deliveries.rules.outcomes import RETURNED, Kind, State
+from deliveries.support.lookup import Subject
+from optouts import ledger
+from optouts.models import Scope
+from optouts.standing import Event, stops_in_force
+
+NEVER_LEFT = (State.QUEUED, State.DROPPED, *RETURNED)
+
+
+class Sent(NamedTuple):
+    attempt: Attempt
+    why: str
+
+
+class Afterwards(NamedTuple):
+    since: datetime
+    sent: list[Sent]
+
+
+def afterwards(subject: Subject) -> Afterwards | None:
+    """None unless an opt-out is in force."""
+    events = ledger.history(subject.address).values_list("pk", "kind", "scope", "at", "recorded_at")
+    stops = stops_in_force([Event(*event) for event in events])
+    if not stops:
+        return None
+    since = min(min(stop.at, stop.recorded_at) for stop in stops)
+    attempts = subject.attempts.filter(started_at__gte=since).exclude(state__in=NEVER_LEFT)
+    attempts = attempts.select_related("campaign").order_by("pk")
+    return Afterwards(since, [Sent(attempt, _why(attempt, stops)) for attempt in attempts])
+
+
+def _why(attempt: Attempt, stops: list[Event]) -> str:
+    if attempt.kind == Kind.CONFIRMATION:
+        return "The automatic answer to their message."
+    if attempt.kind == Kind.REPLY:
+        return "An answer from staff, within 24 hours of their writing."
+    covering = [
+        stop
+        for stop in stops
+        if (attempt.marketing or stop.scope == Scope.ALL)
+        and min(stop.at, stop.recorded_at) <= attempt.started_at
+    ]
+    if not covering:
+        return "Not marketing, so their opt-out did not cover it."
+    if all(attempt.started_at <= stop.recorded_at for stop in covering):
+        return "Sent before their opt-out reached us."
+    return "Their opt-out was on record by then. Tell an admin."

@@ -1,0 +1,143 @@
+"""One person's attempts, statuses, replies and consent, as one list in order of time."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from deliveries.models import Attempt, Delivery, Reply
+from deliveries.rules.outcomes import Kind, Outcome, Reason, State
+from deliveries.support.lookup import Subject
+from optouts import ledger
+from optouts.models import ConsentEvent
+from optouts.standing import UNDONE_BY
+from whatsapp import errors
+
+# The kit's colour for each state that has none under its own name.
+_TONES: dict[str, str] = {
+    State.SENDING: "accepted",
+    State.DROPPED: "skipped",
+    State.NOT_SENT: "neutral",
+    State.THROTTLED: "neutral",
+    State.GLITCH: "neutral",
+}
+
+
+class Step(NamedTuple):
+    at: datetime
+    label: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    at: datetime
+    title: str
+    tone: str
+    badge: str = ""
+    text: str = ""
+    quote: str = ""
+    steps: tuple[Step, ...] = ()
+    attempt: Attempt | None = None
+    planned: bool = False
+
+
+def timeline(
+    subject: Subject, now: datetime, limit: int, *, replies: bool = True, consent: bool = True
+) -> list[Entry]:
+    """The newest `limit` entries, with what is planned above them."""
+    deliveries = subject.deliveries.select_related("campaign").order_by("-pk")[:limit]
+    attempts = subject.attempts.select_related("campaign", "number", "asked_by").order_by("-pk")
+    # Of two entries at one time, the one that is added first here shows as the later.
+    entries = [entry for delivery in deliveries for entry in _of_delivery(delivery, now)]
+    entries += (_of_attempt(attempt, with_text=replies) for attempt in attempts[:limit])
+    if consent:
+        entries += map(_of_consent, ledger.history(subject.address).reverse()[:limit])
+    if replies:
+        entries += map(_of_reply, subject.replies.order_by("-at", "-pk")[:limit])
+    return sorted(entries, key=lambda entry: entry.at, reverse=True)[:limit]
+
+
+def tone_of(attempt: Attempt) -> str:
+    return _TONES.get(attempt.state, attempt.state)
+
+
+def trouble_of(attempt: Attempt) -> str:
+    """What went wrong, if anything did."""
+    if attempt.state == State.DROPPED:
+        return f"{Reason(attempt.reason).label}." if attempt.reason else ""
+    if attempt.state == State.NOT_SENT:
+        return "We could not connect to WhatsApp, so it never left."
+    if attempt.state == State.UNKNOWN:
+        return "WhatsApp did not answer, so it may or may not have gone."
+    if not attempt.failed_at:
+        return ""
+    if attempt.delivered_at:
+        return "WhatsApp also reported a failure, but it arrived on at least one of their devices."
+    legacy = attempt.number.legacy_limit_codes
+    return errors.explain(attempt.error_code, legacy=legacy, after_hold=attempt.held).meaning
+
+
+def _of_delivery(delivery: Delivery, now: datetime) -> Iterator[Entry]:
+    """Only what no attempt shows: a send that is planned, or one that never was."""
+    campaign = delivery.campaign
+    why = f"{Reason(delivery.reason).label}." if delivery.reason else ""
+    if delivery.window_due_at:
+        at = max(delivery.window_due_at, now)
+        yield Entry(at, f"Window send of {campaign}", "queued", "Planned", planned=True)
+    if delivery.due_at and delivery.due_at < campaign.offer_end(now):
+        retry = delivery.outcome == Outcome.RETRY_SCHEDULED
+        title = f"Retry {delivery.retries + 1} of {campaign}" if retry else str(campaign)
+        at = max(delivery.due_at, now)
+        yield Entry(at, title, delivery.outcome, "Planned", why, planned=True)
+    elif delivery.outcome == Outcome.SKIPPED and not delivery.requests and campaign.starts_at:
+        yield Entry(campaign.starts_at, str(campaign), "skipped", "Not sent", why)
+
+
+def _of_attempt(attempt: Attempt, *, with_text: bool) -> Entry:
+    kind = Kind(attempt.kind)
+    title = f"Retry {attempt.retry}" if kind is Kind.RETRY else str(kind.label)
+    if attempt.delivery_id:
+        of = "Resend" if kind is Kind.RESEND else title
+        title = str(attempt.campaign) if kind is Kind.FIRST else f"{of} of {attempt.campaign}"
+    elif attempt.asked_by:
+        title += f" by {attempt.asked_by.get_full_name() or attempt.asked_by}"
+    return Entry(
+        attempt.started_at,
+        title,
+        tone="read" if attempt.read_at else tone_of(attempt),
+        badge="Read" if attempt.read_at else attempt.get_state_display(),
+        text=trouble_of(attempt),
+        quote=attempt.text if with_text else "",
+        steps=tuple(sorted(_steps(attempt), key=lambda step: step.at)),
+        attempt=attempt,
+    )
+
+
+def _steps(attempt: Attempt) -> Iterable[Step]:
+    times = {
+        "Held by Meta for pacing" if attempt.held else "Accepted": attempt.accepted_at,
+        "Withheld" if attempt.state == State.WITHHELD else "Failure reported": attempt.failed_at,
+        "Delivered": attempt.delivered_at,
+        "Read": attempt.read_at,
+    }
+    return (Step(at, label) for label, at in times.items() if at)
+
+
+def _of_reply(reply: Reply) -> Entry:
+    title = "They wrote" if reply.kind == "text" else f"They sent: {reply.kind}"
+    titles = {"button": "They tapped a button", "interactive": "They tapped a button"}
+    titles["reaction"] = "They reacted"
+    text = "Copied from the phone's history, so it opened no window." if reply.backfill else ""
+    badge = "Possible opt-out" if reply.action == "review" else ""
+    return Entry(reply.at, titles.get(reply.kind, title), "replied", badge, text, reply.text)
+
+
+def _of_consent(event: ConsentEvent) -> Entry:
+    details = [
+        event.get_scope_display(),
+        event.origin or event.get_source_display(),
+        f"recorded by {event.actor}" if event.actor else "",
+        "" if event.dated else "date unknown, so shown when it was recorded",
+    ]
+    tone = "opted_out" if event.kind in UNDONE_BY else "good"
+    return Entry(event.at, event.get_kind_display(), tone, text=" · ".join(filter(None, details)))

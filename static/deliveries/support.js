@@ -1,0 +1,18 @@
+// Selecting rows for a bulk action: a box for the whole page, and a running count.
+document.addEventListener("change", ({ target }) => {
+  const form = target.closest("[data-bulk]");
+  if (!form || target.type !== "checkbox") return;
+  const rows = [...form.querySelectorAll("[name=ids]")];
+  const page = form.querySelector("[data-select-page]");
+  const { everything } = form.elements;
+
+  if (target === page || target === everything) rows.forEach((row) => (row.checked = target.checked));
+  const chosen = rows.filter((row) => row.checked).length;
+  page.checked = chosen === rows.length;
+  page.indeterminate = chosen > 0 && !page.checked;
+  // "All" must never act on a row that was just unticked.
+  if (everything && !page.checked) everything.checked = false;
+
+  const count = form.querySelector("output");
+  count.value = chosen ? `${everything?.checked ? count.dataset.total : chosen} selected` : "";
+});

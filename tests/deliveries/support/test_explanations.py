@@ -1,0 +1,86 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import time_machine
+
+from campaigns.models import Campaign
+from contacts.models import Contact
+from deliveries.models import Delivery
+from deliveries.rules.outcomes import Outcome, Reason
+from deliveries.support import reasons
+from deliveries.support.causes import Cause, Duty
+from deliveries.support.explanations import explain
+from whatsapp.errors import TABLE
+
+NOW = datetime(2027, 1, 8, 12, 0, tzinfo=UTC)
+DAY = timedelta(days=1)
+
+
+@pytest.fixture(autouse=True)
+def _friday():
+    with time_machine.travel(NOW, tick=False):
+        yield
+
+
+def said(outcome, reason="", name="Asha Sample", hold="", **fields):
+    fields = {"sent_at": NOW, "delivered_at": NOW, **fields}
+    campaign = Campaign(offer_ends_at=NOW + 7 * DAY)
+    delivery = Delivery(
+        campaign=campaign, contact=Contact(name=name), outcome=outcome, reason=reason, **fields
+    )
+    return explain(delivery, NOW, hold)
+
+
+@pytest.mark.parametrize("outcome", Outcome.values)
+def test_every_outcome_says_what_happened_and_what_comes_next_in_whole_sentences(outcome):
+    for reason in ["", *Reason.values]:
+        for sentence in said(outcome, reason, due_at=NOW + DAY)[:2]:
+            assert sentence[0].isupper()
+            assert sentence.endswith(".")
+            assert not set(sentence) & set("{}_–")
+
+
+@pytest.mark.parametrize("outcome", ["queued", "retry_scheduled", "withheld", "skipped"])
+def test_each_reason_has_words_of_its_own(outcome):
+    texts = {said(outcome, reason, due_at=NOW + DAY)[:2] for reason in Reason.values}
+    assert len(texts) == len(Reason.values) == len(reasons.WORDS)
+
+
+def test_a_planned_retry_names_its_day_and_zone():
+    explanation = said("retry_scheduled", due_at=NOW + DAY)
+    assert "Asha has had a lot of marketing lately" in explanation.what
+    assert explanation.next == "We will try again on Saturday 12:00 UTC."
+
+
+def test_a_us_number_is_not_told_that_it_had_too_much_marketing():
+    assert "a lot of marketing" not in said("withheld", "us_paused").what
+
+
+def test_no_time_is_promised_while_sending_is_paused():
+    explanation = said("retry_scheduled", due_at=NOW + DAY, hold="The number is paused.")
+    assert "Saturday" not in explanation.next
+    assert explanation.advice == "The number is paused."
+
+
+def test_no_time_is_promised_past_the_end_of_the_offer():
+    assert "not expected to go" in said("queued", "messaging_limit", due_at=NOW + 8 * DAY).next
+
+
+def test_an_accepted_message_may_arrive_after_the_offer_but_not_after_30_days():
+    assert "even after the offer" in said("accepted").next
+    assert "will not arrive" in said("accepted", sent_at=NOW - 31 * DAY).next
+
+
+def test_a_recovered_message_says_which_try_arrived():
+    assert (
+        "but our second retry reached Asha's phone" in said("delivered", recovered_by="retry_2")[0]
+    )
+
+
+def test_a_name_is_never_read_as_a_placeholder():
+    assert "{name.__class__} had opted out" in said("skipped", "opted_out", "{name.__class__}").what
+
+
+def test_no_failed_delivery_is_filed_under_we_will_retry():
+    codes = [None, 999999, *(code for codes, _ in TABLE for code in codes)]
+    assert Duty.RETRY not in {Cause.of("failed", "", code).about.duty for code in codes}
