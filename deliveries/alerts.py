@@ -9,6 +9,7 @@ from django.core.mail import send_mail
 from django.db.models import Count, Q
 from django.utils import timezone
 
+from campaigns.composer import Composer
 from campaigns.models import Campaign, Number
 from deliveries import holds
 from deliveries.models import Alert, Attempt
@@ -33,6 +34,11 @@ def check(now: datetime) -> bool:
     for campaign in Campaign.objects.filter(state=Campaign.State.PAUSED).exclude(pause_reason=""):
         key, subject = f"campaign:{campaign.pk}:{campaign.paused_at}", f"“{campaign}” is paused"
         sent |= email_once(key, subject, campaign.pause_reason, "Marketer", "Admin")
+    for campaign in Campaign.objects.filter(state=Campaign.State.RUNNING):
+        composer = Composer(campaign)
+        for template in (v.template for v in composer.versions if not v.template.is_approved):
+            key = f"template:{campaign.pk}:{template.pk}:{template.news_at}"
+            sent |= email_once(key, f"“{campaign}” is paused", composer.hold, "Marketer", "Admin")
     return _check_failures(now) or sent
 
 

@@ -42,6 +42,15 @@ class Change:
     before: News
     was: State
 
+    @property
+    def is_new_failure(self) -> bool:
+        # A code can mean something else once the response says that the message was held.
+        news = self.attempt.news
+        return bool(news.failure) and (news.failure, news.held) != (
+            self.before.failure,
+            self.before.held,
+        )
+
 
 @transaction.atomic
 def settle(reports: Sequence[Report], now: datetime) -> list[Change]:
@@ -59,7 +68,7 @@ def settle(reports: Sequence[Report], now: datetime) -> list[Change]:
     _move_deliveries(changes, attempts.values(), contacts, now)
     direct.requeue([change.attempt for change in changes if change.was not in RETURNED], now)
 
-    failed = [c.attempt for c in changes if c.attempt.news.failure != c.before.failure]
+    failed = [change.attempt for change in changes if change.is_new_failure]
     _honour_opt_outs(failed, contacts)
     faults.respond([attempt for attempt in failed if not attempt.delivered_at], numbers, now)
     return changes

@@ -34,6 +34,7 @@ class Worker:
         self._answers: list[Answer] = []
         self._chores_at = 0.0
         self._stopping = False
+        self._began = time.monotonic()
 
     def work(self) -> None:
         """Do all that is due, and return when nothing is."""
@@ -71,7 +72,9 @@ class Worker:
             busy = True
         if busy:
             # Answers and webhooks gather meanwhile, and are cheaper to write many at a time.
-            time.sleep(max(0, began + BUSY_TICK - time.monotonic()))
+            # A small job need not wait for that, so the ticks start short.
+            tick = min(BUSY_TICK, (began - self._began) / 10 + 0.002)
+            time.sleep(max(0, began + tick - time.monotonic()))
         return busy
 
     def _step(self) -> bool:

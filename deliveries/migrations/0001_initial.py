@@ -628,6 +628,26 @@ class Migration(migrations.Migration):
             model_name="delivery",
             index=models.Index(fields=["campaign", "id"], name="delivery_export"),
         ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(
+                condition=models.Q(
+                    models.Q(("outcome", "delivered"), _negated=True),
+                    models.Q(("outcome", "queued"), _negated=True),
+                    models.Q(("outcome", "accepted"), _negated=True),
+                ),
+                fields=[
+                    "outcome",
+                    "reason",
+                    "error_code",
+                    "campaign",
+                    "sent_at",
+                    "reviewed_at",
+                    "id",
+                ],
+                name="delivery_causes",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="delivery",
             constraint=models.UniqueConstraint(

@@ -8,6 +8,10 @@ from deliveries.rules.outcomes import WAITING, Outcome, Position, Reason
 from deliveries.rules.positions import Requests
 from deliveries.rules.retries import Withheld
 
+# Neither delivered nor on its way. SQLite uses a partial index only for these very terms, and
+# would not match a bound list of outcomes.
+MISSED = ~Q(outcome=Outcome.DELIVERED) & ~Q(outcome=Outcome.QUEUED) & ~Q(outcome=Outcome.ACCEPTED)
+
 
 class Delivery(models.Model):
     """One person in one campaign. Change it only while holding the contact's lock."""
@@ -84,6 +88,20 @@ class Delivery(models.Model):
             ),
             models.Index(fields=["campaign", "outcome", "reason"], name="delivery_report"),
             models.Index(fields=["campaign", "id"], name="delivery_export"),
+            # Holds all that the failure queue filters and counts by, so it reads no rows.
+            models.Index(
+                fields=[
+                    "outcome",
+                    "reason",
+                    "error_code",
+                    "campaign",
+                    "sent_at",
+                    "reviewed_at",
+                    "id",
+                ],
+                condition=MISSED,
+                name="delivery_causes",
+            ),
         ]
 
     def __str__(self) -> str:

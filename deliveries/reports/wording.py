@@ -45,7 +45,9 @@ def replanned(result: Replanned) -> str:
     if result.dropped:
         sentences.append(f"{_retries(result.dropped)} dropped.")
     if result.planned:
-        sentences.append(f"{_retries(result.planned)} planned, the first {when(result.first_at)}.")
+        sentences.append(
+            f"{_retries(result.planned)} planned, the first on {when(result.first_at)}."
+        )
     return " ".join(sentences)
 
 

@@ -1,0 +1,222 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from deliveries import steering, worker
+from deliveries.sending import resends
+from optouts.common.refusals import Refusal
+from tests.fixtures.shop import IST, STAFF
+
+US = "+12025550143"
+
+
+@pytest.fixture
+def asha(shop, sandbox):
+    """Someone from whom Meta withholds everything."""
+    contact = shop.person()
+    sandbox.withhold(contact.phone, times=None)
+    return contact
+
+
+def test_retries_come_after_one_day_and_two_more_and_then_never(shop, sandbox, asha):
+    sale = shop.launch()
+    shop.run()
+    for _ in range(14):
+        shop.later(hours=12, seconds=10)
+    first, second, third = (request.at for request in sandbox.requests)
+    assert round((second - first) / timedelta(hours=1)) == 24
+    assert round((third - second) / timedelta(hours=1)) == 48
+    assert shop.where(sale) == ("withheld", "retries_used")
+
+
+def test_the_toggle_works_both_ways_after_the_launch(shop, sandbox, asha):
+    sale = shop.launch(retry=False)
+    shop.run()
+    assert shop.where(sale) == ("withheld", "retry_off")
+    assert shop.report(sale)["state"] == "finished"
+
+    on = steering.change(sale, STAFF, retry=True)
+    assert (on.planned, on.campaign.state) == (1, "running")
+    assert f"{on.first_at.astimezone(IST):%A %H:%M}" == "Saturday 18:00"
+
+    off = steering.change(sale, STAFF, retry=False)
+    assert (off.planned, off.dropped) == (0, 1)
+    shop.later(hours=25)
+    assert len(sandbox.requests) == 1
+
+    steering.change(sale, STAFF, retry=True)
+    shop.run()
+    assert len(sandbox.requests) == 2
+
+
+def test_a_retry_does_not_go_when_the_toggle_was_flipped_but_not_yet_replanned(shop, sandbox, asha):
+    sale = shop.launch()
+    shop.run()
+    type(sale).objects.update(retry=False)
+    shop.later(hours=25)
+    assert shop.where(sale) == ("withheld", "retry_off")
+    assert len(sandbox.requests) == 1
+
+
+def test_moving_the_offers_end_plans_and_drops_retries(shop, asha):
+    now = timezone.now()
+    sale = shop.launch(offer_ends_at=now + timedelta(hours=24, minutes=30))
+    shop.run()
+    assert shop.where(sale) == ("withheld", "offer_ended")
+    steering.change(sale, STAFF, offer_ends_at=now + timedelta(days=2))
+    assert shop.where(sale) == ("retry_scheduled", "")
+    steering.change(sale, STAFF, offer_ends_at=now + timedelta(hours=5))
+    assert shop.where(sale) == ("withheld", "offer_ended")
+
+
+def test_the_cooldown_holds_across_campaigns_and_numbers(shop, sandbox, asha):
+    shop.launch(retry=False)
+    shop.run()
+    other_number = sandbox.connect(sandbox.add_number())
+    other = shop.launch(number=other_number)
+    shop.later(hours=23)
+    assert shop.where(other) == ("queued", "cooldown")
+    shop.later(hours=1, minutes=1)
+    assert len(sandbox.requests) == 2
+
+
+def test_a_late_delivered_cancels_the_planned_retry_and_the_cooldown(shop, sandbox, asha):
+    sale = shop.launch()
+    shop.run()
+    shop.wait(hours=25)
+    sandbox.person(asha.phone).report("delivered")
+    shop.run()
+    report = shop.report(sale)
+    assert (report["withheld_ever"], report["recovered"], report["billable"]) == (0, 0, 1)
+    assert len(sandbox.requests) == 1
+    asha.refresh_from_db()
+    assert asha.last_withheld_at is None
+
+
+def test_an_older_attempts_failure_does_not_touch_a_newer_attempt(shop, sandbox):
+    asha = shop.person()
+    sandbox.withhold(asha.phone, times=1)
+    sale = shop.launch()
+    shop.run()
+    sandbox.script(statuses=["sent"])
+    shop.later(hours=25)
+    sandbox.person(asha.phone).report("failed", 131049, request=sandbox.requests[0])
+    shop.later(days=3)
+    assert shop.where(sale) == ("accepted", "")
+    assert len(sandbox.requests) == 2
+
+
+def test_a_late_131049_reopens_a_finished_campaign(shop, sandbox):
+    asha = shop.person()
+    sandbox.script(statuses=["sent"])
+    sale = shop.launch()
+    shop.run()
+    assert shop.report(sale)["state"] == "finished"
+    sandbox.person(asha.phone).report("failed", 131049)
+    shop.run()
+    assert (shop.report(sale)["state"], *shop.where(sale)) == ("running", "retry_scheduled", "")
+
+
+def test_a_throttled_retry_stays_scheduled_and_uses_no_retry(shop, sandbox, asha):
+    sale = shop.launch()
+    shop.run()
+    sandbox.clear_scripts()
+    sandbox.script(error=130429, times=1)
+    shop.later(hours=25)
+    assert shop.where(sale) == ("retry_scheduled", "throttled")
+    assert shop.delivery(sale).error_code == 131049
+    sandbox.withhold(asha.phone)
+    shop.later(minutes=1)
+    assert (shop.delivery(sale).retries, *shop.where(sale)) == (1, "retry_scheduled", "")
+
+
+def test_cancelling_drops_what_waits_and_what_is_withheld_later(shop, sandbox, asha):
+    late, asleep = shop.person(), shop.person(time_zone="Asia/Tokyo")
+    sandbox.script(to=late.phone, statuses=["sent"])
+    sale = shop.launch()
+    shop.run()
+    steering.cancel(sale, STAFF)
+    sandbox.person(late.phone).report("failed", 131049)
+    shop.later(days=2)
+    assert shop.where(sale, asha) == shop.where(sale, late) == ("withheld", "cancelled")
+    assert shop.where(sale, asleep) == ("skipped", "cancelled")
+    assert len(sandbox.requests) == 2
+
+
+def test_a_us_number_goes_only_in_a_window_and_is_never_retried_on_a_timer(shop, sandbox):
+    wrote = shop.person(phone=US, time_zone="Asia/Kolkata")
+    silent = shop.person(phone="+12025550144")
+    canadian = shop.person(phone="+14165550143", time_zone="Asia/Kolkata")
+    sandbox.person(US).write("Hello")
+    sandbox.withhold(US)
+    sale = shop.launch()
+    shop.run()
+    assert shop.where(sale, wrote) == ("withheld", "us_paused")
+    assert shop.where(sale, silent) == ("skipped", "us_paused")
+    assert shop.where(sale, canadian) == ("delivered", "")
+
+
+def test_three_withheld_campaigns_in_a_row_rest_a_person_for_a_week(shop, asha):
+    for _ in range(3):
+        shop.launch(retry=False)
+        shop.run()
+        shop.wait(hours=24, minutes=1)
+    fourth = shop.launch()
+    shop.run()
+    assert shop.where(fourth) == ("skipped", "resting")
+
+
+def test_staff_asking_for_a_withheld_one_uses_a_retry_and_keeps_the_wait(shop, sandbox, asha):
+    sale = shop.launch(retry=False)
+    shop.run()
+    for wait in (24, 48):
+        position = resends.ask(shop.delivery(sale), STAFF)
+        assert position.reason == "cooldown"
+        shop.later(hours=wait - 1)
+        sent = len(sandbox.requests)
+        shop.later(hours=1, minutes=1)
+        assert len(sandbox.requests) == sent + 1
+    with pytest.raises(Refusal, match="All retries are used"):
+        resends.ask(shop.delivery(sale), STAFF)
+
+
+def test_an_unknown_attempt_is_resent_only_by_staff_who_accept_the_risk(shop, sandbox):
+    shop.person()
+    sandbox.script(reset=True, taken=False, times=1)
+    sale = shop.launch()
+    shop.run()
+    shop.later(days=1)
+    assert (len(sandbox.requests), *shop.where(sale)) == (1, "unknown", "")
+    with pytest.raises(Refusal, match="may have arrived"):
+        resends.ask(shop.delivery(sale), STAFF)
+    resends.ask(shop.delivery(sale), STAFF, accept_risk=True)
+    with pytest.raises(Refusal, match="already queued"):
+        resends.ask(shop.delivery(sale), STAFF, accept_risk=True)
+    shop.run()
+    assert (len(sandbox.requests), *shop.where(sale)) == (2, "delivered", "")
+
+
+def test_a_webhook_for_the_unknown_attempt_calls_off_a_resend(shop, sandbox):
+    shop.person()
+    sandbox.script(reset=True, times=1)
+    sale = shop.launch()
+    worker.work()
+    resends.ask(shop.delivery(sale), STAFF, accept_risk=True)
+    shop.run()
+    assert (len(sandbox.requests), *shop.where(sale)) == (1, "delivered", "")
+
+
+def test_two_undeliverable_attempts_stop_a_number_until_they_write_or_staff_clear_it(shop, sandbox):
+    writes, cleared = shop.people(2)
+    sandbox.script(fail=131026, times=4)
+    for _ in range(3):
+        third = shop.launch()
+        shop.run()
+    assert shop.report(third)["reasons"] == {"skipped": {"undeliverable": 2}}
+    shop.wait(minutes=1)
+    sandbox.person(writes.phone).write("I have a new phone")
+    resends.clear_undeliverable(cleared, STAFF)
+    fourth = shop.launch()
+    shop.run()
+    assert shop.outcomes(fourth) == {"delivered": 2}

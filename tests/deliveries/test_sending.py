@@ -1,0 +1,359 @@
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from campaigns import numbers, switch
+from campaigns.models import Number
+from deliveries import holds, steering, worker
+from deliveries.models import Attempt, Pace
+from deliveries.reports.preview import preview
+from deliveries.sending import claim
+from tests.factories.contacts import ContactFactory
+from tests.fixtures.shop import STAFF
+
+
+def test_the_most_engaged_go_first(shop):
+    now = timezone.now()
+    inactive, new = shop.person(marketing_delivered=3), shop.person()
+    cooling = shop.person(last_engaged_at=now - timedelta(days=40))
+    engaged = shop.person(last_engaged_at=now)
+    shop.launch()
+    shop.run()
+    sent = Attempt.objects.order_by("started_at")
+    assert [attempt.contact for attempt in sent] == [engaged, cooling, new, inactive]
+    assert [attempt.tier for attempt in sent] == ["engaged", "cooling", "new", "inactive"]
+
+
+@pytest.mark.parametrize("numbers_used", [1, 2])
+def test_the_offer_that_ends_first_goes_first_and_our_cap_holds_the_other(
+    shop, sandbox, numbers_used
+):
+    shop.person()
+    number = sandbox.connect(sandbox.add_number()) if numbers_used == 2 else shop.number
+    later = shop.launch()
+    sooner = shop.launch(number=number, offer_ends_at=timezone.now() + timedelta(days=1))
+    shop.run()
+    shop.later(minutes=2)
+    assert shop.where(sooner) == ("delivered", "")
+    assert shop.where(later) == ("queued", "frequency_cap")
+    shop.later(hours=20)
+    assert shop.where(later) == ("delivered", "")
+
+
+def test_an_offer_that_our_cap_would_hold_for_days_is_skipped_at_once(shop):
+    shop.person()
+    for _ in range(4):
+        fourth = shop.launch()
+        shop.run()
+        shop.wait(days=1)
+    assert shop.where(fourth) == ("skipped", "frequency_cap")
+
+
+def test_a_wait_that_outlasts_the_offer_becomes_the_reason_for_skipping(shop):
+    shop.person(time_zone="Asia/Tokyo")
+    sale = shop.launch(offer_ends_at=timezone.now() + timedelta(hours=2))
+    shop.run()
+    assert shop.where(sale) == ("queued", "quiet_hours")
+    shop.later(hours=3)
+    assert (shop.report(sale)["state"], *shop.where(sale)) == ("finished", "skipped", "quiet_hours")
+
+
+def test_lifting_quiet_hours_releases_those_who_waited_for_them(shop):
+    shop.person(time_zone="Asia/Tokyo")
+    sale = shop.launch()
+    shop.run()
+    shop.policy(quiet_start=None, quiet_end=None)
+    shop.run()
+    assert shop.where(sale) == ("delivered", "")
+
+
+def test_a_scheduled_campaign_takes_its_audience_when_it_starts(shop, sandbox):
+    shop.person(time_zone="Pacific/Auckland")
+    sale = shop.launch(starts_at="2027-01-09T15:50+13:00")
+    shop.later(hours=14, minutes=19)
+    assert (sale.state, sandbox.requests) == ("scheduled", [])
+    shop.person(time_zone="Pacific/Auckland")
+    shop.later(minutes=1)
+    assert shop.outcomes(sale) == {"delivered": 2}
+    assert f"{sandbox.requests[0].at:%H:%M}" == "02:50"
+
+
+def test_the_preview_agrees_with_the_launch(shop, sandbox):
+    shop.people(30)
+    shop.person(no_consent=True)
+    shop.person(phone="+12025550143")
+    shop.person(name="")
+    shop.person(name="A" * 190, fields={"deal": "B" * 1000})
+    shop.person(time_zone="Asia/Tokyo")
+    sale = shop.draft("weekend_sale", params={"1": "{name}", "2": "{deal|30%}"}, holdout_percent=20)
+    type(sale).objects.update(holdout_seed=7)
+    sale.refresh_from_db()
+    expected = preview(sale, timezone.now()).as_json()
+    estimate = preview(sale, timezone.now(), sample=12)
+    assert sandbox.requests == []
+
+    steering.launch(sale, STAFF)
+    shop.run()
+    report = shop.report(sale)
+    assert expected["audience"] == estimate.audience == report["audience"] == 35
+    assert expected["skipped"] == report["reasons"]["skipped"]
+    assert {"holdout", "no_consent"} < expected["skipped"].keys()
+    assert expected["waiting"] == report["reasons"].get("queued", {})
+    assert expected["sendable"] == len(sandbox.requests) + sum(expected["waiting"].values())
+
+
+def test_a_blank_value_with_no_fallback_and_an_overlong_one_are_skipped(shop):
+    blank, wordy = shop.person(name=""), shop.person(fields={"deal": "B" * 1024})
+    shop.person()
+    sale = shop.launch("weekend_sale", params={"1": "{first_name}", "2": "{deal|30%}"})
+    shop.run()
+    assert shop.where(sale, blank) == ("skipped", "missing_value")
+    assert shop.where(sale, wordy) == ("skipped", "too_long")
+
+
+def test_a_utility_template_skips_the_marketing_rules_until_meta_recategorises_it(shop, sandbox):
+    shop.person(phone="+12025550143")
+    values = {"1": "Asha", "2": "4412"}
+    notice = shop.launch("order_update", params=values)
+    shop.run()
+    assert shop.where(notice) == ("delivered", "")
+    second = shop.launch("order_update", params=values)
+    sandbox.manager().change_template("order_update", category="MARKETING")
+    shop.run()
+    assert shop.where(second) == ("skipped", "us_paused")
+
+
+def test_pausing_midway_and_resuming_twice_sends_to_each_once(shop, sandbox):
+    shop.people(100)
+    Number.objects.update(rate_override=200)
+    sale = shop.launch()
+
+    def pause_at_forty():
+        if len(sandbox.requests) >= 40:
+            steering.pause(sale, STAFF)
+
+    worker.Worker(pause_at_forty).work()
+    assert 40 <= len(sandbox.requests) < 100
+    assert shop.report(sale)["reasons"] == {"queued": {"paused": 100 - len(sandbox.requests)}}
+    steering.resume(sale, STAFF)
+    steering.resume(sale, STAFF)
+    shop.run()
+    assert len({request.to for request in sandbox.requests}) == len(sandbox.requests) == 100
+
+
+def test_the_switch_stops_everything_and_an_offer_that_ends_meanwhile_says_so(shop, sandbox):
+    shop.person()
+    sale = shop.launch()
+    switch.set_paused(True, STAFF)
+    shop.run()
+    shop.later(days=8)
+    assert (sandbox.requests, *shop.where(sale)) == ([], "skipped", "paused")
+
+
+def test_a_campaign_larger_than_the_daily_limit_spreads_over_days(shop, sandbox):
+    shop.people(25)
+    sale = shop.launch()
+    sandbox.number.tier = "TIER_10"
+    Number.objects.update(messaging_limit=10, sync_due_at=None)
+    for sent in (10, 20, 25):
+        shop.run()
+        assert len(sandbox.requests) == sent
+        assert shop.report(sale)["reasons"] in ({"queued": {"messaging_limit": 25 - sent}}, {})
+        shop.wait(hours=24, minutes=1)
+
+
+def test_sending_holds_while_no_webhook_is_heard_and_any_signed_one_releases_it(shop, sandbox):
+    shop.people(3)
+    shop.launch()
+    worker.work()
+    assert Number.objects.get().unheard == 3
+    Number.objects.update(unheard=500)
+    shop.wait(minutes=2, seconds=1)
+    shop.person(tag="others")
+    sale = shop.launch(tag="others")
+    worker.work()
+    sale.refresh_from_db()
+    assert "a STOP would go unheard" in holds.hold_on(sale, timezone.now())
+    assert len(sandbox.requests) == 3
+    shop.hear(sandbox.take_webhooks()[:1])
+    worker.work()
+    assert len(sandbox.requests) == 4
+
+
+def test_marketing_goes_through_the_marketing_api_where_a_number_asks_for_it(shop, sandbox):
+    shop.person()
+    sandbox.connect(marketing_api=True)
+    shop.launch()
+    shop.launch("order_update", params={"1": "Asha", "2": "4412"})
+    shop.run()
+    endpoints = {request.template: request.endpoint for request in sandbox.requests}
+    assert endpoints == {"hello": "marketing_messages", "order_update": "messages"}
+
+
+def test_a_claim_makes_the_same_queries_for_few_people_as_for_many(shop):
+    class Unsent:
+        room = 200
+
+        def warm_up(self):
+            pass
+
+        def submit(self, jobs):
+            self.jobs = jobs
+
+    def queries_to_claim(count):
+        ContactFactory.create_batch(count, tags=[f"group-{count}"])
+        sale = shop.launch(tag=f"group-{count}")
+        type(sale.run).objects.update(proven_at=timezone.now())
+        Pace.objects.update_or_create(number=shop.number, defaults={"next_slot_at": None})
+        senders = Unsent()
+        with CaptureQueriesContext(connection) as queries:
+            claim.claim(senders)
+        assert len(senders.jobs) == count
+        return len(queries)
+
+    assert queries_to_claim(3) == queries_to_claim(60)
+
+
+@pytest.mark.parametrize("refusal", [{"error": 130429}, {"status": 429}])
+def test_throttling_slows_the_number_and_loses_nobody(shop, sandbox, refusal):
+    shop.people(100)
+    sandbox.script(requests=range(20, 61), **refusal)
+    sale = shop.launch()
+    shop.run()
+    assert Pace.objects.get().share < 1
+    shop.later(minutes=2)
+    assert shop.outcomes(sale) == {"delivered": 100}
+    assert len(sandbox.taken) == 100
+    assert not sale.deliveries.filter(retries__gt=0)
+
+
+def test_a_run_of_identical_request_errors_pauses_the_campaign_early(shop, sandbox):
+    shop.people(60)
+    sandbox.script(error=132012)
+    sale = shop.launch()
+    shop.run()
+    outcomes = shop.outcomes(sale)
+    assert (sale.state, sale.pause_code) == ("paused", 132012)
+    assert "in a row" in sale.pause_reason
+    assert 10 <= outcomes["failed"] < 20
+    assert outcomes["failed"] + outcomes["queued"] == 60
+
+    sandbox.clear_scripts()
+    steering.resume(sale, STAFF)
+    shop.run()
+    assert shop.outcomes(sale) == {"delivered": outcomes["queued"], "failed": outcomes["failed"]}
+
+
+def test_scattered_request_errors_do_not_pause_it(shop, sandbox):
+    for contact in shop.people(40)[::3]:
+        sandbox.script(to=contact.phone, error=132012)
+    sale = shop.launch()
+    shop.run()
+    assert shop.outcomes(sale) == {"delivered": 26, "failed": 14}
+
+
+@pytest.mark.parametrize(
+    ("fault", "pauses"),
+    [
+        ({"error": 190}, "number"),
+        ({"error": 131031}, "number"),
+        ({"fail": 131042}, "number"),
+        ({"fail": 135000, "held": True}, "number"),
+        ({"error": 132001}, "campaign"),
+        ({"fail": 132015, "held": True}, "campaign"),
+    ],
+)
+def test_a_fault_of_the_account_or_template_pauses_and_everyone_stays_queued(
+    shop, sandbox, fault, pauses
+):
+    shop.people(15)
+    sandbox.script(**fault)
+    sale = shop.launch()
+    shop.run()
+    assert shop.report(sale)["reasons"] == {"queued": {"paused": 15}}
+    paused = sale if pauses == "campaign" else Number.objects.get()
+    assert paused.pause_reason in holds.hold_on(sale, timezone.now())
+    assert paused.pause_code in fault.values()
+
+    sandbox.clear_scripts()
+    (steering if pauses == "campaign" else numbers).resume(paused, STAFF)
+    shop.run()
+    assert shop.outcomes(sale) == {"delivered": 15}
+    assert sum(request.delivered for request in sandbox.requests) == 15
+
+
+@pytest.mark.parametrize("channel", ["error", "fail"])
+@pytest.mark.parametrize(
+    ("code", "outcome"),
+    [
+        (131049, "retry_scheduled"),
+        (131026, "undeliverable"),
+        (130472, "experiment"),
+        (131050, "skipped"),
+        (424242, "failed"),
+    ],
+)
+def test_a_code_means_the_same_in_a_response_as_in_a_webhook(shop, sandbox, channel, code, outcome):
+    shop.person()
+    sandbox.script(**{channel: code})
+    sale = shop.launch()
+    shop.run()
+    delivery = shop.delivery(sale)
+    assert (delivery.outcome, delivery.error_code) == (outcome, code)
+    assert delivery.attempts.get().error_detail
+
+
+@pytest.mark.parametrize("code", [1, 131000])
+def test_a_passing_error_gets_three_tries(shop, sandbox, code):
+    shop.person()
+    sandbox.script(error=code)
+    sale = shop.launch()
+    for _ in range(5):
+        shop.later(minutes=20)
+    delivery = shop.delivery(sale)
+    assert (delivery.outcome, delivery.error_code, len(sandbox.requests)) == ("failed", code, 3)
+
+
+@pytest.mark.parametrize(
+    "silence",
+    [{"reset": True}, {"status": 503, "taken": True}, {"html": True, "status": 200, "taken": True}],
+)
+def test_a_send_with_no_clear_answer_is_unknown_until_a_webhook_settles_it(shop, sandbox, silence):
+    shop.person()
+    sandbox.script(**silence)
+    sale = shop.launch()
+    worker.work()
+    shop.wait(hours=1)
+    worker.work()
+    assert shop.where(sale) == ("unknown", "")
+    shop.run()
+    assert (len(sandbox.requests), *shop.where(sale)) == (1, "delivered", "")
+
+
+def test_a_provider_that_is_down_is_not_fed_the_whole_audience(shop, sandbox):
+    shop.people(60)
+    sandbox.script(status=502)
+    sale = shop.launch()
+    shop.run()
+    lost = shop.outcomes(sale)["unknown"]
+    assert lost < 20
+    shop.later(minutes=10)
+    assert shop.outcomes(sale)["unknown"] == lost + 1
+
+    sandbox.clear_scripts()
+    shop.later(minutes=10)
+    assert shop.outcomes(sale) == {"unknown": lost + 1, "delivered": 59 - lost}
+
+
+def test_no_connection_is_no_request_and_goes_back_to_the_queue(shop, sandbox):
+    shop.person()
+    sale = shop.launch()
+    Number.objects.update(api_url="http://127.0.0.1:9/v25.0")
+    shop.run()
+    assert (shop.delivery(sale).requests, *shop.where(sale)) == (0, "queued", "throttled")
+    Number.objects.update(api_url=shop.number.api_url)
+    shop.later(minutes=1)
+    assert (shop.delivery(sale).requests, *shop.where(sale)) == (1, "delivered", "")
