@@ -31,9 +31,8 @@ CONNECT_SECONDS = 5
 READ_SECONDS = 20
 
 _BASIC_FIELDS = "display_phone_number,verified_name,quality_rating"
-_NUMBER_FIELDS = (
-    f"{_BASIC_FIELDS},status,throughput,is_on_biz_app,whatsapp_business_manager_messaging_limit"
-)
+_LIMIT_FIELDS = f"{_BASIC_FIELDS},status,throughput,whatsapp_business_manager_messaging_limit"
+_ALL_FIELDS = f"{_LIMIT_FIELDS},is_on_biz_app"
 _TEMPLATE_FIELDS = (
     "id,name,language,category,status,components,parameter_format,quality_score,"
     "rejected_reason,message_send_ttl_seconds"
@@ -132,13 +131,7 @@ class Client:
         return _acceptance(response.status, answer) or self._failure(response.status, answer)
 
     def number(self) -> NumberInfo:
-        try:
-            answer = self._call("GET", self._number, params={"fields": _NUMBER_FIELDS})
-        except ProviderError as error:
-            if error.code != 100:
-                raise
-            # Meta refuses the whole call over one field that this API version lacks.
-            answer = self._call("GET", self._number, params={"fields": _BASIC_FIELDS})
+        answer = self._read_number(_ALL_FIELDS, _LIMIT_FIELDS, _BASIC_FIELDS)
         limit = answer.get("whatsapp_business_manager_messaging_limit")
         return NumberInfo(
             display_phone=phones.from_wa_id(values.identifier(answer.get("display_phone_number"))),
@@ -183,6 +176,15 @@ class Client:
         if media_id := values.identifier(answer.get("id")):
             return media_id
         raise ProviderError(None, "The provider took the file but gave no id for it.")
+
+    def _read_number(self, fields: str, *fewer: str) -> Json:
+        """Meta refuses the whole call over one field that this API version lacks."""
+        try:
+            return self._call("GET", self._number, params={"fields": fields})
+        except ProviderError as error:
+            if error.code == 100 and fewer:
+                return self._read_number(*fewer)
+            raise
 
     def _call(self, method: str, path: str, **options: Any) -> Json:
         if self._obstacle:

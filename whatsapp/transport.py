@@ -28,6 +28,7 @@ class NotConnected(Exception):
 
 class _Connection(HTTPConnection):
     _used_at = 0.0
+    _unsent: list[bytes] | None = None
 
     def connect(self) -> None:
         # urllib3 reports a failed TLS handshake and a failed read alike. Only here can we tell.
@@ -36,6 +37,22 @@ class _Connection(HTTPConnection):
         except (OSError, HTTPError, HTTPException, ValueError) as error:
             cause = error.__cause__ or error
             raise NotConnected(getattr(cause, "strerror", None) or str(cause)) from error
+
+    def request(self, *args: Any, **kwargs: Any) -> None:
+        """Writes head and body at once. Among hundreds of threads, each system call is dear."""
+        pieces: list[bytes] = []
+        self._unsent = pieces
+        try:
+            super().request(*args, **kwargs)
+        finally:
+            self._unsent = None
+        self.send(b"".join(pieces))
+
+    def send(self, data: Any) -> None:
+        if self._unsent is None:
+            super().send(data)
+        else:
+            self._unsent.append(data)
 
     def getresponse(self) -> Any:
         self._used_at = time.monotonic()
