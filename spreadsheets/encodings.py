@@ -1,6 +1,7 @@
 """Which encoding a text file is in."""
 
 import codecs
+import re
 from itertools import islice
 from typing import IO
 
@@ -8,9 +9,16 @@ import charset_normalizer
 
 from spreadsheets.limits import MAX_LINE, Unreadable
 
-# What spreadsheets save. A few accented names are too little to tell all encodings apart, so
-# the commonest comes first, and wins a tie.
-LIKELY = ["utf_8", "cp1252", "cp1256", "cp1251", "mac_roman", "cp932", "gb18030", "cp949"]
+# What spreadsheets save in our languages, the commonest first, since that one wins a tie.
+USUAL = ["cp1252", "cp1256", "cp1251", "mac_roman"]
+OTHERS = ["cp1252", "cp932", "gb18030", "cp949"]
+
+_WORD = re.compile(r"[^\0-@\[-`{-\x7f’\xa0،]+")
+_LOWER, _UPPER = "a-zß-öø-ÿœ", "A-ZÀ-ÖØ-ÞŒß"
+_NATURAL = re.compile(
+    rf"(?!.*[^\0-\x7f]{{3}})(?:(?:[{_UPPER}]?[{_LOWER}]+)|[{_UPPER}]+)[ºª°]?"
+    r"|[\u0621-\u064a]{2,}|[А-ЯЁ]?[а-яё]{2,}|[–—£€°]"
+)
 
 # Stands for bytes that are not text in the file's encoding. No decoder gives it otherwise.
 DAMAGE = "\udcff"
@@ -47,10 +55,18 @@ def detect(file: IO[bytes]) -> str:
     damaged = as_utf8.count("\ufffd")
     if damaged * 2 <= sum(not letter.isascii() for letter in as_utf8):
         return "utf_8"
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=LIKELY, threshold=1.0)
-    if not matches:
-        raise Unreadable("The file's encoding is not known. Save it as CSV UTF-8 or as xlsx.")
-    return min(matches, key=lambda match: (match.chaos, LIKELY.index(match.encoding))).encoding
+    # A few names are too little for the library's statistics, which then go wrong for "JOSÉ".
+    best = max(USUAL, key=lambda name: _naturalness(sample.decode(name, errors="replace")))
+    if _naturalness(sample.decode(best, errors="replace")) >= 0.75:
+        return best
+    match = charset_normalizer.from_bytes(sample, cp_isolation=OTHERS).best()
+    return match.encoding if match else best
+
+
+def _naturalness(text: str) -> float:
+    """The share of the words with accents or other scripts that could be real words."""
+    words = [word for word in _WORD.findall(text) if not word.isascii()]
+    return sum(bool(_NATURAL.fullmatch(word[:50])) for word in words) / max(len(words), 1)
 
 
 def named(name: str) -> str:

@@ -62,25 +62,42 @@ def role(header: str) -> Role:
     words = known.words(header[:200])
     if found := _WHOLE_NAMES.get("".join(words)):
         return found
+    if found := _consent_role(words):
+        return found
+    is_own = all(word in known.PHONE or word in known.OWN or word.isdigit() for word in words)
+    return Role.PHONE if is_own and _runs(words) & known.PHONE else Role.FIELD
+
+
+def asks_opt_out(header: str) -> bool:
+    """Whether a yes means stop, as it does under "Unsubscribed" and "No consent"."""
+    words = known.words(header[:200])
+    negated = (
+        "".join(words[at + 1 : at + 1 + size])
+        for at, word in enumerate(words)
+        # "Yes/No" only lists the answers.
+        if word in known.NOT and not (at and words[at - 1] in known.YES)
+        for size in (1, 2, 3)
+    )
+    return bool(_runs(words) & (known.OPT_OUT | known.REVOKED) or known.CONSENT & set(negated))
+
+
+def _consent_role(words: list[str]) -> Role | None:
     runs = _runs(words)
-    if runs & known.OPT_OUT and not runs & known.OTHER_CHANNEL - _same_channel(runs):
+    is_other_channel = runs & known.OTHER_CHANNEL and not runs & known.WHATSAPP
+    if not runs & (known.CONSENT | known.OPT_OUT) or is_other_channel or runs & known.NOT_ANSWER:
+        return None
+    if asks_opt_out(" ".join(words)):
+        if runs & (known.SOURCE | known.WORDING):
+            return None
         if runs & known.DATE:
             return Role.OPT_OUT_AT
-        if runs & {"reason", "source"}:
-            return Role.FIELD
         return Role.OPT_OUT_SCOPE if "scope" in runs else Role.OPT_OUT
-    if runs & known.CONSENT and not runs & known.OTHER_CHANNEL - _same_channel(runs):
-        for detail, hints in [
-            (Role.CONSENT_AT, known.DATE),
-            (Role.CONSENT_SOURCE, known.SOURCE),
-            (Role.CONSENT_WORDING, known.WORDING),
-        ]:
-            if runs & hints:
-                return detail
-        # "No consent" and "Not subscribed" turn a yes around.
-        return Role.OPT_OUT if runs & known.NEGATION else Role.CONSENT
-    is_own = all(word in known.PHONE or word in known.OWN or word.isdigit() for word in words)
-    return Role.PHONE if is_own and runs & known.PHONE else Role.FIELD
+    details = {
+        Role.CONSENT_AT: known.DATE,
+        Role.CONSENT_SOURCE: known.SOURCE,
+        Role.CONSENT_WORDING: known.WORDING,
+    }
+    return next((detail for detail, hints in details.items() if runs & hints), Role.CONSENT)
 
 
 def names_phone(header: str) -> bool:
@@ -98,11 +115,6 @@ def is_one_of(header: str, phrases: frozenset[str]) -> bool:
 def _runs(words: list[str]) -> set[str]:
     """Each word, and each two or three in a row, as `vocabulary.phrases` spells them."""
     return {"".join(words[at : at + size]) for size in (1, 2, 3) for at in range(len(words))}
-
-
-def _same_channel(runs: set[str]) -> frozenset[str]:
-    """A column for "SMS and WhatsApp" is about WhatsApp."""
-    return known.OTHER_CHANNEL if runs & known.WHATSAPP else frozenset()
 
 
 def looks_like_phone(cell: str) -> bool:
@@ -141,9 +153,12 @@ def find(top: list[Row]) -> tuple[list[str], int, int]:
 def _named_header(top: list[Row]) -> Row | None:
     """The best row that names a phone column and has phones in that column below it."""
     candidates: list[Row] = []
+    phone_rows = 0
     for index, row in enumerate(top[:HEADER_WITHIN]):
         if any(map(looks_like_phone, row.cells)):
-            if candidates:
+            # One may be a title with a helpline in it. Two are people.
+            phone_rows += 1
+            if candidates or phone_rows > 1:
                 break
         elif any(
             names_phone(name) and _has_phones(top[index + 1 :], column)

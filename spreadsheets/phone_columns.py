@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 import phonenumbers
@@ -14,20 +13,26 @@ from spreadsheets.headers import Role, looks_like_phone
 from spreadsheets.limits import Unreadable
 from spreadsheets.records import Row
 
+_CALLING_CODES = set(map(str, phonenumbers.COUNTRY_CODE_TO_REGION_CODE))
+_DIGIT = re.compile(r"\d")
 _FORMULA = re.compile(r'="(.*)"')
 _WHOLE_FLOAT = re.compile(r"(\+?\d{7,})[.,]0{1,2}")
 _SCIENTIFIC = re.compile(r"(\d)[.,](\d+)[Ee]\+?(\d\d)")
 _GROUPED = re.compile(r"\d{1,3}(?:,\d{2,3})+")
 
 
-@dataclass(frozen=True)
 class PhoneColumns:
-    phones: tuple[int, ...]
-    calling_code: int | None = None
+    def __init__(self, header: Sequence[str], phones: Sequence[int], calling_code: int | None):
+        self.phones, self.calling_code = tuple(phones), calling_code
+        self._whatsapp = [i for i in phones if headers.mentions(header[i], known.WHATSAPP)]
 
     def typed(self, cells: Sequence[str]) -> list[str]:
-        """What the row has in these columns, without what spreadsheets add to a number."""
-        return [_bare(cells[index]) for index in self.phones if cells[index]]
+        """What the row has in these columns, without what spreadsheets add to a number.
+
+        A number under "WhatsApp" makes any other beside the point.
+        """
+        columns = [index for index in self._whatsapp if _DIGIT.search(cells[index])] or self.phones
+        return [_bare(cells[index]) for index in columns if cells[index]]
 
     def region(self, cells: Sequence[str], default: str | None) -> str | None:
         """The country of a number that has no country code. Raises `Unreadable` for a bad code."""
@@ -48,15 +53,16 @@ def find(header: Sequence[str], sample: Sequence[Row], chosen: str = "") -> Phon
             f"No column is clearly the phone number. The columns are {names}."
             " Call the right one “phone”, or choose it (--phone-column)."
         )
-    clashes = [row for row in sample if len(_numbers(row, phones)) > 1]
+    found = PhoneColumns(header, phones, calling_code_column(header, sample))
+    clashes = [row for row in sample if _disagree(found.typed(row.cells))]
     if clashes and len(clashes) * 2 >= len(sample):
         row = clashes[0]
-        names = " and ".join(label(header, i) for i in phones if _digits(row.cells[i]))
+        names = " and ".join(label(header, i) for i in phones if row.cells[i])
         raise Unreadable(
             f"There is more than one phone column: row {row.number} has different numbers in"
             f" {names}. Choose the one to use (--phone-column), or delete the others."
         )
-    return PhoneColumns(tuple(phones), calling_code_column(header, sample))
+    return found
 
 
 def candidates(header: Sequence[str], sample: Sequence[Row]) -> list[int]:
@@ -66,8 +72,7 @@ def candidates(header: Sequence[str], sample: Sequence[Row]) -> list[int]:
     some = {index for index in columns if any(map(looks_like_phone, values[index]))}
     named = [index for index in columns if headers.names_phone(header[index])]
     if some.intersection(named):
-        whatsapp = [i for i in named if i in some and headers.mentions(header[i], known.WHATSAPP)]
-        return whatsapp or [index for index in named if index in some or not values[index]]
+        return [index for index in named if index in some or not values[index]]
     mostly = [
         index
         for index in sorted(some)
@@ -85,17 +90,23 @@ def candidates(header: Sequence[str], sample: Sequence[Row]) -> list[int]:
 
 
 def calling_code_column(header: Sequence[str], sample: Sequence[Row]) -> int | None:
+    """The column that says so, or a vaguer one that holds nothing but codes such as +91."""
     for index, name in enumerate(header):
         if headers.role(name) is Role.CALLING_CODE:
             return index
-        # A column called "Country" or "Code", or nothing, that holds only codes such as +91.
-        values = [row.cells[index] for row in sample if row.cells[index]]
-        pattern = r"\+?\d{1,3}" if headers.is_one_of(name, known.COUNTRY) else r"\+\d{1,3}"
-        if (
-            (not name or headers.is_one_of(name, known.COUNTRY))
-            and values
-            and all(re.fullmatch(pattern, value) for value in values)
-        ):
+    for index, name in enumerate(header):
+        values = {row.cells[index] for row in sample} - {""}
+        if not values or not all(value.removeprefix("+") in _CALLING_CODES for value in values):
+            continue
+        has_plus = all(value.startswith("+") for value in values)
+        if name:
+            fits = headers.is_one_of(
+                name, known.COUNTRY | known.CODE if has_plus else known.COUNTRY
+            )
+        else:
+            after = [cell for row in sample for cell in row.cells[index + 1 : index + 2]]
+            fits = has_plus or (values != {"1"} and any(map(looks_like_phone, after)))
+        if fits:
             return index
     return None
 
@@ -127,13 +138,9 @@ def _says_number(name: str) -> bool:
     return bool(words) and words <= known.NUMBER and "id" not in words
 
 
-def _numbers(row: Row, columns: Sequence[int]) -> set[str]:
+def _disagree(typed: Sequence[str]) -> bool:
     # The end of a number is the same with or without its country code.
-    return {digits[-7:] for index in columns if (digits := _digits(row.cells[index]))}
-
-
-def _digits(cell: str) -> str:
-    return re.sub(r"\D", "", _bare(cell))
+    return len({re.sub(r"\D", "", text)[-7:] for text in typed} - {""}) > 1
 
 
 def _bare(cell: str) -> str:

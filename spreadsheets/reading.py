@@ -22,8 +22,9 @@ _NOT_TABLES = {
     r"BEGIN:VCARD": "a vCard address book",
     r"\{\\rtf": "a formatted document",
     r"<(?:\?xml|!doctype|html|table|head|meta)\b": "a web page or XML",
-    r"\[\s*\{|\{\s*\n": "JSON that does not have one object on each line",
+    r"\[\s*\{|\{\s*\n": "one JSON document",
 }
+_JSON_LINES = re.compile(r'\s*(?:(?:```|#|//)[^\r\n]*[\r\n]\s*)*\{[ \t]*"')
 _BINARY = re.compile(r"[\x01-\x08\x0e-\x19]")
 
 
@@ -108,7 +109,7 @@ class Table:
         """Work out the layout, and go through the rows once to refuse a file before it is used."""
         start = self._text.read(64 * 1024).removeprefix("\ufeff")
         _refuse_other_kinds(start)
-        if not separator and re.match(r'\s*\{\s*"', start):
+        if not separator and _JSON_LINES.match(start):
             self._find_keys()
         else:
             self.layout.separator = separator or _separator(start)
@@ -133,7 +134,7 @@ class Table:
         top = []
         for row in islice(self._tidied(Bookmark()), SAMPLE_ROWS):
             limits.check_shape(0, headers.filled_width(row.cells))
-            if not row.cells[0].lower().startswith(("sep=", "```")):
+            if not row.cells[0].lower().startswith("sep="):
                 top.append(row._replace(cells=row.cells[: limits.MAX_COLUMNS]))
         if not top:
             raise Unreadable("The file is empty.")
@@ -154,9 +155,14 @@ def read(file: IO[bytes], *, encoding: str = "", sheet: str = "") -> Table:
             flat, notes = workbooks.flatten(file, sheet)
         table, separator = Table(flat, Layout("utf_8", "", notes=notes)), ","
     else:
-        encoding = encodings.named(encoding) if encoding else encodings.detect(file)
+        layout = Layout(encodings.named(encoding) if encoding else encodings.detect(file), "")
+        if not (encoding or layout.encoding.startswith("utf")):
+            layout.notes.append(
+                f"The file is read as {layout.encoding}."
+                " If letters come out wrong, choose its encoding (--encoding)."
+            )
         file.seek(0)
-        table, separator = Table(file, Layout(encoding, "")), ""
+        table, separator = Table(file, layout), ""
     try:
         table._survey(separator)
     except UnicodeError:
@@ -169,7 +175,7 @@ def read(file: IO[bytes], *, encoding: str = "", sheet: str = "") -> Table:
 
 
 def _refuse_other_kinds(start: str) -> None:
-    advice = "Save the list as CSV or xlsx."
+    advice = "Save the list as CSV, xlsx or JSON Lines."
     for pattern, kind in _NOT_TABLES.items():
         if re.match(pattern, start.lstrip(), re.IGNORECASE):
             raise Unreadable(f"The file is {kind}, not a table. {advice}")

@@ -11,6 +11,7 @@ from spreadsheets.limits import MAX_LINE, Unreadable
 from spreadsheets.writing import as_text
 
 MAX_LINES_IN_A_ROW = 1000
+FENCE = "```"  # Around a table that was copied from a chat.
 OPEN_QUOTE = 'A quotation mark (") opens a cell and never closes it.'
 NOT_TEXT = "Some characters are damaged, or are in another encoding than the rest of the file."
 
@@ -25,6 +26,8 @@ def delimited(text: IO[str], separator: str, first: int) -> Iterator[Row]:
     lines = _Lines(text)
     for number, whole in zip(count(first), lines):
         line = whole.rstrip("\r\n")
+        if line.startswith(FENCE):
+            continue
         if '"' not in line:
             yield Row(number, line.split(separator), NOT_TEXT if DAMAGE in line else "")
             continue
@@ -51,10 +54,12 @@ def delimited(text: IO[str], separator: str, first: int) -> Iterator[Row]:
 def json_lines(text: IO[str], columns: dict[str, int], first: int) -> Iterator[Row]:
     """A row for each object. A key that is not among the columns is added to them."""
     for number, line in enumerate(_Lines(text), first):
-        if not line.strip():
+        if not line.strip() or line.startswith((FENCE, "#", "//")):
             continue
         try:
-            values = _flat(json.loads(line, parse_float=str, parse_int=str))
+            values = _flat(
+                json.loads(line.rstrip().removesuffix(","), parse_float=str, parse_int=str)
+            )
         except (ValueError, RecursionError):
             yield Row(number, [line], "The line is not a JSON object.")
             continue

@@ -125,7 +125,7 @@ TAGS = phrases("""
     label, الوسوم, وسم, العلامات, étiquettes, libellés, schlagwörter, schlagworte, kategorien
 """)
 
-# The next four are looked for anywhere in a header.
+# These are looked for anywhere in a header.
 CONSENT = phrases("""
     consent, consented, opt in, opted in, accepts marketing, accept marketing, subscribed,
     marketing permission, allow broadcast, allow campaign, सहमति, sahmati, sehmati,
@@ -141,7 +141,7 @@ OPT_OUT = phrases("""
     إلغاء الاشتراك, désabonné, désinscrit, ne pas contacter, abgemeldet, werbesperre
 """)
 OTHER_CHANNEL = phrases("""
-    email, mail, sms, newsletter, push, cookie, cookies, call, calls, terms, tracking, ईमेल, correo,
+    email, mail, sms, newsletter, push, cookie, cookies, call, calls, terms, privacy, tracking, ईमेल, correo,
     surel, بريد, courriel
 """)
 DATE = phrases("""
@@ -153,11 +153,19 @@ SOURCE = phrases(
 WORDING = phrases("wording, text, statement, texto, teks, نص, texte, wortlaut")
 # Compounds, which have no word of their own for the date.
 CONSENT_DATE = phrases("einwilligungsdatum, zustimmungsdatum, consentat, consentdate, optindate")
-NEGATION = phrases("""
-    no, not, non, without, withdrawn, revoked, refused, declined, denied, नहीं, sin, sem, não, tidak,
-    tanpa, غير, عدم, sans, pas, refus, keine, ohne, nicht, widerrufen
+NOT = phrases(
+    "no, not, non, without, sin, sem, não, tidak, tanpa, غير, عدم, sans, pas, keine, ohne, nicht"
+)
+YES = phrases("yes, y, sí, sim, ya, oui, ja")
+REVOKED = phrases(
+    "withdrawn, revoked, refused, declined, denied, revocado, revogado, refus, widerrufen"
+)
+# "Opt-in IP" and "Subscriber's name" are about consent, but do not give or refuse it.
+NOT_ANSWER = phrases("""
+    ip, id, url, link, version, reason, count, name, nom, nome, nombre, nama, اسم, رقم
 """)
-COUNTRY = phrases("country, code, cc, prefix, देश, país, código, negara, kode, الدولة, pays, land")
+COUNTRY = phrases("country, देश, país, negara, الدولة, pays, land")
+CODE = phrases("code, cc, prefix, código, kode")
 STATUS = phrases("""
     status, state, subscription, subscription status, subscriber status, contact status,
     marketing status, whatsapp status, स्थिति, estado, suscripción, situação, inscrição, langganan,

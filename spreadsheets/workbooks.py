@@ -1,7 +1,7 @@
 """Turns a workbook (xlsx, xls, xlsb, ods) into CSV.
 
-The parser loads a sheet whole, and ends the process if it cannot get the memory, which two
-far-apart cells are enough to cause. So it runs in a process of its own: see `sheets`.
+The parser loads a sheet whole. Two far-apart cells are enough to make it ask for gigabytes, and
+it ends the process if it cannot have them. So it runs in a process of its own: see `sheets`.
 """
 
 import json
@@ -101,7 +101,7 @@ def _convert(path: str, sheet: str, flat: IO[bytes]) -> list[str]:
     except subprocess.TimeoutExpired:
         raise Unreadable(TOO_LARGE.format(cause="it takes too long to open")) from None
     if child.returncode:
-        if child.returncode < 0 or b"MemoryError" in child.stderr:
+        if child.returncode < 0 or re.search(b"MemoryError|limit exceeded", child.stderr):
             raise Unreadable(TOO_LARGE.format(cause="its cells do not fit in memory"))
         raise Unreadable(DAMAGED)
     answer = json.loads(child.stderr.splitlines()[-1])

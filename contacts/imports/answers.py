@@ -67,7 +67,10 @@ def read(cell: str, *, asks_opt_out: bool = False) -> Answer:
     if asks_opt_out:
         if plain or word == "x":
             return Answer.OPTED_OUT
-        return Answer.BLANK if plain is False or word in _AGREED else Answer.UNCLEAR
+        if plain is False:
+            return Answer.BLANK
+        if word not in _SUBSCRIBING:
+            return Answer.UNCLEAR
     if plain is False or word in _REFUSED:
         return Answer.NO
     if (plain or word in _AGREED) and _is_plainly_written(cell):
@@ -78,6 +81,10 @@ def read(cell: str, *, asks_opt_out: bool = False) -> Answer:
 def speaks_for_itself(cell: str) -> bool:
     """Whether the word is about subscribing, whatever its column is called."""
     return _word(cell) in _SUBSCRIBING
+
+
+def is_understood(cell: str) -> bool:
+    return read(cell) not in (Answer.UNCLEAR, Answer.NONE)
 
 
 def says_stop(cell: str) -> bool:

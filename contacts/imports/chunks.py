@@ -15,7 +15,7 @@ from optouts.common.bulk import insert_rows, update_rows
 from optouts.models import Source
 from spreadsheets import Bookmark, Table
 
-ROWS = 1000
+ROWS = 500
 # Wide rows make a shorter chunk, so that its transaction takes no longer.
 CHARACTERS = 1_000_000
 

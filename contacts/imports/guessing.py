@@ -14,6 +14,8 @@ from spreadsheets.headers import Role
 # What the download of rejected rows adds, so that it can be corrected and imported as it is.
 PROBLEM_COLUMNS = ["import_row", "import_problem"]
 
+CONSENT_DETAILS = (Role.CONSENT_AT, Role.CONSENT_WORDING, Role.OPT_OUT_AT)
+
 Columns = list[list[str]]
 
 
@@ -38,10 +40,19 @@ def for_review(header: Sequence[str], sample: Sequence[Row]) -> list[Role]:
     return roles(header, sample, [])
 
 
+def doubt(plan: Plan, header: Sequence[str], sample: Sequence[Row]) -> str:
+    """Why no phone column was guessed, if the plan still has none."""
+    try:
+        if Role.PHONE not in plan.roles:
+            phone_columns.find(header, sample)
+    except Unreadable as error:
+        return str(error)
+    return ""
+
+
 def consent_role(name: str) -> Role:
     """For a column that someone has chosen: a yes under "SMS opt-out" must not opt anyone in."""
-    asks_opt_out = headers.mentions(name, known.OPT_OUT | known.NEGATION)
-    return Role.OPT_OUT if asks_opt_out else Role.CONSENT
+    return Role.OPT_OUT if headers.asks_opt_out(name) else Role.CONSENT
 
 
 def date_order(plan: Plan, sample: Sequence[Row]) -> str:
@@ -74,6 +85,15 @@ def _role(name: str, values: list[str]) -> Role:
         role = Role.FIELD
     if role is Role.FIELD and _lists_subscriptions(name, values):
         return Role.CONSENT
+    # The "on" of "Opted in on WhatsApp" suggests a date, but the values say otherwise.
+    is_ours = name in Role.__members__.values()
+    if (
+        role in CONSENT_DETAILS
+        and not is_ours
+        and values
+        and all(map(answers.is_understood, values))
+    ):
+        return consent_role(name)
     return role
 
 

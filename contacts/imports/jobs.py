@@ -36,7 +36,7 @@ def start(job: Import, actor: audit.Actor) -> None:
         raise Refusal(uploads.GONE)
     Plan.from_json(job.plan).check()
     waiting = Import.objects.filter(pk=job.pk, state=job.state, has_upload=True)
-    if waiting.update(state=State.RUNNING, failures=0, stop_reason="", leased_until=None):
+    if waiting.update(state=State.RUNNING, failures=0, stop_reason="", changed_at=timezone.now()):
         audit.log(actor, job, "Started the import.")
 
 

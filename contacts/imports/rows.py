@@ -35,15 +35,16 @@ class Reader:
         self.plan, self.header, self.now = plan, header, now
         self.single = {role: i for i, role in enumerate(plan.roles) if role not in REPEATABLE}
         self.phones = PhoneColumns(
-            tuple(plan.columns(Role.PHONE)), self.single.get(Role.CALLING_CODE)
+            header, plan.columns(Role.PHONE), self.single.get(Role.CALLING_CODE)
         )
         self.fields = plan.field_keys(header)
         self.name_parts = [self.single[role] for role in NAME_PARTS if role in self.single]
         self.tag_columns = plan.columns(Role.TAGS)
         self.tags = tuple(plan.tags)
         self.questions = plan.columns(Role.CONSENT, Role.OPT_OUT)
+        asking = plan.columns(Role.CONSENT) or self.questions
         self.origin = plan.consent or next(
-            (f"{label(header, index)} in {filename}" for index in plan.columns(Role.CONSENT)), ""
+            (f"{label(header, index)} in {filename}" for index in asking), ""
         )
 
     def read(self, row: Row) -> Reading:

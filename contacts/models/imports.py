@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from contacts.models.contacts import current_time
 
-# A command that has saved no rows for this long is no longer running.
+# A running import saves rows every second or so.
 SILENCE = timedelta(minutes=2)
 
 
@@ -65,13 +65,13 @@ class Import(models.Model):
         return int(self.layout.get("rows", 0))
 
     @property
-    def is_abandoned(self) -> bool:
-        """Whether the command that ran it was killed, and so could not say so."""
-        return (
-            self.state == self.State.RUNNING
-            and not self.has_upload
-            and self.changed_at < timezone.now() - SILENCE
-        )
+    def is_ready(self) -> bool:
+        return self.state == self.State.DRAFT and self.has_upload
+
+    @property
+    def is_stalled(self) -> bool:
+        """No worker is running, or the command that ran it was killed and could not say so."""
+        return self.state == self.State.RUNNING and self.changed_at < timezone.now() - SILENCE
 
 
 class UploadPiece(models.Model):

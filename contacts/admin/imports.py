@@ -1,0 +1,172 @@
+"""The import pages: upload, columns, preview, and progress."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from itertools import islice
+from typing import Any
+
+from django.contrib import admin, messages
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import URLPattern, path
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
+from django.views.decorators.http import require_POST
+from unfold.admin import ModelAdmin
+
+from contacts.imports import guessing, jobs, previews, problems, uploads
+from contacts.imports.forms import PlanForm, UploadForm, for_page
+from contacts.imports.plans import Plan
+from contacts.models import Import, Tag
+from optouts.common import audit
+from optouts.common.downloads import download
+from optouts.common.pages import page, render_page, staff
+from optouts.common.paging import keyset
+from optouts.common.refusals import Refusal
+from spreadsheets import Unreadable, limits
+
+VIEW, ADD = "contacts.view_import", "contacts.add_import"
+IMPORTS = Import.objects.filter(dry_run=False).select_related("user")
+ROWS_SHOWN = 10
+PROBLEMS_SHOWN = 20
+# What a browser wraps around the file itself.
+FORM_BYTES = 64 * 1024
+
+
+@page(VIEW)
+def history(request: HttpRequest) -> HttpResponseBase:
+    rows = keyset(request, IMPORTS.defer("plan"), size=25, newest_first=True)
+    return render_page(request, "contacts/imports/history.html", "Imports", page=rows)
+
+
+@page(ADD)
+@csrf_exempt
+def upload(request: HttpRequest) -> HttpResponseBase:
+    # Checking the token reads the whole body, so the size is checked first.
+    length = request.META.get("CONTENT_LENGTH") or "0"
+    try:
+        limits.check_size(int(length) - FORM_BYTES if length.isdecimal() else 0)
+    except Unreadable as error:
+        messages.error(request, str(error))
+        return redirect("admin:contacts_import_add")
+    return _upload(request)
+
+
+@csrf_protect
+def _upload(request: HttpRequest) -> HttpResponseBase:
+    form = UploadForm(request.POST or None, request.FILES or None)
+    if form.is_valid():
+        file, sheet, encoding = (form.cleaned_data[name] for name in ("file", "sheet", "encoding"))
+        try:
+            job = uploads.receive(
+                file.file, file.name, staff(request), encoding=encoding, sheet=sheet
+            )
+            return redirect("admin:contacts_import_columns", job.pk)
+        except Refusal as refusal:
+            form.add_error("file", str(refusal))
+    return render_page(request, "contacts/imports/upload.html", "Import contacts", form=form)
+
+
+@page(ADD)
+def columns(request: HttpRequest, pk: int) -> HttpResponseBase:
+    job = get_object_or_404(IMPORTS, pk=pk)
+    if not job.is_ready:
+        return redirect("admin:contacts_import_change", pk)
+    with uploads.open_table(job) as table:
+        sample = table.sample()
+    form = PlanForm(request.POST or None, Plan.from_json(job.plan), table.header, sample)
+    if form.is_valid():
+        IMPORTS.filter(pk=pk, state=Import.State.DRAFT).update(plan=asdict(form.plan))
+        return redirect("admin:contacts_import_preview", pk)
+    doubt = "" if form.is_bound else for_page(guessing.doubt(form.plan, table.header, sample))
+    notes = list(map(for_page, table.layout.notes))
+    template, title = "contacts/imports/columns.html", "Match the columns"
+    return render_page(request, template, title, job=job, form=form, doubt=doubt, notes=notes)
+
+
+@page(ADD)
+def preview(request: HttpRequest, pk: int) -> HttpResponseBase:
+    job = get_object_or_404(IMPORTS, pk=pk)
+    if not job.is_ready:
+        return redirect("admin:contacts_import_change", pk)
+    plan, lines = Plan.from_json(job.plan), previews.lines(job)
+    troubled = [line for line in lines if line.problem]
+    return render_page(
+        request,
+        "contacts/imports/preview.html",
+        "Check before importing",
+        job=job,
+        plan=plan,
+        checked=len(lines),
+        lines=[line for line in lines if line.person][:ROWS_SHOWN],
+        rejected=sum(not line.person for line in lines),
+        problems=_shown((line.row, line.problem, not line.person) for line in troubled),
+        cautions=list(map(for_page, guessing.cautions(plan, job.layout["header"]))),
+    )
+
+
+@page(VIEW)
+def progress(request: HttpRequest, pk: int) -> HttpResponseBase:
+    job = get_object_or_404(IMPORTS, pk=pk)
+    found = job.problems.order_by("row").values_list("row", "reason", "is_rejected")
+    first = [
+        row for kind in (True, False) for row in found.filter(is_rejected=kind)[:PROBLEMS_SHOWN]
+    ]
+    context = {
+        "job": job,
+        "problems": _shown(first),
+        "tags": Tag.objects.filter(name__in=job.plan["tags"]),
+    }
+    if request.headers.get("HX-Request"):
+        return render(request, "contacts/imports/status.html", context)
+    return render_page(request, "contacts/imports/progress.html", job.filename, **context)
+
+
+@page(ADD)
+@require_POST
+def act(request: HttpRequest, pk: int) -> HttpResponseBase:
+    job = get_object_or_404(IMPORTS, pk=pk)
+    try:
+        match request.POST.get("action"):
+            case "start":
+                jobs.start(job, staff(request))
+            case "stop":
+                jobs.stop(job, staff(request))
+            case "discard":
+                jobs.discard(job)
+                return redirect("admin:contacts_import_changelist")
+    except Refusal as refusal:
+        messages.error(request, for_page(str(refusal)))
+    return redirect("admin:contacts_import_change", pk)
+
+
+@page(VIEW, ADD)
+def rejected(request: HttpRequest, pk: int) -> HttpResponseBase:
+    job = get_object_or_404(IMPORTS, pk=pk, pruned_at=None)
+    audit.log(staff(request), job, "Downloaded the rejected rows.")
+    header, rows = problems.rejected_table(job)
+    worded = ([number, for_page(str(reason)), *cells] for number, reason, *cells in rows)
+    return download(f"rejected-rows-{pk}", "csv", header, worded)
+
+
+def _shown(found: Iterable[tuple[int, str, bool]]) -> list[dict[str, Any]]:
+    return [
+        {"row": row, "reason": for_page(reason), "is_rejected": is_rejected}
+        for row, reason, is_rejected in islice(found, 2 * PROBLEMS_SHOWN)
+    ]
+
+
+@admin.register(Import)
+class ImportAdmin(ModelAdmin):
+    """Gives the pages the addresses and names that the admin's menu and log expect."""
+
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            path("", history, name="contacts_import_changelist"),
+            path("add/", upload, name="contacts_import_add"),
+            path("<int:pk>/", progress, name="contacts_import_change"),
+            path("<int:pk>/columns/", columns, name="contacts_import_columns"),
+            path("<int:pk>/preview/", preview, name="contacts_import_preview"),
+            path("<int:pk>/act/", act, name="contacts_import_act"),
+            path("<int:pk>/rejected/", rejected, name="contacts_import_rejected"),
+        ]

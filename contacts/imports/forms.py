@@ -1,0 +1,136 @@
+"""The forms of the import pages."""
+
+import re
+from collections.abc import Iterator
+from importlib import resources
+from typing import Any
+
+import phonenumbers
+from django import forms
+
+from contacts import tagging
+from contacts.imports import dates, guessing
+from contacts.imports.plans import LABELS, Plan
+from optouts.common.refusals import Refusal
+from optouts.ledger import LONGEST_TEXT
+from spreadsheets import Row, limits, phone_columns
+from spreadsheets.cells import join_list, split_list, tidy
+from spreadsheets.headers import Role
+
+EXAMPLES = 3
+_OPTION = re.compile(r" \(--[a-z-]+\)")
+
+
+def for_page(message: str) -> str:
+    """Without the name of the command's option, which means nothing here."""
+    return _OPTION.sub("", message)
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(
+        label="Your file",
+        help_text=f"CSV, Excel, text or JSON Lines, up to {limits.MAX_BYTES // limits.MEGABYTE} MB"
+        f" and {limits.MAX_ROWS:,} rows.",
+        widget=forms.FileInput(attrs={"data-most-bytes": limits.MAX_BYTES}),
+    )
+    sheet = forms.CharField(
+        required=False, help_text="Leave it blank for the first sheet that has phone numbers."
+    )
+    encoding = forms.ChoiceField(
+        required=False,
+        help_text="Choose one only if accents came out wrong.",
+        choices=[
+            ("", "Work it out"),
+            ("utf_8", "Unicode (UTF-8)"),
+            ("cp1252", "Western European (Windows)"),
+            ("mac_roman", "Western European (Mac)"),
+            ("cp1256", "Arabic (Windows)"),
+            ("cp1250", "Central European (Windows)"),
+            ("cp1251", "Cyrillic (Windows)"),
+            ("cp1254", "Turkish (Windows)"),
+        ],
+    )
+
+
+def _countries() -> list[tuple[str, str]]:
+    table = resources.files("tzdata.zoneinfo").joinpath("iso3166.tab").read_text("utf-8")
+    names = dict(re.findall(r"^([A-Z]{2})\t(.+)", table, re.MULTILINE))
+    named = sorted((names.get(code, code), code) for code in phonenumbers.SUPPORTED_REGIONS)
+    return [
+        ("", "None: every number has its country code"),
+        *(
+            (code, f"{name} (+{phonenumbers.country_code_for_region(code)})")
+            for name, code in named
+        ),
+    ]
+
+
+class PlanForm(forms.Form):
+    """A choice for each column, and what holds for every row."""
+
+    region = forms.ChoiceField(
+        label="Country of numbers that have no country code", required=False, choices=_countries
+    )
+    tags = forms.CharField(
+        label="Tag everyone in the file",
+        required=False,
+        max_length=10 * tagging.LONGEST,
+        help_text="A campaign can go to a tag. Put commas between several.",
+    )
+    consent = forms.CharField(
+        label="Where these people opted in",
+        required=False,
+        max_length=LONGEST_TEXT,
+        help_text="Such as “checkout form”. Fill it in only if they agreed to WhatsApp messages"
+        " from you. A “no” or “unsubscribed” in the file still holds.",
+    )
+    consent_wording = forms.CharField(
+        label="What they agreed to",
+        required=False,
+        max_length=LONGEST_TEXT,
+        widget=forms.Textarea(attrs={"rows": 2}),
+        help_text="The words that they saw. They are kept as proof.",
+    )
+    date_order = forms.ChoiceField(
+        label="The date 01/02/2024 is",
+        required=False,
+        choices=[
+            ("", "Whatever the file's other dates show"),
+            (dates.DAY_FIRST, "1 February"),
+            (dates.MONTH_FIRST, "January 2"),
+        ],
+    )
+
+    def __init__(self, data: Any, plan: Plan, header: list[str], sample: list[Row]) -> None:
+        super().__init__(data, initial=vars(plan) | {"tags": join_list(plan.tags)})
+        self.plan, self.header, self.sample = plan, header, sample
+        for index, role in enumerate(plan.roles):
+            self.fields[f"column_{index}"] = forms.ChoiceField(
+                label=tidy(header[index])[:100] or f"Column {phone_columns.letter(index)}",
+                choices=[(choice.value, label) for choice, label in LABELS.items()],
+                initial=role.value,
+                widget=forms.Select(attrs={"class": "rp-input"}),
+            )
+
+    def columns(self) -> Iterator[tuple[forms.BoundField, list[str]]]:
+        """Each column's field, with a few of its values."""
+        for index in range(len(self.header)):
+            values = dict.fromkeys(row.cells[index] for row in self.sample if row.cells[index])
+            yield self[f"column_{index}"], list(values)[:EXAMPLES]
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        data = self.cleaned_data
+        self.plan = Plan(
+            [Role(data[f"column_{index}"]) for index in range(len(self.header))],
+            region=data["region"],
+            tags=split_list(data["tags"]),
+            consent=data["consent"],
+            consent_wording=data["consent_wording"],
+        )
+        self.plan.date_order = data["date_order"] or guessing.date_order(self.plan, self.sample)
+        try:
+            self.plan.check()
+        except Refusal as refusal:
+            raise forms.ValidationError(for_page(str(refusal))) from refusal

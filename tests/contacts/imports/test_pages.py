@@ -1,0 +1,143 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+from django.urls import reverse
+
+from contacts.imports import run_next_chunk
+from contacts.models import Contact, Import, UploadPiece
+from optouts import ledger
+from spreadsheets import limits
+from tests.factories.users import UserFactory
+from tests.spreadsheets.files import workbook
+
+pytestmark = pytest.mark.django_db
+FILE = "Mobile,Name,items\n9000000011,<b>Mira</b>,tea\n9.19E+11,=1+1,\n9000000012,Leo,\n"
+CHOICES = {"column_0": "phone", "column_1": "name", "column_2": "field", "region": "IN"}
+
+
+def url(name, *args):
+    return reverse(f"admin:contacts_import_{name}", args=args)
+
+
+@pytest.fixture
+def marketer(client):
+    client.force_login(UserFactory(role="Marketer"))
+    return client
+
+
+def upload(client, content=FILE):
+    data = content.encode() if isinstance(content, str) else content
+    return client.post(url("add"), {"file": SimpleUploadedFile("list.csv", data)}, follow=True)
+
+
+def work():
+    while run_next_chunk():
+        pass
+
+
+def test_a_marketer_imports_a_file_in_the_browser(sign_in, tmp_path):
+    (path := tmp_path / "list.csv").write_text(FILE)
+    page = sign_in(UserFactory(role="Marketer"))
+    page.goto(url("changelist"))
+    page.get_by_role("link", name="Choose a file").click()
+    page.get_by_label("Your file").set_input_files(path)
+    page.get_by_role("button", name="Upload").click()
+    assert page.get_by_label("Mobile", exact=True).input_value() == "phone"
+    page.get_by_label("Country of numbers").select_option("IN")
+    page.get_by_label("Tag everyone").fill("spring")
+    page.get_by_label("Where these people opted in").fill("checkout")
+    page.get_by_role("button", name="Preview").click()
+    page.get_by_text("<b>Mira</b>").wait_for()
+    page.get_by_text("1 of the 3 rows would be rejected").wait_for()
+    assert not Contact.objects.exists()
+
+    page.get_by_role("button", name="Import 3 rows").click()
+    page.get_by_text("0 of 3 rows read").wait_for()
+    work()
+    page.get_by_text("3 of 3 rows read").wait_for()
+    page.get_by_role("link", name="Download the rejected rows").wait_for()
+    assert Contact.objects.filter(tags__name="spring").count() == 2
+    assert ledger.history("+919000000011").get().origin == "checkout"
+
+
+def test_the_rejected_rows_can_be_corrected_and_imported_as_they_are(marketer, run_import):
+    pk = upload(marketer).context["job"].pk
+    marketer.post(url("columns", pk), CHOICES)
+    marketer.post(url("act", pk), {"action": "start"})
+    work()
+    text = marketer.get(url("rejected", pk)).getvalue().decode("utf-8-sig")
+    assert text.splitlines() == [
+        "import_row,import_problem,Mobile,Name,items",
+        "3,9.19E+11 lost its digits in a spreadsheet. Format the column as text.,9.19E+11,'=1+1,",
+    ]
+    assert run_import(text.replace(",9.19E+11,", ",9000000013,"))["created"] == 1
+    fixed = Contact.objects.get(phone="+919000000013")
+    assert (fixed.name, fixed.fields) == ("=1+1", {})
+
+
+def test_the_mapping_overrules_the_guess(marketer):
+    book = workbook([["Phone", "Mobile", "Agreed"], [9000000011, 9000000012, "yes"]])
+    page = upload(marketer, book)
+    assert "more than one phone column" in page.text
+    assert "--phone-column" not in page.text
+    pk = page.context["job"].pk
+    assert (
+        "Choose the column" in marketer.post(url("act", pk), {"action": "start"}, follow=True).text
+    )
+
+    choices = CHOICES | {"column_0": "name", "column_1": "phone", "column_2": "name"}
+    assert "Only one column can be" in marketer.post(url("columns", pk), choices).text
+    marketer.post(url("columns", pk), choices | {"column_0": "ignore", "column_2": "consent"})
+    marketer.post(url("act", pk), {"action": "start"})
+    work()
+    assert Contact.objects.values_list("phone", "fields").get() == ("+919000000012", {})
+    assert ledger.standing("+919000000012").opted_in
+
+
+def test_a_started_import_keeps_its_plan_and_can_be_stopped_and_carried_on(marketer):
+    pk = upload(marketer).context["job"].pk
+    marketer.post(url("columns", pk), CHOICES)
+    for action in ["start", "start", "discard", "stop"]:
+        marketer.post(url("act", pk), {"action": action})
+    marketer.post(url("columns", pk), CHOICES | {"region": "GB"})
+    assert not run_next_chunk()
+    assert "Carry on" in marketer.get(url("change", pk)).text
+    marketer.post(url("act", pk), {"action": "start"})
+    work()
+    assert Contact.objects.filter(country="IN").count() == 2
+
+
+def test_a_discarded_draft_leaves_nothing(marketer):
+    marketer.post(url("act", upload(marketer).context["job"].pk), {"action": "discard"})
+    assert not Import.objects.exists()
+    assert not UploadPiece.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("%PDF-1.7", "a PDF"), ("phone,name\n", "no rows"), ("", "empty"), ("1\n" * 99_000, "larger")],
+    ids=["pdf", "header only", "empty", "too large"],
+)
+def test_a_useless_upload_is_refused_with_its_cause(marketer, monkeypatch, content, cause):
+    monkeypatch.setattr(limits, "MAX_BYTES", 1000)
+    assert cause in upload(marketer, content).text
+    assert not Import.objects.exists()
+
+
+def test_an_upload_needs_the_forms_token():
+    client = Client(enforce_csrf_checks=True)
+    client.force_login(UserFactory(role="Marketer"))
+    assert upload(client).status_code == 403
+
+
+def test_each_page_checks_its_permission(marketer):
+    pk = upload(marketer).context["job"].pk
+    assert marketer.get(url("act", pk), {"action": "discard"}).status_code == 405
+    reading = [url("changelist"), url("change", pk)]
+    writing = [url("add"), *(url(name, pk) for name in ["columns", "preview", "act", "rejected"])]
+
+    marketer.force_login(UserFactory(permissions=["contacts.view_import"]))
+    assert {marketer.get(path).status_code for path in reading} == {200}
+    assert {marketer.post(path).status_code for path in writing} == {403}
+    marketer.force_login(UserFactory(role="Support"))
+    assert {marketer.get(path).status_code for path in reading + writing} == {403}
