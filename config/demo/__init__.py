@@ -1,0 +1,1 @@
+"""A simulated shop with weeks of history, in a workspace of its own and on a clock of its own."""

@@ -1,0 +1,59 @@
+"""Moving the demo's clock while, or before, its workers run."""
+
+import time
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+from django_q.models import OrmQ, Schedule
+
+from config.demo.clock import Clock, in_daytime
+from deliveries import health
+from deliveries.models import Attempt, Delivery, Heartbeat
+from deliveries.rules.outcomes import Outcome, State
+
+LONGEST_WAIT = 8.0
+
+
+def move_to(moment: datetime) -> None:
+    clock: Clock = settings.DEMO_CLOCK  # type: ignore[misc]
+    clock.set(moment)
+
+
+def skip() -> int:
+    """Go a day ahead, and say how many retries that made due."""
+    # A send in flight across the jump would outlive its lease, and turn `unknown`.
+    _let_workers_finish()
+    with transaction.atomic():
+        now = timezone.now()
+        then = in_daytime(now + timedelta(days=1))
+        due = Delivery.objects.filter(outcome=Outcome.RETRY_SCHEDULED, due_at__lte=then).count()
+        # The workers did not sleep for a day: they are no staler, and still hold their tasks.
+        Heartbeat.objects.update(beat_at=F("beat_at") + (then - now))
+        OrmQ.objects.update(lock=F("lock") + (then - now))
+        Schedule.objects.update(next_run=then)
+        move_to(then)
+    _let_workers_finish()
+    return due
+
+
+def resume() -> None:
+    """Time stands still while the demo is off, so that its offers do not run out unseen."""
+    now = timezone.now()
+    stopped_at = health.last_beat() or now
+    move_to(in_daytime(min(now, stopped_at + timedelta(minutes=1))))
+    Schedule.objects.update(next_run=timezone.now())
+    # These belong to a cluster that has ended.
+    OrmQ.objects.all().delete()
+
+
+def _let_workers_finish() -> None:
+    until, quiet = time.monotonic() + LONGEST_WAIT, 0
+    # Twice running, as a status may be on its way from the sandbox.
+    while quiet < 2 and time.monotonic() < until:
+        time.sleep(0.2)
+        state = health.status(timezone.now())
+        sending = Attempt.objects.filter(state=State.SENDING).exists()
+        quiet = 0 if sending or state.oldest_due_at or state.webhooks_waiting else quiet + 1
