@@ -3,11 +3,13 @@
 import csv
 import json
 from collections.abc import Iterator
-from itertools import chain, count, islice
+from itertools import chain, islice
 from typing import IO, NamedTuple
 
+from spreadsheets import limits
+from spreadsheets.cells import tidy
 from spreadsheets.encodings import DAMAGE
-from spreadsheets.limits import MAX_LINE, Unreadable
+from spreadsheets.limits import Unreadable
 from spreadsheets.writing import as_text
 
 MAX_LINES_IN_A_ROW = 1000
@@ -24,7 +26,7 @@ class Row(NamedTuple):
 
 def delimited(text: IO[str], separator: str, first: int) -> Iterator[Row]:
     lines = _Lines(text)
-    for number, whole in zip(count(first), lines):
+    for number, whole in zip(_numbers(first), lines, strict=False):
         line = whole.rstrip("\r\n")
         if line.startswith(FENCE):
             continue
@@ -53,7 +55,7 @@ def delimited(text: IO[str], separator: str, first: int) -> Iterator[Row]:
 
 def json_lines(text: IO[str], columns: dict[str, int], first: int) -> Iterator[Row]:
     """A row for each object. A key that is not among the columns is added to them."""
-    for number, line in enumerate(_Lines(text), first):
+    for number, line in zip(_numbers(first), _Lines(text), strict=False):
         if not line.strip() or line.startswith((FENCE, "#", "//")):
             continue
         try:
@@ -68,6 +70,14 @@ def json_lines(text: IO[str], columns: dict[str, int], first: int) -> Iterator[R
         yield Row(number, cells, NOT_TEXT if DAMAGE in line else "")
 
 
+def _numbers(first: int) -> Iterator[int]:
+    yield from range(first, limits.MAX_ROWS_WITH_EMPTY + 2)
+    raise Unreadable(
+        f"The file has more than {limits.MAX_ROWS_WITH_EMPTY:,} rows, counting the empty ones."
+        " Delete those, or split it into smaller files."
+    )
+
+
 def _flat(record: object) -> dict[str, str]:
     """`{"fields": {"city": "Pune"}}` becomes the column `fields.city`."""
     if not isinstance(record, dict):
@@ -78,7 +88,7 @@ def _flat(record: object) -> dict[str, str]:
             values |= {f"{key}.{name}": as_text(inner) for name, inner in value.items()}
         else:
             values[key] = as_text(value)
-    return values
+    return {tidy(key): value for key, value in values.items()}
 
 
 class _Lines(Iterator[str]):
@@ -88,9 +98,9 @@ class _Lines(Iterator[str]):
         self.readline = text.readline
 
     def __next__(self) -> str:
-        line = self.readline(MAX_LINE)
+        line = self.readline(limits.MAX_LINE)
         if not line:
             raise StopIteration
-        if len(line) == MAX_LINE:
+        if len(line) == limits.MAX_LINE:
             raise Unreadable("A line has over a million characters, so this is not a table.")
         return line.removeprefix("\ufeff")

@@ -141,8 +141,8 @@ OPT_OUT = phrases("""
     إلغاء الاشتراك, désabonné, désinscrit, ne pas contacter, abgemeldet, werbesperre
 """)
 OTHER_CHANNEL = phrases("""
-    email, mail, sms, newsletter, push, cookie, cookies, call, calls, terms, privacy, tracking, ईमेल, correo,
-    surel, بريد, courriel
+    email, mail, sms, newsletter, push, cookie, cookies, call, calls, terms, privacy, tracking,
+    ईमेल, correo, surel, بريد, courriel
 """)
 DATE = phrases("""
     at, on, date, time, timestamp, since, तारीख, तिथि, दिनांक, fecha, data, tanggal, تاريخ, datum, am
@@ -153,9 +153,9 @@ SOURCE = phrases(
 WORDING = phrases("wording, text, statement, texto, teks, نص, texte, wortlaut")
 # Compounds, which have no word of their own for the date.
 CONSENT_DATE = phrases("einwilligungsdatum, zustimmungsdatum, consentat, consentdate, optindate")
-NOT = phrases(
-    "no, not, non, without, sin, sem, não, tidak, tanpa, غير, عدم, sans, pas, keine, ohne, nicht"
-)
+NOT = phrases("""
+    no, not, non, without, sin, sem, não, tidak, tanpa, غير, عدم, sans, pas, keine, ohne, nicht
+""")
 YES = phrases("yes, y, sí, sim, ya, oui, ja")
 REVOKED = phrases(
     "withdrawn, revoked, refused, declined, denied, revocado, revogado, refus, widerrufen"

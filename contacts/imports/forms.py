@@ -57,7 +57,7 @@ def _countries() -> list[tuple[str, str]]:
     names = dict(re.findall(r"^([A-Z]{2})\t(.+)", table, re.MULTILINE))
     named = sorted((names.get(code, code), code) for code in phonenumbers.SUPPORTED_REGIONS)
     return [
-        ("", "None: every number has its country code"),
+        ("", "None: they all have one"),
         *(
             (code, f"{name} (+{phonenumbers.country_code_for_region(code)})")
             for name, code in named

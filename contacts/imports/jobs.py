@@ -136,7 +136,7 @@ def _clear(job: Import) -> None:
 def _sweep(job: Import) -> bool:
     """Delete some of what only a running import needs, and say whether there was any."""
     return _delete_some(job.pieces.order_by("number"), PIECES_PER_DELETE) or _delete_some(
-        job.seen.order_by("number"), ROWS_PER_DELETE
+        job.seen.order_by("pk"), ROWS_PER_DELETE
     )
 
 

@@ -406,7 +406,7 @@ class Migration(migrations.Migration):
             options={
                 "default_permissions": (),
                 "constraints": [
-                    models.UniqueConstraint(fields=("job", "number"), name="seen_once")
+                    models.UniqueConstraint(fields=("number", "job"), name="seen_once")
                 ],
             },
         ),

@@ -99,7 +99,8 @@ class SeenPhone(models.Model):
 
     class Meta:
         default_permissions = ()
-        constraints = [models.UniqueConstraint(fields=["job", "number"], name="seen_once")]
+        # Not the job first: PostgreSQL expects no rows of a new job, and would scan them all.
+        constraints = [models.UniqueConstraint(fields=["number", "job"], name="seen_once")]
 
     def __str__(self) -> str:
         return f"Seen phone {self.pk}"

@@ -166,6 +166,18 @@ def test_the_row_limit_counts_only_rows_with_something_in_them(monkeypatch):
         table(CLEAN + "+919000000013,Third\n")
 
 
+def test_endless_empty_rows_are_refused_too(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROWS_WITH_EMPTY", 10)
+    assert cells(CLEAN + "\n" * 7) == PEOPLE
+    with pytest.raises(Unreadable, match="counting the empty ones"):
+        table(CLEAN + "\n" * 8)
+
+
+def test_json_lines_are_read_among_comments_and_with_storable_keys():
+    content = '```json\n// Exported\n{"phone": "9000000011", "a\\u0000\\ud800": "b"},\n```\n'
+    assert cells(content) == [["phone", "a"], ["9000000011", "b"]]
+
+
 PIECES = [*',;\t"\r\n\0{}:[]', "phone", "+919000000011", "é", '{"a":', "sep=", "\ufeff", "\\ud800"]
 MESS = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
 

@@ -1,3 +1,4 @@
+import io
 from datetime import datetime
 
 import openpyxl
@@ -5,7 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spreadsheets import Unreadable, limits
+from python_calamine import CalamineWorkbook
+
+from spreadsheets import Unreadable, limits, sheets
 from tests.spreadsheets.files import cells, saved, table, with_sheet_changed, workbook, zipped
 
 PEOPLE = [["phone", "name"], ["+919000000011", "Mira"]]
@@ -30,6 +33,18 @@ def test_the_sheet_with_phones_is_read_and_another_such_is_mentioned():
     assert cells(book, sheet="Goa") == [["tel"], ["9000000012"]]
     with pytest.raises(Unreadable, match=r"no sheet “Agra”.*“Pune”"):
         table(book, sheet="Agra")
+
+
+def test_a_full_sheet_is_read_on_into_the_next(monkeypatch):
+    monkeypatch.setattr(sheets, "SHEET_ROWS", 2)
+    book = workbook(One=PEOPLE, Two=[PEOPLE[0], [9000000012, "Leo"]])
+    notes = sheets.convert(
+        CalamineWorkbook.from_filelike(io.BytesIO(book)), "", out := io.StringIO()
+    )
+    assert (out.getvalue().split(), notes) == (
+        ["phone,name", "+919000000011,Mira", "9000000012,Leo"],
+        [],
+    )
 
 
 def test_an_open_document_sheet_is_read():
