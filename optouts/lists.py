@@ -65,7 +65,9 @@ def import_file(
                     f"The file has more than {most_rows:,} rows. Split it, or run"
                     " “reprise optouts import” on the server, which takes any size of list."
                 )
-            columns = _phone_columns(table.header, table.sample(), phone_column)
+            # A lone column is the one, even if it holds user ids.
+            chosen = phone_column or ("A" if len(table.header) == 1 else "")
+            columns = phone_columns.find(table.header, table.sample(), chosen)
             reader = _Reader(table.header, columns, region, filename, str(actor))
             for rows in chunks(table.rows(), CHUNK):
                 _import_rows(rows, reader, report)
@@ -91,14 +93,6 @@ def export(consents: QuerySet[Consent]) -> Iterator[Sequence[object]]:
                 row.stopped_at,
             )
         after = page[-1].pk
-
-
-def _phone_columns(
-    header: list[str], sample: list[spreadsheets.Row], chosen: str
-) -> phone_columns.PhoneColumns:
-    if not chosen and len(header) == 1:
-        return phone_columns.PhoneColumns((0,))
-    return phone_columns.find(header, sample, chosen)
 
 
 def _import_rows(rows: list[spreadsheets.Row], reader: "_Reader", report: Report) -> None:

@@ -35,7 +35,7 @@ def judge(
 ) -> Verdict | None:
     """The verdict on a message, or on a button's label and then its payload."""
     # Of equals, the first is taken: one meant for this country, else the newest.
-    ordered = sorted(rules[::-1], key=lambda rule: country not in rule.countries.split())
+    ordered = sorted(rules, key=lambda rule: country in rule.countries.split())[::-1]
     label = _judge(ordered, text[:LONGEST_MESSAGE])
     if not payload or (label and label.action == Action.OPT_OUT):
         return label

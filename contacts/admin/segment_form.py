@@ -149,7 +149,7 @@ class SegmentForm(forms.Form):
         name, operator, value = (self.cleaned_data.get(f"{part}_{n}", "") for part in ROW)
         operator, value = operator or Operator.IS, tidy(value)
         needs_value = operator not in (Operator.FILLED, Operator.EMPTY)
-        if not name and not value and operator == Operator.IS:
+        if not name and not value and needs_value:
             return None
         if not field_key(name):
             self.add_error(f"field_{n}", "Say which field.")

@@ -5,15 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import models
-from django.db.models import Case, F, Func, Q, Value, When
-from django.db.models.functions import Cast, Coalesce, Left, Lower, Replace, StrIndex
+from django.db.models import BooleanField, Case, F, FloatField, Func, Q, TextField, Value, When
+from django.db.models.functions import Cast, Left, Lower, StrIndex
 from django.db.models.lookups import Exact, GreaterThan, LessThan, Regex
 
 NUMBER = r"^-?[0-9]{1,15}(\.[0-9]{1,15})?$"
 DATE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}"
-TEXT: "models.TextField[str, str]" = models.TextField()
-# Each letter nests one call deeper, and SQLite limits the depth.
-MOST_LETTERS = 20
 
 
 class Operator(models.TextChoices):
@@ -28,16 +25,24 @@ class Operator(models.TextChoices):
 
 
 class FieldText(Func):
-    """A field's text. Django's own key lookup reads "007" and "true" as JSON on SQLite."""
+    """A field's text. Never NULL, so that a condition's opposite holds for those who lack it.
 
-    arity = 2
-    template = "(%(expressions)s)"
+    Django's own key lookup takes the key "7" for an index, and "true" for JSON on SQLite.
+    """
+
+    template = "COALESCE(%(expressions)s::text, '')"
     arg_joiner = " ->> "
-    output_field = models.TextField()
+
+    def __init__(self, key: str) -> None:
+        super().__init__(F("fields"), Value(key), output_field=TextField())
+        self.key = key
 
     def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
-        path = "JSON_EXTRACT(%(expressions)s))"
-        return self.as_sql(compiler, connection, template=path, arg_joiner=", '$.' || JSON_QUOTE(")
+        column, _ = compiler.compile(self.source_expressions[0])
+        if self.key.isascii():
+            return f"COALESCE(JSON_EXTRACT({column}, %s), '')", [f'$."{self.key}"']
+        # Slower, but a path does not find a key that is stored with escapes.
+        return f"COALESCE((SELECT value FROM JSON_EACH({column}) WHERE key = %s), '')", [self.key]
 
 
 @dataclass(frozen=True)
@@ -47,15 +52,12 @@ class FieldCondition:
     value: str = ""
 
     def as_filter(self) -> Q:
-        # Never NULL, so that the opposite of a condition holds for those who lack the field.
-        text = Coalesce(FieldText(F("fields"), Value(self.field)), Value(""), output_field=TEXT)
+        text = FieldText(self.field)
         match self.operator:
             case Operator.IS | Operator.IS_NOT:
-                test = Q(Exact(_folded(text, self.value), self.value.lower()))
+                test = self._has(text, whole=True)
             case Operator.CONTAINS | Operator.LACKS:
-                test = Q(
-                    GreaterThan(StrIndex(_folded(text, self.value), Value(self.value.lower())), 0)
-                )
+                test = self._has(text, whole=False)
             case Operator.ABOVE | Operator.BELOW:
                 test = self._compared(text)
             case _:
@@ -63,19 +65,28 @@ class FieldCondition:
         negated = self.operator in (Operator.IS_NOT, Operator.LACKS, Operator.FILLED)
         return ~test if negated else test
 
+    def _has(self, text: Func, *, whole: bool) -> Q:
+        wanted = self.value.lower()
+        if any(not letter.isascii() and letter != letter.upper() for letter in wanted):
+            # A database may know the case of ASCII letters only, so spell out both.
+            pattern = "".join(map(_either_case, self.value))
+            return Q(Regex(text, f"^{pattern}$" if whole else pattern))
+        if whole:
+            return Q(Exact(Lower(text), wanted))
+        return Q(GreaterThan(StrIndex(Lower(text), Value(wanted)), 0))
+
     def _compared(self, text: Func) -> Q:
         compare = GreaterThan if self.operator == Operator.ABOVE else LessThan
         if re.match(NUMBER, self.value):
-            shape, test = NUMBER, compare(Cast(text, models.FloatField()), float(self.value))
+            shape, test = NUMBER, Q(compare(Cast(text, FloatField()), float(self.value)))
         else:
-            shape, test = DATE, compare(Left(text, 10), self.value)
+            shape, test = DATE, Q(compare(Left(text, len("2027-01-31")), self.value))
         # CASE, since only that keeps PostgreSQL from casting text that is no number.
-        return Q(Case(When(Regex(text, shape), then=test), default=False))
+        return Q(
+            Case(When(Regex(text, shape), then=test), default=False, output_field=BooleanField())
+        )
 
 
-def _folded(text: Func, wanted: str) -> Func:
-    """Lower case, as far as it matters: a database may know the case of ASCII letters only."""
-    for letter in sorted({c for c in wanted.lower() if not c.isascii()})[:MOST_LETTERS]:
-        if len(capital := letter.upper()) == 1 and capital != letter:
-            text = Replace(text, Value(capital), Value(letter), output_field=TEXT)
-    return Lower(text)
+def _either_case(letter: str) -> str:
+    cases = {case for case in (letter, letter.lower(), letter.upper()) if len(case) == 1}
+    return f"[{''.join(sorted(cases))}]" if len(cases) > 1 else re.escape(letter)

@@ -8,7 +8,8 @@ def lines(text):
 ALL = lines("""
 STOP / stop / Stop. Thanks / please stop 🙏 / UNSUBSCRIBE / opt-out / OPTOUT / Opt out pls
 Stop sending me messages / Don't message me again / remove me from this list / Don’t text me
-ＳＴＯＰ / 𝐒𝐓𝐎𝐏 / *STOP* / "stop" / S.T.O.P / S T O P / STOP!!! / stop stop stop / stooooop / 🛑STOP🛑
+ＳＴＯＰ / 𝐒𝐓𝐎𝐏 / *STOP* / "stop" / S.T.O.P / S T O P / STOP!!! / stop stop stop
+stooooop / 🛑STOP🛑
 stop plz / pls stop thx / Kindly stop / unsubscribe me / Unsubscribe me please / stop me / STOP ALL
 stop por favor / stop svp / bitte stop / stop ji / stop, merci / Stop. Unsubscribe. / stop it now
 No, stop / ok stop / QUIT / End / I want to unsubscribe / Can you please stop messaging me?
@@ -17,7 +18,8 @@ I don't want these messages anymore / Delete my number / leave me alone / Stop s
 I never signed up for this, stop sending me messages / Hi, please remove me. Thank you
 Who is this? Don't contact me again. / stop‍ / Sorry, please stop these messages
 बंद करो / कृपया बंद करें / बन्द करो जी / मुझे मैसेज मत भेजो / मैसेज भेजना बंद करो / स्टॉप / बंद
-band karo / Band kar do bhai / msg mat bhejo / mujhe message mat karo / mera number hatao / band kro plz
+band karo / Band kar do bhai / msg mat bhejo / mujhe message mat karo
+mera number hatao / band kro plz
 PARAR / Baja / baja por favor / BAJA porfa / Alto / basta ya / Quiero darme de baja / ¡Para!
 No me envíen más mensajes / ya no quiero recibir mensajes, gracias / dejen de escribirme
 SAIR / sair pfv / Pare / quero sair da lista / não quero mais receber mensagens / me tira da lista

@@ -1,0 +1,175 @@
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from contacts import segments
+from contacts.models import Contact, Segment, Tag
+from optouts import ledger
+from tests.factories.campaigns import CampaignFactory
+from tests.factories.contacts import ContactFactory, SegmentFactory, TagFactory
+from tests.factories.users import UserFactory
+from tests.optouts.stories import ASHA, label, says
+
+pytestmark = pytest.mark.django_db
+CONTACTS, SEGMENTS = "/admin/contacts/", "/admin/segments/"
+
+
+@pytest.fixture
+def marketer(client):
+    client.force_login(UserFactory(role="Marketer"))
+    return client
+
+
+def found(client, **query):
+    return [contact.name for contact in client.get(CONTACTS, query).context["page"].rows]
+
+
+def test_every_page_needs_its_permission(client):
+    client.force_login(UserFactory())
+    paths = [CONTACTS + end for end in ["", "count/", "export/", "retag/", "add/", "1/", "tag/"]]
+    paths += [SEGMENTS + end for end in ["", "new/", "1/", "1/preview/", "1/count/", "1/delete/"]]
+    for path in paths:
+        assert client.get(path).status_code == client.post(path).status_code == 403, path
+
+
+def test_someone_who_may_only_look_cannot_save(client):
+    client.force_login(UserFactory(permissions=["contacts.view_contact", "contacts.view_segment"]))
+    for path in (f"{CONTACTS}{ContactFactory().pk}/", f"{SEGMENTS}{SegmentFactory().pk}/"):
+        assert client.get(path).status_code == 200
+        assert client.post(path, {"name": "Changed"}).status_code == 403
+
+
+def test_contacts_are_found_by_number_name_tag_tier_and_segment(marketer):
+    now = timezone.now()
+    ContactFactory(name="Élise", phone=ASHA, tags=["vip"], last_engaged_at=now, last_wrote_at=now)
+    ContactFactory(name="Ravi", phone="+918123456789")
+    queries = [{"q": q} for q in ["090000 00001", "+91-9000000001", "90000", "élise"]]
+    queries += [{"tag": Tag.objects.get().pk}, {"tier": "engaged"}, {"segment": "window-open-now"}]
+    for query in queries:
+        assert found(marketer, **query) == ["Élise"], query
+        assert marketer.get(f"{CONTACTS}count/", query).text == "1 person"
+    assert found(marketer, q="%") == found(marketer, q="\x00") == found(marketer, tag="x") == []
+
+
+@pytest.mark.parametrize("path", [CONTACTS, f"{CONTACTS}tag/", SEGMENTS])
+def test_a_list_costs_the_same_queries_however_long_it_is(marketer, path):
+    def queries_after_adding(count):
+        for _ in range(count):
+            tag = ContactFactory(tags=[TagFactory()]).tags.get()
+            SegmentFactory().tag_tests.create(tag=tag)
+        with CaptureQueriesContext(connection) as queries:
+            assert marketer.get(path).status_code == 200
+        return len(queries)
+
+    assert queries_after_adding(1) == queries_after_adding(5)
+
+
+def test_tags_go_on_the_ticked_or_on_all_who_match(marketer):
+    asha, _ = ContactFactory(name="Asha"), ContactFactory(name="Ravi")
+    marketer.post(f"{CONTACTS}retag/", {"name": "one", "contact": [asha.pk, "x"]})
+    marketer.post(f"{CONTACTS}retag/", {"name": "most", "who": "all"})
+    marketer.post(f"{CONTACTS}retag/?q=asha", {"name": "most", "who": "all", "remove": ""})
+    marketer.post(f"{CONTACTS}retag/?segment=since-deleted", {"name": "none", "who": "all"})
+    tagged = {tag.name: tag.contacts.get().name for tag in Tag.objects.all()}
+    assert tagged == {"one": "Asha", "most": "Ravi"}
+
+
+def test_an_export_holds_only_those_who_match(marketer):
+    ContactFactory(name="Asha")
+    ContactFactory(name="Ravi")
+    text = marketer.post(f"{CONTACTS}export/?q=asha", {"format": "csv"}).getvalue().decode()
+    assert ("Asha" in text, "Ravi" in text) == (True, False)
+
+
+def test_a_contact_is_added_with_its_opt_in_then_edited(marketer):
+    form = {"phone": "+91 90000 00001", "name": "Asha", "tags": "vip, new", "origin": "The till"}
+    marketer.post(f"{CONTACTS}add/", form | {"new_field": "Home City", "new_value": "Pune"})
+    contact = Contact.objects.get()
+    assert (contact.phone, contact.country, contact.fields) == (ASHA, "IN", {"home_city": "Pune"})
+    assert label(ASHA) == "opted_in"
+    assert "already a contact" in marketer.post(f"{CONTACTS}add/", form).text
+
+    edit = {"phone": "+919000000009", "name": "A. Rao", "tags": "vip", "withdraw": "on"}
+    marketer.post(f"{CONTACTS}{contact.pk}/", edit | {"field:home_city": ""})
+    contact.refresh_from_db()
+    assert (contact.phone, contact.name, contact.fields) == (ASHA, "A. Rao", {})
+    assert (contact.tags.get().name, label(ASHA)) == ("vip", "none")
+
+
+def test_an_opt_in_from_staff_does_not_lift_an_opt_out_and_the_page_says_so(marketer):
+    says(ASHA, "STOP", 5)
+    page = marketer.post(f"{CONTACTS}add/", {"phone": ASHA, "origin": "The till"}, follow=True)
+    assert "They stay opted out" in page.text
+    assert ledger.standing(ASHA).blocks(marketing=False)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"phone": "12"}, "not a valid phone"),
+        ({"time_zone": "Mars"}, "not a time zone"),
+        ({"wording": "Yes"}, "Say where"),
+        ({"origin": "Till", "agreed_on": "2999-01-01"}, "and today"),
+        ({"new_value": "Pune"}, "Give the field a name"),
+    ],
+)
+def test_a_bad_contact_is_refused_with_its_cause(marketer, change, cause):
+    assert cause in marketer.post(f"{CONTACTS}add/", {"phone": ASHA} | change).text
+    assert not Contact.objects.exists()
+
+
+def test_a_segment_comes_back_in_its_form_as_it_was_saved(marketer):
+    form = {
+        "name": "Keen",
+        "tiers": ["new", "engaged"],
+        "words": "YES, Sí",
+        "window_open": "False",
+        "countries": "in br",
+        "no_tags": [TagFactory().pk],
+        "excluded": [segments.find("inactive").pk],
+        "field_3": "Home City",
+        "value_3": "Pune",
+    }
+    listing = marketer.post(f"{SEGMENTS}new/", form, follow=True).context["rows"][-1][1]
+    assert "replied SI or YES; did not write to us in the last 24 hours; in BR or IN" in listing
+    segment = segments.find("keen")
+    before, path = segment.conditions(), f"{SEGMENTS}{segment.pk}/"
+    shown = {f.name: f.value() for f in marketer.get(path).context["form"] if f.value() is not None}
+    assert marketer.post(path, shown).status_code == 302
+    assert segments.find("keen").conditions() == before
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"value_0": "Pune"}, "Say which field"),
+        ({"field_0": "city"}, "Give a value"),
+        ({"field_0": "spent", "operator_0": "above", "value_0": "lots"}, "Give a number"),
+        ({"words": "👍"}, "one to three words"),
+        ({"word_days": "3"}, "Say which words"),
+        ({"countries": "UK"}, "two-letter"),
+        ({"any_tags": "999"}, "valid choice"),
+    ],
+)
+def test_a_half_made_condition_is_refused_rather_than_dropped(marketer, change, cause):
+    for path in ("new/", "new/preview/"):
+        assert cause in marketer.post(SEGMENTS + path, {"name": "Keen"} | change).text
+    assert not Segment.objects.filter(name="Keen").exists()
+
+
+def test_a_tag_or_segment_in_use_cannot_be_deleted(marketer):
+    in_segment, in_campaign, unused = TagFactory.create_batch(3)
+    left_out, outer, audience = SegmentFactory.create_batch(3)
+    outer.exclusions.create(excluded=left_out)
+    outer.tag_tests.create(tag=in_segment)
+    CampaignFactory(tag=in_campaign)
+    CampaignFactory(tag=None, segment=audience)
+    ContactFactory(tags=[unused])
+    for tag in (in_segment, in_campaign, unused):
+        marketer.post(f"{CONTACTS}tag/{tag.pk}/delete/", {"post": "yes"})
+    for segment in (left_out, audience, segments.find("new"), outer):
+        marketer.post(f"{SEGMENTS}{segment.pk}/delete/")
+    assert set(Tag.objects.all()) == {in_segment, in_campaign}
+    assert set(Segment.objects.filter(is_builtin=False)) == {left_out, audience}
+    assert (Segment.objects.count(), Contact.objects.count()) == (7, 1)
