@@ -42,7 +42,8 @@ def serve(options: Mapping[str, Any], clock: Clock = lambda: datetime.now(UTC)) 
     for name in (signal.SIGINT, signal.SIGTERM):
         signal.signal(name, lambda *_: stopping.set())
     sandbox, state = _start(options, clock), options["state"]
-    print(_instructions(sandbox, options["webhook_url"]), flush=True)
+    # In one write, as a caller may close the pipe once it has read the address.
+    print(_instructions(sandbox, options["webhook_url"]), end="", flush=True)
     try:
         while not stopping.wait(SAVE_SECONDS):
             if state:
