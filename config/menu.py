@@ -1,10 +1,9 @@
 """The sidebar, arranged by who does the work. Each person sees the entries that they may open."""
 
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 
 class Entry(NamedTuple):
@@ -27,10 +26,11 @@ SECTIONS = {
         table("Templates", "chat", "campaigns.template"),
         Entry("Template results", "leaderboard", "marketing:templates", "campaigns.view_campaign"),
         Entry("Saturation", "monitoring", "marketing:saturation", "campaigns.view_campaign"),
+        table("Test numbers", "science", "campaigns.testrecipient"),
     ],
     "Support": [
         Entry("Failed deliveries", "report", "support:failures", "deliveries.review_delivery"),
-        Entry("Look up a person", "person_search", "support:person", "deliveries.view_delivery"),
+        Entry("Look up a person", "person_search", "support:person", "deliveries.review_delivery"),
         Entry("Replies", "forum", "support:replies", "deliveries.view_reply"),
         Entry("Possible opt-outs", "rule", "optouts:reviews", "optouts.view_review"),
     ],
@@ -47,7 +47,6 @@ SECTIONS = {
         table("Sending policy", "tune", "campaigns.policy"),
         table("Opt-out rules", "spellcheck", "optouts.rule"),
         table("Prices", "payments", "campaigns.price"),
-        table("Test recipients", "science", "campaigns.testrecipient"),
     ],
     "Workspace": [
         Entry("Health", "monitor_heart", "health", "deliveries.view_heartbeat"),
@@ -67,17 +66,12 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
     current = max(here, key=lambda item: len(item["link"]), default=None)
     if current and (current["link"] != reverse("admin:index") or request.path == current["link"]):
         current["active"] = True
-    # An empty menu would make Unfold list every model instead.
     return [{"title": title, "items": items} for title, items in sections.items()]
 
 
 def _items(request: HttpRequest, entries: list[Entry]) -> list[dict[str, Any]]:
-    items = []
-    for entry in entries:
-        if request.user.has_perm(entry.permission):
-            with suppress(NoReverseMatch):
-                link = reverse(entry.url_name)
-                items.append(
-                    {"title": entry.title, "icon": entry.icon, "link": link, "active": False}
-                )
-    return items
+    return [
+        {"title": entry.title, "icon": entry.icon, "link": reverse(entry.url_name), "active": False}
+        for entry in entries
+        if request.user.has_perm(entry.permission)
+    ]

@@ -39,7 +39,6 @@ ADMIN = {
     *_on("campaigns.price", "view add change delete"),
     *_on("campaigns.testrecipient", "add change delete"),
     *_on("config.apikey", "view add change"),
-    *_on("contacts.contact", "erase"),
     *_on("deliveries.heartbeat", "view"),
     *_on("deliveries.person", "erase"),
     *_on("deliveries.setaside", "view"),

@@ -1,0 +1,215 @@
+"""Who may open each address under /admin/. An address that is not in the table fails a test."""
+
+import re
+from html import unescape
+from io import BytesIO
+
+import pytest
+from django.contrib.admin.models import LogEntry
+from django.contrib.auth.models import Group
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import URLResolver, get_resolver, reverse
+from django.utils import timezone
+from django_q.models import OrmQ, Schedule, Task
+from django_q.tasks import async_task
+
+from campaigns.models import Campaign, Media, Policy, Price
+from config.api import keys
+from contacts.imports import uploads
+from deliveries.rules.outcomes import Outcome
+from optouts import reviews
+from optouts.common import audit
+from optouts.models import Review, Rule
+from tests.factories.campaigns import CampaignFactory, TestRecipientFactory
+from tests.factories.contacts import SegmentFactory
+from tests.factories.deliveries import AttemptFactory, DeliveryFactory, ReplyFactory
+from tests.factories.users import UserFactory
+
+pytestmark = pytest.mark.django_db
+
+ROLES = ("Marketer", "Support", "Admin", "No role")
+PEOPLE = b"phone,name\n+919000000001,Asha Rao\n"
+NOBODY = frozenset()
+ADMIN = frozenset({"Admin"})
+MARKETER = ADMIN | {"Marketer"}
+SUPPORT = ADMIN | {"Support"}
+TEAM = MARKETER | SUPPORT
+SIGNED_IN = TEAM | {"No role"}
+
+
+def each(prefix, names):
+    return [prefix + name for name in names.split()]
+
+
+READ, WRITE = "changelist change history", "add delete"
+HISTORY = ["admin_logentry", *each("django_q_", "failure success schedule ormq")]
+ACCESS = {
+    SIGNED_IN: [
+        "marketing:home",
+        *each("admin:", "index logout password_change password_change_done jsi18n search"),
+    ],
+    TEAM: [
+        *each("contacts:", "list count edit"),
+        *each("optouts:", "list proof"),
+        "support:person",
+    ],
+    MARKETER: [
+        *each("marketing:", "campaigns campaign check check_people test switch offer duplicate"),
+        *each("marketing:", "launch pause resume cancel people export tag saturation templates"),
+        *each("campaigns:", "new edit values count preview picture"),
+        *each("contacts:", "add export retag"),
+        *each("contacts:", "segments segment new_segment preview segment_count delete_segment"),
+        *each("admin:contacts_import_", "changelist add change columns preview act rejected"),
+        *each("admin:contacts_tag_", f"{READ} {WRITE}"),
+        *each("admin:campaigns_template_", "changelist add change preview sync"),
+        *each("admin:campaigns_testrecipient_", READ),
+    ],
+    SUPPORT: [
+        *each("support:", "failures cause act opt_out clear_undeliverable template"),
+        *each("support:", "replies answer done offer"),
+        *each("optouts:", "add ledger reviews decide"),
+    ],
+    ADMIN: [
+        "health",
+        "support:erase",
+        *each("optouts:", "import export try"),
+        *each("admin:optouts_rule_", f"{READ} {WRITE}"),
+        *each("admin:campaigns_number_", "changelist add change edit check pause resume"),
+        *each("admin:campaigns_policy_", "changelist switch"),
+        *each("admin:campaigns_price_", f"{READ} {WRITE}"),
+        *each("admin:campaigns_testrecipient_", WRITE),
+        *each("admin:auth_user_", f"{READ} add password_change"),
+        *each("admin:config_apikey_", "changelist add revoke"),
+        *(name for table in HISTORY for name in each(f"admin:{table}_", READ)),
+    ],
+    NOBODY: [
+        "admin:auth_user_delete",
+        *each("admin:auth_group_", f"{READ} {WRITE}"),
+        *(name for table in HISTORY for name in each(f"admin:{table}_", WRITE)),
+    ],
+}
+ALLOWED = {name: roles for roles, names in ACCESS.items() for name in names}
+# Django's own: open to all, or answering only with what the user may view.
+SELF_GUARDED = set(each("admin:", "login app_list autocomplete view_on_site"))
+
+MENUS = {
+    "Marketer": ["Marketing", "People"],
+    "Support": ["Support", "People"],
+    "Admin": ["Marketing", "Support", "People", "Set-up", "Workspace"],
+    "No role": [],
+}
+
+
+def admin_patterns(patterns=None, route="", namespace=""):
+    for pattern in patterns or get_resolver().url_patterns:
+        if isinstance(pattern, URLResolver):
+            inner = f"{namespace}{pattern.namespace}:" if pattern.namespace else namespace
+            yield from admin_patterns(pattern.url_patterns, route + str(pattern.pattern), inner)
+        elif (route + str(pattern.pattern)).startswith("admin/"):
+            yield pattern.name and namespace + pattern.name, pattern
+
+
+@pytest.fixture
+def addresses():
+    """Each name in the table with its address, on a workspace that has one of everything."""
+    now = timezone.now()
+    Policy.load()
+    campaign = CampaignFactory()
+    running = CampaignFactory(
+        state=Campaign.State.RUNNING, launched_at=now, starts_at=now, offer_ends_at=now
+    )
+    delivery = DeliveryFactory(campaign=running, outcome=Outcome.FAILED, error_code=131000)
+    AttemptFactory(delivery=delivery)
+    ReplyFactory(contact=delivery.contact, number=campaign.number)
+    reviews.ask(delivery.contact.phone, text="stop it or not", at=now, message_id="wamid.1")
+    user = UserFactory(role="Support")
+    audit.log(user, campaign, "Did something.")
+    async_task("math.floor", 1)
+    tasks = [
+        Task.objects.create(id=f"task{ok}", func="math.floor", started=now, stopped=now, success=ok)
+        for ok in (False, True)
+    ]
+    rows = {
+        "marketing:": campaign.slug,
+        "campaigns:edit": campaign.slug,
+        "campaigns:picture": Media.objects.create(content_type="image/png", size=1, data=b"x").pk,
+        "contacts:edit": delivery.contact.pk,
+        "contacts:": SegmentFactory().pk,
+        "optouts:decide": Review.objects.get().pk,
+        "admin:admin_logentry": LogEntry.objects.first().pk,
+        "admin:auth_group": Group.objects.first().pk,
+        "admin:auth_user": user.pk,
+        "admin:campaigns_number": campaign.number.pk,
+        "admin:campaigns_price": Price.objects.create(category="MARKETING", amount=1).pk,
+        "admin:campaigns_template": campaign.template.pk,
+        "admin:campaigns_testrecipient": TestRecipientFactory().pk,
+        "admin:config_apikey": keys.issue(user, name="Shop", scopes=["read"])[0].pk,
+        "admin:contacts_import": uploads.receive(BytesIO(PEOPLE), "people.csv", user).pk,
+        "admin:contacts_tag": campaign.tag.pk,
+        "admin:django_q_failure": tasks[0].pk,
+        "admin:django_q_success": tasks[1].pk,
+        "admin:django_q_ormq": OrmQ.objects.first().pk,
+        "admin:django_q_schedule": Schedule.objects.first().pk,
+        "admin:optouts_rule": Rule.objects.first().pk,
+    }
+
+    def address(name, pattern):
+        if not pattern.pattern.regex.groups:
+            return reverse(name)
+        return reverse(name, args=[next(v for k, v in rows.items() if name.startswith(k))])
+
+    return [(name, address(name, p)) for name, p in admin_patterns() if name in ALLOWED]
+
+
+def sign_in(client, role):
+    client.force_login(UserFactory(role=role if role != "No role" else None))
+
+
+def test_the_table_lists_every_admin_address():
+    assert {name for name, _ in admin_patterns() if name} - SELF_GUARDED == set(ALLOWED)
+    # Django's redirects and its catch-all have no name. Ours must have one, to be in the table.
+    unnamed = {pattern.callback.__module__ for name, pattern in admin_patterns() if not name}
+    assert all(module.startswith("django.") for module in unnamed)
+
+
+def test_a_stranger_is_sent_to_sign_in(client, addresses):
+    for name, url in addresses:
+        for request in (client.get, client.post):
+            leads_to = reverse("admin:index" if name == "admin:logout" else "admin:login")
+            assert request(url).url.startswith(leads_to), name
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_a_role_opens_its_own_addresses_and_no_others(client, addresses, role):
+    sign_in(client, role)
+    wrong = {}
+    with CaptureQueriesContext(connection) as queries:
+        for name, url in addresses:
+            if role in ALLOWED[name]:
+                # 400, 404 and 405 come after the permission check, from an action with no input.
+                if client.get(url).status_code == 403:
+                    wrong[name] = "refused"
+            elif client.get(url).status_code not in (403, 405):
+                wrong[name] = "shown"
+            elif client.post(url).status_code != 403:
+                wrong[name] = "accepted"
+    assert wrong == {}
+    writes = [q["sql"] for q in queries if q["sql"].startswith(("INSERT", "UPDATE", "DELETE"))]
+    # An export is a GET, and goes in the audit log.
+    assert [sql for sql in writes if "django_admin_log" not in sql] == []
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_a_role_sees_its_own_menu_and_no_link_that_it_cannot_follow(client, addresses, role):
+    sign_in(client, role)
+    menu = client.get("/admin/", follow=True).context["sidebar_navigation"]
+    assert [section["title"] for section in menu if section["items"]] == MENUS[role]
+
+    pages = [item["link"] for section in menu for item in section["items"]]
+    links = {
+        unescape(link)
+        for page in pages
+        for link in re.findall(r'href="(/admin/[^"#]*)', client.get(page).text)
+    }
+    assert {link: code for link in links if (code := client.get(link).status_code) >= 400} == {}
