@@ -22,7 +22,8 @@ from whatsapp.values import Json
 LAG = timedelta(minutes=5)
 FINAL_STATUSES = (DELETED, "DISABLED", "PENDING_DELETION")
 # These say that something happened, and leave the status for the list to tell.
-EVENTS = ("", "FLAGGED", "LOCKED", "UNLOCKED", "REINSTATED", "UNARCHIVED")
+EVENTS = ("", "FLAGGED", "LOCKED", "UNLOCKED")
+APPROVALS = (APPROVED, "REINSTATED", "UNARCHIVED")
 DEEPEST = 12
 
 
@@ -56,16 +57,17 @@ def hear(change: TemplateChange) -> None:
     match = Q(name=change.name, language=change.language)
     if change.template_id and not (change.name and change.language):
         match = Q(meta_id=change.template_id)
+    status = APPROVED if change.status in APPROVALS else change.status[:40]
+    facts: dict[str, Any] = {"news_at": timezone.now()}
+    if status not in EVENTS:
+        facts |= {"status": status, "status_reason": _reason(change.reason)}
+    if change.category:
+        facts["category"] = change.category[:40]
+    if change.quality:
+        facts["quality"] = change.quality[:40]
+    if status == APPROVED or not (status or change.category or change.quality):
+        facts["confirmed"] = False
     for template in Template.objects.filter(match, account_id=change.account_id):
-        facts: dict[str, Any] = {"news_at": timezone.now()}
-        if change.status not in EVENTS:
-            facts |= {"status": change.status[:40], "status_reason": _reason(change.reason)}
-        if change.category:
-            facts["category"] = change.category[:40]
-        if change.quality:
-            facts["quality"] = change.quality[:40]
-        if change.status == APPROVED or not (change.status or change.category or change.quality):
-            facts["confirmed"] = False
         _write(template, facts)
     if change.status in FINAL_STATUSES:
         _pause_stranded(change.account_id)

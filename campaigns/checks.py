@@ -102,7 +102,8 @@ def _version_problems(campaign: Campaign, version: Version) -> Iterator[str]:
         if slot.is_media:
             yield from _media_problems(campaign, slot, pattern)
         elif pattern is None and slot.required:
-            yield f"The variable {slot.key} has no value."
+            labels = [f", for “{b.label}”," for b in layout.buttons if b.slot == slot]
+            yield f"The variable {slot.key}{''.join(labels)} has no value."
         if pattern and pattern.has_stray_brace:
             yield (
                 f"The value of {slot.key} has a stray {{. Write a field as {{name}} or"

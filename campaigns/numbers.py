@@ -7,6 +7,7 @@ from contextlib import closing
 from datetime import datetime, timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 from django.views.decorators.debug import sensitive_variables
@@ -55,7 +56,7 @@ def connect(
     if rate is not None and not 1 <= rate <= MAX_RATE:
         raise Refusal(f"The rate is from 1 to {MAX_RATE:,} messages a second.")
     number = Number.objects.filter(phone_number_id=phone_number_id).first() or Number()
-    settings: dict[str, Any] = {
+    changes: dict[str, Any] = {
         "phone_number_id": phone_number_id,
         "account_id": account_id,
         "rate_override": None if clear_rate else rate or number.rate_override,
@@ -65,21 +66,21 @@ def connect(
         ),
         **_address(number, provider, api_url),
     }
-    is_new, moved = number.pk is None, settings["api_url"] != number.api_url
-    if moved or settings["provider"] != number.provider:
+    is_new, moved = number.pk is None, changes["api_url"] != number.api_url
+    if moved or changes["provider"] != number.provider:
         number.token = ""  # Else anyone who can edit a number could have its token sent to them.
-    for name, value in settings.items():
+    for name, value in changes.items():
         setattr(number, name, value)
     entered = _take_secrets(number, secrets)
     if "webhook_secret" in entered and not is_new:
-        settings["heard_at"] = number.heard_at = None  # Nothing has proved the new one yet.
+        changes["heard_at"] = number.heard_at = None  # Nothing has proved the new one yet.
 
     asked_at = timezone.now()
     info, listing = _read(number)
     try:
         with transaction.atomic():
             sealed = [f"sealed_{name}" for name in entered]
-            number.save(update_fields=None if is_new else [*settings, *sealed])
+            number.save(update_fields=None if is_new else [*changes, *sealed])
             stale = number.uploads.all() if moved else number.uploads.exclude(error="")
             stale.update(due_at=asked_at, **({"expires_at": None} if moved else {}))
             audit.log(actor, number, _connection_note(is_new, entered))
@@ -158,7 +159,8 @@ def _apply_account_change(event: AccountChange, number: Number) -> None:
     if event.limit_changed:
         Number.objects.filter(pk=number.pk).update(messaging_limit=event.messaging_limit)
     if event.blocked:
-        pause(number, event.detail, ACCOUNT_LOCKED)
+        advice = "WhatsApp Manager says what to do. Resume the number once that is settled."
+        pause(number, f"{event.detail} {advice}", ACCOUNT_LOCKED)
     elif event.blocked is False and number.pause_code in ACCOUNT_CODES:
         _lift(number, PRODUCT)
     if event.event == "THROUGHPUT_UPGRADE" or not event.limit_changed:
@@ -183,6 +185,10 @@ def _address(number: Number, provider: str | None, api_url: str | None) -> dict[
         check_api_url(url)
     except ValueError as error:
         raise Refusal(str(error)) from None
+    if settings.DEMO and Number.objects.exclude(api_url=url).exists():
+        raise Refusal(
+            "The demo sends only to its own sandbox. Connect a real number in a real workspace."
+        )
     if len(url) > 300:
         raise Refusal("The API address can have 300 characters at most.")
     return {"provider": provider, "api_url": url}

@@ -20,6 +20,7 @@ from whatsapp.templates import HEADER
 
 MAX_PARAMS = 1000
 MAX_PARAM_LENGTH = 2000
+WEB_ADDRESS = URLValidator(["https", "http"], message="Give a whole address, with its https://.")
 
 # Each option, by when it may change.
 ALWAYS = {"name", "link_url"}
@@ -69,8 +70,6 @@ def validate(campaign: Campaign) -> None:
     """What must hold even for a draft."""
     if not (campaign.tag_id or campaign.segment_id):
         raise Refusal("Choose a tag or a segment as the audience.")
-    if campaign.template.category == Template.Category.AUTHENTICATION and campaign.is_draft:
-        raise Refusal(f"{campaign.template} is for authentication, and not for campaigns.")
     if campaign.own_hours:
         check_hours(campaign.quiet_start, campaign.quiet_end)
 
@@ -110,6 +109,8 @@ def find_template(number: Number, name: Template | str, language: str | None) ->
     found = list(Template.objects.filter(account_id=number.account_id, name=storable(name)))
     if not found:
         raise Refusal(f"{number} has no template {name!r}. If it is new, sync the templates.")
+    if all(template.category == Template.Category.AUTHENTICATION for template in found):
+        raise Refusal(f"The template {name} is for authentication, and not for campaigns.")
     if language:
         wanted = languages.canonical(language)
         matches = [t for t in found if languages.canonical(t.language) == wanted]
@@ -148,7 +149,7 @@ def _clean(name: str, value: Any) -> Any:
         value = " ".join(storable(value).split())
     try:
         if name == "link_url" and value:
-            URLValidator(["https", "http"], "Give a whole address, starting with https://.")(value)
+            WEB_ADDRESS(value)
         return _field(name).clean(value, None)
     except ValidationError as error:
         raise Refusal(f"{label(name).capitalize()}: {error.messages[0]}") from None

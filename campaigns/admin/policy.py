@@ -62,13 +62,14 @@ def flip(request: HttpRequest) -> HttpResponse:
 class PriceAdmin(ModelAdmin):
     form = PriceForm
     list_display = ["place", "category", "price"]
+    sortable_by = ()
     list_before_template = "campaigns/prices_note.html"
 
-    @admin.display(description="Country", ordering="country")
+    @admin.display(description="Country")
     def place(self, price: Price) -> str:
         return countries.names().get(price.country, price.country or "All other countries")
 
-    @admin.display(description="For one delivered message", ordering="amount")
+    @admin.display(description="For one delivered message")
     def price(self, price: Price) -> str:
         return f"{price.amount.normalize():f}"
 

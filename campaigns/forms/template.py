@@ -3,11 +3,12 @@
 from typing import Any
 
 from django import forms
-from django.core.validators import RegexValidator, URLValidator
+from django.core.validators import RegexValidator
 
 from campaigns.authoring import Manuscript, opt_out_label
 from campaigns.models import Number, Template
 from campaigns.models.template import DELETED
+from campaigns.options import WEB_ADDRESS
 from campaigns.versions import tracked_prefix
 from optouts import keywords
 from optouts.models import Action
@@ -146,7 +147,7 @@ class TemplateForm(forms.Form):
         if "{" in (fixed := url.removesuffix("{{1}}")):
             raise forms.ValidationError("The address can have one variable, {{1}}, at its end.")
         if url:
-            URLValidator(["https", "http"], "Give a whole address, starting with https://.")(fixed)
+            WEB_ADDRESS(fixed)
         return url
 
     def clean(self) -> None:

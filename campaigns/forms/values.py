@@ -142,7 +142,7 @@ def _label(slot: Slot, version: Version) -> str:
         if button.slot == slot:
             part = {Kind.URL: "End of the address", Kind.CODE: "Code"}.get(slot.kind, "Payload")
             return f"{part} for “{button.label}”"
-    return f"{{{{{slot.variable}}}}}" + (" in the header" if slot.key == HEADER else "")
+    return f"{{{{{slot.variable}}}}}" + f" in the {'header' if slot.key == HEADER else 'message'}"
 
 
 def _hint(slot: Slot) -> str:

@@ -98,6 +98,11 @@ class Number(models.Model):
     def webhook_url(self) -> str:
         return f"{settings.PUBLIC_URL}/webhooks/{self.provider}/"
 
+    @property
+    def needs_own_rate(self) -> bool:
+        """Kapso's plans allow far fewer requests than the rate that Meta reports."""
+        return self.provider == self.Provider.KAPSO and not self.rate_override
+
     def is_deaf(self, now: datetime) -> bool:
         """So much has gone out unanswered that we could not be hearing a STOP."""
         return (

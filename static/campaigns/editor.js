@@ -26,17 +26,33 @@ function insert(text) {
 }
 
 // The file itself is sent only with the form. The preview is told its name, and drawn here.
-form.addEventListener("change", ({ target }) => {
-  if (target.name !== "file") return;
-  const [file] = target.files;
+function chooseFile(event) {
+  if (event.target.name !== "file") return;
+  // Unfold would copy the file's name into the nearest text box, which here is the link.
+  event.stopPropagation();
+  const [file] = event.target.files;
   form.elements.file_name.value = file?.name ?? "";
   if (picture) URL.revokeObjectURL(picture);
   picture = file?.type.startsWith("image/") ? URL.createObjectURL(file) : null;
   refresh();
-});
+}
+form.addEventListener("change", chooseFile, { capture: true });
+
+// A fallback means something only beside a field.
+function showFallbacks() {
+  for (const input of form.querySelectorAll("[data-takes-fields]")) {
+    const fallback = input.closest(".cf-value").lastElementChild;
+    fallback.hidden = !input.value.includes("{") && !fallback.querySelector(".rp-error");
+  }
+}
+form.addEventListener("input", showFallbacks);
+showFallbacks();
 
 form.addEventListener("htmx:afterSwap", ({ detail }) => {
-  if (detail.target.id === "cf-values") refresh();
+  if (detail.target.id === "cf-values") {
+    form.elements.file_name.value = "";
+    refresh();
+  }
   const frame = form.querySelector("#cf-preview .wa-media.is-image");
   if (frame && picture && form.elements.file?.files.length) {
     frame.replaceChildren(Object.assign(new Image(), { src: picture, alt: "Your picture" }));

@@ -59,6 +59,7 @@ class Command(BaseCommand):
         lines = [
             f"Connected {number}.",
             f"Rate: {number.rate:,} a second. Daily limit: {limit}.",
+            "Set --rate to what your Kapso plan allows." if number.needs_own_rate else "",
             f"Templates: {templates.count():,}, of which {approved:,} approved.",
             f"Webhook address: {number.webhook_url}",
             "Marketing goes through the Marketing Messages API." if number.marketing_api else "",

@@ -1,0 +1,56 @@
+"""The parts that only a browser runs: previews that follow the typing."""
+
+from playwright.sync_api import expect
+
+from campaigns.models import Campaign, Template
+from tests.campaigns.files import PNG
+from tests.factories.contacts import ContactFactory
+from tests.factories.users import UserFactory
+
+
+def test_a_marketer_builds_a_campaign_and_watches_its_preview(sign_in, number, asha):
+    ContactFactory(name="", tags=["vip"])
+    page = sign_in(UserFactory(role="Marketer"))
+    page.goto("/admin/compose/")
+    preview = page.get_by_role("complementary", name="Preview")
+
+    page.get_by_label("Campaign name").fill("New coats")
+    page.get_by_label("Send to").select_option(label="vip")
+    expect(page.locator("#cf-count")).to_contain_text("2 people")
+    page.get_by_label("Template", exact=True).select_option(
+        label="new_arrivals (en_US) · marketing"
+    )
+    page.get_by_label("{{1}}").fill("dear ")
+    page.get_by_role("button", name="first_name").click()
+    expect(preview).to_contain_text("Hi dear Asha, these")
+
+    page.get_by_role("button", name="Next person").click()
+    expect(preview).to_contain_text("Would be skipped")
+    page.get_by_label("If they have none").fill("friend")
+    expect(preview).to_contain_text("Hi dear friend, these")
+    picture = {"name": "coats.png", "mimeType": "image/png", "buffer": PNG}
+    page.get_by_label("Header image").set_input_files(picture)
+    expect(preview.get_by_alt_text("Your picture")).to_be_visible()
+    expect(preview).not_to_contain_text("Before you can launch")
+
+    page.get_by_role("button", name="Save and check").click()
+    expect(page.get_by_alt_text("coats.png")).to_be_visible()
+    assert Campaign.objects.get().params == {"1": "dear {first_name|friend}"}
+
+
+def test_a_marketer_writes_a_template_on_a_phone(sign_in, number):
+    page = sign_in(UserFactory(role="Marketer"), viewport={"width": 390, "height": 800})
+    page.goto("/admin/campaigns/template/add/")
+    preview = page.get_by_role("complementary", name="Preview")
+
+    page.get_by_label("Name", exact=True).fill("primavera")
+    page.get_by_label("Language").fill("es")
+    page.get_by_label("Message", exact=True).fill("Hola {{nombre}}, ya es *primavera*.")
+    page.get_by_label("Example of {{nombre}}").press_sequentially("Eva", delay=250)
+    expect(preview).to_contain_text("Hola Eva, ya es primavera.")
+    expect(preview).to_contain_text("Detener promociones")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+    page.get_by_role("button", name="Submit to Meta").click()
+    expect(page.get_by_text("In review")).to_be_visible()
+    assert Template.objects.get(name="primavera").language == "es"
