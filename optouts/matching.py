@@ -22,7 +22,7 @@ NEGATION_BEFORE = "\n".join(languages.gather("negation_before"))
 NEGATION_AFTER = "\n".join(languages.gather("negation_after"))
 BARE_NO = "\n".join(languages.gather("bare_no"))
 # "No pare" is a negation. In "no stop" and "no no me escriban", the first word is a protest.
-AFTER_A_PROTEST = re.compile(r"stop|unsub|opt|remove|leave|take|do|never|i |no|nao |ya |لا ")
+AFTER_A_PROTEST = re.compile(r"stop|spam|unsub|opt|remove|leave|take|do|never|i |no|nao |ya |لا ")
 
 
 class Verdict(NamedTuple):
@@ -93,10 +93,11 @@ def _two_in_a_row(rules: Sequence[Rule], core: list[str]) -> Iterator[Verdict]:
 
 def _own_clause(rules: Sequence[Rule], clauses: list[list[str]]) -> Iterator[Verdict]:
     """A phrase that has a sentence to itself. One word is too little to be sure of."""
-    stops = [r for r in rules if r.action == Action.OPT_OUT and r.match == Match.WORD]
-    for clause in clauses:
-        if len(clause) > 1:
-            yield from _whole(stops, clause)
+    stops = [rule for rule in rules if rule.action == Action.OPT_OUT]
+    for clause in dict.fromkeys(map(tuple, clauses)):
+        for rule, action in _whole(stops, list(clause)):
+            is_sure = len(clause) > 1 and rule.match != Match.WHOLE
+            yield Verdict(rule, action if is_sure else Action.REVIEW)
 
 
 def _inside(rules: Sequence[Rule], clauses: list[list[str]]) -> Iterator[Verdict]:

@@ -24,10 +24,8 @@ ROW = ("field", "operator", "value")
 
 
 def days(label: str) -> forms.IntegerField:
-    widget = forms.NumberInput({"placeholder": "days"})
-    return forms.IntegerField(
-        label=label, required=False, min_value=1, max_value=3650, widget=widget
-    )
+    label = f"{label} … days"
+    return forms.IntegerField(label=label, required=False, min_value=1, max_value=3650)
 
 
 def codes(label: str) -> forms.CharField:

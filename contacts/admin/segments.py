@@ -143,7 +143,8 @@ def _in_words(segment: Segment) -> Iterator[str]:
         if days := getattr(segment, name):
             yield f"{verb}{_in_the_last(days)}"
     if segment.words:
-        yield f"replied {' or '.join(map(str.upper, segment.words))}{_in_the_last(segment.word_days)}"
+        words = " or ".join(map(str.upper, segment.words))
+        yield f"replied {words}{_in_the_last(segment.word_days)}"
     if segment.window_open is not None:
         yield f"{'wrote' if segment.window_open else 'did not write'} to us in the last 24 hours"
     if segment.countries:

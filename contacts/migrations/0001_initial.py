@@ -249,10 +249,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "permissions": [
-                    ("export_contact", "Can export contacts"),
-                    ("erase_contact", "Can erase a person"),
-                ],
+                "permissions": [("export_contact", "Can export contacts")],
                 "default_permissions": ["view", "add", "change"],
             },
         ),

@@ -64,10 +64,7 @@ class Contact(models.Model):
 
     class Meta:
         default_permissions = ["view", "add", "change"]
-        permissions = [
-            ("export_contact", "Can export contacts"),
-            ("erase_contact", "Can erase a person"),
-        ]
+        permissions = [("export_contact", "Can export contacts")]
         indexes = [
             # "Window open now".
             models.Index(

@@ -20,6 +20,7 @@ Who is this? Don't contact me again. / stop‍ / Sorry, please stop these messag
 बंद करो / कृपया बंद करें / बन्द करो जी / मुझे मैसेज मत भेजो / मैसेज भेजना बंद करो / स्टॉप / बंद
 band karo / Band kar do bhai / msg mat bhejo / mujhe message mat karo
 mera number hatao / band kro plz
+stop1️⃣ / Stop please and thank you / BAJA POR FA / STOP merci bien / band karo na
 PARAR / Baja / baja por favor / BAJA porfa / Alto / basta ya / Quiero darme de baja / ¡Para!
 No me envíen más mensajes / ya no quiero recibir mensajes, gracias / dejen de escribirme
 SAIR / sair pfv / Pare / quero sair da lista / não quero mais receber mensagens / me tira da lista
@@ -57,6 +58,7 @@ no stop sending me this rubbish / Stop sending me the wrong size / this is spam 
 Don't stop the offers but stop calling at night / Não, pare com essa palhaçada / no me interesa
 dukaan band karo aur ghar jao / où est l'arrêt de bus, un arrêt proche / bus berhenti di mana
 Don't message me before ten / Are there no more offers this week? / kein Interesse
+Baja. Yo nunca pedí esto / no spam / no quiero más
 """)
 
 NOTHING = lines("""
