@@ -61,6 +61,7 @@ class SegmentForm(forms.Form):
     word_days = days("Said so in the last")
     window_open = forms.NullBooleanField(
         label="Their 24-hour window",
+        required=False,
         widget=forms.Select(
             choices=[("", "Open or closed"), (True, "Open now"), (False, "Closed")]
         ),
@@ -101,7 +102,9 @@ class SegmentForm(forms.Form):
         data = self.cleaned_data
         return Conditions(
             **{name: data[name] for name in Conditions.PLAIN},
-            **{name: [tag.pk for tag in data[name]] for name in TAG_LISTS},
+            any_tags=[tag.pk for tag in data["any_tags"]],
+            all_tags=[tag.pk for tag in data["all_tags"]],
+            no_tags=[tag.pk for tag in data["no_tags"]],
             fields=data["fields"],
             excluded=[other.conditions() for other in data["excluded"]],
         )
