@@ -114,6 +114,7 @@ def change(
             _save(campaign, actor, f"Changed: {'; '.join(notes)}.", **changed)
             if changed.keys() & {"media", "number"}:
                 media.request_upload(campaign)
+            if replaced_media:
                 Media.objects.filter(pk=replaced_media, campaigns=None).delete()
         return campaign
 

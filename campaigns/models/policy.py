@@ -30,7 +30,7 @@ class Policy(models.Model):
     def __str__(self) -> str:
         return "Sending policy"
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         self.pk, self.changed_at = 1, timezone.now()
         if options.get("update_fields"):
             options["update_fields"] = [*options["update_fields"], "changed_at"]

@@ -50,9 +50,9 @@ class Command(BaseCommand):
     @as_command_error()
     @sensitive_variables()
     def handle(self, *args: Any, **options: Any) -> None:
-        secrets = {name: _secret(name, label) for name, label in numbers.SECRETS.items()}
-        settings = {name: options[name] for name in SETTINGS}
-        number = numbers.connect(COMMAND_LINE, **settings, **secrets)
+        given = {name: options[name] for name in SETTINGS}
+        given |= {name: _secret(name, label) for name, label in numbers.SECRETS.items()}
+        number = numbers.connect(COMMAND_LINE, **given)
         templates = Template.objects.filter(account_id=number.account_id).exclude(status=DELETED)
         approved = templates.filter(status=APPROVED).count()
         limit = f"{number.messaging_limit:,} people" if number.messaging_limit else "none"
