@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from decimal import Decimal
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from campaigns.composer import Composed, sketch
@@ -50,6 +50,10 @@ class Outlook:
     inactive: int
     had_lately: int
 
+    @property
+    def left_out(self) -> int:
+        return self.preview.skipped.total()
+
 
 def outlook(campaign: Campaign, now: datetime) -> Outlook:
     found, offer = preview(campaign, now, SAMPLE), facts.offer_of(campaign)
@@ -85,7 +89,7 @@ def had_lately(campaign: Campaign, now: datetime) -> QuerySet[Contact]:
     got_it = Delivery.objects.filter(
         campaign__in=earlier, outcome=Outcome.DELIVERED, delivered_at__gte=now - LATELY
     )
-    return campaign.audience(now).filter(pk__in=got_it.values("contact"))
+    return campaign.audience(now).filter(Exists(got_it.filter(contact=OuterRef("pk"))))
 
 
 def sample_message(campaign: Campaign, now: datetime) -> Composed:

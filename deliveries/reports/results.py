@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import datetime
 
-from django.db.models import Count
+from django.db.models import Count, Min
 
 from campaigns.models import Campaign
 from deliveries.forecast import Hindsight, hindsight
@@ -71,6 +72,7 @@ class Results:
     earnings: rounds.Rounds
     comparison: holdout.Comparison | None
     hindsight: Hindsight | None
+    next_retry_at: datetime | None
 
     @property
     def figures(self) -> dict[str, Figure]:
@@ -111,6 +113,7 @@ def results(campaign: Campaign) -> Results:
         earnings,
         holdout.compare(campaign),
         hindsight(campaign),
+        Cohort("retry_scheduled", campaign).deliveries().aggregate(at=Min("due_at"))["at"],
     )
 
 

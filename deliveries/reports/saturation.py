@@ -105,10 +105,10 @@ def _rows(campaign: Campaign, tier: str, country: str) -> list[tuple[str, str, C
     if campaign.segment:
         audience = campaign.segment.name, Cohort(segment=campaign.segment.slug)
     else:
-        audience = f"Tagged {campaign.tag}", Cohort(tag=str(campaign.tag))
+        audience = f"People tagged {campaign.tag}", Cohort(tag=str(campaign.tag))
     return [
         ("Audience", *audience),
-        ("Engagement", str(Tier(tier).label) if tier else "Not known", Cohort(tier=tier)),
+        ("Engagement", f"{Tier(tier).label} people" if tier else "Not known", Cohort(tier=tier)),
         ("Country", country_name(country), Cohort(country=country)),
         ("Template", campaign.template.name, Cohort(template=campaign.template.name)),
     ]

@@ -17,7 +17,6 @@ COUNTED = ("sent", "delivered", "withheld_ever", "read", "replied", "opted_out")
 @dataclass(frozen=True)
 class TemplateRates:
     name: str
-    campaigns: int
     delivered: Figure
     withheld: Share
     read: Share
@@ -33,7 +32,7 @@ def template_rates(started: Days) -> list[TemplateRates]:
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     for row in Delivery.objects.filter(campaign__in=names).values("campaign").annotate(**counts):
         total = totals[names[row["campaign"]]]
-        total.update({show: row[f"n_{show}"] for show in COUNTED}, campaigns=1)
+        total.update({show: row[f"n_{show}"] for show in COUNTED})
     rates = [_rates(name, started, total) for name, total in totals.items() if total["sent"]]
     return sorted(rates, key=lambda row: (-row.delivered.count, row.name))
 
@@ -44,7 +43,6 @@ def _rates(name: str, started: Days, total: Counter[str]) -> TemplateRates:
     )
     return TemplateRates(
         name,
-        total["campaigns"],
         delivered,
         withheld=Share(withheld, sent),
         read=Share(read, delivered),

@@ -16,7 +16,7 @@ def link(figure: Figure, text: str = "") -> SafeString:
     if not figure.count:
         return format_html('<span class="rp-muted">{}</span>', text)
     return format_html(
-        '<a class="rp-figure" href="{}" data-count="{}">{}</a>',
+        '<a class="mk-figure" href="{}" data-count="{}">{}</a>',
         figure.cohort.url,
         figure.count,
         text,
@@ -32,7 +32,4 @@ def rate(share: Share) -> str:
 def change(now: Figure, before: Figure) -> str:
     if now.count == before.count:
         return "The same as"
-    if not before.count:
-        return "Up from"
-    direction = "Up" if now.count > before.count else "Down"
-    return f"{direction} {percent(abs(now.count - before.count), before.count)} from"
+    return "Up from" if now.count > before.count else "Down from"

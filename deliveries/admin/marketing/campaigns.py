@@ -1,3 +1,5 @@
+from datetime import datetime, timedelta
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
@@ -19,6 +21,7 @@ PAGE_SIZE = 20
 # Seconds between refreshes. Reads and replies go on arriving after sending has stopped.
 WHILE_SENDING = 3
 AT_REST = 30
+SETTLING = timedelta(minutes=10)
 
 
 def find(slug: str) -> Campaign:
@@ -38,7 +41,7 @@ def campaign_list(request: HttpRequest) -> HttpResponse:
         tally=Tally(with_progress(shown.rows)),
         page=shown,
         states=State.choices,
-        every=any(one.state == State.RUNNING for one in shown.rows) and 2 * WHILE_SENDING,
+        every=any(_is_lively(one, timezone.now()) for one in shown.rows) and 2 * WHILE_SENDING,
     )
 
 
@@ -61,7 +64,7 @@ def campaign_page(request: HttpRequest, slug: str) -> HttpResponse:
             over=campaign.deliveries.all(),
             wait=is_refresh(request),
         ),
-        every=WHILE_SENDING if campaign.state == State.RUNNING else AT_REST,
+        every=WHILE_SENDING if _is_lively(campaign, now) else AT_REST,
         state_changed=request.headers.get("X-Shown-State", campaign.state) != campaign.state,
         hold=holds.hold_on(campaign, now) if has_work else "",
         enrolling=Run.objects.filter(campaign=campaign, enrolled_at=None).exists() and has_work,
@@ -72,3 +75,9 @@ def campaign_page(request: HttpRequest, slug: str) -> HttpResponse:
         offer_form=OfferForm.showing(campaign),
         message=None if is_refresh(request) else sample_message(campaign, now),
     )
+
+
+def _is_lively(campaign: Campaign, now: datetime) -> bool:
+    """A campaign is finished once nothing waits, which is before most statuses have come."""
+    stopped_at = campaign.finished_at or campaign.paused_at
+    return campaign.state == State.RUNNING or bool(stopped_at and now < stopped_at + SETTLING)

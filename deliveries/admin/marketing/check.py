@@ -1,12 +1,13 @@
 """The check before launch, and the people behind its numbers."""
 
 from collections import Counter
+from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
@@ -26,11 +27,12 @@ from deliveries.rules.gate import Stop
 from deliveries.rules.outcomes import Reason
 from deliveries.sending import direct
 from optouts.common.pages import page, render_page
-from optouts.common.paging import Page, after_id, keyset
+from optouts.common.paging import Page, after_id
 from optouts.common.refusals import Refusal
 
 # The most people whom one page puts through the gate while its reader waits.
 AT_ONCE = 3000
+QUERIED_AT_ONCE = 50_000
 PAGE_SIZE = 50
 GATED = {
     "audience": "The audience",
@@ -84,23 +86,21 @@ def people(request: HttpRequest, slug: str) -> HttpResponse:
     show, reason = request.GET.get("show", "audience"), request.GET.get("reason", "")
     if show not in GATED | QUERIED or reason not in ("", *Reason.values):
         raise Http404("There is no such list.")
-    rows: list[tuple[Contact, Verdict]]
+    after = after_id(request)
+    matching: Iterator[tuple[Contact, Verdict]]
     if show in QUERIED:
         title, query = QUERIED[show]
-        shown = keyset(request, query(campaign, now), size=PAGE_SIZE)
-        rows = [(contact, None) for contact in shown.rows]
+        stretch, last = _stretch(campaign, now, after or 0, QUERIED_AT_ONCE)
+        members = query(campaign, now).filter(stretch).order_by("pk")
+        matching = ((contact, None) for contact in members[: PAGE_SIZE + 1])
     else:
-        title, after = GATED[show], after_id(request)
-        members, last = _next_members(campaign, now, after or 0)
-        matching = (
-            (contact, verdict)
-            for contact, verdict in verdicts(campaign, members, now)
-            if _belongs(verdict, show, reason)
-        )
-        found = list(islice(matching, PAGE_SIZE + 1))
-        rows = found[:PAGE_SIZE]
-        next_after = rows[-1][0].pk if len(found) > PAGE_SIZE else last
-        shown = Page([contact for contact, _ in rows], next_after, is_first=after is None)
+        title = GATED[show]
+        stretch, last = _stretch(campaign, now, after or 0, AT_ONCE)
+        gated = verdicts(campaign, campaign.audience(now).filter(stretch), now)
+        matching = (pair for pair in gated if _belongs(pair[1], show, reason))
+    found = list(islice(matching, PAGE_SIZE + 1))
+    rows = found[:PAGE_SIZE]
+    next_after = rows[-1][0].pk if len(found) > PAGE_SIZE else last
     return render_page(
         request,
         "marketing/check_people.html",
@@ -109,7 +109,7 @@ def people(request: HttpRequest, slug: str) -> HttpResponse:
         reason=Reason(reason).label if reason else "",
         rows=[(contact, verdict, isinstance(verdict, Stop)) for contact, verdict in rows],
         gated=show in GATED,
-        page=shown,
+        page=Page([contact for contact, _ in rows], next_after, is_first=after is None),
     )
 
 
@@ -119,7 +119,7 @@ def send_test(request: HttpRequest, campaign: Campaign, user: User) -> str:
     if not form.is_valid():
         raise Refusal("Choose one of the team's test numbers.")
     recipient = form.cleaned_data["recipient"]
-    direct.test(campaign, recipient, user)
+    direct.send_test(campaign, recipient, user)
     return f"A test is queued for {recipient}. It counts in no report."
 
 
@@ -127,13 +127,12 @@ def _labelled(counts: Counter[str]) -> list[tuple[Reason, int]]:
     return [(Reason(reason), count) for reason, count in counts.most_common() if count]
 
 
-def _next_members(
-    campaign: Campaign, now: datetime, after: int
-) -> tuple[QuerySet[Contact], int | None]:
-    """The next stretch of the audience, and the id that it ends on if more follow."""
-    members = campaign.audience(now).filter(pk__gt=after)
-    edge = list(members.order_by("pk").values_list("pk", flat=True)[AT_ONCE - 1 : AT_ONCE + 1])
-    return (members.filter(pk__lte=edge[0]), edge[0]) if len(edge) > 1 else (members, None)
+def _stretch(campaign: Campaign, now: datetime, after: int, size: int) -> tuple[Q, int | None]:
+    """The ids of the audience's next `size` people, and the last of them if more follow."""
+    rest = Q(pk__gt=after)
+    ids = campaign.audience(now).filter(rest).order_by("pk").values_list("pk", flat=True)
+    edge = list(ids[size - 1 : size + 1])
+    return (rest & Q(pk__lte=edge[0]), edge[0]) if len(edge) > 1 else (rest, None)
 
 
 def _belongs(verdict: Verdict, show: str, reason: str) -> bool:

@@ -88,7 +88,7 @@ def home(request: HttpRequest) -> HttpResponse:
         period=period,
         periods=PERIODS,
         concerns=list(_concerns(user, now)),
-        campaigns=with_progress(live[:MOST_CAMPAIGNS]),
+        campaigns=with_progress(live.order_by("starts_at")[:MOST_CAMPAIGNS]),
         steps=[] if Campaign.objects.exclude(launched_at=None).exists() else _first_steps(user),
     )
 
@@ -110,7 +110,7 @@ def _concerns(user: User, now: datetime) -> Iterator[Concern]:
         yield Concern(
             "info",
             f"{counted(reviews, 'reply,replies')} may be asking to stop.",
-            "Marketing to those people waits up to 3 days for support to decide.",
+            "Until support decides, marketing to whoever wrote waits, for 3 days at most.",
             _url_for(user, "optouts.view_review", "optouts:reviews"),
             "Review",
         )

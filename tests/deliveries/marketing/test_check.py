@@ -1,0 +1,116 @@
+from decimal import Decimal
+
+from django.utils import timezone
+
+from campaigns.models import Price
+from deliveries.admin.marketing import check
+from deliveries.reports import outlook
+from tests.factories.campaigns import TestRecipientFactory
+
+PAGE = "/admin/results/next/check/"
+
+
+def test_it_says_who_is_left_out_who_waits_and_who_had_it_lately(marketer, shop, sale):
+    shop.person(no_consent=True)
+    shop.draft(slug="next")
+
+    text = marketer.text(PAGE)
+
+    assert "In the audience 11" in text
+    assert "Opted out 2" in text
+    assert "No recorded opt-in 1" in text
+    assert "Withheld in the last 24 hours 1" in text
+    assert "6 of these people had this template in the last 30 days" in text
+    assert "Up to 4.00 USD" in text
+
+
+def test_each_number_opens_its_people_even_when_checked_a_few_at_a_time(
+    marketer, shop, sale, monkeypatch
+):
+    shop.person(marketing_delivered=3)
+    shop.draft(slug="next")
+    figures = marketer.figures(PAGE)
+    monkeypatch.setattr(check, "AT_ONCE", 4)
+    monkeypatch.setattr(check, "PAGE_SIZE", 3)
+
+    assert len(figures) >= 7
+    assert {url: len(marketer.rows(url)) for url in figures} == figures
+
+
+def test_it_says_how_many_retries_fit(marketer, shop):
+    shop.person()
+    shop.draft(slug="next")
+
+    def ending(at):
+        marketer.press("/admin/results/next/offer/", offer_ends_at=at, max_retries=2)
+        return marketer.text(PAGE)
+
+    assert "Saturday 18:00 IST; then Monday 18:00 IST." in marketer.text(PAGE)
+    assert "1 retry fits" in ending("2027-01-10T12:00")
+    assert "None fits" in ending("2027-01-09T12:00")
+
+
+def test_one_click_leaves_out_the_inactive(marketer, shop):
+    shop.people(2)
+    shop.person(marketing_delivered=3)
+    shop.draft(slug="next")
+    assert "In the audience 3" in marketer.text(PAGE)
+
+    said = marketer.press("/admin/results/next/switch/", exclude_inactive="on")
+
+    assert said == "The inactive are left out."
+    assert "In the audience 2" in marketer.text(PAGE)
+
+
+def test_a_country_with_no_price_is_named_and_never_counted_as_free(marketer, shop):
+    shop.people(2)
+    shop.person(phone="+5511987650001")
+    shop.draft(slug="next")
+    assert "Cost Not known" in marketer.text(PAGE)
+
+    Price.objects.create(country="IN", amount=Decimal("0.75"))
+
+    text = marketer.text(PAGE)
+    assert "Up to 1.50 USD, for the countries that have a price" in text
+    assert "No price for: Brazil." in text
+
+
+def test_a_daily_limit_can_spread_sending_past_the_offer(shop):
+    shop.people(9)
+    shop.number.messaging_limit = 1
+    shop.number.save()
+
+    found = outlook.outlook(shop.draft(), timezone.now())
+
+    assert (found.days_by_limit, found.outlasts_offer) == (9, True)
+
+
+def test_a_sampled_audience_is_called_an_estimate(marketer, shop, monkeypatch):
+    monkeypatch.setattr(outlook, "SAMPLE", 2)
+    shop.people(4)
+    shop.draft(slug="next")
+
+    assert "These are estimates" in marketer.text(PAGE)
+
+
+def test_a_test_goes_to_a_team_number_and_to_nobody_else(marketer, shop):
+    shop.person()
+    shop.draft(slug="next")
+    tester = TestRecipientFactory()
+
+    assert "Choose one" in marketer.press("/admin/results/next/test/", recipient="+919000000001")
+    assert "queued for Tess" in marketer.press("/admin/results/next/test/", recipient=tester.pk)
+    shop.run()
+
+    assert [request.to for request in shop.sandbox.requests] == [tester.phone]
+
+
+def test_a_draft_with_a_problem_is_not_launched_and_a_good_one_only_once(marketer, shop):
+    shop.person()
+    shop.draft("weekend_sale", slug="next")
+    shop.draft(slug="good")
+
+    assert "It cannot be launched yet" in marketer.text(PAGE)
+    assert "has no value" in marketer.press("/admin/results/next/launch/")
+    assert "Launched" in marketer.press("/admin/results/good/launch/")
+    assert "Only a draft" in marketer.press("/admin/results/good/launch/")
