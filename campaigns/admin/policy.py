@@ -9,11 +9,12 @@ from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 from unfold.admin import ModelAdmin
 
-from campaigns import countries, switch
+from campaigns import switch
 from campaigns.forms.policy import PolicyForm, PriceForm, TestRecipientForm
 from campaigns.models import Policy, Price, TestRecipient
 from optouts.common import audit
 from optouts.common.pages import page, render_page, staff
+from whatsapp import countries
 
 
 @admin.register(Policy)

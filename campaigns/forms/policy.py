@@ -4,12 +4,11 @@ from django import forms
 from django.conf import settings
 from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
 
-from campaigns import countries
 from campaigns.forms.campaign import clock_input
 from campaigns.models import Policy, Price, TestRecipient
 from campaigns.options import check_hours
 from optouts.common.refusals import Refusal
-from whatsapp import phones
+from whatsapp import countries, phones
 
 
 class PolicyForm(forms.ModelForm[Policy]):

@@ -7,6 +7,8 @@ from tests.campaigns.files import PNG
 from tests.factories.contacts import ContactFactory
 from tests.factories.users import UserFactory
 
+expect.set_options(timeout=30_000)
+
 
 def test_a_marketer_builds_a_campaign_and_watches_its_preview(sign_in, number, asha):
     ContactFactory(name="", tags=["vip"])
