@@ -1,4 +1,4 @@
-"""The workers' jobs other than sending and the inbox. Each does a little and says if it found work."""
+"""The workers' jobs beside sending and the inbox. Each does a little, and says if it found any."""
 
 import logging
 from collections.abc import Callable

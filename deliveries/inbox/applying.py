@@ -17,7 +17,7 @@ from deliveries.inbox import personal, statuses
 from deliveries.inbox.arrivals import Arrival
 from deliveries.models import SetAside, Webhook
 from deliveries.settling import settle
-from whatsapp import webhooks
+from whatsapp import phones, webhooks
 from whatsapp.events import AccountChange, Event, Status, TemplateChange, Unreadable
 
 logger = logging.getLogger(__name__)
@@ -91,7 +91,7 @@ def _read(body: Webhook, ours: dict[int, Number]) -> Iterator[Arrival[Event]]:
             yield Arrival(event, meant, body.received_at)
         elif any(_is_about(event, number) for number in ours.values()):
             reason = "It is for a number whose secret did not sign it."
-            yield Arrival(Unreadable(reason, repr(event)[:500]), vouched, body.received_at)
+            yield Arrival(Unreadable(reason, _excerpt(event)), vouched, body.received_at)
 
 
 def _is_about(event: Event, number: Number) -> bool:
@@ -110,7 +110,7 @@ def _fault_in(arrivals: Sequence[Arrival[Event]], now: datetime) -> Unreadable |
     except Exception as error:
         logger.exception("Could not apply a webhook's events")
         return Unreadable(
-            f"Applying it raised {type(error).__name__}.", repr(arrivals[0].event)[:500]
+            f"Applying it raised {type(error).__name__}.", _excerpt(arrivals[0].event)
         )
     return None
 
@@ -129,6 +129,10 @@ def _apply(arrivals: Sequence[Arrival[Any]], now: datetime) -> None:
     for arrival in arrivals:
         if isinstance(arrival.event, TemplateChange | AccountChange):
             numbers.apply_change(arrival.event, arrival.numbers)
+
+
+def _excerpt(event: Event) -> str:
+    return phones.mask(repr(event))[:500]
 
 
 def _note_heard(bodies: Sequence[Webhook]) -> None:

@@ -631,6 +631,27 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="delivery",
             index=models.Index(
+                condition=models.Q(("recovered_by__gt", "")),
+                fields=[
+                    "campaign",
+                    "recovered_by",
+                    "read_at",
+                    "clicked_at",
+                    "converted_at",
+                    "opted_out_at",
+                ],
+                name="delivery_recovered",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(
+                condition=models.Q(("held_out", True)), fields=["campaign"], name="delivery_holdout"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(
                 condition=models.Q(
                     models.Q(("outcome", "delivered"), _negated=True),
                     models.Q(("outcome", "queued"), _negated=True),

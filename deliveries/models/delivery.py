@@ -88,6 +88,16 @@ class Delivery(models.Model):
             ),
             models.Index(fields=["campaign", "outcome", "reason"], name="delivery_report"),
             models.Index(fields=["campaign", "id"], name="delivery_export"),
+            # Each retry's figures, and the holdout's size. Few rows are in either.
+            models.Index(
+                fields=[
+                    *("campaign", "recovered_by"),
+                    *("read_at", "clicked_at", "converted_at", "opted_out_at"),
+                ],
+                condition=Q(recovered_by__gt=""),
+                name="delivery_recovered",
+            ),
+            models.Index(fields=["campaign"], condition=Q(held_out=True), name="delivery_holdout"),
             # Holds all that the failure queue filters and counts by, so it reads no rows.
             models.Index(
                 fields=[

@@ -99,7 +99,7 @@ def preview(campaign: Campaign, now: datetime, sample: int | None = None) -> Pre
 def verdicts(
     campaign: Campaign, contacts: QuerySet[Contact], now: datetime
 ) -> Iterator[tuple[Contact, Verdict]]:
-    """The gate's word on each of these, in order of id. Those left out as unlikely are not given."""
+    """The gate's word on each of these, in order of id, but for those left out as unlikely."""
     forecaster = Forecaster.load(campaign, now) if campaign.exclude_unlikely else None
     for contact, _, verdict in _gated(campaign, _chunks(contacts), now):
         if not (forecaster and forecaster.unlikely(contact)):

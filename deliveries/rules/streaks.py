@@ -8,7 +8,7 @@ from itertools import takewhile
 from deliveries.rules.gate import DEAD_NUMBER_MEMORY
 from deliveries.rules.outcomes import State
 
-# These tell us about the person. A throttled or unanswered attempt neither adds to a run nor ends it.
+# These tell us about the person. A throttled or unanswered attempt neither makes nor ends a run.
 TELLING = (State.DELIVERED, State.WITHHELD, State.UNDELIVERABLE, State.EXPERIMENT, State.OPTED_OUT)
 
 

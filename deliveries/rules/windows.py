@@ -25,7 +25,7 @@ def may_go_in_window(position: Position) -> bool:
 
 
 def window_opened_at(wrote_at: Iterable[datetime]) -> datetime | None:
-    """The start of the latest window. A message inside a window extends it, and opens no new one."""
+    """The start of the latest window. A message inside a window only extends it."""
     opened = None
     for at in sorted(wrote_at, reverse=True):
         if opened and at + WINDOW <= opened:

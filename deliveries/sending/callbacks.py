@@ -8,7 +8,7 @@ _TAG = re.compile(r"attempt:([0-9]{1,18}):[0-9a-f]+")
 
 
 def tag(attempt_id: int, started_at: datetime) -> str:
-    # The time tells this attempt from one with the same id in another workspace, or before a restore.
+    # The time tells it from an attempt with this id in another workspace, or before a restore.
     return f"attempt:{attempt_id}:{(started_at - _EPOCH) // timedelta(microseconds=1):x}"
 
 

@@ -1,4 +1,4 @@
-"""Decides what goes next. Each number's claim is one short transaction, committed before any send."""
+"""Decides what goes next. A number's claim is one short transaction, committed before any send."""
 
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -33,7 +33,7 @@ class Due(NamedTuple):
 
 
 def claim(senders: Senders) -> bool:
-    """Hand the threads what may start now. True if anything was due, even if it must wait a turn."""
+    """Hand the threads what may start now. True if anything is due, even if it must wait."""
     now = timezone.now()
     waiting = {due.campaign.number_id for due in _due_campaigns(now)} | direct.numbers_with_due(now)
     if not waiting:
@@ -112,7 +112,7 @@ def _claim_campaigns(turn: Turn) -> bool:
 
 
 def _most_at_once(campaign: Campaign, turn: Turn) -> int:
-    """A campaign starts with a few sends, so that a broken one is paused before it has spent many."""
+    """A campaign starts with a few sends, so that a broken one is paused early."""
     run = campaign.run
     if run.enrolled_at is None:
         return 0

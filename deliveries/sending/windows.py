@@ -124,7 +124,7 @@ def _objection(
     if delivery.window_due_at and delivery.window_by_staff:
         return "It is already on its way."
     if not is_eligible(delivery):
-        return f"This offer is not waiting for a window: it is {delivery.get_outcome_display().lower()}."
+        return f"This offer is not waiting for a window ({delivery.get_outcome_display()})."
     if isinstance(unfit := compose(composer, contact, delivery.pk or 0), Reason):
         return f"It cannot be sent. {unfit.label}."
     return holds.hold_on(campaign, now)

@@ -184,7 +184,7 @@ def test_unreadable_bodies_are_set_aside_block_nothing_and_are_gone_within_a_wee
     assert not Webhook.objects.filter(done_at=None)
     shop.wait(days=6, hours=23)
     pruning.prune(timezone.now())
-    assert not (Webhook.objects.exists() or SetAside.objects.exists() or Stray.objects.exists())
+    assert [model.objects.count() for model in (Webhook, SetAside, Stray)] == [0, 0, 0]
 
 
 def test_an_event_that_raises_is_set_aside_and_its_neighbours_still_count(

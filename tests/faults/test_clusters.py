@@ -8,7 +8,7 @@ def test_a_real_cluster_sends_and_resends_with_nobody_watching(rig):
     workspace, sandbox = rig.workspace, rig.sandbox
     sandbox.withhold(*rig.phones[:3])
     rig.listen()
-    workspace.start("qcluster")
+    cluster = workspace.start("qcluster")
     rig.launch()
 
     def report_once(outcome, count):
@@ -29,6 +29,8 @@ def test_a_real_cluster_sends_and_resends_with_nobody_watching(rig):
     )
     assert report_once("delivered", 20)["recovered"] == 3
     assert len(sandbox.requests) == 23
+    cluster.terminate()
+    assert cluster.wait() == 0
 
 
 def test_clusters_on_several_hosts_share_one_rate_and_one_cap(postgresql, rig, tmp_path):

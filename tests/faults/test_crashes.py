@@ -1,4 +1,3 @@
-import json
 import os
 import signal
 import time
@@ -6,7 +5,6 @@ import time
 import pytest
 
 from tests.faults.rig import Rig, cluster_of, kill_group, web_of
-from tests.fixtures.workspace import wait_for
 
 DIE_AFTER = """
 import os, pydoc, signal
@@ -32,11 +30,6 @@ STEPS = [
     ("deliveries.sending.recording", "settle", 3),  # Recorded, not committed.
     ("deliveries.inbox.applying", "_note_heard", 1),  # Webhooks applied, not committed.
 ]
-IN_FLIGHT = """
-import json
-from deliveries.sending.callbacks import tag
-print(json.dumps([tag(a.pk, a.started_at) for a in Attempt.objects.filter(state="sending")]))
-"""
 
 
 def test_a_worker_killed_at_each_step_sends_nobody_twice_and_forgets_nobody(rig):
@@ -76,7 +69,7 @@ def test_a_second_worker_started_midway_sends_nobody_twice(rig):
     assert sorted(request.to for request in rig.sandbox.requests) == rig.phones
 
 
-@pytest.mark.parametrize("command", ["work", "qcluster", "serve"])
+@pytest.mark.parametrize("command", ["work", "serve"])
 def test_sigterm_strands_nothing(rig, command):
     rig = rig(people=2000, latency=0.3)
     rig.launch()
@@ -84,8 +77,7 @@ def test_sigterm_strands_nothing(rig, command):
     rig.wait_for_sends(40)
     process.signal_group(signal.SIGTERM)
     process.wait()
-    # A bare cluster's first process does not wait for its workers when the whole group is told.
-    wait_for(lambda: not json.loads(rig.workspace.python(IN_FLIGHT)), "the last answers", 20)
+    assert rig.workspace.python("print(Attempt.objects.filter(state='sending').count())") == "0"
     outcomes = rig.workspace.json("campaign", "report", "sale", "--json")["outcomes"]
     assert outcomes["accepted"] == len(rig.sandbox.taken) == 2000 - outcomes["queued"] < 2000
 

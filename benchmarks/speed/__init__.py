@@ -1,0 +1,1 @@
+"""How fast Reprise is. Each part runs in a scratch workspace that `benchmarks` makes for it."""

@@ -1,0 +1,89 @@
+"""One workspace of a given size: import, launch, send, export, and then every main page."""
+
+import threading
+import time
+from datetime import timedelta
+
+from django.db import connection
+from django.db.models import F
+from django.db.models.functions import Mod
+from django.utils import timezone
+
+from benchmarks.speed import pages
+from benchmarks.speed.bench import Bench, Cost, measure, say
+from campaigns.models import Number
+from contacts.models import Contact
+from deliveries.models import Attempt, Delivery
+
+# The workers would enrol and send together. This enrols alone, so that each has its own figure.
+LAUNCH = """
+from django.utils import timezone
+from deliveries import steering
+from deliveries.runs import enrolment
+steering.launch(Campaign.objects.get(), "benchmark")
+while enrolment.enrol_next(timezone.now()):
+    pass
+"""
+
+
+def main(size: str) -> None:
+    bench, people = Bench(), int(size)
+    idle = measure("shell", "--command", "pass")
+
+    def report(label: str, cost: Cost) -> None:
+        each = (cost.seconds - idle.seconds) / people * 1e6
+        say(label, f"{cost.seconds:,.1f} s, {each:,.0f} µs a person, {cost.megabytes:,.0f} MB")
+
+    tag, cost = bench.import_people(people)
+    report("Import", cost)
+    campaign = bench.draft(tag)
+    report("Launch", measure("shell", "--command", LAUNCH))
+    threading.Thread(target=_stand_in_for_webhooks, daemon=True).start()
+    report("Send", measure("work"))
+    if (
+        len({request.to for request in bench.sandbox.taken}) != people
+        or len(bench.ticks()) != people
+    ):
+        raise RuntimeError("Not everyone was sent exactly one message.")
+    report("Export", measure("campaign", "export", campaign.slug))
+
+    _make_up_results()
+    pages.time_all(campaign, bench.draft(tag, "next"))
+
+
+def _stand_in_for_webhooks() -> None:
+    """No statuses come in this part, and sending would hold for want of them."""
+    while True:
+        Number.objects.update(unheard=0, unheard_since=None)
+        connection.close()
+        time.sleep(30)
+
+
+def _make_up_results() -> None:
+    """Of each hundred: 60 read, 31 more delivered, 7 withheld, one undeliverable and one failed."""
+    now = timezone.now()
+    shares = [
+        ((0, 59), "delivered", "delivered", None),
+        ((60, 90), "delivered", "delivered", None),
+        ((91, 97), "retry_scheduled", "withheld", 131049),
+        ((98, 98), "undeliverable", "undeliverable", 131026),
+        ((99, 99), "failed", "failed", 132012),
+    ]
+    for span, outcome, state, code in shares:
+        both = {"error_code": code, "delivered_at": None if code else now}
+        both["read_at"] = now if span[0] == 0 else None
+        Attempt.objects.alias(lot=Mod("contact_id", 100)).filter(lot__range=span).update(
+            state=state, failed_at=now if code else None, **both
+        )
+        Delivery.objects.alias(lot=Mod("contact_id", 100)).filter(lot__range=span).update(
+            outcome=outcome,
+            billable=not code,
+            withheld_at=now if state == "withheld" else None,
+            due_at=F("sent_at") + timedelta(days=1) if state == "withheld" else None,
+            **both,
+        )
+    readers = Contact.everyone.alias(lot=Mod("pk", 100)).filter(lot__lt=60)
+    readers.update(last_read_at=now, last_engaged_at=now)
+    if connection.vendor == "postgresql":
+        # What autovacuum would have done while the statuses came in.
+        connection.cursor().execute("VACUUM ANALYZE")
