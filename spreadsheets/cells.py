@@ -48,7 +48,7 @@ def join_list(items: Iterable[str]) -> str:
 
 def split_list(text: str) -> list[str]:
     """The items between commas, semicolons, bars or Google's `:::`. Quotes keep one whole."""
-    items = []
+    items: list[str] = []
     for quoted, bare in _ITEM.findall(text):
         items += [quoted.replace('""', '"')] if quoted else bare.split(":::")
     return [item.strip() for item in items if item.strip()]

@@ -25,6 +25,7 @@ _NOT_TABLES = {
     r"\[\s*\{|\{\s*\n": "one JSON document",
 }
 _JSON_LINES = re.compile(r'\s*(?:(?:```|#|//)[^\r\n]*[\r\n]\s*)*\{[ \t]*"')
+_ROW = re.compile(r"[^\w#`/]*\w")
 _BINARY = re.compile(r"[\x01-\x08\x0e-\x19]")
 
 
@@ -110,18 +111,31 @@ class Table:
         start = self._text.read(64 * 1024).removeprefix("\ufeff")
         _refuse_other_kinds(start)
         if not separator and _JSON_LINES.match(start):
+            self._count_lines()
             self._find_keys()
         else:
             self.layout.separator = separator or _separator(start)
             self._find_header()
+            self._count_lines()
         open_quotes = 0
         for number, cells, fault in self._records(Bookmark()):
-            if number >= self.layout.first_row and tidy("".join(cells)):
+            if number >= self.layout.first_row and any(map(tidy, cells)):
                 self.layout.rows += 1
                 limits.check_shape(self.layout.rows, 0)
             open_quotes += fault == records.OPEN_QUOTE
             if open_quotes > MAX_OPEN_QUOTES:
                 raise Unreadable(f"Row {number}, like many before it, is broken. {fault}")
+
+    def _count_lines(self) -> None:
+        """Refuse too many rows without parsing them, for as long as each line is one row."""
+        self._text.seek(0)
+        rows = 1 - self.layout.first_row
+        while block := self._text.read(limits.MEGABYTE) + self._text.readline(limits.MAX_LINE):
+            lines = block.replace("\r", "\n").split("\n")
+            if '"' in block and any(line.count('"') % 2 for line in lines):
+                return
+            rows += sum(map(bool, map(_ROW.match, lines)))
+            limits.check_shape(rows, 0)
 
     def _find_keys(self) -> None:
         self._text.seek(0)

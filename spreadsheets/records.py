@@ -82,7 +82,7 @@ def _flat(record: object) -> dict[str, str]:
     """`{"fields": {"city": "Pune"}}` becomes the column `fields.city`."""
     if not isinstance(record, dict):
         raise ValueError("not an object")
-    values = {}
+    values: dict[str, str] = {}
     for key, value in record.items():
         if isinstance(value, dict):
             values |= {f"{key}.{name}": as_text(inner) for name, inner in value.items()}

@@ -50,7 +50,9 @@ class Plan:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"roles": [Role(role) for role in stored["roles"]]})
+        plan = cls(**stored)
+        plan.roles = [Role(role) for role in plan.roles]
+        return plan
 
     def columns(self, *roles: Role) -> list[int]:
         return [index for index, role in enumerate(self.roles) if role in roles]

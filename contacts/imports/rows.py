@@ -108,7 +108,7 @@ class Reader:
 
     def _answer(self, cells: list[str]) -> tuple[Answer, int]:
         """The most cautious of the row's answers, and its column."""
-        if _has_digit(self._cell(cells, Role.OPT_OUT_AT)):
+        if (stopped := self._cell(cells, Role.OPT_OUT_AT)) and _has_digit(stopped):
             return Answer.OPTED_OUT, self.single[Role.OPT_OUT_AT]
         said = (
             (answers.read(cells[i], asks_opt_out=self.plan.roles[i] is Role.OPT_OUT), i)

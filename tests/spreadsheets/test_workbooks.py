@@ -5,7 +5,6 @@ import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from python_calamine import CalamineWorkbook
 
 from spreadsheets import Unreadable, limits, sheets

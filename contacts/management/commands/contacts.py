@@ -84,7 +84,10 @@ class Command(BaseCommand):
             for piece in _as_json(job):
                 self.stdout.write(piece, ending="")
         else:
-            self.stdout.write("\n".join(_as_text(job)))
+            # A reason quotes the file, in letters that the terminal's encoding may lack.
+            encoding = getattr(self.stdout, "encoding", None) or "utf-8"
+            text = "\n".join(_as_text(job))
+            self.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
         for note in notes:
             self.stderr.write(note, style_func=str)
         if job.dry_run:

@@ -198,6 +198,13 @@ def test_queries_do_not_grow_with_the_rows_of_a_chunk(run_import, django_assert_
         assert run_import("phone,name,tags,consent\n" + rows)["created"] == 400
 
 
+def test_the_summary_survives_a_terminal_without_the_files_letters(db, tmp_path):
+    (path := tmp_path / "a.csv").write_text(f"phone\n{MIRA}\nमीरा\n", encoding="utf-8")
+    out = io.TextIOWrapper(io.BytesIO(), encoding="ascii", write_through=True)
+    call_command("contacts", "import", path, "--consent", "shop", stdout=out)
+    assert b"Row 3 rejected" in out.buffer.getvalue()
+
+
 def test_the_summary_names_bad_rows_and_the_missing_opt_in(db, tmp_path):
     (path := tmp_path / "a.csv").write_text(f"phone,Accepts SMS Marketing\n{MIRA},yes\n123,no\n")
     call_command("contacts", "import", path, stdout=(out := io.StringIO()), stderr=out)
