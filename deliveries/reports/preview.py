@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 
 from campaigns.composer import Composer
 from campaigns.models import Campaign, Policy
@@ -133,11 +133,10 @@ def _start(campaign: Campaign, now: datetime) -> datetime:
 
 
 def _chunks(contacts: QuerySet[Contact]) -> Iterator[list[Contact]]:
-    ids = contacts.order_by("pk").values_list("pk", flat=True)
-    after = 0
-    while (first := ids.filter(pk__gt=after).first()) is not None:
-        after = first + IDS_A_CHUNK
-        yield list(contacts.filter(pk__range=(first, after)).order_by("pk"))
+    last_id = Contact.everyone.aggregate(id=Max("pk"))["id"] or 0
+    for after in range(0, last_id, IDS_A_CHUNK):
+        if chunk := contacts.filter(pk__gt=after, pk__lte=after + IDS_A_CHUNK).order_by("pk"):
+            yield list(chunk)
 
 
 def _sample(members: QuerySet[Contact], size: int, wanted: int) -> list[Contact]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from itertools import islice
 from typing import Any, TypeVar, cast
 
@@ -103,6 +104,7 @@ def _adapter(field: Field, db: BaseDatabaseWrapper) -> Callable[[Any], Any] | No
     return lambda value: field.get_db_prep_save(value, db)
 
 
+@lru_cache(maxsize=64)  # A batch holds the same few times over and over.
 def _sqlite_time(moment: datetime) -> str:
     return str(moment.astimezone(UTC).replace(tzinfo=None))
 
