@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from importlib import resources
 from typing import Any
 
 import phonenumbers
@@ -16,6 +15,7 @@ from optouts.ledger import LONGEST_TEXT
 from spreadsheets import Row, limits, phone_columns
 from spreadsheets.cells import join_list, split_list, tidy
 from spreadsheets.headers import Role
+from whatsapp import countries
 
 EXAMPLES = 3
 _OPTION = re.compile(r" \(--[a-z-]+\)")
@@ -53,8 +53,7 @@ class UploadForm(forms.Form):
 
 
 def _countries() -> list[tuple[str, str]]:
-    table = resources.files("tzdata.zoneinfo").joinpath("iso3166.tab").read_text("utf-8")
-    names = dict(re.findall(r"^([A-Z]{2})\t(.+)", table, re.MULTILINE))
+    names = countries.names()
     named = sorted((names.get(code, code), code) for code in phonenumbers.SUPPORTED_REGIONS)
     return [
         ("", "None: they all have one"),
