@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.apps import AppConfig
+from django.apps import AppConfig, apps
 from django.db import connection
 from django.db.models.signals import post_migrate
 
@@ -17,5 +17,6 @@ class ProjectConfig(AppConfig):
             if "auth_group" in connection.introspection.table_names():
                 roles.install()
 
-        # This app is installed last, so by its turn every permission exists.
-        post_migrate.connect(seed, sender=self, weak=False)
+        # By the last app's turn, every permission exists.
+        *_, last = apps.get_app_configs()
+        post_migrate.connect(seed, sender=last, weak=False)

@@ -60,13 +60,13 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "axes",
-    "django_q",
     "ninja",
     "optouts",
     "contacts",
     "campaigns",
     "deliveries",
     "config",
+    "django_q",  # After config, whose `qcluster` command stands in for its own.
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -1,6 +1,6 @@
 """Who did what, newest first."""
 
-from typing import Any
+from typing import Any, cast
 
 from django.contrib import admin
 from django.contrib.admin.models import LogEntry
@@ -22,7 +22,7 @@ class AuditLogAdmin(ReadOnlyAdmin):
     search_fields = ("object_repr", "change_message", "user__username")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": "Audit log"})
+        return cast(HttpResponse, super().changelist_view(request, {"title": "Audit log"}))
 
     @admin.display(description="When", ordering="pk")
     def when(self, entry: LogEntry) -> str:

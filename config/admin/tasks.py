@@ -2,6 +2,7 @@
 
 from django.contrib import admin
 from django.utils.html import format_html
+from django_q import admin as originals  # noqa: F401 (registers the pages that we replace)
 from django_q.models import Failure, OrmQ, Schedule, Success
 
 from config import logs

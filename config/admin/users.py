@@ -35,7 +35,8 @@ class NewPasswordForm(AdminPasswordChangeForm):
 
 @admin.register(User)
 class UserAdmin(auth.UserAdmin[User], ModelAdmin):
-    form = forms.ModelForm
+    # Not Django's own, which shows part of the password's hash.
+    form = forms.ModelForm[User]
     add_form = UserCreationForm
     add_form_template = None
     change_password_form = NewPasswordForm

@@ -30,7 +30,7 @@ def require_known(migrations: Iterable[Migration]) -> None:
 
 def models_at(migrations: list[Migration]) -> list[type[Model]]:
     """Every model that a backup holds, many-to-many tables included."""
-    state = MigrationLoader(None).project_state(migrations)  # type: ignore[arg-type]
+    state = MigrationLoader(None).project_state(migrations)
     return [
         model
         for model in state.apps.get_models(include_auto_created=True)

@@ -1,7 +1,6 @@
 """The processes that make up a running Reprise."""
 
 import logging
-import signal
 
 from django.conf import settings
 from django.db import Error, connection
@@ -19,11 +18,7 @@ def web(host: str, port: int) -> Child:
 
 
 def cluster() -> Child:
-    # The first process of `qcluster` does no work, and on SIGTERM it can wait for ever on a
-    # sentinel that the same signal has ended. The workers get SIGTERM and finish their sends.
-    return Child(
-        "worker cluster", python("config", "qcluster"), pulse=_heartbeat, stop_signal=signal.SIGKILL
-    )
+    return Child("worker cluster", python("config", "qcluster"), pulse=_heartbeat)
 
 
 def command(name: str, *args: object) -> Child:

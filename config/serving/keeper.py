@@ -1,10 +1,10 @@
 """Leads one process group, and sees that none of it outlives the supervisor.
 
-    python -m config.serving.keeper GRACE SIGNAL COMMAND...
+    python -m config.serving.keeper GRACE COMMAND...
 
 Standard input is a pipe from the supervisor, which closes however the supervisor ends. When it
-does, or when the command exits, the command gets SIGNAL and the rest of its group gets SIGTERM.
-Whatever is left after GRACE seconds is killed.
+does, or when the command exits, the whole group gets SIGTERM. Whatever is left after GRACE
+seconds is killed.
 """
 
 import os
@@ -14,7 +14,7 @@ import subprocess
 import sys
 
 
-def keep(grace: float, stop_signal: int, command: list[str]) -> None:
+def keep(grace: float, command: list[str]) -> None:
     signals: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, _: signals.append(number))
     # Every fork of the command inherits this pipe, so it closes when the last of them has ended.
@@ -24,8 +24,6 @@ def keep(grace: float, stop_signal: int, command: list[str]) -> None:
 
     while process.poll() is None and not signals and not _closes(sys.stdin.fileno(), within=0.2):
         pass
-    if stop_signal != signal.SIGTERM:
-        process.send_signal(stop_signal)
     os.killpg(os.getpid(), signal.SIGTERM)
     os.killpg(os.getpid(), signal.SIGCONT)
     if _closes(all_ended, within=grace):
@@ -39,4 +37,4 @@ def _closes(pipe: int, within: float) -> bool:
 
 
 if __name__ == "__main__":
-    keep(float(sys.argv[1]), int(sys.argv[2]), sys.argv[3:])
+    keep(float(sys.argv[1]), sys.argv[2:])

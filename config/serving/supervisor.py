@@ -26,7 +26,6 @@ class Child:
     stall_seconds: float = 45
     # Long enough for a send that has begun to time out and be recorded.
     grace_seconds: float = 35
-    stop_signal: signal.Signals = signal.SIGTERM
 
 
 def python(module: str, *args: object) -> list[str]:
@@ -66,12 +65,7 @@ class Run:
         self.stopping = False
         roots = [str(Path(__file__).resolve().parents[2]), os.environ.get("PYTHONPATH", "")]
         self.keeper = subprocess.Popen(
-            python(
-                "config.serving.keeper",
-                child.grace_seconds,
-                child.stop_signal.value,
-                *child.command,
-            ),
+            python("config.serving.keeper", child.grace_seconds, *child.command),
             stdin=subprocess.PIPE,
             start_new_session=True,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, roots))},

@@ -1,7 +1,6 @@
 """Who may open each address under /admin/. An address that is not in the table fails a test."""
 
 import re
-from html import unescape
 from io import BytesIO
 
 import pytest
@@ -9,7 +8,7 @@ from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import Group
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from django.urls import URLResolver, get_resolver, reverse
+from django.urls import URLResolver, get_resolver, resolve, reverse
 from django.utils import timezone
 from django_q.models import OrmQ, Schedule, Task
 from django_q.tasks import async_task
@@ -207,9 +206,6 @@ def test_a_role_sees_its_own_menu_and_no_link_that_it_cannot_follow(client, addr
     assert [section["title"] for section in menu if section["items"]] == MENUS[role]
 
     pages = [item["link"] for section in menu for item in section["items"]]
-    links = {
-        unescape(link)
-        for page in pages
-        for link in re.findall(r'href="(/admin/[^"#]*)', client.get(page).text)
-    }
-    assert {link: code for link in links if (code := client.get(link).status_code) >= 400} == {}
+    html = "".join(client.get(page).text for page in pages)
+    linked = {resolve(path).view_name for path in re.findall(r'href="(/admin/[^"#?]*)', html)}
+    assert {name for name in linked - SELF_GUARDED if role not in ALLOWED[name]} == set()

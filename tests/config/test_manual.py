@@ -23,7 +23,7 @@ def test_every_command_and_option_is_documented_and_every_documented_option_exis
     found = dict(
         command
         for name, app in get_commands().items()
-        if app in OUR_APPS
+        if app in OUR_APPS and name != "qcluster"
         for command in commands(name, load_command_class(app, name).create_parser("", name))
     )
     reference = (ROOT / "docs/commands.md").read_text()

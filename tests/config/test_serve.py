@@ -66,3 +66,9 @@ def test_serve_replaces_what_dies_and_leaves_nothing_when_killed(workspace):
     serve.kill()
     wait_for(lambda: not any(map(is_running, groups(serve, "(?:server|cluster)"))), "all to end")
     assert workspace.status("/healthz") is None
+
+
+def test_a_bare_cluster_ends_when_its_whole_group_is_told_to(workspace):
+    cluster = workspace.start("qcluster")
+    wait_for(lambda: workspace.python("print(Heartbeat.objects.count())") == "1", "a heartbeat")
+    assert cluster.stop() == 0

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -18,18 +19,18 @@ class Command(BaseCommand):
     @as_command_error()
     def handle(self, **_: Any) -> None:
         if settings.KEY_FILE:
-            self._replace_generated_key()
+            self._replace_generated_key(settings.KEY_FILE)
             self.stdout.write("The generated key is replaced. Restart Reprise, and sign in again.")
         else:
             keyring.rewrap()
             self.stdout.write("The database now uses SECRET_KEY. Remove SECRET_KEY_FALLBACKS.")
         audit.log(audit.COMMAND_LINE, Policy.load(), "Rotated the secret key.")
 
-    def _replace_generated_key(self) -> None:
-        new, old = keyfile.new_key(), keyfile.load(settings.KEY_FILE)
+    def _replace_generated_key(self, key_file: Path) -> None:
+        new, old = keyfile.new_key(), keyfile.load(key_file)
         # The file holds both keys until the database has changed, so a crash locks nobody out.
-        keyfile.replace(settings.KEY_FILE, [new, *old])
+        keyfile.replace(key_file, [new, *old])
         settings.SECRET_KEY = new
         settings.SECRET_KEY_FALLBACKS = [*old, *settings.SECRET_KEY_FALLBACKS]
         keyring.rewrap()
-        keyfile.replace(settings.KEY_FILE, [new])
+        keyfile.replace(key_file, [new])
