@@ -11,8 +11,7 @@ from django.utils import timezone
 from contacts import details
 from contacts.engagement import tier
 from contacts.imports.guessing import PROBLEM_COLUMNS
-from contacts.models import Contact
-from contacts.tagging import Tagging
+from contacts.models import Contact, Tagging
 from optouts import people
 from optouts.common.keyring import digest
 from optouts.models import ConsentEvent, Source

@@ -4,14 +4,13 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
-from contacts.models import Contact, Tag
+from contacts.models import Contact, Tag, Tagging
 from optouts.common.bulk import chunks, insert_rows
 from optouts.common.refusals import Refusal
 from optouts.text import storable
 
 CHUNK = 5000
 LONGEST = 100
-Tagging = Contact.tags.through
 
 
 def find(name: str) -> Tag | None:

@@ -11,8 +11,7 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 
 from contacts.details import Details
-from contacts.models import Contact, Tag
-from contacts.tagging import Tagging
+from contacts.models import Contact, Tag, Tagging
 from optouts import ledger
 from optouts.common.bulk import chunks, insert_rows, update_rows
 from optouts.ledger import Entry

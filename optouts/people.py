@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import attrgetter
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Q
 from django.utils import timezone
 
@@ -18,6 +19,7 @@ from optouts.standing import Event, Standing, fold, stops_in_force
 CHUNK = 1000
 WIDTH = {"": 0, Scope.MARKETING: 1, Scope.ALL: 2}
 STATE = ["address", "is_alias", "opted_in", "own", "meta", "stopped_at", "source", "campaign"]
+_state = attrgetter(*STATE)
 
 
 @dataclass(eq=False)
@@ -82,6 +84,8 @@ def _lock(addresses: dict[str, str]) -> People:
         wanted = Consent.objects.filter(key__in=keys - tried).order_by("key")
         rows.update({row.key: row for row in wanted.select_for_update()})
         tried |= keys
+        if not connection.features.has_select_for_update:
+            break  # SQLite has one writer at a time.
 
     owners = {alias.key: alias.person for alias in aliases}
     members = defaultdict(list)
@@ -112,7 +116,3 @@ def _save(people: People, before: dict[str, tuple[object, ...]], now: datetime) 
     changed = [row for key, row in people.rows.items() if _state(row) != before[key]]
     update_rows(changed, [*STATE, "changed_at"])
     insert_rows(Notice, ["address", "scope"], sorted(notices))
-
-
-def _state(row: Consent) -> tuple[object, ...]:
-    return tuple(getattr(row, name) for name in STATE)

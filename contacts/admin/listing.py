@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 
 from contacts import exports, tagging
 from contacts.engagement import Tier, tier, tier_filter
-from contacts.models import Contact, Segment, Tag
+from contacts.models import Contact, Segment, Tag, Tagging
 from optouts import aliases, ledger, typed
 from optouts.common import audit
 from optouts.common.downloads import download
@@ -22,6 +22,8 @@ from optouts.common.pages import page, render_page, staff
 from optouts.common.paging import keyset
 from optouts.common.refusals import Refusal
 from optouts.templatetags.reprise import people
+
+LARGE_TAG = 200_000
 
 
 class Filters(forms.Form):
@@ -51,7 +53,7 @@ class Filters(forms.Form):
         asked, now = self.cleaned_data, timezone.now()
         found = asked["segment"].contacts(now) if asked["segment"] else Contact.objects.all()
         if asked["tag"]:
-            found = found.filter(tags=asked["tag"])
+            found = found.filter(_tagged(asked["tag"]))
         if asked["tier"]:
             found = found.filter(tier_filter(asked["tier"], now))
         return found.filter(_search(asked["q"])) if asked["q"] else found
@@ -115,6 +117,14 @@ def described(contacts: list[Contact]) -> list[tuple[Contact, ledger.Standing, T
         (c, standings[c.value("phone")], tier(c.last_engaged_at, c.marketing_delivered, now))
         for c in contacts
     ]
+
+
+def _tagged(tag: Tag) -> Q:
+    """SQLite sorts all of a join to give one page, so a large tag is tested row by row instead."""
+    taggings = Tagging.objects.filter(tag=tag)
+    if taggings[LARGE_TAG:].exists():
+        return Q(Exists(taggings.filter(contact=OuterRef("pk"))))
+    return Q(tags=tag)
 
 
 def _search(text: str) -> Q:

@@ -10,7 +10,7 @@ from django.utils.text import capfirst
 from unfold.admin import ModelAdmin
 
 from contacts import tagging
-from contacts.models import Tag
+from contacts.models import Tag, Tagging
 from optouts.templatetags.reprise import people
 
 
@@ -33,7 +33,7 @@ class TagAdmin(ModelAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Tag]:
         # A subquery, so that only the tags on this page are counted.
-        size = tagging.Tagging.objects.filter(tag=OuterRef("pk")).values(
+        size = Tagging.objects.filter(tag=OuterRef("pk")).values(
             n=Func(template="COUNT(*)", output_field=IntegerField())
         )
         return Tag.objects.annotate(size=Subquery(size))

@@ -14,6 +14,48 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Contact",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("phone", models.CharField(max_length=20, null=True, unique=True)),
+                ("name", models.CharField(blank=True, max_length=255)),
+                ("fields", models.JSONField(blank=True, default=dict)),
+                ("language", models.CharField(blank=True, max_length=16)),
+                ("time_zone", models.CharField(blank=True, max_length=64)),
+                ("country", models.CharField(blank=True, editable=False, max_length=2)),
+                ("number_zones", models.TextField(blank=True, editable=False)),
+                (
+                    "created_at",
+                    models.DateTimeField(
+                        default=contacts.models.contacts.current_time,
+                        editable=False,
+                        verbose_name="added",
+                    ),
+                ),
+                ("erased_at", models.DateTimeField(editable=False, null=True)),
+                ("last_wrote_at", models.DateTimeField(editable=False, null=True)),
+                ("last_read_at", models.DateTimeField(editable=False, null=True)),
+                ("last_replied_at", models.DateTimeField(editable=False, null=True)),
+                ("last_clicked_at", models.DateTimeField(editable=False, null=True)),
+                ("last_engaged_at", models.DateTimeField(editable=False, null=True)),
+                ("last_withheld_at", models.DateTimeField(editable=False, null=True)),
+                ("withheld_streak", models.PositiveIntegerField(default=0, editable=False)),
+                ("undeliverable_streak", models.PositiveIntegerField(default=0, editable=False)),
+                ("last_undeliverable_at", models.DateTimeField(editable=False, null=True)),
+                ("undeliverable_cleared_at", models.DateTimeField(editable=False, null=True)),
+                ("marketing_delivered", models.PositiveIntegerField(default=0, editable=False)),
+            ],
+            options={
+                "permissions": [("export_contact", "Can export contacts")],
+                "default_permissions": ["view", "add", "change"],
+            },
+        ),
+        migrations.CreateModel(
             name="Segment",
             fields=[
                 (
@@ -208,7 +250,7 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Contact",
+            name="Tagging",
             fields=[
                 (
                     "id",
@@ -216,42 +258,34 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("phone", models.CharField(max_length=20, null=True, unique=True)),
-                ("name", models.CharField(blank=True, max_length=255)),
-                ("fields", models.JSONField(blank=True, default=dict)),
-                ("language", models.CharField(blank=True, max_length=16)),
-                ("time_zone", models.CharField(blank=True, max_length=64)),
-                ("country", models.CharField(blank=True, editable=False, max_length=2)),
-                ("number_zones", models.TextField(blank=True, editable=False)),
                 (
-                    "created_at",
-                    models.DateTimeField(
-                        default=contacts.models.contacts.current_time,
-                        editable=False,
-                        verbose_name="added",
+                    "contact",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="contacts.contact",
                     ),
                 ),
-                ("erased_at", models.DateTimeField(editable=False, null=True)),
-                ("last_wrote_at", models.DateTimeField(editable=False, null=True)),
-                ("last_read_at", models.DateTimeField(editable=False, null=True)),
-                ("last_replied_at", models.DateTimeField(editable=False, null=True)),
-                ("last_clicked_at", models.DateTimeField(editable=False, null=True)),
-                ("last_engaged_at", models.DateTimeField(editable=False, null=True)),
-                ("last_withheld_at", models.DateTimeField(editable=False, null=True)),
-                ("withheld_streak", models.PositiveIntegerField(default=0, editable=False)),
-                ("undeliverable_streak", models.PositiveIntegerField(default=0, editable=False)),
-                ("last_undeliverable_at", models.DateTimeField(editable=False, null=True)),
-                ("undeliverable_cleared_at", models.DateTimeField(editable=False, null=True)),
-                ("marketing_delivered", models.PositiveIntegerField(default=0, editable=False)),
                 (
-                    "tags",
-                    models.ManyToManyField(blank=True, related_name="contacts", to="contacts.tag"),
+                    "tag",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="contacts.tag",
+                    ),
                 ),
             ],
             options={
-                "permissions": [("export_contact", "Can export contacts")],
-                "default_permissions": ["view", "add", "change"],
+                "db_table": "contacts_contact_tags",
+                "default_permissions": (),
             },
+        ),
+        migrations.AddField(
+            model_name="contact",
+            name="tags",
+            field=models.ManyToManyField(
+                blank=True, related_name="contacts", through="contacts.Tagging", to="contacts.tag"
+            ),
         ),
         migrations.CreateModel(
             name="TagTest",
@@ -406,6 +440,14 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(fields=("number", "job"), name="seen_once")
                 ],
             },
+        ),
+        migrations.AddIndex(
+            model_name="tagging",
+            index=models.Index(fields=["tag", "contact"], name="tagging_by_tag"),
+        ),
+        migrations.AddConstraint(
+            model_name="tagging",
+            constraint=models.UniqueConstraint(fields=("contact", "tag"), name="tagged_once"),
         ),
         migrations.AddIndex(
             model_name="contact",

@@ -1,4 +1,4 @@
-from contacts.models.contacts import Contact, Tag, Word
+from contacts.models.contacts import Contact, Tag, Tagging, Word
 from contacts.models.imports import Import, RowProblem, SeenPhone, UploadPiece
 from contacts.models.segments import Exclusion, FieldTest, Segment, TagTest
 
@@ -12,6 +12,7 @@ __all__ = [
     "Segment",
     "Tag",
     "TagTest",
+    "Tagging",
     "UploadPiece",
     "Word",
 ]

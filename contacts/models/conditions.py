@@ -10,7 +10,7 @@ from typing import ClassVar
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
 
-from contacts.models.contacts import Contact, Word
+from contacts.models.contacts import Tagging, Word
 from contacts.models.fields import FieldCondition
 from contacts.models.tiers import WINDOW, tier_filter
 from optouts.models import Consent
@@ -118,8 +118,7 @@ def _since(column: str, now: datetime, days: int) -> Q:
 
 
 def _tagged(tags: Sequence[int]) -> Q:
-    taggings = Contact.tags.through.objects
-    return Q(Exists(taggings.filter(contact=OuterRef("pk"), tag__in=tags)))
+    return Q(Exists(Tagging.objects.filter(contact=OuterRef("pk"), tag__in=tags)))
 
 
 def _consent(state: str) -> Q:

@@ -41,7 +41,7 @@ class Contact(models.Model):
     time_zone = models.CharField(max_length=64, blank=True)
     country = models.CharField(max_length=2, blank=True, editable=False)
     number_zones = models.TextField(blank=True, editable=False)
-    tags = models.ManyToManyField(Tag, related_name="contacts", blank=True)
+    tags = models.ManyToManyField(Tag, through="Tagging", related_name="contacts", blank=True)
     created_at = models.DateTimeField("added", default=current_time, editable=False)
     erased_at = models.DateTimeField(null=True, editable=False)
 
@@ -97,6 +97,21 @@ class Contact(models.Model):
         if field == "first_name" and not value.strip():
             return next(iter(self.name.split()), "")
         return value
+
+
+class Tagging(models.Model):
+    contact = models.ForeignKey(Contact, models.CASCADE, db_index=False)
+    tag = models.ForeignKey(Tag, models.CASCADE, db_index=False)
+
+    class Meta:
+        db_table = "contacts_contact_tags"
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["contact", "tag"], name="tagged_once")]
+        # Enrolment reads a tag's people a range of ids at a time.
+        indexes = [models.Index(fields=["tag", "contact"], name="tagging_by_tag")]
+
+    def __str__(self) -> str:
+        return f"Tagging {self.pk}"
 
 
 class Word(models.Model):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import models
-from django.db.models import BooleanField, Case, F, FloatField, Func, Q, TextField, Value, When
+from django.db.models import BooleanField, F, FloatField, Func, Q, TextField, Value
 from django.db.models.functions import Cast, Left, Lower, StrIndex
 from django.db.models.lookups import Exact, GreaterThan, LessThan, Regex
 
@@ -45,6 +45,18 @@ class FieldText(Func):
         return f"COALESCE((SELECT value FROM JSON_EACH({column}) WHERE key = %s), '')", [self.key]
 
 
+class IfShaped(Func):
+    """A test that holds only for text of the right shape. PostgreSQL must not cast any other."""
+
+    template = "CASE WHEN %(expressions)s ELSE FALSE END"
+    arg_joiner = " THEN "
+    output_field = BooleanField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        # SQLite casts anything, and its patterns run in Python, so the cheap test goes first.
+        return IfShaped(*reversed(self.source_expressions)).as_sql(compiler, connection)
+
+
 @dataclass(frozen=True)
 class FieldCondition:
     field: str
@@ -78,13 +90,10 @@ class FieldCondition:
     def _compared(self, text: Func) -> Q:
         compare = GreaterThan if self.operator == Operator.ABOVE else LessThan
         if re.match(NUMBER, self.value):
-            shape, test = NUMBER, Q(compare(Cast(text, FloatField()), float(self.value)))
+            shape, test = NUMBER, compare(Cast(text, FloatField()), float(self.value))
         else:
-            shape, test = DATE, Q(compare(Left(text, len("2027-01-31")), self.value))
-        # CASE, since only that keeps PostgreSQL from casting text that is no number.
-        return Q(
-            Case(When(Regex(text, shape), then=test), default=False, output_field=BooleanField())
-        )
+            shape, test = DATE, compare(Left(text, len("2027-01-31")), self.value)
+        return Q(IfShaped(Regex(text, shape), test))
 
 
 def _either_case(letter: str) -> str:

@@ -56,7 +56,8 @@ class RuleAdmin(ModelAdmin):
 
     @admin.display(description="Phrases")
     def first_phrases(self, rule: Rule) -> str:
-        return Truncator(" · ".join(map(phrases.example, rule.phrases.splitlines()))).chars(70)
+        examples = filter(None, map(phrases.example, rule.phrases.splitlines()))
+        return Truncator(" · ".join(examples)).chars(60)
 
     @admin.display(description="What it does")
     def does(self, rule: Rule) -> str:

@@ -30,7 +30,7 @@ def default_rules() -> Iterator[dict[str, str]]:
         for key, (name, match, action, scope, reply) in RULES.items():
             yield {
                 "name": f"{language['name']}: {name}",
-                "phrases": "\n".join(language[key]).format_map(language["terms"]),
+                "phrases": "\n\n".join(language[key]).format_map(language["terms"]),
                 "match": match,
                 "action": action,
                 "scope": scope,

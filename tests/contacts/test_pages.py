@@ -4,6 +4,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from contacts import segments
+from contacts.admin import listing
 from contacts.models import Contact, Segment, Tag
 from optouts import ledger
 from tests.factories.campaigns import CampaignFactory
@@ -50,6 +51,13 @@ def test_contacts_are_found_by_number_name_tag_tier_and_segment(marketer):
         assert found(marketer, **query) == ["Élise"], query
         assert marketer.get(f"{CONTACTS}count/", query).text == "1 person"
     assert found(marketer, q="%") == found(marketer, q="\x00") == found(marketer, tag="x") == []
+
+
+def test_a_large_tag_lists_the_same_people_as_a_small_one(marketer, monkeypatch):
+    monkeypatch.setattr(listing, "LARGE_TAG", 0)
+    tag = ContactFactory(name="Asha", tags=["vip"]).tags.get()
+    ContactFactory(tags=["other"])
+    assert found(marketer, tag=tag.pk) == ["Asha"]
 
 
 @pytest.mark.parametrize("path", [CONTACTS, f"{CONTACTS}tag/", SEGMENTS])
@@ -131,8 +139,8 @@ def test_a_segment_comes_back_in_its_form_as_it_was_saved(marketer):
         "field_3": "Home City",
         "value_3": "Pune",
     }
-    listing = marketer.post(f"{SEGMENTS}new/", form, follow=True).context["rows"][-1][1]
-    assert "replied SI or YES; did not write to us in the last 24 hours; in BR or IN" in listing
+    summary = marketer.post(f"{SEGMENTS}new/", form, follow=True).context["rows"][-1][1]
+    assert "replied SI or YES; did not write to us in the last 24 hours; in BR or IN" in summary
     segment = segments.find("keen")
     before, path = segment.conditions(), f"{SEGMENTS}{segment.pk}/"
     shown = {f.name: f.value() for f in marketer.get(path).context["form"] if f.value() is not None}
