@@ -17,7 +17,7 @@ from optouts.common.bulk import update_rows
 
 def locked(contact_ids: Iterable[int | None]) -> dict[int, Contact]:
     """Lock these people. Whoever changes a person's deliveries or attempts does this first."""
-    contacts = Contact.everyone.filter(pk__in=set(contact_ids) - {None})
+    contacts = Contact.everyone.filter(pk__in=set(filter(None, contact_ids)))
     return {c.pk: c for c in contacts.select_for_update(no_key=True).order_by("pk")}
 
 

@@ -155,9 +155,8 @@ def _move_deliveries(
 ) -> None:
     # Meta taking a message that was in flight changes nothing above the attempt.
     changes = [c for c in changes if (c.was, c.attempt.state) != (State.SENDING, State.ACCEPTED)]
-    deliveries = list(
-        Delivery.objects.filter(pk__in={c.attempt.delivery_id for c in changes} - {None})
-    )
+    delivery_ids = {change.attempt.delivery_id for change in changes if change.attempt.delivery_id}
+    deliveries = list(Delivery.objects.filter(pk__in=delivery_ids))
     moved = {change.attempt.pk for change in changes if change.attempt.state != change.was}
     history: defaultdict[int | None, list[Attempt]] = defaultdict(list)
     for attempt in attempts:

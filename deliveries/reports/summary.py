@@ -12,11 +12,11 @@ from deliveries.rules.outcomes import Outcome, Reason
 
 MEASURES = {
     "withheld_ever": Count("withheld_at"),
-    "recovered": Count("outcome", filter=~Q(recovered_by="")),
+    "recovered": Count("recovered_by", filter=~Q(recovered_by="")),
     "read": Count("read_at"),
     "replied": Count("replied_at"),
     "opted_out": Count("opted_out_at"),
-    "billable": Count("outcome", filter=Q(billable=True)),
+    "billable": Count("billable", filter=Q(billable=True)),
 }
 
 
@@ -26,13 +26,14 @@ def report(campaign: Campaign) -> dict[str, Any]:
     reasons: dict[str, Counter[str]] = {}
     totals = dict.fromkeys(MEASURES, 0)
     # One query, so that the figures agree with each other while the campaign is sending.
-    groups = campaign.deliveries.values("outcome", "reason").order_by("outcome", "reason")
-    for group in groups.annotate(people=Count("*"), **{f"n_{k}": v for k, v in MEASURES.items()}):
-        outcomes[group["outcome"]] += group["people"]
-        if reason := shown_reason(group["outcome"], group["reason"], held=held):
-            reasons.setdefault(group["outcome"], Counter())[reason] += group["people"]
-        for name in totals:
-            totals[name] += group[f"n_{name}"]
+    groups = campaign.deliveries.values_list("outcome", "reason").order_by("outcome", "reason")
+    measures = {f"count_{name}": count for name, count in MEASURES.items()}
+    for outcome, stored, people, *counts in groups.annotate(people=Count("*"), **measures):
+        outcomes[outcome] += people
+        if reason := shown_reason(outcome, stored, held=held):
+            reasons.setdefault(outcome, Counter())[reason] += people
+        for name, count in zip(totals, counts, strict=True):
+            totals[name] += count
     return {
         "campaign": campaign.slug,
         "state": str(campaign.state),

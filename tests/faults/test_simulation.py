@@ -168,7 +168,7 @@ def test_the_promises_hold_through_weeks_of_anything(
     weeks = Weeks(shop, seed, monkeypatch)
     weeks.launch()
     weeks.play(turns=60)
-    shop.wait(days=8)
+    shop.wait(days=41)  # Every offer has ended, and the last phone is back on.
     weeks.post_some(share=1)
     weeks.work()
 
