@@ -1,8 +1,6 @@
 """The people behind a number. A cohort is both a query and the address of its list."""
 
 from dataclasses import dataclass
-from functools import cache
-from importlib import resources
 from urllib.parse import urlencode
 
 from django.db.models import Q, QuerySet
@@ -14,6 +12,7 @@ from deliveries.proof import rounds
 from deliveries.reports.measures import MEASURES, attempts_of_round
 from deliveries.reports.periods import Days
 from deliveries.rules.outcomes import Reason
+from whatsapp import countries
 
 
 @dataclass(frozen=True)
@@ -116,10 +115,4 @@ class Share:
 
 
 def country_name(code: str) -> str:
-    return _countries().get(code, code) or "Country not known"
-
-
-@cache
-def _countries() -> dict[str, str]:
-    table = resources.files("tzdata.zoneinfo").joinpath("iso3166.tab").read_text("utf-8")
-    return dict(line.split("\t")[:2] for line in table.splitlines() if not line.startswith("#"))
+    return countries.names().get(code, code) or "Country not known"

@@ -7,9 +7,10 @@ from decimal import Decimal
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from campaigns.composer import Composed, sketch
+from campaigns.composer import Composed
 from campaigns.models import Campaign
 from campaigns.prices import price_list
+from campaigns.sketches import sketch
 from campaigns.versions import versions_of
 from contacts.engagement import Tier, tier_filter
 from contacts.models import Contact

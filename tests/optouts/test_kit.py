@@ -38,6 +38,13 @@ def test_djangos_own_pages_name_the_zone():
     assert formats.localize(timezone.localtime(FRIDAY)) == "8 Jan 2027, 18:04 IST"
 
 
+def test_the_admins_own_lists_keep_their_heading_and_menu_button(admin_client):
+    html = admin_client.get("/admin/auth/user/").text
+
+    assert "<h1" in html
+    assert 'aria-label="Menu"' in html
+
+
 @pytest.mark.parametrize(
     ("part", "whole", "words"),
     [

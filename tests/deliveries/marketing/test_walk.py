@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from contacts.models import Contact
+from deliveries.reports import tallies
 from tests.factories.users import UserFactory
 from tests.fixtures.shop import Shop
 
@@ -53,7 +54,8 @@ def test_from_the_check_to_a_follow_up(sign_in, shop):
     assert Contact.objects.filter(tags__name="missed it").count() == 1
 
 
-def test_every_page_fits_a_phone_in_the_dark(sign_in, shop):
+def test_every_page_counts_in_the_background_and_fits_a_dark_phone(sign_in, shop, monkeypatch):
+    monkeypatch.setattr(tallies, "MANY_ROWS", 1)
     shop.sandbox.withhold(shop.people(3, name="W" * 80)[0].phone, times=1)
     shop.launch(slug="sale", name="W" * 120)
     shop.run()
@@ -64,4 +66,5 @@ def test_every_page_fits_a_phone_in_the_dark(sign_in, shop):
     for path in (*paths, "template-results/"):
         page.goto(f"/admin/{path}")
         expect(page.locator("html.dark h1")).to_be_visible()
+        expect(page.locator(".rp-loading")).to_have_count(0, timeout=30_000)
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path
