@@ -37,7 +37,7 @@ def afterwards(subject: Subject) -> Afterwards | None:
 
 def _why(attempt: Attempt, stops: list[Event]) -> str:
     if attempt.kind == Kind.CONFIRMATION:
-        return "The automatic answer to their message."
+        return "It answered a keyword of theirs, such as STOP."
     if attempt.kind == Kind.REPLY:
         return "An answer from staff, within 24 hours of their writing."
     covering = [

@@ -88,6 +88,8 @@ class Cause:
                 advice = "Each goes again 24 hours or more after WhatsApp held it back."
                 return About(Duty.RETRY, "They have had a lot of marketing lately", advice)
         title = Reason(self.reason).label if self.reason else self.outcome.label
+        if self.reason and self.outcome is Outcome.WITHHELD:
+            title = f"Not retried. {title}"
         return About(_BY_REASON.get(self.reason, Duty.RULES), title, reasons.advice(self.reason))
 
 

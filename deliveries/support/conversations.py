@@ -54,7 +54,12 @@ class Conversation:
 
     @property
     def is_handled(self) -> bool:
-        return all(line.reply.handled_at for line in self.lines if line.reply)
+        replies = [line.reply for line in self.lines if line.reply]
+        return all(reply.handled_at or reply.action in ANSWERED_BY_RULES for reply in replies)
+
+    @property
+    def said_stop(self) -> bool:
+        return said_stop(self.latest, self.standing)
 
 
 def in_window(now: datetime) -> QuerySet[Reply]:
@@ -76,6 +81,11 @@ def window_of(subject: Subject, now: datetime) -> Window | None:
     return _window(latest.number, latest.at, now) if latest else None
 
 
+def said_stop(latest: Reply | None, standing: Standing) -> bool:
+    """Their last word was to stop everything, so the open window is no invitation."""
+    return latest is not None and latest.action == Action.OPT_OUT and standing.blocks(False)
+
+
 def gather(replies: Sequence[Reply], now: datetime) -> list[Conversation]:
     """In the order given, in the same few queries however many there are."""
     if not replies:
@@ -92,6 +102,7 @@ def gather(replies: Sequence[Reply], now: datetime) -> list[Conversation]:
         window = _window(reply.number, wrote.get(key), now)
         found.setdefault(key, Conversation(reply, standings[reply.address], window))
         found[key].lines.append(Line(reply.at, reply))
+        found[key].latest = max(found[key].latest, reply, key=lambda one: one.pk)
 
     ours = Attempt.objects.filter(
         delivery=None, address__in=addresses, started_at__gte=min(reply.at for reply in replies)

@@ -22,7 +22,7 @@ WORDS = {
     ),
     Reason.NO_CONSENT: Words(
         "we had no record that {name} agreed to get messages",
-        "Import the opt-in with its source, and they will get later campaigns.",
+        "If they did agree, import the opt-in with its source. They then get later campaigns.",
     ),
     Reason.HOLDOUT: Words(
         "{name} was drawn for the holdout group, which gets nothing",

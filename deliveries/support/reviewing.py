@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Case, QuerySet, TextField, Value, When
+from django.db.models.functions import Concat
 from django.utils import timezone
 
 from deliveries import people
@@ -35,16 +36,18 @@ def mark(deliveries: QuerySet[Delivery], user: User, *, reviewed: bool, note: st
     values: dict[str, object] = {"reviewed_at": None, "reviewed_by": None}
     if reviewed:
         values = {"reviewed_at": timezone.now(), "reviewed_by": user}
-    count = _write(deliveries, values, note or None)
+    count = _write(deliveries, values, note)
     state = "reviewed" if reviewed else "not reviewed"
     audit.log(user, Delivery, f"Marked {counted(count, DELIVERIES)} as {state}.")
     return count
 
 
 def annotate(deliveries: QuerySet[Delivery], user: User, note: str) -> int:
-    """A blank note removes the one that is there."""
+    """Adds to what colleagues have noted, and never replaces it."""
+    if not note:
+        raise Refusal("Write the note first.")
     count = _write(deliveries, {}, note)
-    audit.log(user, Delivery, f"Changed the note on {counted(count, DELIVERIES)}.")
+    audit.log(user, Delivery, f"Added a note to {counted(count, DELIVERIES)}.")
     return count
 
 
@@ -53,7 +56,10 @@ def resend(deliveries: QuerySet[Delivery], user: User, *, accept_risk: bool) -> 
     refusals: Counter[str] = Counter()
     for delivery in Delivery.objects.filter(pk__in=resendable_ids(deliveries)).order_by("pk"):
         try:
-            positions.append(resends.ask(delivery, user, accept_risk=accept_risk))
+            with transaction.atomic():
+                positions.append(resends.ask(delivery, user, accept_risk=accept_risk))
+                # Should it fail again, someone must look again.
+                Delivery.objects.filter(pk=delivery.pk).update(reviewed_at=None, reviewed_by=None)
         except Refusal as refusal:
             refusals[str(refusal)] += 1
     refused = [f"{counted(n, 'message')} not queued. {why}" for why, n in refusals.most_common()]
@@ -70,21 +76,23 @@ def resendable_ids(deliveries: QuerySet[Delivery]) -> list[int]:
     return ids
 
 
-def _write(deliveries: QuerySet[Delivery], values: dict[str, object], note: str | None) -> int:
+def _write(deliveries: QuerySet[Delivery], values: dict[str, object], note: str) -> int:
     rows = list(deliveries.values_list("pk", "contact_id")[: MOST_MARKED + 1])
     if len(rows) > MOST_MARKED:
         raise Refusal(
             f"At most {MOST_MARKED:,} can be changed at a time. Narrow the list by campaign."
         )
+    added = Concat("note", Value(f"\n{note}"), output_field=TextField())
+    noted = Case(When(note="", then=Value(note)), default=added, output_field=TextField())
     for chunk in chunks(rows, 1000):
         with transaction.atomic():
             people.locked(contact_id for _, contact_id in chunk)
             chosen = Delivery.objects.filter(pk__in=[pk for pk, _ in chunk])
             if values:
                 chosen.update(**values)
-            if note is not None:
+            if note:
                 # Nothing is written down about a person who has been erased.
-                chosen.filter(contact__erased_at=None).update(note=note)
+                chosen.filter(contact__erased_at=None).update(note=noted)
     return len(rows)
 
 

@@ -21,6 +21,12 @@ _TONES: dict[str, str] = {
     State.THROTTLED: "neutral",
     State.GLITCH: "neutral",
 }
+_SAID = {
+    "text": "They wrote",
+    "button": "They tapped a button",
+    "interactive": "They tapped a button",
+    "reaction": "They reacted",
+}
 
 
 class Step(NamedTuple):
@@ -108,12 +114,13 @@ def _of_attempt(attempt: Attempt, *, with_text: bool) -> Entry:
         badge="Read" if attempt.read_at else attempt.get_state_display(),
         text=trouble_of(attempt),
         quote=attempt.text if with_text else "",
-        steps=tuple(sorted(_steps(attempt), key=lambda step: step.at)),
+        steps=tuple(_steps(attempt)),
         attempt=attempt,
     )
 
 
 def _steps(attempt: Attempt) -> Iterable[Step]:
+    """In the order that they happen. Meta's times are whole seconds, so they cannot be sorted."""
     times = {
         "Held by Meta for pacing" if attempt.held else "Accepted": attempt.accepted_at,
         "Withheld" if attempt.state == State.WITHHELD else "Failure reported": attempt.failed_at,
@@ -124,18 +131,16 @@ def _steps(attempt: Attempt) -> Iterable[Step]:
 
 
 def _of_reply(reply: Reply) -> Entry:
-    title = "They wrote" if reply.kind == "text" else f"They sent: {reply.kind}"
-    titles = {"button": "They tapped a button", "interactive": "They tapped a button"}
-    titles["reaction"] = "They reacted"
+    title = _SAID.get(reply.kind, f"They sent a message ({reply.kind})")
     text = "Copied from the phone's history, so it opened no window." if reply.backfill else ""
     badge = "Possible opt-out" if reply.action == "review" else ""
-    return Entry(reply.at, titles.get(reply.kind, title), "replied", badge, text, reply.text)
+    return Entry(reply.at, title, "replied", badge, text, reply.text)
 
 
 def _of_consent(event: ConsentEvent) -> Entry:
     details = [
         event.get_scope_display(),
-        event.origin or event.get_source_display(),
+        f"Source: {event.origin or event.get_source_display()}",
         f"recorded by {event.actor}" if event.actor else "",
         "" if event.dated else "date unknown, so shown when it was recorded",
     ]

@@ -95,8 +95,7 @@ def act(request: HttpRequest) -> HttpResponse | str:
             return _resend(request, chosen, asked["note"], accept_risk=asked["accept_risk"])
         case "note":
             count = reviewing.annotate(chosen, user, asked["note"])
-            done = "saved on" if asked["note"] else "removed from"
-            return f"Note {done} {counted(count, reviewing.DELIVERIES)}."
+            return f"Note added to {counted(count, reviewing.DELIVERIES)}."
     reviewed = asked["action"] == "review"
     count = reviewing.mark(chosen, user, reviewed=reviewed, note=asked["note"])
     done = "marked as reviewed" if reviewed else "put back to review"

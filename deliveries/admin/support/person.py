@@ -7,7 +7,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from campaigns.models import Campaign
 from contacts.engagement import tier
 from deliveries import erasure, steering
 from deliveries.admin.support.actions import button, person_url, problems, valid
@@ -28,6 +27,8 @@ from optouts.models import Scope
 TITLE = "Why didn't they get it?"
 ENTRIES = 40
 MOST_ENTRIES = 1000
+# The campaigns that show before the rest are folded away.
+UNFOLDED = 3
 
 
 @page("deliveries.view_delivery")
@@ -42,6 +43,7 @@ def show(request: HttpRequest) -> HttpResponse:
     entries = timeline(subject, now, limit + 1, replies=sees_replies, consent=sees_consent)
     consent = proof.of(subject.address)
     found = answers(subject, now, limit)
+    asked_about = _asked_about(found, request.GET.get("campaign", ""))
     latest = subject.replies.order_by("-pk").first()
     name = (subject.contact and subject.contact.name) or (latest and latest.name)
     return render_page(
@@ -51,12 +53,14 @@ def show(request: HttpRequest) -> HttpResponse:
         subject=subject,
         now=now,
         answers=found,
-        asked_about=_asked_about(found, request.GET.get("campaign", "")),
+        asked_about=asked_about,
+        unfolded=max(UNFOLDED, asked_about + 1),
         entries=entries[:limit],
         has_older=len(entries) > limit,
         latest=latest,
         window=conversations.window_of(subject, now),
         standing=consent.standing,
+        said_stop=conversations.said_stop(latest, consent.standing),
         in_review=bool(reviews.open_since([subject.address])),
         proof=consent,
         afterwards=afterwards(subject),
@@ -113,10 +117,10 @@ def erase(request: HttpRequest) -> HttpResponse:
     )
 
 
-def _asked_about(found: list[Answer], slug: str) -> Campaign | None:
-    """The campaign that the link names, else the latest that they were in, else the latest."""
-    best = min(found, key=lambda a: (a.campaign.slug != slug, not a.delivery), default=None)
-    return best.campaign if best else None
+def _asked_about(found: list[Answer], slug: str) -> int:
+    """Which to open: the one that the link names, else the latest that they were in."""
+    ranks = [(answer.campaign.slug != slug, not answer.delivery) for answer in found]
+    return ranks.index(min(ranks)) if ranks else 0
 
 
 def _about_contact(subject: Subject) -> dict[str, Any]:

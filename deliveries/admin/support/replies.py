@@ -34,7 +34,8 @@ def listing(request: HttpRequest) -> HttpResponse:
         case _:
             show, replies = "", conversations.unanswered(now)
     replies = replies.select_related("contact", "number", "delivery__campaign")
-    found = keyset(request, replies, size=30, newest_first=True)
+    # Of those who wait, whoever wrote first has the least time left.
+    found = keyset(request, replies, size=30, newest_first=bool(show))
     return render_page(
         request,
         "deliveries/support/replies.html",

@@ -90,6 +90,19 @@ def test_reviewed_deliveries_leave_the_queue_with_their_note_and_can_come_back(d
     assert ids(note="<b>Told</b> the shop") == chosen
 
 
+def test_a_note_is_added_to_the_one_before(desk, sale):
+    for note in ("Rang them", "", "No answer"):
+        desk.post("act", action="note", ids=ids(error_code=130403), note=note)
+    assert Delivery.objects.get(error_code=130403).note == "Rang them\nNo answer"
+
+
+def test_a_reviewed_retry_that_then_fails_is_open_again(desk, shop, sale):
+    desk.post("act", action="review", everything="on")
+    shop.sandbox.script(fail=130403)
+    shop.later(hours=25)
+    assert causes.open_faults() == 8
+
+
 def test_a_reviewed_delivery_that_fails_again_is_open_again(desk, shop, sale):
     desk.post("act", action="review", ids=ids(error_code=130403))
     shop.sandbox.script(error=130403)

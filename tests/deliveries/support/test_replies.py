@@ -122,6 +122,15 @@ def test_no_offer_is_offered_or_sent_after_a_stop(desk, shop, asha):
     assert "Opted out." in desk.post("offer", q=PHONE, campaign=campaign.slug)
 
 
+def test_nobody_is_invited_to_answer_a_stop_until_the_person_writes_again(desk, shop, asha):
+    for text, invited in (("STOP", False), ("Where is my order?", True)):
+        write(shop, text)
+        for page, query in (("replies", {"show": "open"}), ("person", {"q": PHONE})):
+            desk.get(page, **query)
+            assert (b"Write an answer" in desk.response.content) == invited
+        shop.wait(minutes=1)
+
+
 def send_template(desk, shop, name="order_update", **more):
     query = {"q": PHONE, "template": Template.objects.filter(name=name).first().pk}
     values = {"value-1": "{first_name}", "value-2": "A17", **more}
