@@ -25,11 +25,14 @@ FIRST_NAMES = [
     *("Sana", "Jai", "Divya", "Omar", "Pooja", "Tenzin", "Rhea", "Manoj", "Isha", "Yusuf"),
     *("Neha", "Kiran", "Lata", "Aman", "Gita", "Suresh", "Maya", "Harpreet", "Uma", "Joseph"),
 ]
-SURNAMES = ["Sample", "Example", "Madeup", "Pretend", "Fictional", "Specimen", "Imaginary"]
+SURNAMES = [
+    *("Sample", "Example", "Madeup", "Pretend", "Fictional", "Specimen", "Imaginary", "Invented"),
+    *("Notreal", "Storybook", "Standin", "Mockup", "Figment", "Demo", "Placeholder", "Makebelieve"),
+]
 CITIES = ["Pune", "Mumbai", "Bengaluru", "Delhi", "Jaipur", "Kochi", "Kolkata"]
-CUSTOMERS, NEWCOMERS = 720, 150
+CUSTOMERS, NEWCOMERS = 500, 120
 # Where Meta's limit is the same, where it is off, and where marketing is paused.
-ABROAD = {"+9715000000": 40, "+628120000000": 40, "+4420794600": 12, "+120255501": 8}
+ABROAD = {"+9715000000": 24, "+628120000000": 24, "+4420794600": 8, "+120255501": 4}
 # Made up, like the rest.
 PRICES = {"IN": "0.80", "AE": "3.50", "ID": "3.00", "GB": "4.00"}
 
@@ -113,7 +116,7 @@ def _people() -> Iterator[list[str]]:
     for n, number in enumerate([*local, *abroad]):
         tags = ["new sign-ups"] if CUSTOMERS <= n < len(local) else ["customers"]
         if tags == ["customers"]:
-            tags += [tag for tag, every in (("newsletter", 2), ("vip", 6)) if n % every == 0]
+            tags += [tag for tag, every in (("newsletter", 2), ("vip", 4)) if n % every == 0]
         agreed = n % 90 != 89
         agreed_at = now - timedelta(minutes=random.randrange(3_000, 500_000))
         yield [

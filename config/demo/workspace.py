@@ -12,13 +12,13 @@ from django.db import connection
 from django.utils import timezone
 
 from campaigns.models import Number
-from config.demo import days, history, shop
+from config.demo import days, history, shop, story
 from config.demo.clock import this_morning
 from optouts.common.refusals import Refusal
-from whatsapp.sandbox import Sandbox, lifts
+from whatsapp.sandbox import Sandbox
 from whatsapp.sandbox.population import REALISTIC
 
-POPULATION = replace(REALISTIC, capped=history.TODAY.capped, lift=lifts.daily(0.4))
+POPULATION = replace(REALISTIC, capped=story.TODAY.capped)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
-from config.demo import history, team, workspace
+from config.demo import story, team, workspace
 from config.serving import children, ports
 from config.serving.supervisor import supervise
 from optouts.common.refusals import as_command_error
@@ -38,9 +38,7 @@ class Command(BaseCommand):
         ports.require_free(HOST, port)
         os.environ["REPRISE_DEMO_PORT"] = str(port)
         logging.getLogger("config.serving").setLevel(logging.WARNING)
-        with workspace.opened(
-            fresh=fresh, report=lambda n: self._say(f"Simulating: {n}")
-        ) as sandbox:
+        with workspace.opened(fresh=fresh, report=self._progress) as sandbox:
             threading.Thread(target=self._welcome, args=[sandbox, port], daemon=True).start()
             supervise([children.cluster(), children.web(HOST, port)])
 
@@ -58,10 +56,13 @@ class Command(BaseCommand):
                 url=url,
                 home=settings.REPRISE_HOME,
                 logins="\n".join(logins),
-                campaign=history.TODAY.name,
-                phone=history.ASHA,
+                campaign=story.TODAY.episode.name,
+                phone=story.ASHA,
             )
         )
+
+    def _progress(self, campaign: str) -> None:
+        self._say(f"Simulating “{campaign}”…")
 
     def _say(self, text: str) -> None:
         self.stdout.write(text)

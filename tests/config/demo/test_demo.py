@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 import requests
 from playwright.sync_api import expect
 
@@ -26,7 +27,7 @@ print(json.dumps({
     "states": sorted(set(Campaign.objects.values_list("state", flat=True))),
     "outcomes": sorted(set(Delivery.objects.values_list("outcome", flat=True))),
     "draft": preview(Campaign.objects.get(state="draft"), timezone.now()).as_json(),
-    "stops": Delivery.objects.exclude(opted_out_at=None).count(),
+    "stops": Consent.objects.opted_out().count(),
     "key": settings.SECRET_KEY,
     "email": settings.EMAIL_BACKEND,
     "refused": refused,
@@ -45,6 +46,7 @@ def start(workspace, port):
     return demo
 
 
+@pytest.mark.packaged
 def test_a_newcomer_watches_a_retry_recover_a_message(new_workspace, open_page):
     workspace = new_workspace(migrated=False)
     real = workspace.folder / "real.sqlite3"
@@ -89,14 +91,16 @@ def test_a_newcomer_watches_a_retry_recover_a_message(new_workspace, open_page):
     page.goto(f"http://127.0.0.1:{port}{ASHA}")
     expect(answer).to_contain_text(recovered)
     page.goto(f"http://127.0.0.1:{port}/admin/support/failures/list/?code=130403")
+    blocked = page.locator("tbody a").last.get_attribute("href")
     page.get_by_label("This page").check()
     page.get_by_role("button", name="Send again").click()
-    wait_for(
-        lambda: (
-            page.goto(f"http://127.0.0.1:{port}/admin/support/person/?q=919000000092")
-            and "It reached" in answer.inner_text()
-        )
-    )
+    expect(page.get_by_text("will go again")).to_be_visible()
+
+    def was_taken():
+        page.goto(f"http://127.0.0.1:{port}{blocked}")
+        return "Resend of" in page.inner_text("#timeline") and "wamid." in answer.inner_text()
+
+    wait_for(was_taken, "the new sandbox to take a message")
 
     assert not real.exists()
     assert [path.name for path in workspace.home.iterdir()] == ["demo"]

@@ -1,0 +1,61 @@
+"""What happens at the shop: its campaigns, a few faults, and what some customers write."""
+
+from typing import Any, NamedTuple
+
+from config.demo.shop import phone
+
+# The customer whose timeline shows it all.
+ASHA = phone(1)
+
+
+class Episode(NamedTuple):
+    name: str
+    tag: str
+    template: str
+    values: dict[str, str] = {}
+    options: dict[str, Any] = {}
+
+
+class Past(NamedTuple):
+    days_ago: int
+    # The share of people at Meta's limit. It creeps up, so that the saturation page has news.
+    capped: float
+    episode: Episode
+
+
+LINEN = Episode("Linen collection", "customers", "new_collection", {"collection": "linen"})
+DELIVERY = Episode("Free delivery week", "newsletter", "free_delivery", options={"retry": False})
+SALE = Episode(
+    "Mid-season sale", "customers", "big_sale", {"discount": "20%"}, {"holdout_percent": 15}
+)
+STYLIST = Episode("Ask a stylist", "vip", "ask_a_stylist")
+CERAMICS = Episode(
+    "Ceramics collection", "newsletter", "new_collection", {"collection": "ceramics"}
+)
+
+PAST = [
+    Past(35, 0.07, LINEN),
+    Past(27, 0.07, DELIVERY),
+    Past(19, 0.08, SALE),
+    Past(12, 0.1, STYLIST),
+    Past(5, 0.12, CERAMICS),
+]
+TODAY = Past(0, 0.13, Episode("Anniversary sale", "customers", "big_sale", {"discount": "30%"}))
+SCHEDULED = Episode("Rugs collection", "vip", "new_collection", {"collection": "rugs"})
+# To people who had nothing today, so that our own cap does not hold up a newcomer's launch.
+DRAFT = Episode("Welcome offer", "new sign-ups", "big_sale", {"discount": "15%"})
+
+# Today's, by customer. Each clears, so that sending again works.
+FAULTS: dict[str, dict[str, Any]] = {
+    **{phone(n): {"fail": 131009, "times": 1} for n in (44, 178, 302, 366, 466)},
+    **{phone(n): {"error": 130403, "times": 1} for n in (92, 240, 388)},
+    **{phone(n): {"reset": True, "taken": False, "times": 1} for n in (126, 250, 474)},
+}
+STRANGER = phone(70001)
+MESSAGES = {
+    ASHA: "My sister got a message about your sale, but I didn't. Can you send it to me?",
+    phone(25): "Do the 30% prices apply to the teak shelves too?",
+    phone(57): "Good sale, but could you stop by our office with the cushion samples?",
+    phone(64): "STOP",
+    STRANGER: "Hello, do you deliver to Goa?",
+}
