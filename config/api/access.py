@@ -13,6 +13,7 @@ from ninja.security import HttpBearer
 from config.api import keys
 from config.api.errors import ApiError
 from config.api.models import ApiKey, Scope
+from optouts.text import storable
 
 LARGEST_BODY = 2 * 1024 * 1024
 
@@ -58,13 +59,13 @@ def _is_too_large(request: HttpRequest) -> bool:
         return True
 
 
-class StrictJson(Parser):
-    """Keeps amounts exact, and refuses once, for every route, the text that no database stores."""
+class JsonObject(Parser):
+    """Keeps amounts exact. Mends text that no database stores: half an emoji must lose no STOP."""
 
     def parse_body(self, request: HttpRequest) -> dict[str, Any]:
         try:
             body = json.loads(request.body, parse_float=Decimal, parse_constant=_not_a_number)
-            _check_text(body)
+            body = _storable(body)
         except UnicodeError:
             raise ApiError(400, "The body is not valid Unicode text. Send UTF-8.") from None
         except RecursionError:
@@ -80,10 +81,9 @@ def _not_a_number(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a number")
 
 
-def _check_text(value: Any) -> None:
-    if isinstance(value, str):
-        if b"\0" in value.encode():
-            raise ApiError(400, "Text may not hold the NUL character.")
-    elif isinstance(value, dict | list):
-        for item in [*value, *value.values()] if isinstance(value, dict) else value:
-            _check_text(item)
+def _storable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {storable(key): _storable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_storable(item) for item in value]
+    return storable(value) if isinstance(value, str) else value

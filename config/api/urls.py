@@ -12,7 +12,7 @@ from ninja import NinjaAPI, Swagger
 from ninja import errors as ninja_errors
 
 from config.api import errors
-from config.api.access import Key, StrictJson
+from config.api.access import JsonObject, Key
 from config.api.models import Scope
 from config.api.routes import campaigns, consent, contacts, conversions, reports
 
@@ -29,7 +29,7 @@ api = NinjaAPI(
     description=DESCRIPTION,
     urls_namespace="api",
     auth=any_key,
-    parser=StrictJson(),
+    parser=JsonObject(),
     # Swagger UI would otherwise send the schema's address to an online validator.
     docs=Swagger(settings={"validatorUrl": None, "defaultModelsExpandDepth": 0}),
 )

@@ -59,6 +59,10 @@ class Comparison:
         return {name: round(lift * self.others.people) for name, lift in lifts.items()}
 
     @property
+    def most_lost(self) -> int:
+        return max(-self.extra["low"], 0)
+
+    @property
     def verdict(self) -> str:
         """helped, hurt or unclear."""
         extra = self.extra

@@ -61,20 +61,21 @@ def by_round(campaign: Campaign) -> Rounds:
     """The first round, and each later one in which anything was sent."""
     prices = price_list()
     sent, cost = _spending(campaign, prices)
-    converted = Conversion.objects.filter(campaign=campaign)
-    reached = converted.filter(delivery__outcome=Outcome.DELIVERED)
+    conversions = Conversion.objects.filter(campaign=campaign)
+    unreached = conversions.exclude(delivery__outcome=Outcome.DELIVERED).aggregate(
+        people=Count("delivery", distinct=True), amount=Sum("amount", default=0)
+    )
 
     # The first round is most of the table, so it is found by subtraction, in one plain pass.
-    first = _figures(Delivery.objects.filter(campaign=campaign, outcome=Outcome.DELIVERED), reached)
+    first = _figures(Delivery.objects.filter(campaign=campaign, outcome=Outcome.DELIVERED))
+    first["amount"] = _amount(conversions) - unreached["amount"]
     later = {}
     for name in filter(sent.get, _LATER):
         people = Delivery.objects.filter(reached_in(campaign, name))
-        later[name] = _figures(people, Conversion.objects.filter(delivery__in=people))
+        theirs = Conversion.objects.filter(delivery__in=people.exclude(converted_at=None))
+        later[name] = _figures(people) | {"amount": _amount(theirs)}
         first = {figure: value - later[name][figure] for figure, value in first.items()}
 
-    unreached = converted.exclude(delivery__outcome=Outcome.DELIVERED).aggregate(
-        people=Count("delivery", distinct=True), amount=Sum("amount", default=0)
-    )
     rounds = [
         Round(name, sent[name], cost=cost[name], **figures)
         for name, figures in {"first": first, **later}.items()
@@ -84,32 +85,34 @@ def by_round(campaign: Campaign) -> Rounds:
 
 def reached_in(campaign: Campaign, name: str) -> Q:
     """Selects the deliveries that this round delivered."""
-    if name == "first":
-        others = _arrived(campaign, "window") | _arrived(campaign, "resend")
+    if name == Kind.FIRST:
+        others = _arrived(campaign, Kind.WINDOW) | _arrived(campaign, Kind.RESEND)
         return Q(campaign=campaign, outcome=Outcome.DELIVERED, recovered_by="") & ~others
+    if name.startswith(Kind.RETRY):
+        # SQLite uses the index `delivery_recovered` only if its condition is spelt out.
+        return Q(campaign=campaign, recovered_by=name, recovered_by__gt="")
     # A window send or a resend can also reach someone from whom nothing was withheld.
-    credited = Q(recovered_by=name)
-    if name == "window":
-        credited |= Q(recovered_by="")
-    elif name == "resend":
-        credited |= Q(recovered_by="") & ~_arrived(campaign, "window")
-    return _arrived(campaign, name) & credited
+    unrecovered = Q(recovered_by="")
+    if name == Kind.RESEND:
+        unrecovered &= ~_arrived(campaign, Kind.WINDOW)
+    return _arrived(campaign, name) & (Q(recovered_by=name) | unrecovered)
 
 
-def _arrived(campaign: Campaign, name: str) -> Q:
-    kind, _, retry = name.partition("_")
+def _arrived(campaign: Campaign, kind: str) -> Q:
     attempts = Attempt.objects.filter(
         campaign=campaign, kind=kind, state=State.DELIVERED, delivery__isnull=False
     )
-    return Q(pk__in=(attempts.filter(retry=int(retry)) if retry else attempts).values("delivery"))
+    return Q(pk__in=attempts.values("delivery"))
 
 
-def _figures(people: QuerySet[Delivery], conversions: QuerySet[Conversion]) -> dict[str, Any]:
+def _figures(people: QuerySet[Delivery]) -> dict[str, Any]:
     counts = {figure: Count(field) for figure, field in FIGURES.items()}
-    return {
-        **people.aggregate(delivered=Count("*"), **counts),
-        **conversions.aggregate(amount=Sum("amount", default=0)),
-    }
+    return people.aggregate(delivered=Count("*"), **counts)
+
+
+def _amount(conversions: QuerySet[Conversion]) -> Decimal:
+    total: Decimal = conversions.aggregate(total=Sum("amount", default=0))["total"]
+    return total
 
 
 def _spending(

@@ -15,7 +15,7 @@ from deliveries import steering
 
 router = Router(tags=["Campaigns"], auth=Key(Scope.CAMPAIGNS))
 reading = Key(Scope.READ, Scope.CAMPAIGNS)
-Slug = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,80}$", examples=["weekend-sale"])]
+Slug = Annotated[str, Field(examples=["weekend-sale"])]
 
 
 class Options(Incoming):
@@ -42,7 +42,7 @@ class Options(Incoming):
 
 
 class NewCampaign(Options):
-    slug: Slug
+    slug: Slug = Field(pattern=f"^{lifecycle.SLUG.pattern}$")
     template: str = Field(min_length=1, max_length=512, examples=["weekend_sale"])
     language: Name | None = Field(None, description="Needed if the template has several.")
     number: Name | None = Field(None, description="A phone number id. Needed if you have several.")
@@ -117,12 +117,12 @@ def list_campaigns(request: HttpRequest, paging: Query[Paging]) -> Campaigns:
 
 
 @router.get("/campaigns/{slug}", auth=reading, response=or_error({200: Campaign}))
-def get_campaign(request: HttpRequest, slug: str) -> Campaign:
+def get_campaign(request: HttpRequest, slug: Slug) -> Campaign:
     return Campaign.of(find(slug))
 
 
 @router.patch("/campaigns/{slug}", response=or_error({200: Campaign}))
-def change_campaign(request: HttpRequest, slug: str, body: Options) -> Campaign:
+def change_campaign(request: HttpRequest, slug: Slug, body: Options) -> Campaign:
     """The toggles and the offer's end work after the launch too, and replan the retries."""
     times = ("starts_at", "offer_ends_at")
     given = {name: v for name, v in body.given().items() if v is not None or name in times}
@@ -130,22 +130,22 @@ def change_campaign(request: HttpRequest, slug: str, body: Options) -> Campaign:
 
 
 @router.post("/campaigns/{slug}/launch", response=or_error({200: Campaign}))
-def launch_campaign(request: HttpRequest, slug: str) -> Campaign:
+def launch_campaign(request: HttpRequest, slug: Slug) -> Campaign:
     """A second launch is refused, so repeating this request never sends twice."""
     return Campaign.of(steering.launch(find(slug), actor(request)))
 
 
 @router.post("/campaigns/{slug}/pause", response=or_error({200: Campaign}))
-def pause_campaign(request: HttpRequest, slug: str) -> Campaign:
+def pause_campaign(request: HttpRequest, slug: Slug) -> Campaign:
     return Campaign.of(steering.pause(find(slug), actor(request)))
 
 
 @router.post("/campaigns/{slug}/resume", response=or_error({200: Campaign}))
-def resume_campaign(request: HttpRequest, slug: str) -> Campaign:
+def resume_campaign(request: HttpRequest, slug: Slug) -> Campaign:
     return Campaign.of(steering.resume(find(slug), actor(request)))
 
 
 @router.post("/campaigns/{slug}/cancel", response=or_error({200: Campaign}))
-def cancel_campaign(request: HttpRequest, slug: str) -> Campaign:
+def cancel_campaign(request: HttpRequest, slug: Slug) -> Campaign:
     """For good: whatever waits is dropped."""
     return Campaign.of(steering.cancel(find(slug), actor(request)))

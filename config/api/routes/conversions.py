@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from config.api.access import Key
 from config.api.errors import or_error
 from config.api.models import Scope
-from config.api.routes.campaigns import find
+from config.api.routes.campaigns import Slug, find
 from config.api.values import Address, Incoming, Money, Name, Past, Time
 from deliveries.proof import conversions
 
@@ -17,7 +17,7 @@ router = Router(tags=["Conversions"])
 class NewConversion(Incoming):
     idempotency_key: Name = Field(description="Such as your order's id.", examples=["order-1001"])
     phone: Address
-    campaign: Name | None = Field(
+    campaign: Slug | None = Field(
         None, description="A slug. The default is their newest campaign whose offer was on."
     )
     amount: Decimal = Field(Decimal(0), ge=0, lt=10**11, decimal_places=3, strict=False)

@@ -9,7 +9,7 @@ from config.api.access import Key, actor
 from config.api.errors import or_error
 from config.api.models import Scope
 from config.api.paging import Paging, cursor
-from config.api.routes.campaigns import find
+from config.api.routes.campaigns import Slug, find
 from config.api.values import Money
 from deliveries.forecast import hindsight
 from deliveries.models import Delivery as DeliveryRow
@@ -120,20 +120,20 @@ class DeliveryQuery(Paging):
 
 
 @router.get("/campaigns/{slug}/preview", response=or_error({200: Preview}))
-def preview_campaign(request: HttpRequest, slug: str) -> Preview:
+def preview_campaign(request: HttpRequest, slug: Slug) -> Preview:
     """What a launch would do. It sends nothing."""
     found = preview(find(slug), timezone.now(), sample=EXACT_UP_TO)
     return Preview(**found.as_json(), estimated=found.sampled)
 
 
 @router.get("/campaigns/{slug}/report", response=or_error({200: Report}))
-def get_report(request: HttpRequest, slug: str) -> Report:
+def get_report(request: HttpRequest, slug: Slug) -> Report:
     """The same as `campaign report --json`."""
     return Report(**summary.report(find(slug)))
 
 
 @router.get("/campaigns/{slug}/proof", response=or_error({200: Proof}))
-def get_proof(request: HttpRequest, slug: str) -> Proof:
+def get_proof(request: HttpRequest, slug: Slug) -> Proof:
     """Each round's results and cost, the holdout beside the others, and forecast against actual."""
     campaign = find(slug)
     figures = vars(rounds.by_round(campaign))
@@ -144,7 +144,7 @@ def get_proof(request: HttpRequest, slug: str) -> Proof:
 @router.get(
     "/campaigns/{slug}/deliveries", auth=Key(Scope.READ), response=or_error({200: Deliveries})
 )
-def list_deliveries(request: HttpRequest, slug: str, query: Query[DeliveryQuery]) -> Deliveries:
+def list_deliveries(request: HttpRequest, slug: Slug, query: Query[DeliveryQuery]) -> Deliveries:
     """The lines of `campaign export --format jsonl`."""
     campaign, [after] = find(slug), query.place(0)
     wanted = campaign.deliveries.filter(**({"outcome": query.outcome} if query.outcome else {}))

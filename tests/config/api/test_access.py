@@ -113,8 +113,6 @@ def test_a_host_whose_clock_is_behind_starts_no_new_count(db, clock):
         (b'{"phone": NaN}', 400, "NaN"),
         (b'{"phone": 1e999999999999999999999}', 400, "not valid JSON"),
         (b'{"phone": "\xff"}', 400, "UTF-8"),
-        (b'{"phone": "\\ud800"}', 400, "Unicode"),
-        (b'{"fields": {"\\u0000": ""}}', 400, "NUL"),
         pytest.param(b"[" * 100_000, 400, "nested", id="deep"),
         pytest.param(b" " * (2 * 1024 * 1024 + 1), 413, "2 MB", id="large"),
         (b"", 422, "body"),

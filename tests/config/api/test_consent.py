@@ -132,3 +132,9 @@ def test_an_erased_person_is_not_listed_but_is_still_blocked(api):
 
 def test_a_cursor_from_another_list_is_refused(api):
     assert api.get("optouts", 422, cursor="12")["error"]["fields"][0]["field"] == "cursor"
+
+
+def test_an_opt_out_is_kept_though_its_wording_holds_a_nul_and_half_an_emoji(api):
+    api.post("optouts", {"phone": ASHA, "wording": "stop\x00 \ud83d"})
+
+    assert ledger.history(ASHA).get().wording.startswith("stop ")

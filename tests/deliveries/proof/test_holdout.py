@@ -39,7 +39,7 @@ def test_a_campaign_with_no_holdout_has_no_comparison(shop):
     ("holdout", "others", "words"),
     [
         ((1000, 10), (9000, 270), "About 180 more converted"),
-        ((50, 0), (950, 20), "too close to tell"),
+        ((50, 0), (950, 20), "won as many as 31 people, or lost as many as 48"),
         ((1000, 60), (9000, 90), "The holdout did better"),
         ((1000, 0), (9000, 0), "No conversions have been reported"),
     ],

@@ -32,7 +32,7 @@ def test_the_link_in_a_sent_message_leads_to_the_offer_and_makes_the_person_enga
     person = shop.person()
     campaign = shop.launch("weekend_sale", params={"1": "{name}", "2": "{link}"}, link_url=SALE)
     shop.run()
-    [link] = re.findall(r"http\S+/l/\w+", shop.sandbox.requests[0].text)
+    [link] = re.findall(r"http\S+/l/\w+", str(shop.sandbox.requests[0].body))
 
     response = tap(client, link)
 
