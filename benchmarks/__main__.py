@@ -38,11 +38,11 @@ def main() -> None:
         with _server(database) as server:
             for job in jobs:
                 print(f"\n## {' '.join(job)}, on {database}\n", flush=True)
-                _run_in_new_workspace(job, server)
+                _run_in_new_workspace(server, f"speed.{job[0]}", *job[1:])
     for part in parts:
         if part in SIMULATED:
             print(f"\n## {part}\n", flush=True)
-            subprocess.run([sys.executable, "-m", f"benchmarks.{part}"], check=True)
+            _run_in_new_workspace(None, part)
 
 
 @contextmanager
@@ -60,7 +60,7 @@ def _server(database: str) -> Iterator[Server | None]:
         server.remove()
 
 
-def _run_in_new_workspace(job: list[str], server: Server | None) -> None:
+def _run_in_new_workspace(server: Server | None, *job: str) -> None:
     if server:
         with psycopg.connect(server.url, autocommit=True) as connection:
             connection.execute("DROP DATABASE IF EXISTS bench WITH (FORCE)")
@@ -74,7 +74,7 @@ def _run_in_new_workspace(job: list[str], server: Server | None) -> None:
             "PUBLIC_URL": f"http://127.0.0.1:{free_port()}",
             **dict.fromkeys(["SECRET_KEY", "SECRET_KEY_FALLBACKS", "EMAIL_URL", "DEBUG"], ""),
         }
-        command = [sys.executable, "-m", "benchmarks.speed", *job]
+        command = [sys.executable, "-m", "benchmarks.part", *job]
         subprocess.run(command, env=os.environ | workspace, check=True)
 
 

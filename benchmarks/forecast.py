@@ -1,4 +1,4 @@
-"""The forecast, tested on campaigns that it has not seen: `python -m benchmarks.forecast`.
+"""The forecast, tested on campaigns that it has not seen: `make bench ARGS=forecast`.
 
 Simulated shops send campaigns to the sandbox's people. Each is forecast from the earlier ones
 alone, by the product's model and by a flat average of the same campaigns.
@@ -142,7 +142,3 @@ def main(size: int = 4000, campaigns: int = 26, shops: int = 6) -> None:
     for name, world in WORLDS.items():
         count, *shares = score(world, size, campaigns, shops)
         print(f"| {name} | {count} |", " | ".join(f"{share:.0%}" for share in shares), "|")
-
-
-if __name__ == "__main__":
-    main()

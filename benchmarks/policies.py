@@ -1,4 +1,4 @@
-"""Retry policies compared on the sandbox's simulated people: `python -m benchmarks.policies`.
+"""Retry policies compared on the sandbox's simulated people: `make bench ARGS=policies`.
 
 Only "ours" is the product. The other policies exist here and nowhere else.
 """
@@ -151,7 +151,3 @@ def main(size: int = 25_000, seed: int = 1) -> None:
                 totals = play(policy, population, lasts, phones, seed)
                 figures = " | ".join(f"{totals[column]:,}" for column in COLUMNS)
                 print(f"| {'' if row else assumption} | {name} | {figures} |")
-
-
-if __name__ == "__main__":
-    main()

@@ -15,6 +15,7 @@ from zoneinfo import ZoneInfo
 
 import requests
 from django.conf import settings
+from django.core.management import call_command
 from django.utils import timezone
 
 from campaigns import lifecycle, numbers
@@ -43,6 +44,7 @@ class Cost(NamedTuple):
 
 class Bench:
     def __init__(self, statuses: Sequence[str] = (), latency: float = LATENCY) -> None:
+        call_command("migrate", verbosity=0)
         self.sandbox = Sandbox(latency=latency, keep_bodies=False, webhook_connections=16).start()
         self.sandbox.script(statuses=list(statuses))
         ours, self._people = self.sandbox.number, 0
@@ -105,7 +107,7 @@ def reprise(*arguments: object) -> list[str]:
 
 
 def baseline(*arguments: object) -> list[str]:
-    return [sys.executable, "-m", "benchmarks.speed", "baselines", *map(str, arguments)]
+    return [sys.executable, "-m", "benchmarks.part", "speed.baselines", *map(str, arguments)]
 
 
 def measure(*arguments: object) -> Cost:
