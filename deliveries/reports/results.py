@@ -10,7 +10,8 @@ from django.db.models import Count, Min
 from campaigns.models import Campaign
 from deliveries.forecast import Hindsight, hindsight
 from deliveries.models import Delivery
-from deliveries.proof import holdout, rounds
+from deliveries.proof import holdout
+from deliveries.proof.rounds import FIGURES, Round, Rounds, by_round
 from deliveries.reports.cohorts import Cohort, Figure
 from deliveries.reports.summary import report
 from deliveries.rules.outcomes import Outcome, Reason
@@ -68,8 +69,8 @@ class Progress:
 class Results:
     progress: Progress
     groups: dict[str, list[Standing]]
-    rounds: list[tuple[rounds.Round, dict[str, Figure]]]
-    earnings: rounds.Rounds
+    rounds: list[tuple[Round, dict[str, Figure]]]
+    earnings: Rounds
     comparison: holdout.Comparison | None
     hindsight: Hindsight | None
     next_retry_at: datetime | None
@@ -86,7 +87,7 @@ class Results:
 
 
 def results(campaign: Campaign) -> Results:
-    summary, earnings = report(campaign), rounds.by_round(campaign)
+    summary, earnings = report(campaign), by_round(campaign)
     outcomes = summary["outcomes"]
     counts = {
         **outcomes,
@@ -150,8 +151,8 @@ def _reasons(figure: Figure, counts: dict[str, int]) -> list[tuple[str, Figure]]
     ]
 
 
-def _of_round(campaign: Campaign, row: rounds.Round) -> dict[str, Figure]:
+def _of_round(campaign: Campaign, row: Round) -> dict[str, Figure]:
     return {
         show: Figure(Cohort(show, campaign, round=row.name), getattr(row, show))
-        for show in ("sent", "delivered", *rounds.FIGURES)
+        for show in ("sent", "delivered", *FIGURES)
     }

@@ -30,9 +30,9 @@ def template_rates(started: Days) -> list[TemplateRates]:
     names = dict(campaigns.values_list("pk", "template__name"))
     counts = {f"n_{show}": Count("pk", filter=MEASURES[show].where) for show in COUNTED}
     totals: dict[str, Counter[str]] = defaultdict(Counter)
-    for row in Delivery.objects.filter(campaign__in=names).values("campaign").annotate(**counts):
-        total = totals[names[row["campaign"]]]
-        total.update({show: row[f"n_{show}"] for show in COUNTED})
+    rows = Delivery.objects.filter(campaign__in=names).values_list("campaign").annotate(**counts)
+    for campaign, *people in rows:
+        totals[names[campaign]].update(dict(zip(COUNTED, people, strict=True)))
     rates = [_rates(name, started, total) for name, total in totals.items() if total["sent"]]
     return sorted(rates, key=lambda row: (-row.delivered.count, row.name))
 
