@@ -8,6 +8,7 @@ from decimal import Decimal
 from itertools import product
 from pathlib import Path
 from random import Random
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.management import call_command
@@ -38,7 +39,8 @@ PRICES = {"IN": "0.80", "AE": "3.50", "ID": "3.00", "GB": "4.00"}
 
 FOOTER = {"type": "FOOTER", "text": "Reply STOP to opt out"}
 STOP = quick_reply("Stop promotions")
-OFFERS = {
+# Each template's body, then any other parts.
+OFFERS: dict[str, tuple[Any, ...]] = {
     "new_collection": (
         "Hi {{first_name}}, our {{collection}} collection has just come in. See it at {{link}}"
         " before the best of it goes.",

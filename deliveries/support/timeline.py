@@ -10,7 +10,6 @@ from deliveries.rules.outcomes import Kind, Outcome, Reason, State
 from deliveries.support.lookup import Subject
 from optouts import ledger
 from optouts.models import ConsentEvent
-from optouts.standing import UNDONE_BY
 from whatsapp import errors
 
 # The kit's colour for each state that has none under its own name.
@@ -144,5 +143,5 @@ def _of_consent(event: ConsentEvent) -> Entry:
         f"recorded by {event.actor}" if event.actor else "",
         "" if event.dated else "date unknown, so shown when it was recorded",
     ]
-    tone = "opted_out" if event.kind in UNDONE_BY else "good"
-    return Entry(event.at, event.get_kind_display(), tone, text=" · ".join(filter(None, details)))
+    text = " · ".join(filter(None, details))
+    return Entry(event.at, event.get_kind_display(), event.tone, text=text)

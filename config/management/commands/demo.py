@@ -2,6 +2,7 @@ import logging
 import os
 import threading
 import time
+from dataclasses import replace
 from http.client import HTTPConnection
 from typing import Any
 
@@ -40,7 +41,9 @@ class Command(BaseCommand):
         logging.getLogger("config.serving").setLevel(logging.WARNING)
         with workspace.opened(fresh=fresh, report=self._progress) as sandbox:
             threading.Thread(target=self._welcome, args=[sandbox, port], daemon=True).start()
-            supervise([children.cluster(), children.web(HOST, port)])
+            # The sandbox answers at once, so Ctrl-C need not wait for a slow provider.
+            cluster = replace(children.cluster(), grace_seconds=3)
+            supervise([cluster, children.web(HOST, port)])
 
     def _welcome(self, sandbox: Sandbox, port: int) -> None:
         while not _answers(port):

@@ -24,7 +24,7 @@ def sale(shop):
 
 
 def ids(**filters):
-    return list(Delivery.objects.filter(**filters).values_list("pk", flat=True))
+    return sorted(Delivery.objects.filter(**filters).values_list("pk", flat=True))
 
 
 def groups(desk):
