@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from campaigns.models import Campaign, Number, Template
@@ -41,15 +41,19 @@ class FilterForm(forms.Form):
 
     def matching(self) -> QuerySet[Delivery]:
         """Whether reviewed or not."""
-        chosen, found = self.cleaned_data, causes.missed()
-        for name in ("campaign", "outcome", "reason"):
+        chosen = self.cleaned_data
+        # `+ 0` keeps SQLite on the causes' index. By a campaign's own, it would read every row.
+        found = causes.missed().alias(of=F("campaign_id") + 0)
+        if chosen["campaign"]:
+            found = found.filter(of=chosen["campaign"].pk)
+        for name in ("outcome", "reason"):
             if chosen[name]:
                 found = found.filter(**{name: chosen[name]})
         if chosen["code"] is not None:
             found = found.filter(error_code=None if chosen["code"] == NO_CODE else chosen["code"])
         if chosen["days"]:
             since = timezone.now() - timedelta(days=int(chosen["days"]))
-            found = found.filter(campaign__in=list(Campaign.objects.filter(starts_at__gte=since)))
+            found = found.filter(of__in=Campaign.objects.filter(starts_at__gte=since).values("pk"))
         return found
 
     def shown(self) -> QuerySet[Delivery]:
