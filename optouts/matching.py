@@ -20,6 +20,7 @@ CAUTION: list[str] = [Action.OPT_OUT, Action.REVIEW, Action.OPT_IN, Action.HELP]
 
 NEGATION_BEFORE = "\n".join(languages.gather("negation_before"))
 NEGATION_AFTER = "\n".join(languages.gather("negation_after"))
+REFUSAL = {word for phrase in languages.gather("refusal") for word in words(phrase)}
 BARE_NO = "\n".join(languages.gather("bare_no"))
 # "No pare" is a negation. In "no stop" and "no no me escriban", the first word is a protest.
 AFTER_A_PROTEST = re.compile(r"stop|spam|unsub|opt|remove|leave|take|do|never|i |no|nao |ya |لا ")
@@ -40,6 +41,8 @@ def judge(
     if not payload or (label and label.action == Action.OPT_OUT):
         return label
     hidden = _judge(ordered, CAMEL_HUMP.sub(" ", payload[:LONGEST_MESSAGE]))
+    if hidden and hidden.action == Action.OPT_IN and REFUSAL.intersection(words(text)):
+        return label  # They saw only the label, and "No thanks" must not lift an opt-out.
     return _most_cautious(verdict for verdict in (label, hidden) if verdict)
 
 

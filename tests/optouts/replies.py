@@ -30,6 +30,13 @@ berhenti / tolong berhenti / Berhenti berlangganan / jangan kirim pesan lagi / s
 ARRÊT / arret / Arrêtez s'il vous plaît / stop stp / Désabonnez-moi / je veux me désinscrire
 Ne m'envoyez plus de messages / Merci de me désinscrire / ne me contactez plus
 Stopp / STOPP bitte / Abmelden / Bitte keine Nachrichten mehr / Ich möchte mich abmelden, danke
+pls remove my no. / I don't want to get these / Take my number off / I'd like to be removed
+Remove from your mailing list / I withdraw my consent / Do not send me WhatsApp messages
+Don't send me any more of these / I no longer wish to be contacted / unsubsribe / msg na kre
+aage se message nahi aana chahiye / no quiero recibir más / bájame de la lista / borrame
+eliminar mi número / no enviar más / dejen de mandar / me remova / cancelar recebimento
+parem de mandar / ga usah kirim lagi / ما ابي رسايل / je ne veux plus rien recevoir
+supprimez-moi / Nummer löschen / ich will nichts mehr bekommen
 """)
 
 MARKETING = lines("""
@@ -39,6 +46,7 @@ Unsubscribe me from promotional messages / Stop promotions, but keep my order up
 ऑफ़र बंद करो / offers mat bhejo / Detener promociones / no quiero más publicidad
 Parar promoções / não quero receber ofertas / Hentikan promosi / stop promo / إيقاف العروض
 Arrêter les promotions / stop pub / Keine Werbung mehr / Werbung stoppen / Angebote abbestellen
+Please stop sending me offers on WhatsApp / não quero receber mais essas promoções
 """)
 
 OPT_IN = lines("""
@@ -59,6 +67,9 @@ Don't stop the offers but stop calling at night / Não, pare com essa palhaçada
 dukaan band karo aur ghar jao / où est l'arrêt de bus, un arrêt proche / bus berhenti di mana
 Don't message me before ten / Are there no more offers this week? / kein Interesse
 Baja. Yo nunca pedí esto / no spam / no quiero más
+Why do you keep messaging me / Will you not stop / Can you not message me / I want out
+I don't want any more emails or texts / mujhe nahi chahiye / déjenme en paz / me deixa em paz
+foutez-moi la paix / Bitte löschen Sie meine Daten / ich möchte das nicht mehr
 """)
 
 NOTHING = lines("""
@@ -72,4 +83,5 @@ El precio es muy alto / Vivo en Palo Alto / No quiero darme de baja / quiero can
 Do you sell a watch band? / dukaan band hai kya / band mat karo / stop mat karna / दुकान बंद है क्या
 बंद मत करो / jangan berhenti / لا تتوقف / لا أريد إلغاء الاشتراك / N'arrêtez pas / ne pas arrêter
 Bitte nicht abmelden / Das ist halt so / am Ende der Woche / Don't start / tolong / la talla alta
+remove from cart / Don't lose my number / I want out of stock items too / I will not stop
 """)

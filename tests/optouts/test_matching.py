@@ -44,6 +44,10 @@ def test_every_kind_of_politeness_is_ignored_on_either_side():
         ("Start", "unsubscribe", "all"),
         ("Unsubscribe", "button-2", "all"),
         ("Shop now", "shop_now", "nothing"),
+        ("Yes, keep me posted", "OPT_IN", "opt_in"),
+        ("No thanks", "OPT_IN", "nothing"),
+        ("Don't subscribe", "subscribe", "nothing"),
+        ("Agora não", "START", "nothing"),
     ],
 )
 def test_a_button_is_matched_by_label_and_by_payload(label, payload, expected):
