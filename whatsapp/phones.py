@@ -18,12 +18,20 @@ LIMIT_EXEMPT = EEA | {"GB", "JP", "KR"}
 _USER_ID = re.compile(r"[A-Z]{2}\.(?:ENT\.)?[A-Za-z0-9]{1,128}")
 _E164 = re.compile(r"\+[1-9][0-9]{6,14}")
 _SCIENTIFIC = re.compile(r"\+?\d+(?:[.,]\d+)?E[+-]?\d+", re.IGNORECASE)
-_WRAPPING = re.compile(r"^(?:['\"= ]|tel:|whatsapp:|(?:https?://)?wa\.me/)+|['\" ]+$", re.I)
+# Quotes, a label such as "tel:" or the "p:" of Meta's lead ads, a chat link, and a chat id's end.
+_WRAPPING = re.compile(
+    r"""^(?:['‘’`"= ]|(?:https?://)?(?:wa\.me/|api\.whatsapp\.com/send/?\?phone=)|[a-z]{1,9}\.?:)+"""
+    r"""|(?:@s\.whatsapp\.net|@c\.us)?['‘’`",; ]*$""",
+    re.IGNORECASE,
+)
 _FLOAT_TAIL = re.compile(r"^(\+?\d{7,})\.0$")
 _PUNCTUATION = re.compile(r"[\s().\-/\[\]\u2010-\u2015\u2212]")
+_DOUBLED_PLUS = re.compile(r"^\+(?:\+|00)")
 _DIGITS = re.compile(r"\+?[0-9]+")
 # A Brazilian mobile without its ninth digit. Landlines start with 2 to 5, and keep eight.
 _SHORT_BRAZILIAN = re.compile(r"\+55[1-9]{2}[6-9][0-9]{7}")
+# Dialled before 2019, and still in address books. 044 would otherwise read as the UK.
+_OLD_MEXICAN_PREFIX = re.compile(r"^(?:04[45]|01)(?=[0-9]{10}$)")
 _PERSONAL = re.compile(
     r"(?P<time>\b\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?)?(?!\d))"
     r"|wamid\.[A-Za-z0-9+/=_-]+"  # Meta's message ids hold the phone, in base64.
@@ -133,7 +141,7 @@ def _digits(text: str) -> str:
         raise PhoneError("There is no phone number.")
     if _SCIENTIFIC.fullmatch(plain):
         raise PhoneError(f"{plain} lost its digits in a spreadsheet. Format the column as text.")
-    digits = _PUNCTUATION.sub("", _FLOAT_TAIL.sub(r"\1", plain))
+    digits = _DOUBLED_PLUS.sub("+", _PUNCTUATION.sub("", _FLOAT_TAIL.sub(r"\1", plain)))
     if not _DIGITS.fullmatch(digits):
         raise PhoneError(f"{_shown(text)} is not a phone number.")
     return digits
@@ -144,6 +152,8 @@ def _readings(digits: str, region: str | None) -> list[str]:
     region = region.upper() if region else None
     if region and region not in phonenumbers.SUPPORTED_REGIONS:
         raise PhoneError(f"{_shown(region)} is not a two-letter country code, such as IN or BR.")
+    if region == "MX":
+        digits = _OLD_MEXICAN_PREFIX.sub("", digits)
     if digits.startswith("+"):
         readings = [_read(digits, None)]
     else:

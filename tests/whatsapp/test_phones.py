@@ -171,3 +171,26 @@ def test_any_text_is_a_stable_address_or_a_phone_error(text, region):
             phone = read(text, region)
             assert phones.from_wa_id(phone.lstrip("+")) == phone
     assert phones.from_wa_id(text).isascii()
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "p:+919000000001",
+        "Mob.: 90000 00001",
+        "919000000001@s.whatsapp.net",
+        "919000000001@c.us",
+        "https://api.whatsapp.com/send?phone=919000000001",
+        "’9000000001",
+        "9000000001,",
+        "++919000000001",
+        "+0091 9000000001",
+    ],
+)
+def test_what_other_tools_put_around_a_number_is_dropped(typed):
+    assert phones.parse(typed, "IN") == phones.address(typed, "IN") == "+919000000001"
+
+
+@pytest.mark.parametrize("prefix", ["044", "045", "01"])
+def test_mexicos_old_dialling_prefixes_do_not_name_another_country(prefix):
+    assert phones.address(f"{prefix} 55 1234 5678", "MX") == "+525512345678"
