@@ -48,7 +48,8 @@ def _column(key: str) -> str:
         key == details.field_key(key)
         and key not in HEADER + PROBLEM_COLUMNS
         and headers.role(key) is headers.Role.FIELD
-        and not headers.is_one_of(key, known.STATUS | known.COUNTRY | known.CODE)
+        and not headers.names_status(key)
+        and not headers.is_one_of(key, known.BARE_OPT_OUT | known.COUNTRY | known.CODE)
     )
     return key if is_plain else headers.FIELD_PREFIX + key
 

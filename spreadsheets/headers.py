@@ -70,6 +70,8 @@ def role(header: str) -> Role:
 
 def asks_opt_out(header: str) -> bool:
     """Whether a yes means stop, as it does under "Unsubscribed" and "No consent"."""
+    if is_one_of(header, known.BARE_OPT_OUT):
+        return True
     words = known.words(header[:200])
     negated = (
         "".join(words[at + 1 : at + 1 + size])
@@ -102,6 +104,11 @@ def _consent_role(words: list[str]) -> Role | None:
 
 def names_phone(header: str) -> bool:
     return role(header) is Role.PHONE
+
+
+def names_status(header: str) -> bool:
+    """Such as "Status" or "Member status", where a tool may write "unsubscribed"."""
+    return mentions(header, known.STATUS) and not mentions(header, known.OTHER_CHANNEL)
 
 
 def mentions(header: str, phrases: frozenset[str]) -> bool:

@@ -32,7 +32,9 @@ class PhoneColumns:
         A number under "WhatsApp" makes any other beside the point.
         """
         columns = [index for index in self._whatsapp if _DIGIT.search(cells[index])] or self.phones
-        return [_bare(cells[index]) for index in columns if cells[index]]
+        # Google's address book puts ":::" between a person's numbers of one type.
+        listed = (text.strip() for index in columns for text in cells[index].split(":::"))
+        return [_bare(text) for text in listed if text]
 
     def region(self, cells: Sequence[str], default: str | None) -> str | None:
         """The country of a number that has no country code. Raises `Unreadable` for a bad code."""

@@ -1,7 +1,6 @@
 """What shops, CRMs and address books call their columns.
 
-The languages are English, Hindi (both scripts), Spanish, Portuguese, Indonesian, Arabic, French
-and German. Everything is compared after `fold`.
+The languages are those of the default opt-out rules. Everything is compared after `fold`.
 """
 
 import re
@@ -140,6 +139,11 @@ OPT_OUT = phrases("""
     no contactar, descadastrado, não contatar, berhenti berlangganan, jangan hubungi,
     إلغاء الاشتراك, désabonné, désinscrit, ne pas contacter, abgemeldet, werbesperre
 """)
+# An opt-out when it is the whole header and has yes or no below it. "Stop" may be a bus stop.
+BARE_OPT_OUT = phrases("""
+    stop, stopped, suppressed, blacklist, blocklist, do not send, do not text, do not whatsapp,
+    do not market, no contact, no marketing, no whatsapp marketing, baja, no enviar, não enviar
+""")
 OTHER_CHANNEL = phrases("""
     email, mail, sms, newsletter, push, cookie, cookies, call, calls, terms, privacy, tracking,
     ईमेल, correo, surel, بريد, courriel
@@ -172,4 +176,8 @@ STATUS = phrases("""
     الحالة, الاشتراك, statut, abonnement
 """)
 # Consent, when it is the whole header.
-PERMISSION = phrases("marketing, whatsapp marketing, permission, permiso, permissão, izin, werbung")
+PERMISSION = phrases("""
+    marketing, whatsapp marketing, permission, permiso, permissão, izin, werbung, can contact,
+    can message, ok to contact, ok to message, ok to whatsapp, contactable, allow marketing,
+    marketing allowed
+""")

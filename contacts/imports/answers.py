@@ -1,5 +1,6 @@
 """What a consent cell says. Only a listed word is ever a yes."""
 
+import re
 from enum import IntEnum
 from functools import lru_cache
 
@@ -49,7 +50,10 @@ _SUBSCRIBING = phrases("""
     suscrito, dado de baja, descadastrado, berlangganan, berhenti berlangganan, abonné, désabonné,
     désinscrit, abonniert, abgemeldet
 """)
+# Under "Status", these may as well be about an account, an order or a place.
+_EVERYDAY = phrases("stopped, blocked, baja, de baja")
 _UNKNOWN = phrases("none, unknown, pending, unconfirmed, null, not set")
+_DATE = re.compile(r"\b(?:19|20)\d\d\b|\b0?[1-9]\d?[-/.]\w{1,3}[-/.]\d\d\b")
 # Folding drops signs, and would make "-1" a "1", so these are matched as they are.
 _MARKS = {"1": True, "1.0": True, "✓": True, "✔": True, "✔️": True, "✅": True}
 _MARKS |= {"0": False, "0.0": False, "✗": False, "✘": False, "❌": False}
@@ -65,7 +69,7 @@ def read(cell: str, *, asks_opt_out: bool = False) -> Answer:
         return Answer.OPTED_OUT
     plain = _MARKS.get(cell, True if word in _YES else False if word in _NO else None)
     if asks_opt_out:
-        if plain or word == "x":
+        if plain or word == "x" or _says_how_or_when(cell):
             return Answer.OPTED_OUT
         if plain is False:
             return Answer.BLANK
@@ -91,12 +95,22 @@ def says_stop(cell: str) -> bool:
     return _word(cell) in _OPTED_OUT
 
 
+def surely_says_stop(cell: str) -> bool:
+    return says_stop(cell) and _word(cell) not in _EVERYDAY
+
+
 def is_yes_or_no(cell: str) -> bool:
     return _word(cell) in _YES or _word(cell) in _NO
 
 
 def _word(cell: str) -> str:
     return fold(cell[:60]).replace(" ", "") if len(cell) <= 60 else ""
+
+
+def _says_how_or_when(cell: str) -> bool:
+    """Under "Unsubscribed", people also write "Yes, by phone", or just the date."""
+    first = fold(cell[:60]).partition(" ")[0]
+    return (len(first) > 1 and first in _YES) or bool(_DATE.search(cell[:60]))
 
 
 def _is_plainly_written(cell: str) -> bool:

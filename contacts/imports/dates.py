@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 from django.utils import timezone
 
@@ -60,6 +60,14 @@ def read(cell: str, order: str, now: datetime) -> datetime:
     if moment > now + LEEWAY:
         raise Refusal(f"The date “{cell[:40]}” is in the future.")
     return min(moment, now)
+
+
+def read_latest(cell: str, order: str, now: datetime) -> datetime:
+    """As `read`, but a day alone means its end, so that no START on that day outranks it."""
+    moment = read(cell, order, now).astimezone(timezone.get_default_timezone())
+    if ":" not in cell and moment.time() == time.min:
+        moment = datetime.combine(moment, time.max, moment.tzinfo)
+    return min(moment.astimezone(UTC), now)
 
 
 def _parse(text: str, order: str) -> datetime:

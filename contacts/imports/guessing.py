@@ -85,6 +85,8 @@ def _role(name: str, values: list[str]) -> Role:
         role = Role.FIELD
     if role is Role.FIELD and _lists_subscriptions(name, values):
         return Role.CONSENT
+    if headers.is_one_of(name, known.BARE_OPT_OUT) and all(map(answers.is_understood, values)):
+        return Role.OPT_OUT
     # The "on" of "Opted in on WhatsApp" suggests a date, but the values say otherwise.
     is_ours = name in Role.__members__.values()
     if (

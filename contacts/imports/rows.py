@@ -14,7 +14,7 @@ from optouts.common.refusals import Refusal
 from optouts.models import Scope
 from spreadsheets import Row, Unreadable
 from spreadsheets.cells import split_list
-from spreadsheets.headers import Role
+from spreadsheets.headers import Role, names_status
 from spreadsheets.phone_columns import PhoneColumns, label
 from whatsapp import phones
 from whatsapp.phones import PhoneError
@@ -42,6 +42,8 @@ class Reader:
         self.tag_columns = plan.columns(Role.TAGS)
         self.tags = tuple(plan.tags)
         self.questions = plan.columns(Role.CONSENT, Role.OPT_OUT)
+        # The guess saw only the first rows, and the first "unsubscribed" may be further down.
+        self.statuses = [index for index in plan.columns(Role.FIELD) if names_status(header[index])]
         asking = plan.columns(Role.CONSENT) or self.questions
         self.origin = plan.consent or next(
             (f"{label(header, index)} in {filename}" for index in asking), ""
@@ -110,6 +112,9 @@ class Reader:
         """The most cautious of the row's answers, and its column."""
         if (stopped := self._cell(cells, Role.OPT_OUT_AT)) and _has_digit(stopped):
             return Answer.OPTED_OUT, self.single[Role.OPT_OUT_AT]
+        for index in self.statuses:
+            if answers.surely_says_stop(cells[index]):
+                return Answer.OPTED_OUT, index
         said = (
             (answers.read(cells[i], asks_opt_out=self.plan.roles[i] is Role.OPT_OUT), i)
             for i in self.questions
@@ -140,7 +145,7 @@ class Reader:
         scope = Scope.MARKETING if is_marketing else Scope.ALL
         if date := self._cell(cells, Role.OPT_OUT_AT):
             with suppress(Refusal):
-                return OptOut(scope, dates.read(date, self.plan.date_order, self.now))
+                return OptOut(scope, dates.read_latest(date, self.plan.date_order, self.now))
         return OptOut(scope)
 
     def _stops(self, row: Row, answer: Answer) -> list[Details]:

@@ -12,6 +12,7 @@ from contacts.models import Contact
 from optouts import ledger
 from optouts.common.refusals import Refusal
 from optouts.models import Scope, Source
+from spreadsheets.reading import SAMPLE_ROWS
 from tests.factories.contacts import ContactFactory
 
 MIRA, LEO = "+919000000011", "+919000000012"
@@ -171,3 +172,57 @@ def test_any_text_is_a_past_date_or_a_refusal(cell):
     except Refusal:
         return
     assert dates.EARLIEST <= moment <= NOW
+
+
+@pytest.mark.parametrize(
+    ("header", "out", "other"),
+    [
+        ("Unsubscribed", "2024-03-01", ""),
+        ("Opted out", "12/03/24 10:00", "0000-00-00"),
+        ("Opt Out?", "Yes - by phone", "No"),
+        ("Do not WhatsApp", "Yes", "No"),
+        ("Do not send", "TRUE", "FALSE"),
+        ("Stop", "Yes", ""),
+        ("Baja", "Sí", "No"),
+        ("Status", "STOP", "Active"),
+        ("Member status", "unsubscribed", "subscribed"),
+    ],
+)
+def test_an_opt_out_is_read_however_a_team_keeps_it(run_import, header, out, other):
+    run_import(f"{MIRA}\n{LEO}\n", "--consent", "checkout")
+    run_import(f"Phone,{header}\n{MIRA},{out}\n{LEO},{other}\n", "--consent", "checkout")
+    assert (label(MIRA), label(LEO)) == ("opted_out", "opted_in")
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"),
+    [("Stop", "Market Street"), ("State", "Baja"), ("Email status", "unsubscribed")],
+)
+def test_a_column_that_only_sounds_like_an_opt_out_is_a_field(run_import, header, cell):
+    run_import(f"Phone,{header}\n{MIRA},{cell}\n", "--consent", "checkout")
+    assert label() == "opted_in"
+    assert list(Contact.objects.get().fields.values()) == [cell]
+
+
+def test_a_no_under_ok_to_message_outranks_the_files_source(run_import):
+    run_import(f"Phone,OK to message\n{MIRA},No\n{LEO},Yes\n", "--consent", "checkout")
+    assert (label(MIRA), label(LEO)) == ("none", "opted_in")
+
+
+def test_an_unsubscribed_status_below_the_sampled_rows_still_counts(run_import):
+    active = "".join(f"+9190001{n:05},active\n" for n in range(SAMPLE_ROWS))
+    result = run_import(f"Phone,Status\n{active}{MIRA},Unsubscribed\n", "--consent", "checkout")
+    assert (result["opted_out"], label()) == (1, "opted_out")
+
+
+def test_an_opt_out_with_only_a_day_is_not_lifted_by_a_start_on_that_day(run_import):
+    morning = datetime(2024, 3, 1, 10, tzinfo=timezone.get_default_timezone())
+    ledger.start(MIRA, source=Source.API, origin="settings", wording="Yes", at=morning)
+    run_import(f"phone,opt_out_at\n{MIRA},2024-03-01\n")
+    assert label() == "opted_out"
+
+
+def test_an_opt_out_covers_each_number_that_an_address_book_lists_in_one_cell(run_import):
+    others = "+919000000013,\n+919000000014,\n"
+    run_import(f"Phone 1 - Value,Unsubscribed\n{MIRA} ::: {LEO},yes\n{others}")
+    assert label(MIRA) == label(LEO) == "opted_out"
