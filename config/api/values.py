@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Annotated, Any
 
-from django.conf import settings
 from django.utils import timezone
 from pydantic import (
     AfterValidator,
@@ -17,8 +16,9 @@ from pydantic import (
     WithJsonSchema,
 )
 
+from optouts import typed
+from optouts.common.refusals import Refusal
 from optouts.standing import CLOCK_SKEW
-from whatsapp import phones
 
 MOST_PEOPLE = 1000
 
@@ -51,7 +51,10 @@ def _not_in_the_future(moment: datetime) -> datetime:
 
 
 def _address(text: str) -> str:
-    return phones.address(text, settings.DEFAULT_REGION)
+    try:
+        return typed.address(text)
+    except Refusal as refusal:
+        raise ValueError(str(refusal)) from None
 
 
 def _plain(amount: Decimal) -> str:

@@ -138,3 +138,11 @@ def test_an_opt_out_is_kept_though_its_wording_holds_a_nul_and_half_an_emoji(api
     api.post("optouts", {"phone": ASHA, "wording": "stop\x00 \ud83d"})
 
     assert ledger.history(ASHA).get().wording.startswith("stop ")
+
+
+def test_a_number_with_no_country_is_refused_rather_than_blocking_someone_else(api, settings):
+    settings.DEFAULT_REGION = None
+    refusal = api.post("optouts", {"phone": "90000 00001"}, 422)
+    assert "no country code" in refusal["error"]["message"]
+    settings.DEFAULT_REGION = "IN"
+    assert api.post("optouts", {"phone": "90000 00001"})["phone"] == ASHA
