@@ -1,1 +1,1 @@
-"""What the team wants sent: numbers, templates, campaigns and the sending policy."""
+"""A campaign's definition, and the number, template and policy behind it."""

@@ -1,1 +1,1 @@
-"""Who may be messaged: the consent ledger, addresses and opt-out rules."""
+"""Consent: its ledger, the several addresses of one person, and the rules that hear a STOP."""

@@ -73,7 +73,7 @@ def stops_in_force(events: Sequence[Event]) -> list[Event]:
 
 
 def undoes(lift: Event, stop: Event) -> bool:
-    """Events apply in the order of their own time. On a tie, or in doubt, the stop wins."""
+    """When each happened decides, not when we heard. A tie or a doubt leaves the stop standing."""
     if lift.kind not in UNDONE_BY[stop.kind]:
         return False
     if lift.arrival < stop.arrival:

@@ -4,12 +4,13 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from whatsapp.values import UNSTORABLE
+
 APOSTROPHES = "'’‘`´ʼ"
 # Letters that people type one for the other.
 VARIANTS = {"ة": "ه", "ى": "ي", "ی": "ي", "ک": "ك", "ँ": "ं", "ı": "i"}
 TATWEEL, NUKTA = "\u0640", "\u093c"
 KEYCAP = re.compile("[0-9]\ufe0f?\u20e3")  # An emoji that starts with a digit.
-UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def words(text: str) -> list[str]:

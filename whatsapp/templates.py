@@ -7,6 +7,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
+from whatsapp.values import mapping
+
 Json = dict[str, Any]
 
 VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}", re.ASCII)
@@ -97,7 +99,7 @@ def read(components: list[Json]) -> Layout:
             case "BUTTONS":
                 _read_buttons(layout, _objects(component.get("buttons")))
             case "LIMITED_TIME_OFFER":
-                offer = _object(component.get("limited_time_offer"))
+                offer = mapping(component.get("limited_time_offer"))
                 layout.offer = str(offer.get("text") or "")
                 layout.offer_expires = bool(offer.get("has_expiration"))
             case _:
@@ -189,7 +191,7 @@ def _read_buttons(layout: Layout, buttons: list[Json]) -> None:
 
 
 def _examples(component: Json, key: str) -> dict[str, str]:
-    example = _object(component.get("example"))
+    example = mapping(component.get("example"))
     if named := _objects(example.get(f"{key}_named_params")):
         return {str(item.get("param_name")): str(item.get("example", "")) for item in named}
     listed = example.get(key)
@@ -220,12 +222,8 @@ def _button(slot: Slot, values: Mapping[str, str]) -> Json:
     return {"type": kind, kind: values[slot.key]}
 
 
-def _object(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
-
-
 def _objects(value: object) -> list[Json]:
-    return [_object(item) for item in value] if isinstance(value, list) else []
+    return [mapping(item) for item in value] if isinstance(value, list) else []
 
 
 def _in_words(kind: str) -> str:

@@ -8,7 +8,7 @@ Json = dict[str, Any]
 
 ID_LENGTH = 255
 TEXT_LENGTH = 65_536
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
 _TIER = re.compile(r"(?:TIER_)?([0-9]{1,9})([KM]?)")
 _YEAR_3000 = 32_503_680_000
@@ -36,7 +36,7 @@ def text(value: object, length: int = TEXT_LENGTH) -> str:
         value = str(value)
     if not isinstance(value, str):
         return ""
-    return (value if value.isprintable() else _UNSTORABLE.sub("", value))[:length]
+    return (value if value.isprintable() else UNSTORABLE.sub("", value))[:length]
 
 
 def identifier(value: object) -> str:

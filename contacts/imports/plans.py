@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-import phonenumbers
-
 from contacts import details
+from optouts import typed
 from optouts.common.refusals import Refusal
 from spreadsheets.cells import tidy
 from spreadsheets.headers import FIELD_PREFIX, Role
@@ -73,12 +72,10 @@ class Plan:
 
     def check(self) -> None:
         """Tidy what was typed, and refuse a plan that cannot be carried out."""
-        self.region = self.region.strip().upper()
+        self.region = typed.region(tidy(self.region))
         self.tags = list(details.clean_tags(self.tags))
         opt_in = details.OptIn(tidy(self.consent), tidy(self.consent_wording))
         self.consent, self.consent_wording = opt_in.origin, opt_in.wording
-        if self.region and self.region not in phonenumbers.SUPPORTED_REGIONS:
-            raise Refusal(f"“{tidy(self.region)}” is not a two-letter country, such as IN or BR.")
         if Role.PHONE not in self.roles:
             raise Refusal("Choose the column that has the phone numbers.")
         for role, uses in Counter(self.roles).items():

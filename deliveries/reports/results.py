@@ -25,7 +25,7 @@ GROUPS = {
         Outcome.QUEUED: "Waiting for its turn.",
     },
     "Held back by WhatsApp": {
-        Outcome.RETRY_SCHEDULED: "They have had a lot of marketing lately. We will try again.",
+        Outcome.RETRY_SCHEDULED: "They are at WhatsApp's marketing limit. A retry is planned.",
         Outcome.WITHHELD: "No retry is planned. Their number is fine, and nothing was billed.",
         Outcome.EXPERIMENT: "Meta keeps these people out of all marketing for now.",
     },

@@ -1,7 +1,7 @@
 """Sends a table out, as a browser's download or on a command's standard output."""
 
 import codecs
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from django.core.management.base import OutputWrapper
 from django.http import Http404, StreamingHttpResponse
@@ -9,8 +9,7 @@ from django.utils.http import content_disposition_header
 
 import spreadsheets
 from optouts.common.refusals import Refusal
-
-Rows = Iterable[Sequence[object]]
+from spreadsheets.writing import Rows
 
 
 def download(

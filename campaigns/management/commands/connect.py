@@ -21,8 +21,8 @@ SETTINGS = (
 
 class Command(BaseCommand):
     help = (
-        "Add or update a WhatsApp number, check it and sync its templates. Secrets come from"
-        " WHATSAPP_TOKEN, WHATSAPP_WEBHOOK_SECRET and WHATSAPP_VERIFY_TOKEN, or a prompt."
+        "Add or update a WhatsApp number, check it and sync its templates. It asks for any of"
+        " WHATSAPP_TOKEN, WHATSAPP_WEBHOOK_SECRET and WHATSAPP_VERIFY_TOKEN that is not set."
         " On an update, what you leave out is kept."
     )
 
