@@ -170,7 +170,9 @@ def _apply_account_change(event: AccountChange, number: Number) -> None:
 def _lift(number: Number, actor: Actor, **also: Any) -> None:
     with transaction.atomic():
         row = Number.objects.filter(pk=number.pk)
-        row.update(pause_reason="", pause_code=None, paused_at=None, **also)
+        row.update(
+            pause_reason="", pause_code=None, paused_at=None, resumed_at=timezone.now(), **also
+        )
         audit.log(actor, number, "Resumed.")
     number.refresh_from_db()
 

@@ -11,6 +11,7 @@ from campaigns import media, numbers
 from contacts import imports
 from deliveries import alerts, pruning
 from deliveries.inbox import statuses
+from deliveries.reports import weekly
 from deliveries.runs import enrolment, replanning, winding_up
 from deliveries.sending import recording
 
@@ -29,7 +30,7 @@ QUICK: tuple[Chore, ...] = (
 )
 # These wait on another host, so a worker does them only while it has no sends in flight.
 SLOW: tuple[Chore, ...] = (numbers.refresh_next, media.upload_next)
-OCCASIONAL: tuple[Chore, ...] = (pruning.prune, alerts.check)
+OCCASIONAL: tuple[Chore, ...] = (pruning.prune, alerts.check, weekly.send_if_due)
 
 
 def do_some(*, idle: bool) -> bool:

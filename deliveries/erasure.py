@@ -8,7 +8,7 @@ from django.db.models import Q
 from contacts import erasure as contact_erasure
 from contacts.models import Contact
 from deliveries import people, stops
-from deliveries.models import Attempt, Delivery, Reply, Stray, Webhook
+from deliveries.models import Attempt, Delivery, Move, Reply, Stray, Webhook
 from deliveries.rules.outcomes import Reason, State
 from optouts import aliases
 from optouts import erasure as ledger_erasure
@@ -40,6 +40,7 @@ def erase(address: str, actor: audit.Actor) -> None:
         Q(user_id__in=addresses) | Q(message_id__in=attempts.values("message_id"))
     ).delete()
     attempts.update(message_id="", address="", content=None, text="", error_detail="")
+    Move.objects.filter(Q(old__in=addresses) | Q(new__in=addresses)).delete()
     _forget_raw_bodies(addresses)
 
     for contact in contacts.values():

@@ -69,10 +69,7 @@ def persons(
     phones = [contact.phone for contact in contacts if contact.phone]
     standings = ledger.standings(phones)
     in_review = reviews.open_since(phones) if marketing else {}
-    writers = [
-        c.phone for c in contacts if c.phone and (c.last_wrote_at or now - WINDOW) > now - WINDOW
-    ]
-    wrote = people.last_wrote(writers, number)
+    wrote = people.last_wrote(phones, number)
     sent = _sent_lately([contact.pk for contact in contacts if contact.pk], campaign, now)
 
     found = []

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import datetime
 
-from django.db.models import Max, QuerySet
+from django.db.models import Max
 
 from campaigns.models import Number
 from contacts.models import Contact
@@ -21,11 +21,11 @@ def locked(contact_ids: Iterable[int | None]) -> dict[int, Contact]:
     return {c.pk: c for c in contacts.select_for_update(no_key=True).order_by("pk")}
 
 
-def locked_deliveries(wanted: QuerySet[Delivery], limit: int) -> list[Delivery]:
-    """The first few of these deliveries, as they are once their people are locked."""
-    found = dict(wanted.values_list("pk", "contact_id")[:limit])
-    contacts = locked(found.values())
-    deliveries = list(wanted.filter(pk__in=found))
+def locked_deliveries(ids: Collection[int]) -> list[Delivery]:
+    """These deliveries, as they are once their people are locked."""
+    wanted = Delivery.objects.filter(pk__in=ids)
+    contacts = locked(wanted.values_list("contact_id", flat=True))
+    deliveries = list(wanted)
     for delivery in deliveries:
         delivery.contact = contacts[delivery.contact_id]
     return deliveries

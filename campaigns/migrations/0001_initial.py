@@ -80,6 +80,7 @@ class Migration(migrations.Migration):
                 ("pause_reason", models.TextField(blank=True)),
                 ("pause_code", models.IntegerField(blank=True, null=True)),
                 ("paused_at", models.DateTimeField(blank=True, null=True)),
+                ("resumed_at", models.DateTimeField(blank=True, editable=False, null=True)),
                 ("heard_at", models.DateTimeField(blank=True, null=True)),
                 ("unheard", models.PositiveIntegerField(default=0)),
                 ("unheard_since", models.DateTimeField(blank=True, null=True)),

@@ -47,6 +47,7 @@ class Number(models.Model):
     pause_reason = models.TextField(blank=True)
     pause_code = models.IntegerField(null=True, blank=True)
     paused_at = models.DateTimeField(null=True, blank=True)
+    resumed_at = models.DateTimeField(null=True, blank=True, editable=False)
 
     heard_at = models.DateTimeField(null=True, blank=True)  # The last signed webhook.
     unheard = models.PositiveIntegerField(default=0)  # Sends accepted since.

@@ -16,7 +16,7 @@ from deliveries import people
 from deliveries.inbox import personal, statuses
 from deliveries.inbox.arrivals import Arrival
 from deliveries.models import SetAside, Webhook
-from deliveries.settling import settle
+from deliveries.settling.attempts import settle
 from whatsapp import phones, webhooks
 from whatsapp.events import AccountChange, Event, Status, TemplateChange, Unreadable
 
@@ -29,13 +29,13 @@ MOST_BYTES = 1_000_000
 _INBOX_LOCK = 0x5265_7072
 
 
-def apply_batch() -> bool:
+def apply_batch(now: datetime | None = None) -> bool:
     """True if there were bodies waiting, even if another worker has them."""
     if not Webhook.objects.filter(done_at=None).exists():
         return False
     with transaction.atomic():
         if _take_inbox() and (bodies := _next_bodies()):
-            _apply_bodies(bodies, timezone.now())
+            _apply_bodies(bodies, now or timezone.now())
     return True
 
 

@@ -1,7 +1,8 @@
-"""Takes a webhook in: check the signature on the raw bytes, store the body, commit."""
+"""Stores a signed webhook, so that its 200 is given only once it cannot be lost."""
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from http import HTTPStatus
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from django.utils import timezone
 
 from campaigns.models import Number
 from deliveries.models import Webhook
+from optouts.common.refusals import Refusal
 from whatsapp import webhooks
 
 LARGEST_BODY = 5 * 1024 * 1024
@@ -34,8 +36,10 @@ class Signer(NamedTuple):
 def signers() -> list[Signer]:
     by_secret: dict[str, list[Number]] = {}
     for number in Number.objects.order_by("pk"):
-        if secret := number.webhook_secret:
-            by_secret.setdefault(secret, []).append(number)
+        # A secret that cannot be read must not shut out the other numbers' STOPs.
+        with suppress(Refusal):
+            if secret := number.webhook_secret:
+                by_secret.setdefault(secret, []).append(number)
     return [
         Signer(
             secret,

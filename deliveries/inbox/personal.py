@@ -1,4 +1,4 @@
-"""What people say and do: messages, WhatsApp's own marketing switch, and changes of address."""
+"""What people say and do: their messages, and WhatsApp's own marketing switch."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,15 +6,14 @@ from datetime import datetime, timedelta
 from hashlib import sha256
 
 from campaigns.models import Number
-from contacts import engagement
 from contacts.models import Contact
-from deliveries import people
+from deliveries import people, reactions
+from deliveries.inbox import moves
 from deliveries.inbox.arrivals import Arrival
 from deliveries.models import Attempt, Delivery, Reply, Webhook
 from deliveries.rules.outcomes import SENT
 from deliveries.sending import direct, windows
 from optouts import aliases, keywords, ledger
-from optouts.models import Source
 from whatsapp import phones
 from whatsapp.events import IdentityChange, Message, Preference
 
@@ -37,7 +36,7 @@ def apply(arrivals: Sequence[Arrival[Personal]], now: datetime) -> None:
     for arrival in sorted(arrivals, key=lambda one: one.event.at or one.received_at):
         match event := arrival.event:
             case IdentityChange():
-                _move(event, event.at or arrival.received_at)
+                moves.record(event.old, event.new, event.at or arrival.received_at)
             case Preference():
                 _set_preference(event, arrival)
             case Message():
@@ -104,36 +103,24 @@ def _hear(event: Message, arrival: Arrival[Personal], now: datetime) -> Reply | 
         _note_stop(address, prompt, at)
     if not event.backfill:
         if contact:
-            _note_message(reply, contact, prompt)
+            _note_message(reply, contact)
         if heard.reply:
             direct.confirm(reply, heard.reply, now)
     return reply
 
 
-def _note_message(reply: Reply, contact: Contact, prompt: Delivery | None) -> None:
+def _note_message(reply: Reply, contact: Contact) -> None:
     people.advance(contact, reply.at, "last_wrote_at", "undeliverable_cleared_at")
-    if reply.action != "opt_out":
-        people.advance(contact, reply.at, "last_replied_at", "last_engaged_at")
-        engagement.note_words([(contact.pk, reply.text, reply.at)])
-        if prompt:
-            prompt.replied_at = min(reply.at, prompt.replied_at or reply.at)
-            prompt.save(update_fields=["replied_at"])
-    contact.save(
-        update_fields=[
-            "last_wrote_at",
-            "undeliverable_cleared_at",
-            "last_replied_at",
-            "last_engaged_at",
-        ]
-    )
+    contact.save(update_fields=["last_wrote_at", "undeliverable_cleared_at"])
     if contact.undeliverable_streak:
         people.recount_streaks([contact])
+    if reply.action not in windows.MAY_BE_A_STOP:
+        reactions.count_reply(reply, contact)
 
 
 def _note_stop(address: str, prompt: Delivery | None, at: datetime) -> None:
-    if prompt and prompt.opted_out_at is None:
-        prompt.opted_out_at = at
-        prompt.save(update_fields=["opted_out_at"])
+    reactions.count_stop(prompt, at)
+    moves.carry_over(address, at)
     if phones.is_user_id(address):
         # A status in the backlog may be what tells us whose phone this is.
         Webhook.objects.filter(done_at=None, urgent=False).update(urgent=True)
@@ -153,20 +140,3 @@ def _prompt(
         delivery for delivery in recent.order_by("-sent_at") if delivery.campaign.number in numbers
     ]
     return ours[0] if ours else None
-
-
-def _move(change: IdentityChange, at: datetime) -> None:
-    if phones.is_user_id(change.new):
-        aliases.link([(change.new, change.old)])
-    elif phones.is_user_id(change.old):
-        aliases.link([(change.old, change.new)])
-    else:
-        # The old number will go to someone else, so the two stay apart and only a "no" moves over.
-        standing = ledger.standings([change.old])[change.old]
-        wording = "Carried over when they changed their number."
-        if standing.own:
-            ledger.opt_out(
-                change.new, scope=standing.own, source=Source.META, at=at, wording=wording
-            )
-        if standing.meta:
-            ledger.meta_preference(change.new, stopped=True, at=at, wording=wording)

@@ -13,7 +13,7 @@ from deliveries.models import Attempt, Stray
 from deliveries.rules.statuses import from_status, status_time
 from deliveries.sending import callbacks
 from deliveries.sending.jobs import Ref
-from deliveries.settling import Report, settle
+from deliveries.settling.attempts import Report, settle
 from optouts.common.bulk import chunks
 from whatsapp.events import Status, StatusName
 

@@ -71,6 +71,23 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Move",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("old", models.CharField(db_index=True, max_length=255)),
+                ("new", models.CharField(max_length=255)),
+                ("at", models.DateTimeField()),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="Pace",
             fields=[
                 (
@@ -709,7 +726,7 @@ class Migration(migrations.Migration):
             model_name="attempt",
             index=models.Index(
                 condition=models.Q(("state", "sending")),
-                fields=["campaign", "started_at"],
+                fields=["state", "campaign", "started_at"],
                 name="attempt_in_flight",
             ),
         ),

@@ -1,6 +1,6 @@
 from deliveries.models.attempt import Attempt
 from deliveries.models.delivery import Delivery, Run
-from deliveries.models.inbox import Reply, SetAside, Stray, Webhook
+from deliveries.models.inbox import Move, Reply, SetAside, Stray, Webhook
 from deliveries.models.proof import Conversion, Forecast
 from deliveries.models.workers import Alert, Allowance, Heartbeat, Pace
 
@@ -12,6 +12,7 @@ __all__ = [
     "Delivery",
     "Forecast",
     "Heartbeat",
+    "Move",
     "Pace",
     "Reply",
     "Run",

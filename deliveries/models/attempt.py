@@ -75,8 +75,9 @@ class Attempt(models.Model):
                 name="attempt_tally",
             ),
             models.Index(fields=["started_at"], name="attempt_daily_limit"),
+            # Led by its own condition, or SQLite passes it over for a scan.
             models.Index(
-                fields=["campaign", "started_at"],
+                fields=["state", "campaign", "started_at"],
                 condition=Q(state=State.SENDING),
                 name="attempt_in_flight",
             ),

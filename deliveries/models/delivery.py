@@ -4,7 +4,7 @@ from django.db.models import Q
 
 from campaigns.models import Campaign
 from contacts.models import Contact
-from deliveries.rules.outcomes import WAITING, Outcome, Position, Reason
+from deliveries.rules.outcomes import WAITING, Kind, Outcome, Position, Reason
 from deliveries.rules.positions import Requests
 from deliveries.rules.retries import Withheld
 
@@ -131,6 +131,13 @@ class Delivery(models.Model):
     @property
     def is_waiting(self) -> bool:
         return self.outcome in WAITING
+
+    @property
+    def next_kind(self) -> Kind:
+        """What the attempt will be when this waiting delivery falls due."""
+        if self.outcome == Outcome.RETRY_SCHEDULED:
+            return Kind.RETRY
+        return Kind.RESEND if self.resend_of else Kind.FIRST
 
     @property
     def withheld(self) -> Withheld:

@@ -99,3 +99,17 @@ class Reply(models.Model):
 
     def __str__(self) -> str:
         return f"Reply {self.pk}"
+
+
+class Move(models.Model):
+    """A change of number, kept since a STOP written before it can reach us after it."""
+
+    old = models.CharField(max_length=255, db_index=True)
+    new = models.CharField(max_length=255)
+    at = models.DateTimeField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Move {self.pk}"

@@ -56,8 +56,8 @@ class Outlook:
         return self.preview.skipped.total()
 
 
-def outlook(campaign: Campaign, now: datetime) -> Outlook:
-    found, offer = preview(campaign, now, SAMPLE), facts.offer_of(campaign)
+def outlook(campaign: Campaign, now: datetime, sample: int | None = SAMPLE) -> Outlook:
+    found, offer = preview(campaign, now, sample), facts.offer_of(campaign)
     start, first = max(campaign.starts_at or now, now), _first_person(campaign, now)
     zone = first.zone if first else timezone.get_default_timezone()
     sent_at = offer.limits.quiet_hours.next_allowed(start, zone)

@@ -1,5 +1,6 @@
 """What a launch would do, found by putting the audience through the real gate."""
 
+from array import array
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 
 from campaigns.composer import Composer
 from campaigns.models import Campaign, Policy
@@ -22,7 +23,7 @@ from deliveries.rules.outcomes import Reason
 from deliveries.sending import allowance
 from deliveries.sending.composing import compose
 
-IDS_A_CHUNK = 2000
+CHUNK = 2000
 
 Verdict = Stop | Wait | None
 
@@ -133,10 +134,12 @@ def _start(campaign: Campaign, now: datetime) -> datetime:
 
 
 def _chunks(contacts: QuerySet[Contact]) -> Iterator[list[Contact]]:
-    last_id = Contact.everyone.aggregate(id=Max("pk"))["id"] or 0
-    for after in range(0, last_id, IDS_A_CHUNK):
-        if chunk := contacts.filter(pk__gt=after, pk__lte=after + IDS_A_CHUNK).order_by("pk"):
-            yield list(chunk)
+    # The ids in one query, packed: asking for the next page each time costs more on a large tag.
+    ids = array("q", contacts.order_by("pk").values_list("pk", flat=True).iterator(20_000))
+    for start in range(0, len(ids), CHUNK):
+        yield list(
+            Contact.objects.filter(pk__in=ids[start : start + CHUNK].tolist()).order_by("pk")
+        )
 
 
 def _sample(members: QuerySet[Contact], size: int, wanted: int) -> list[Contact]:

@@ -1,14 +1,12 @@
 """Reports as plain text, for the command line."""
 
-from collections.abc import Mapping
-from datetime import datetime
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from campaigns.models import Campaign
-from deliveries.reports.preview import Preview
+from deliveries.reports.outlook import Outlook
 from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.steering import Replanned
-from optouts.templatetags.reprise import when
+from optouts.templatetags.reprise import duration, when
 
 TOTALS = {
     "withheld_ever": "Withheld at some point",
@@ -28,16 +26,42 @@ def report(figures: Mapping[str, Any]) -> str:
     return "\n".join([*lines, *(_line(figures[key], label) for key, label in TOTALS.items())])
 
 
-def preview(campaign: Campaign, found: Preview, now: datetime) -> str:
+def check(ahead: Outlook) -> str:
+    found = ahead.preview
     lines = [
         _line(found.audience, "People"),
-        _line(found.skipped.total(), "Left out", 1),
+        _line(ahead.left_out, "Left out", 1),
         *_reasons(found.skipped, 2),
         _line(found.sendable, "Will be sent to", 1),
         _line(found.waiting.total(), "Of whom must wait", 2),
         *_reasons(found.waiting, 3),
     ]
-    return "\n".join(lines)
+    return "\n".join([*lines, *_prospects(ahead)])
+
+
+def _prospects(ahead: Outlook) -> Iterator[str]:
+    takes = f"{ahead.days_by_limit} days" if ahead.days_by_limit > 1 else duration(ahead.takes)
+    yield f"Sending takes at least {takes}. The offer ends on {when(ahead.offer.ends_at)}."
+    if ahead.outlasts_offer:
+        yield "That is before everyone can be sent to."
+    if ahead.offer.marketing:
+        times = "; ".join(when(at, ahead.zone) for at in ahead.retries)
+        fit = f"Retries that fit before then: {times or 'none'}."
+        yield fit if ahead.offer.retry else "Retries are off."
+        if expected := ahead.preview.expected_withheld:
+            yield "Expect about {mid:,} to be withheld ({low:,} to {high:,}).".format(**expected)
+        else:
+            yield "There is too little history to forecast how many will be withheld."
+    cost = ahead.cost
+    if cost.is_known:
+        unpriced = f", leaving out {', '.join(cost.unpriced)}" if cost.unpriced else ""
+        yield f"It may cost up to {cost.amount:,.2f} {cost.currency}{unpriced}."
+    else:
+        yield "The cost is not known, as no prices have been entered."
+    if ahead.had_lately:
+        yield f"{ahead.had_lately:,} of these people had this template in the last 30 days."
+    if ahead.inactive:
+        yield f"{ahead.inactive:,} are inactive. --exclude-inactive leaves those out."
 
 
 def replanned(result: Replanned) -> str:

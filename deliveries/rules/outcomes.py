@@ -87,6 +87,7 @@ class State(TextChoices):
     PAUSED = "paused", "Account or template problem"
 
 
+MAY_ARRIVE = (State.SENDING, State.ACCEPTED, State.DELIVERED, State.UNKNOWN)
 # Provably not delivered, and nothing to do with the person: it goes again and uses up no retry.
 RETURNED = (State.NOT_SENT, State.THROTTLED, State.GLITCH, State.PAUSED)
 

@@ -1,26 +1,24 @@
 """Where a delivery stands after an attempt, or after the gate has turned it back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
+from deliveries.rules import gate
 from deliveries.rules.facts import Offer, Person
 from deliveries.rules.gate import Stop, Wait
 from deliveries.rules.outcomes import RETURNED, Kind, Outcome, Position, Reason, State
-from deliveries.rules.retries import Withheld, is_in_time, plan_retry
+from deliveries.rules.retries import LAST_HOUR, Withheld, is_in_time, plan_retry
 
 GLITCH_TRIES = 3
 FIRST_BACK_OFF = timedelta(seconds=5)
 LONGEST_BACK_OFF = timedelta(minutes=15)
 
-_SETTLED = {
-    State.SENDING: Outcome.ACCEPTED,
-    State.ACCEPTED: Outcome.ACCEPTED,
-    State.DELIVERED: Outcome.DELIVERED,
-    State.UNKNOWN: Outcome.UNKNOWN,
+_FINAL = {
     State.UNDELIVERABLE: Outcome.UNDELIVERABLE,
     State.EXPERIMENT: Outcome.EXPERIMENT,
     State.FAILED: Outcome.FAILED,
+    State.GLITCH: Outcome.FAILED,
 }
 
 
@@ -52,22 +50,20 @@ def settled(tries: Sequence[Try]) -> Position | None:
         return Position(Outcome.DELIVERED)
     if not states:
         return None
-    if State.ACCEPTED in states and states[-1] is not State.SENDING:
-        # Staff resent an unanswered attempt that Meta turns out to have taken. It may yet arrive.
+    last = states[-1]
+    if last is State.SENDING or State.ACCEPTED in states:
         return Position(Outcome.ACCEPTED)
-    if outcome := _SETTLED.get(states[-1]):
-        return Position(outcome)
-    if State.UNKNOWN in states and states[-1] is State.WITHHELD:
-        # Staff took the risk of a second copy once. A timer must not take it again.
+    if last in RETURNED and not _is_last_glitch(tries):
+        return None
+    if State.UNKNOWN in states:
+        # Staff took the risk of a second copy once. Nothing may take it again without them.
         return Position(Outcome.UNKNOWN)
-    if states[-1] is State.OPTED_OUT:
+    if last is State.OPTED_OUT:
         outcome = Outcome.WITHHELD if State.WITHHELD in states else Outcome.SKIPPED
         return Position(outcome, Reason.OPTED_OUT)
-    if State.EXPERIMENT in states and states[-1] is State.WITHHELD:
-        return Position(Outcome.EXPERIMENT)
-    if [one.state for one in _trailing_returns(tries)].count(State.GLITCH) >= GLITCH_TRIES:
-        return Position(Outcome.FAILED)
-    return None
+    if last is State.WITHHELD:
+        return Position(Outcome.EXPERIMENT) if State.EXPERIMENT in states else None
+    return Position(_FINAL[last])
 
 
 def after_attempts(
@@ -76,7 +72,7 @@ def after_attempts(
     if position := settled(tries):
         return position
     if not tries:
-        return Position(Outcome.QUEUED, due_at=None if requests.window_only else now)
+        return _before_any_attempt(requests, offer, person, now)
     last = tries[-1]
     if last.state is State.WITHHELD:
         return plan_retry(withheld(tries, asked=requests.retry), offer, person, now)
@@ -99,6 +95,17 @@ def after_attempts(
     return turned_back(Position(waiting), verdict, requests, offer)
 
 
+def _before_any_attempt(
+    requests: Requests, offer: Offer, person: Person, now: datetime
+) -> Position:
+    if requests.window_only:
+        return Position(Outcome.QUEUED)
+    # As the gate had left it before they wrote.
+    verdict = gate.check(offer, replace(person, wrote_at=None), now)
+    queued = Position(Outcome.QUEUED, due_at=now)
+    return turned_back(queued, verdict, requests, offer) if verdict else queued
+
+
 def turned_back(
     position: Position, verdict: Stop | Wait, requests: Requests, offer: Offer
 ) -> Position:
@@ -106,6 +113,10 @@ def turned_back(
     if isinstance(verdict, Stop):
         return dropped(position, verdict.reason, requests)
     if position.outcome is Outcome.RETRY_SCHEDULED:
+        last_chance = offer.ends_at - LAST_HOUR
+        # A review can end at any moment, so the retry is kept for as long as it could still go.
+        if verdict.reason is Reason.REVIEW and (position.due_at or last_chance) < last_chance:
+            return Position(position.outcome, verdict.reason, min(verdict.until, last_chance))
         if not is_in_time(verdict.until, offer):
             return dropped(position, Reason.OFFER_ENDED, requests)
     elif verdict.stale and not requests.resend_of:
@@ -144,6 +155,12 @@ def back_off(tries: Sequence[Try]) -> timedelta:
         return timedelta()
     doublings = min(len(_trailing_returns(tries)) - 1, 10)
     return max(tries[-1].wait, min(FIRST_BACK_OFF * (1 << doublings), LONGEST_BACK_OFF))
+
+
+def _is_last_glitch(tries: Sequence[Try]) -> bool:
+    run = [one.state for one in _trailing_returns(tries)]
+    # A resend by staff starts the count again.
+    return run[0] is State.GLITCH and run.count(State.GLITCH) % GLITCH_TRIES == 0
 
 
 def _trailing_returns(tries: Sequence[Try]) -> list[Try]:

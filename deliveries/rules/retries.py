@@ -54,7 +54,7 @@ def refusal(withheld: Withheld, offer: Offer, person: Person) -> Reason | None:
 
 def keep_wait(old: Position, new: Position, offer: Offer) -> Position:
     """Planning again knows nothing of the waits that the gate has found, and must not undo them."""
-    if not (old.due_at and new.due_at):
+    if not (old.due_at and new.due_at) or old.reason is Reason.REVIEW:
         return new
     return old if is_in_time(old.due_at, offer) else _give_up(Reason.OFFER_ENDED)
 

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import QuerySet
 
 from campaigns.models import Campaign, Policy
 from deliveries import facts, people
@@ -13,18 +13,14 @@ from deliveries.rules.outcomes import Outcome, Position, Reason
 from optouts.common.bulk import update_rows
 
 CHUNK = 1000
+MOST_LOOKED_AT = 10_000
 # A 131049 being applied while the toggle flips goes by the old setting, unseen by the first pass.
 SECOND_PASS_AFTER = timedelta(seconds=15)
 
-_PLANS = Q(outcome=Outcome.RETRY_SCHEDULED) | Q(
-    outcome=Outcome.WITHHELD, reason__in=[Reason.RETRY_OFF, Reason.OFFER_ENDED, Reason.RETRIES_USED]
-)
-_WAITS_ON_LIMITS = Q(
-    outcome=Outcome.QUEUED,
-    reason__in=[
-        *(Reason.REVIEW, Reason.COOLDOWN, Reason.RESTING),
-        *(Reason.FREQUENCY_CAP, Reason.QUIET_HOURS, Reason.MESSAGING_LIMIT),
-    ],
+REVIVABLE = (Reason.RETRY_OFF, Reason.OFFER_ENDED, Reason.RETRIES_USED)
+WAITS_ON_LIMITS = (
+    *(Reason.REVIEW, Reason.COOLDOWN, Reason.RESTING),
+    *(Reason.FREQUENCY_CAP, Reason.QUIET_HOURS, Reason.MESSAGING_LIMIT),
 )
 
 
@@ -58,13 +54,13 @@ def replan_chunk(campaign_id: int, now: datetime) -> bool:
         run.replanned_change = campaign.changed_at
     new_limits = run.limits != fingerprint(campaign, policy)
 
-    rows = campaign.deliveries.filter((_PLANS | _WAITS_ON_LIMITS) if new_limits else _PLANS)
-    ids = list(
-        rows.filter(pk__gt=run.last_replanned_id)
-        .order_by("pk")
-        .values_list("pk", flat=True)[:CHUNK]
-    )
-    deliveries = people.locked_deliveries(rows.filter(pk__in=ids), CHUNK)
+    rows = campaign.deliveries.filter(pk__gt=run.last_replanned_id).order_by("pk")
+    ids, run.last_replanned_id = _next_affected(rows, new_limits)
+    deliveries = [
+        delivery
+        for delivery in people.locked_deliveries(ids)
+        if _is_affected(delivery.outcome, delivery.reason, new_limits)
+    ]
     offer = facts.offer_of(campaign, policy)
     persons = facts.persons_of(deliveries, campaign, offer, now)
     changed = []
@@ -81,11 +77,31 @@ def replan_chunk(campaign_id: int, now: datetime) -> bool:
             changed.append(delivery)
     update_rows(changed, Delivery.POSITION_FIELDS)
 
-    run.last_replanned_id = ids[-1] if len(ids) == CHUNK else 0
     if not run.last_replanned_id:
         run.limits = fingerprint(campaign, policy)
     run.save(update_fields=["last_replanned_id", "replanned_at", "replanned_change", "limits"])
     return bool(run.last_replanned_id)
+
+
+def _next_affected(rows: QuerySet[Delivery], new_limits: bool) -> tuple[list[int], int]:
+    """A chunk's ids, and the id to go on from, which is 0 at the end."""
+    ids: list[int] = []
+    for seen, (pk, outcome, reason) in enumerate(
+        rows.values_list("pk", "outcome", "reason")[:MOST_LOOKED_AT], 1
+    ):
+        if _is_affected(outcome, reason, new_limits):
+            ids.append(pk)
+        if len(ids) == CHUNK or seen == MOST_LOOKED_AT:
+            return ids, pk
+    return ids, 0
+
+
+def _is_affected(outcome: str, reason: str, new_limits: bool) -> bool:
+    if outcome == Outcome.QUEUED:
+        return new_limits and reason in WAITS_ON_LIMITS
+    return outcome == Outcome.RETRY_SCHEDULED or (
+        outcome == Outcome.WITHHELD and reason in REVIVABLE
+    )
 
 
 def _is_stale(campaign: Campaign, run: Run, policy: Policy, now: datetime) -> bool:

@@ -3,7 +3,8 @@
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 
 from campaigns.models import Campaign
 from deliveries import holds, people
@@ -14,14 +15,17 @@ from optouts.common.bulk import update_rows
 
 CHUNK = 1000
 
-_WAITS = Exists(Delivery.objects.filter(campaign=OuterRef("pk"), outcome__in=WAITING))
-_IN_FLIGHT = Exists(Attempt.objects.filter(campaign=OuterRef("pk"), state=State.SENDING))
-_ARMED = Q(pk__in=Delivery.objects.filter(window_due_at__isnull=False).values("campaign"))
+# Each is shaped to read only its own small index, on either database.
+_WAITING = Delivery.objects.filter(outcome__in=WAITING).order_by("outcome", "reason")
+_FIRST_WAITING = Subquery(_WAITING.filter(campaign=OuterRef("pk")).values("pk")[:1])
+_WAITS = Q(IsNull(_FIRST_WAITING, False))
+_IN_FLIGHT = Attempt.objects.filter(state=State.SENDING)
+_ARMED = Delivery.objects.filter(window_due_at__isnull=False).order_by("window_due_at")
 
 
 def wind_up_next(now: datetime) -> bool:
     over = Q(state=Campaign.State.CANCELLED) | Q(offer_ends_at__lte=now)
-    campaign = Campaign.objects.filter(over, _WAITS | _ARMED).first()
+    campaign = Campaign.objects.filter(over, _WAITS | _among(_ARMED)).first()
     return campaign is not None and wind_up_chunk(campaign.pk, now)
 
 
@@ -32,9 +36,11 @@ def wind_up_chunk(campaign_id: int, now: datetime) -> bool:
     cancelled = campaign.state == Campaign.State.CANCELLED
     if not cancelled and now < campaign.offer_end(now):
         return False
-    armed = Delivery.objects.filter(window_due_at__isnull=False, campaign=campaign)
-    deliveries = people.locked_deliveries(campaign.deliveries.filter(outcome__in=WAITING), CHUNK)
-    deliveries = deliveries or people.locked_deliveries(armed, CHUNK)
+    ids = list(_WAITING.filter(campaign=campaign).values_list("pk", flat=True)[:CHUNK])
+    ids = (
+        ids or [pk for pk, of in _ARMED.values_list("pk", "campaign") if of == campaign_id][:CHUNK]
+    )
+    deliveries = people.locked_deliveries(ids)
     reason = Reason.CANCELLED if cancelled else Reason.OFFER_ENDED
     held = bool(holds.hold_on(campaign, now))
     for delivery in deliveries:
@@ -50,7 +56,7 @@ def wind_up_chunk(campaign_id: int, now: datetime) -> bool:
 
 def update_states(now: datetime) -> bool:
     """Finish each campaign in which nothing waits, and reopen one in which something does."""
-    busy = _WAITS | _IN_FLIGHT | Q(only_on_reply=True, offer_ends_at__gt=now)
+    busy = _WAITS | _among(_IN_FLIGHT) | Q(only_on_reply=True, offer_ends_at__gt=now)
     done = Campaign.objects.filter(
         ~busy, state=Campaign.State.RUNNING, run__enrolled_at__isnull=False
     )
@@ -58,6 +64,10 @@ def update_states(now: datetime) -> bool:
     return _move(done, Campaign.State.RUNNING, Campaign.State.FINISHED, now) | _move(
         again, Campaign.State.FINISHED, Campaign.State.RUNNING, None
     )
+
+
+def _among(rows: QuerySet[Attempt] | QuerySet[Delivery]) -> Q:
+    return Q(pk__in=set(rows.values_list("campaign", flat=True)) - {None})
 
 
 def _move(campaigns: QuerySet[Campaign], old: str, new: str, finished_at: datetime | None) -> bool:

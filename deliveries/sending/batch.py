@@ -47,13 +47,13 @@ class Batch:
         most = min(most, self._turn.slots.left)
         deliveries = _lock(due, most)
         sent = self._gate_due(deliveries, most, sooner)
-        if len(deliveries) == most and sent < most / 2:
+        if len(deliveries) == most and sent < most / 2 and not self._turn.tally.in_doubt:
             self._gate_due(_lock(due, MOST_LOOKED_AT), most - sent, sooner)
 
-    def claim_windows(self) -> None:
+    def claim_windows(self, ids: Sequence[int]) -> None:
         now = self._turn.now
-        due = Delivery.objects.filter(window_due_at__lte=now).order_by("window_due_at")
-        deliveries = _lock(due.filter(campaign=self._campaign), self._turn.slots.left)
+        due = Delivery.objects.filter(pk__in=ids[:MOST_LOOKED_AT], window_due_at__lte=now)
+        deliveries = _lock(due.order_by("pk"), self._turn.slots.left)
         persons = facts.persons_of(deliveries, self._campaign, self._offer, now)
         welcome = windows.welcome_automatic(deliveries, self._campaign, now)
         for delivery, person in zip(deliveries, persons, strict=True):
@@ -78,13 +78,10 @@ class Batch:
     def _gate_due(self, deliveries: list[Delivery], most: int, sooner: Collection[Campaign]) -> int:
         now, offer = self._turn.now, self._offer
         persons = facts.persons_of(deliveries, self._campaign, offer, now)
-        rivals = Delivery.objects.filter(
-            contact__in=[d.contact_id for d in deliveries], campaign__in=sooner, due_at__lte=now
-        )
-        contested = set(rivals.values_list("contact_id", flat=True))
+        contested = _due_elsewhere(deliveries, sooner, now)
         seen = []
         for delivery, person in zip(deliveries, persons, strict=True):
-            if len(self._going) == most:
+            if len(self._going) == most or self._turn.tally.in_doubt:
                 break
             seen.append(delivery)
             person.sooner_offer_due = delivery.contact_id in contested
@@ -92,7 +89,7 @@ class Batch:
             if not isinstance(verdict, Stop) and (plan := self._retry_withdrawn(delivery, person)):
                 delivery.position = plan
             elif isinstance(verdict, Composed):
-                self._going.append((delivery, person, verdict, _next_kind(delivery)))
+                self._going.append((delivery, person, verdict, delivery.next_kind))
                 if gate.uses_daily_limit(person, now):
                     self._turn.tally.add_one()
             else:
@@ -119,11 +116,13 @@ class Batch:
         return verdict or (Stop(message) if isinstance(message, Reason) else message)
 
     def _retry_withdrawn(self, delivery: Delivery, person: Person) -> Position | None:
-        """The toggle may have been flipped a moment ago, ahead of the replanning that follows."""
+        """The last word on a retry, whatever made it due: the toggle may have just been flipped."""
         if delivery.outcome != Outcome.RETRY_SCHEDULED:
             return None
-        reason = retries.refusal(delivery.withheld, self._offer, person)
-        return Position(Outcome.WITHHELD, reason) if reason else None
+        withheld, now = delivery.withheld, self._turn.now
+        if retries.refusal(withheld, self._offer, person) or now < retries.earliest_retry(withheld):
+            return retries.plan_retry(withheld, self._offer, person, now)
+        return None
 
     def _write(self, deliveries: Sequence[Delivery]) -> int:
         going, self._going = self._going, []
@@ -164,13 +163,23 @@ class Batch:
         )
 
 
+def _due_elsewhere(
+    deliveries: Sequence[Delivery], campaigns: Collection[Campaign], now: datetime
+) -> set[int]:
+    """Which of these people also have a send due in one of these campaigns."""
+    if not campaigns:
+        return set()
+    # By person alone. Given the campaigns too, SQLite would read all that they have due.
+    theirs = Delivery.objects.filter(contact__in=[delivery.contact_id for delivery in deliveries])
+    ids = {campaign.pk for campaign in campaigns}
+    return {
+        contact_id
+        for contact_id, campaign_id, due_at in theirs.values_list("contact", "campaign", "due_at")
+        if campaign_id in ids and due_at and due_at <= now
+    }
+
+
 def _lock(due: QuerySet[Delivery], limit: int) -> list[Delivery]:
     # A person whom another worker holds is left for the next claim, so a claim cannot deadlock.
     people = due.select_related("contact")
     return list(people.select_for_update(skip_locked=True, no_key=True)[:limit]) if limit else []
-
-
-def _next_kind(delivery: Delivery) -> Kind:
-    if delivery.outcome == Outcome.RETRY_SCHEDULED:
-        return Kind.RETRY
-    return Kind.RESEND if delivery.resend_of else Kind.FIRST

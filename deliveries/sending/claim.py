@@ -1,14 +1,17 @@
 """Decides what goes next. A number's claim is one short transaction, committed before any send."""
 
+import logging
+from collections import defaultdict
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import OuterRef, Q, Subquery
 from django.utils import timezone
 
 from campaigns.composer import Composer
 from campaigns.models import Campaign, Number, Policy
+from campaigns.numbers import pause
 from deliveries import holds
 from deliveries.models import Attempt, Delivery, Pace, Webhook
 from deliveries.rules.outcomes import State
@@ -19,7 +22,10 @@ from deliveries.sending.faults import ERROR_RUN
 from deliveries.sending.pace import Slots
 from deliveries.sending.threads import Senders
 from deliveries.sending.turn import Turn
+from optouts.common.refusals import Refusal
 from optouts.models import Notice
+
+logger = logging.getLogger(__name__)
 
 # A trial send that has had no answer for this long stops holding up the rest.
 TRIAL_PATIENCE = timedelta(seconds=5)
@@ -29,7 +35,7 @@ LONGEST_BACKLOG = timedelta(seconds=10)
 class Due(NamedTuple):
     campaign: Campaign
     sends: bool
-    window_sends: bool
+    window_sends: list[int]
 
 
 def claim(senders: Senders) -> bool:
@@ -51,13 +57,26 @@ def claim(senders: Senders) -> bool:
         room = senders.room // len(numbers)
         slots = Slots(paces.get(number.pk, Pace()), number, now, room)
         if slots.left:
-            with transaction.atomic():
-                turn, found = _take_turn(number.pk, room)
-            senders.submit(turn.jobs)
-            busy |= found
+            busy |= _claim_for(number, room, senders)
         else:
             busy |= not slots.backing_off
     return busy
+
+
+def _claim_for(number: Number, room: int, senders: Senders) -> bool:
+    try:
+        with transaction.atomic():
+            turn, found = _take_turn(number.pk, room)
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception as error:
+        # Whatever is wrong with this number's work, the others carry on and an admin is told.
+        logger.exception("Could not claim for number %s", number.pk)
+        cause = str(error) if isinstance(error, Refusal) else "Reprise met an error: see its log."
+        pause(number, cause, None)
+        return True
+    senders.submit(turn.jobs)
+    return found
 
 
 def _take_turn(number_id: int, room: int) -> tuple[Turn, bool]:
@@ -79,7 +98,7 @@ def _take_turn(number_id: int, room: int) -> tuple[Turn, bool]:
 
 
 def _news_comes_first(now: datetime) -> bool:
-    """A STOP that we hold is never overtaken. Nor is a backlog, which may call off a retry."""
+    """What is stored but not yet applied may be a STOP, or may call off a retry."""
     waiting = Webhook.objects.filter(done_at=None)
     oldest = waiting.order_by("pk").values_list("received_at", flat=True).first()
     if oldest and (oldest < now - LONGEST_BACKLOG or waiting.filter(urgent=True).exists()):
@@ -102,11 +121,12 @@ def _claim_campaigns(turn: Turn) -> bool:
     # Someone who has just written is looking at their phone now.
     for due, batch, _ in ours:
         if due.window_sends:
-            batch.claim_windows()
+            batch.claim_windows(due.window_sends)
     for due, batch, rivals in ours:
         if due.sends and turn.slots.left:
             batch.claim_due(_most_at_once(due.campaign, turn), rivals)
-            if not turn.slots.left or due.campaign.deliveries.filter(due_at__lte=turn.now).exists():
+            left = due.campaign.deliveries.filter(due_at__lte=turn.now).order_by("due_at")
+            if not turn.slots.left or left.values("pk").first():
                 break  # A later offer waits until this one has gone.
     return bool(ours)
 
@@ -118,16 +138,19 @@ def _most_at_once(campaign: Campaign, turn: Turn) -> int:
         return 0
     if run.proven_at and not (campaign.resumed_at and run.proven_at < campaign.resumed_at):
         return turn.slots.left
-    in_flight = Attempt.objects.filter(
-        campaign=campaign, state=State.SENDING, started_at__gt=turn.now - TRIAL_PATIENCE
-    )
-    return max(0, ERROR_RUN - in_flight.count())
+    in_flight = Attempt.objects.filter(state=State.SENDING).values_list("campaign", "started_at")
+    recent = turn.now - TRIAL_PATIENCE
+    return max(0, ERROR_RUN - sum(id_ == campaign.pk and at > recent for id_, at in in_flight))
 
 
 def _due_campaigns(now: datetime) -> list[Due]:
     """The offer that ends first comes first."""
-    own = Delivery.objects.filter(campaign=OuterRef("pk"))
-    in_windows = Delivery.objects.filter(window_due_at__lte=now).values("campaign")
+    in_windows = defaultdict(list)
+    armed = Delivery.objects.filter(window_due_at__lte=now).order_by("window_due_at")
+    for campaign_id, delivery_id in armed.values_list("campaign", "pk"):
+        in_windows[campaign_id].append(delivery_id)
+    # The first in the index's order, not EXISTS, for which PostgreSQL may read the whole table.
+    waiting = Delivery.objects.filter(campaign=OuterRef("pk"), due_at__isnull=False)
     campaigns = (
         Campaign.objects.filter(
             # A finished campaign is reopened a moment after it has something to send.
@@ -135,11 +158,12 @@ def _due_campaigns(now: datetime) -> list[Due]:
             offer_ends_at__gt=now,
             run__isnull=False,
         )
-        .annotate(
-            sends_due=Exists(own.filter(due_at__lte=now)), window_sends_due=Q(pk__in=in_windows)
-        )
-        .filter(Q(sends_due=True) | Q(window_sends_due=True))
+        .annotate(first_due=Subquery(waiting.order_by("due_at").values("due_at")[:1]))
+        .filter(Q(first_due__lte=now) | Q(pk__in=in_windows))
         .select_related("number", "template", "run")
         .order_by("offer_ends_at", "pk")
     )
-    return [Due(one, one.sends_due, one.window_sends_due) for one in campaigns]
+    return [
+        Due(one, one.first_due is not None and one.first_due <= now, in_windows[one.pk])
+        for one in campaigns
+    ]

@@ -91,6 +91,8 @@ def claim(turn: Turn) -> bool:
     due = Attempt.objects.filter(due_at__lte=now, number=turn.number).order_by("due_at", "pk")
     attempts = list(due.select_for_update(skip_locked=True, no_key=True)[: turn.slots.left])
     for attempt in attempts:
+        if attempt.template_id and turn.tally.in_doubt:
+            continue
         match _check(attempt, turn.policy, now, turn.tally.frees_at):
             case Stop(reason):
                 attempt.state, attempt.reason, attempt.due_at = State.DROPPED, reason, None

@@ -30,14 +30,21 @@ def respond(failed: Sequence[Attempt], by_id: dict[int, Number], now: datetime) 
             pace.back_off(attempt.number_id, now + meaning.wait)
     for attempt, meaning in explained:
         if meaning.action is Action.PAUSE_NUMBER:
-            numbers.pause(by_id[attempt.number_id], _in_words(meaning), attempt.error_code)
+            number = by_id[attempt.number_id]
+            if _is_news(attempt, number.resumed_at):
+                numbers.pause(number, _in_words(meaning), attempt.error_code)
         elif meaning.action in (Action.PAUSE_CAMPAIGN, Action.BAD_REQUEST) and attempt.campaign:
             _pause_campaign(attempt.campaign, attempt, meaning)
 
 
+def _is_news(attempt: Attempt, resumed_at: datetime | None) -> bool:
+    """A failure from before the last resume is one that someone has dealt with."""
+    return resumed_at is None or attempt.started_at >= resumed_at
+
+
 def _pause_campaign(campaign: Campaign, attempt: Attempt, meaning: Meaning) -> None:
-    if campaign.resumed_at and attempt.started_at < campaign.resumed_at:
-        return  # Old news: someone has dealt with it since.
+    if not _is_news(attempt, campaign.resumed_at):
+        return
     if meaning.action is Action.PAUSE_CAMPAIGN:
         lifecycle.pause_for(campaign, _in_words(meaning), attempt.error_code)
     elif _ends_a_run(campaign, attempt):

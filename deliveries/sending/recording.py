@@ -15,7 +15,8 @@ from deliveries.rules.outcomes import State
 from deliveries.rules.statuses import Failure, News
 from deliveries.sending import pace
 from deliveries.sending.jobs import Answer, Ref
-from deliveries.settling import Change, Report, settle
+from deliveries.settling.attempts import Report, settle
+from deliveries.settling.change import Change
 from whatsapp.results import Accepted, NoAnswer, NotSent, Refused
 
 # Well past the longest that a request can take.

@@ -22,7 +22,7 @@ NOT_RESENDABLE = {
     Outcome.ACCEPTED: "WhatsApp has it and may still deliver it, so a second would be a double.",
     Outcome.DELIVERED: "It was delivered.",
     Outcome.EXPERIMENT: "Meta holds this person out of marketing, so it would fail again.",
-    Outcome.SKIPPED: "It was skipped by a rule or by the person's choice.",
+    Outcome.SKIPPED: "A sending rule, or their own choice, ruled it out.",
 }
 
 
@@ -30,7 +30,7 @@ NOT_RESENDABLE = {
 def ask(delivery: Delivery, actor: audit.Actor, *, accept_risk: bool = False) -> Position:
     """Queue it again, and say when it will go and what it waits for."""
     now = timezone.now()
-    [delivery] = people.locked_deliveries(Delivery.objects.filter(pk=delivery.pk), 1)
+    [delivery] = people.locked_deliveries([delivery.pk])
     outcome, campaign = Outcome(delivery.outcome), delivery.campaign
     if outcome in NOT_RESENDABLE:
         raise Refusal(NOT_RESENDABLE[outcome])

@@ -41,6 +41,7 @@ def arm(writers: Collection[Contact], number_id: int, now: datetime) -> None:
     automatic = _open_offers(now).filter(Q(send_on_reply=True) | Q(only_on_reply=True))
     unserved = {contact.pk: contact for contact in writers}
     for campaign in automatic.filter(number_id=number_id):
+        held = bool(holds.hold_on(campaign, now))
         deliveries = {d.contact_id: d for d in campaign.deliveries.filter(contact__in=unserved)}
         if campaign.only_on_reply:
             members = campaign.audience(now).filter(pk__in=unserved.keys() - deliveries.keys())
@@ -48,7 +49,8 @@ def arm(writers: Collection[Contact], number_id: int, now: datetime) -> None:
                 deliveries[contact_id] = _enrolment(campaign, contact_id)
         for contact_id, delivery in deliveries.items():
             if is_eligible(delivery):
-                contact = unserved.pop(contact_id)
+                # One that is on hold may never go, so it does not use up the window.
+                contact = unserved[contact_id] if held else unserved.pop(contact_id)
                 if not (delivery.window_due_at and delivery.window_by_staff):
                     _line_up(delivery, (contact.last_wrote_at or now) + LULL, by_staff=False)
 

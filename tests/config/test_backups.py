@@ -24,7 +24,13 @@ from tests.factories.users import UserFactory
 AWKWARD = 'Zoë "Q" \\N\t\\.\n\u2028अ 🎉'
 # A restore pauses sending, marks deliveries, wraps the key anew, and says so in the audit log.
 CHANGED_BY_RESTORING = {
-    *("campaigns_policy", "deliveries_delivery", "deliveries_run", "deliveries_forecast"),
+    *(
+        "campaigns_policy",
+        "deliveries_delivery",
+        "deliveries_attempt",
+        "deliveries_run",
+        "deliveries_forecast",
+    ),
     *("optouts_workspacekey", "django_admin_log", "auth_user"),
 }
 

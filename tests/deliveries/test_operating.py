@@ -1,3 +1,5 @@
+import json
+from datetime import timedelta
 from io import StringIO
 
 import pytest
@@ -62,6 +64,15 @@ def test_withheld_messages_never_raise_an_alert(shop, team, mailoutbox):
     assert (shop.outcomes(sale), mailoutbox) == ({"retry_scheduled": 30}, [])
 
 
+def test_the_workers_send_the_weekly_report(shop, team, mailoutbox):
+    shop.person()
+    shop.launch()
+    shop.run()
+    shop.wait(days=3)
+    call_command("work", stdout=StringIO())
+    assert [mail.subject[:31] for mail in mailoutbox] == ["[Reprise] Your week on WhatsApp"]
+
+
 def test_health_names_a_missing_heartbeat_and_an_old_backlog(shop):
     def problem():
         return health.status(timezone.now()).problem
@@ -98,9 +109,8 @@ def test_after_a_restore_whatever_has_since_fallen_due_is_unknown(shop, sandbox)
     sale = shop.launch()
     scheduled = shop.launch(tag="others", starts_at="2027-01-09T12:00+05:30")
     shop.run()
-    backed_up_at = timezone.now()
     shop.wait(hours=25)
-    assert restoring.after_restore(backed_up_at) == 2
+    assert restoring.after_restore(timezone.now() - timedelta(hours=25)) == 2
     shop.run()
     assert shop.where(sale) == shop.where(scheduled) == ("unknown", "")
     assert len(sandbox.requests) == 1
@@ -142,7 +152,13 @@ def test_the_campaign_command_says_what_it_did(shop, sandbox):
     sandbox.withhold(*(contact.phone for contact in shop.people(2)))
     shop.person(no_consent=True)
     say("campaign create sale --template hello --tag customers --no-retry")
-    assert "1      No recorded opt-in" in say("campaign preview sale")
+    check = say("campaign preview sale")
+    assert "1      No recorded opt-in" in check
+    assert "The offer ends on Fri 15 Jan, 12:30 UTC.\nRetries are off." in check
+    assert json.loads(say("campaign preview sale --json")) == {
+        **{"audience": 3, "sendable": 2, "skipped": {"no_consent": 1}},
+        **{"waiting": {}, "expected_withheld": None},
+    }
     assert say("campaign launch sale") == "sale is running.\n"
     assert say("work") == "Nothing more is due. Sends made: 2.\n"
     shop.run()
@@ -152,3 +168,24 @@ def test_the_campaign_command_says_what_it_did(shop, sandbox):
     assert "2 retries dropped." in say("campaign set sale --no-retry")
     assert say("campaign cancel sale") == "sale is cancelled.\n"
     assert say("campaign export sale").count("withheld,retry_off,131049,1") == 2
+
+
+def test_a_131049_that_the_backup_had_not_applied_leads_to_no_second_retry(shop, sandbox):
+    sandbox.withhold(shop.person().phone)
+    sale = shop.launch()
+    worker.work()
+    shop.hear()
+    shop.wait(hours=52)
+    assert restoring.after_restore(timezone.now() - timedelta(hours=52)) == 1
+    shop.run()
+    assert (len(sandbox.requests), *shop.where(sale)) == (1, "unknown", "")
+
+
+def test_the_campaign_command_sets_the_holdout_and_the_window_toggles(shop):
+    shop.person()
+    sale = shop.draft()
+    flags = ["--holdout", "10", "--only-on-reply", "--send-on-reply", "--max-retries", "1"]
+    call_command("campaign", "set", sale.slug, *flags, stdout=StringIO())
+    sale.refresh_from_db()
+    assert (sale.holdout_percent, sale.only_on_reply, sale.send_on_reply) == (10, True, True)
+    assert sale.max_retries == 1

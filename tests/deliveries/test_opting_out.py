@@ -202,3 +202,49 @@ def test_erasing_removes_the_person_and_keeps_the_totals_and_the_block(shop, san
     later = shop.launch(tag="again")
     shop.run()
     assert shop.where(later, again) == ("skipped", "opted_out")
+
+
+def test_a_late_status_writes_nothing_of_an_erased_person_back(shop):
+    asha = shop.person()
+    sale = shop.launch()
+    worker.work()
+    erasure.erase(asha.phone, STAFF)
+    shop.run()
+    assert (Attempt.objects.get().message_id, *shop.where(sale)) == ("", "delivered", "")
+
+
+def test_a_stop_that_arrives_after_the_change_of_number_follows_it_too(shop, sandbox):
+    phone = sandbox.person("+919000000001")
+    phone.write("STOP")
+    late = sandbox.take_webhooks()
+    shop.wait(seconds=5)
+    phone.change_number("+919000000002")
+    shop.run()
+    shop.hear(late)
+    shop.run()
+    assert ledger.standing("+919000000002").blocks(marketing=True)
+
+
+@pytest.mark.parametrize(
+    ("decision", "counts", "retry"),
+    [("dismissed", (1, 0), "delivered"), ("all", (0, 1), "withheld")],
+)
+def test_a_review_decides_what_the_message_counts_as_and_whether_the_retry_goes(
+    shop, sandbox, decision, counts, retry
+):
+    asha = shop.person()
+    earlier = shop.launch()
+    shop.run()
+    shop.wait(hours=20, minutes=1)
+    sandbox.withhold(asha.phone)
+    sale = shop.launch(offer_ends_at="2027-01-11T20:00+05:30")
+    shop.run()
+    shop.wait(hours=23)
+    sandbox.person(asha.phone).write("cancel")
+    shop.later(hours=2)
+    assert shop.where(sale) == ("retry_scheduled", "review")
+    reviews.close(Review.objects.get(), decision, STAFF)
+    shop.run()
+    report = shop.report(earlier)
+    assert (report["replied"], report["opted_out"]) == counts
+    assert shop.delivery(sale).outcome == retry

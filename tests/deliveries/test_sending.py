@@ -1,16 +1,18 @@
-from datetime import timedelta
+from datetime import time, timedelta
 
+import psycopg
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from campaigns import numbers, switch
 from campaigns.models import Number
+from contacts.models import Contact
 from deliveries import holds, steering, worker
-from deliveries.models import Attempt, Pace
+from deliveries.models import Attempt, Delivery, Pace
 from deliveries.reports.preview import preview
-from deliveries.sending import claim
+from deliveries.sending import claim, recording, windows
 from tests.factories.contacts import ContactFactory
 from tests.fixtures.shop import STAFF
 
@@ -357,3 +359,129 @@ def test_no_connection_is_no_request_and_goes_back_to_the_queue(shop, sandbox):
     Number.objects.update(api_url=shop.number.api_url)
     shop.later(minutes=1)
     assert (shop.delivery(sale).requests, *shop.where(sale)) == (1, "delivered", "")
+
+
+def test_throttled_sends_do_not_use_up_the_daily_limit(shop, sandbox):
+    shop.people(15)
+    Number.objects.update(messaging_limit=20, sync_due_at=None)
+    sandbox.script(error=130429, times=10)
+    sale = shop.launch()
+    shop.run()
+    shop.later(seconds=20)
+    assert shop.outcomes(sale) == {"delivered": 15}
+
+
+def test_a_withheld_send_gives_its_place_in_the_daily_limit_back(shop, sandbox):
+    shop.people(3)
+    Number.objects.update(messaging_limit=2, sync_due_at=None)
+    sandbox.script(fail=131049, times=1)
+    sale = shop.launch()
+    shop.run()
+    shop.later(minutes=11)
+    assert shop.outcomes(sale) == {"delivered": 2, "retry_scheduled": 1}
+
+
+def test_our_cap_does_not_hold_someone_for_a_message_that_never_went(shop, sandbox):
+    shop.person()
+    sandbox.script(fail=132012, times=1)
+    shop.launch()
+    second = shop.launch()
+    shop.run()
+    assert shop.where(second) == ("delivered", "")
+
+
+def test_one_numbers_unreadable_secrets_stop_no_other_number(shop, sandbox):
+    shop.person(), shop.person(tag="others")
+    broken = sandbox.connect(sandbox.add_number())
+    stuck, sale = shop.launch(number=broken, tag="others"), shop.launch()
+    secrets = [field.name for field in Number._meta.fields if field.name.startswith("sealed_")]
+    Number.objects.filter(pk=broken.pk).update(**dict.fromkeys(secrets, "spoilt"))
+    shop.run()
+    assert (shop.where(sale), shop.where(stuck)) == (("delivered", ""), ("queued", ""))
+    assert "cannot be read" in Number.objects.get(pk=broken.pk).pause_reason
+
+
+def test_a_failure_from_before_the_resume_does_not_pause_the_number_again(shop, sandbox):
+    shop.people(2)
+    sandbox.script(fail=131042, times=2)
+    sale = shop.launch()
+    worker.work()
+    *early, late = sandbox.take_webhooks()
+    shop.hear(early)
+    worker.work()
+    numbers.resume(shop.number, STAFF)
+    shop.hear([late])
+    shop.run()
+    assert shop.outcomes(sale) == {"delivered": 2}
+
+
+def test_a_campaigns_own_hours_take_the_place_of_the_policys(shop):
+    shop.person()
+    sale = shop.launch(own_hours=True, quiet_start=time(17), quiet_end=time(22))
+    shop.run()
+    assert shop.where(sale) == ("queued", "quiet_hours")
+    shop.later(hours=4, minutes=1)
+    assert shop.where(sale) == ("delivered", "")
+
+
+def test_us_numbers_are_sent_to_once_the_pause_is_switched_off(shop, sandbox):
+    shop.policy(us_paused=False)
+    shop.person(phone="+12025550143", time_zone="Asia/Kolkata")
+    shop.launch()
+    shop.run()
+    assert len(sandbox.requests) == 1
+
+
+def test_a_stranger_who_wrote_from_an_ad_has_an_open_window_once_imported(shop, sandbox):
+    sandbox.person("+12025550143").write("Hello", from_ad=True)
+    shop.run()
+    shop.person(phone="+12025550143", time_zone="Asia/Kolkata")
+    sale = shop.launch()
+    shop.run()
+    assert shop.where(sale) == ("delivered", "")
+
+
+def test_a_step_that_loses_a_deadlock_is_repeated_with_its_answers(shop, monkeypatch):
+    shop.person()
+    sale, record = shop.launch(), recording.record
+
+    def lose_once(*arguments):
+        monkeypatch.setattr(recording, "record", record)
+        raise OperationalError from psycopg.errors.DeadlockDetected()
+
+    monkeypatch.setattr(recording, "record", lose_once)
+    worker.work()
+    assert sale.attempts.get().state == "accepted"
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="It counts SQLite's own steps.")
+def test_the_workers_read_no_more_for_a_large_past_than_for_a_small_one(shop, sandbox):
+    sale = shop.launch(tag=shop.person().tags.get(), send_on_reply=True)
+    shop.run()
+
+    def steps_with(more):
+        crowd = Contact.everyone.bulk_create(Contact() for _ in range(more))
+        done = Delivery.objects.bulk_create(
+            Delivery(campaign=sale, contact=contact, outcome="delivered") for contact in crowd
+        )
+        Attempt.objects.bulk_create(
+            Attempt(
+                **{"delivery": one, "campaign": sale, "contact": one.contact, "kind": "first"},
+                **{"number": shop.number, "state": "delivered", "started_at": timezone.now()},
+            )
+            for one in done
+        )
+        writer = shop.person(tag="others")
+        sandbox.person(writer.phone).write("Hello")
+        shop.run()
+        windows.send_now(writer, sale, STAFF)
+        steps = []
+        connection.connection.set_progress_handler(lambda: steps.append(1), 100)
+        shop.run()
+        connection.connection.set_progress_handler(None, 0)
+        assert shop.where(sale, writer) == ("delivered", "")
+        return len(steps)
+
+    # One pass over the added rows would take at least 150.
+    few = steps_with(0)
+    assert steps_with(5000) < few * 3 + 100

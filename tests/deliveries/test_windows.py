@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from campaigns.models import Template
-from deliveries import steering
+from deliveries import steering, worker
 from deliveries.models import Attempt
 from deliveries.sending import direct, windows
 from optouts import ledger
@@ -213,3 +213,42 @@ def test_a_test_send_skips_quiet_hours_stays_out_of_reports_and_keeps_the_cooldo
     shop.wait(minutes=1)
     with pytest.raises(Refusal, match="last 24 hours"):
         direct.send_test(sale, tester, STAFF)
+
+
+def test_a_throttled_window_send_does_not_become_an_ordinary_one(shop, sandbox):
+    american = shop.person(phone="+12025550143", time_zone="Asia/Kolkata")
+    sale = shop.launch(send_on_reply=True)
+    shop.run()
+    write(shop, american)
+    sandbox.script(error=131056, times=1)
+    shop.later(minutes=6)
+    assert shop.where(sale) == ("skipped", "us_paused")
+    shop.later(minutes=1)
+    assert [attempt.kind for attempt in sale.attempts.all()] == ["window", "window"]
+
+
+def test_a_message_that_overtakes_the_131049_is_no_reply_and_still_gets_the_offer(
+    shop, sandbox, asha
+):
+    sale = shop.launch(send_on_reply=True)
+    worker.work()
+    late = sandbox.take_webhooks()
+    shop.wait(minutes=1)
+    write(shop, asha)
+    shop.hear(late)
+    shop.run()
+    assert shop.report(sale)["replied"] == 0
+    shop.later(minutes=6)
+    assert shop.delivery(sale).recovered_by == "window"
+
+
+def test_a_paused_campaign_does_not_use_up_the_window(shop):
+    asha = shop.person()
+    paused, running = shop.launch(only_on_reply=True), shop.launch(only_on_reply=True)
+    steering.pause(paused, STAFF)
+    write(shop, asha)
+    shop.later(minutes=6)
+    assert shop.where(running) == ("delivered", "")
+    steering.resume(paused, STAFF)
+    shop.run()
+    assert shop.where(paused) == ("skipped", "window_closed")

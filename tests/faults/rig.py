@@ -1,10 +1,9 @@
 """A workspace of real processes, joined to the sandbox, and judged by what the provider took."""
 
 import json
-import os
-import signal
+import re
 import subprocess
-from collections import Counter
+from collections import Counter, defaultdict
 
 from tests.fixtures.workspace import wait_for
 
@@ -72,35 +71,19 @@ class Rig:
         assert len(self.phones) - len(taken) <= kills * self.rate / 4
 
 
-def descendants(pid):
-    table = subprocess.run(["ps", "-eo", "pid=,ppid="], capture_output=True, text=True).stdout
-    pairs = [tuple(map(int, line.split())) for line in table.splitlines()]
-    children = [child for child, parent in pairs if parent == pid]
-    return {child: descendants(child) for child in sorted(children)}
+def group_of(serve, child):
+    """The process group in which `serve` last started that child."""
+    return int(wait_for(lambda: re.findall(rf"{child} as process group (\d+)", serve.output))[-1])
 
 
-def command_line(pid):
-    return subprocess.run(
-        ["ps", "-o", "args=", "-p", str(pid)], capture_output=True, text=True
-    ).stdout
-
-
-def cluster_of(serve):
-    """The cluster's first process, and its workers."""
-
+def workers_of(serve):
     def find():
-        for pid, below in descendants(serve.pid).items():
-            for pool in below.values() if "qcluster" in command_line(pid) else ():
-                if len(pool) >= 4:
-                    return pid, list(pool)[:-2]  # The monitor and the pusher are started last.
-        return None
+        table = subprocess.run(["ps", "-eo", "pgid=,ppid=,pid="], capture_output=True, text=True)
+        group, children = group_of(serve, "worker cluster"), defaultdict(list)
+        for pgid, parent, pid in (map(int, line.split()) for line in table.stdout.splitlines()):
+            if pgid == group:
+                children[parent].append(pid)
+        # django-q starts two workers, and then its monitor and its pusher.
+        return next((pool[:2] for pool in children.values() if len(pool) == 4), None)
 
-    return wait_for(find, "the cluster")
-
-
-def web_of(serve):
-    return next(pid for pid in descendants(serve.pid) if "qcluster" not in command_line(pid))
-
-
-def kill_group(pid):
-    os.killpg(os.getpgid(pid), signal.SIGKILL)
+    return wait_for(find, "the workers")

@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from tests.faults.rig import Rig, cluster_of, kill_group, web_of
+from tests.faults.rig import Rig, group_of, workers_of
+from tests.fixtures.workspace import wait_for
 
 DIE_AFTER = """
 import os, pydoc, signal
@@ -86,17 +87,17 @@ def test_serve_outlives_the_death_of_an_idle_worker_a_busy_one_the_cluster_and_t
     rig = rig(people=900)
     serve = rig.workspace.serve()
     rig.sandbox.post_to(rig.workspace.url)
-    cluster, workers = cluster_of(serve)
+    workers = workers_of(serve)
+    wait_for(lambda: rig.workspace.status("/healthz/workers") == 200, "a heartbeat")
     os.kill(workers[0], signal.SIGKILL)
     rig.launch()
     rig.wait_for_sends(100)
     os.kill(workers[1], signal.SIGKILL)
     rig.wait_for_sends(250)
-    kill_group(web_of(serve))
+    os.killpg(group_of(serve, "web server"), signal.SIGKILL)
     rig.wait_for_sends(400)
-    kill_group(cluster_of(serve)[0])
+    os.killpg(group_of(serve, "worker cluster"), signal.SIGKILL)
     rig.wait_for_sends(900 - 2 * rig.rate // 4)
-    assert cluster_of(serve)[0] != cluster
     rig.check(kills=2)
 
 

@@ -9,7 +9,7 @@ import spreadsheets
 from campaigns import checks, lifecycle
 from campaigns.models import Campaign, TestRecipient
 from deliveries import holds, steering
-from deliveries.reports import export, preview, summary, wording
+from deliveries.reports import export, outlook, preview, summary, wording
 from deliveries.sending import direct
 from optouts.common import audit
 from optouts.common.audit import COMMAND_LINE
@@ -108,10 +108,10 @@ class Command(BaseCommand):
 
     def _preview(self, campaign: Campaign, as_json: bool) -> None:
         now = timezone.now()
-        found = preview.preview(campaign, now)
-        self.stdout.write(
-            json.dumps(found.as_json()) if as_json else wording.preview(campaign, found, now)
-        )
+        if as_json:
+            self.stdout.write(json.dumps(preview.preview(campaign, now).as_json()))
+        else:
+            self.stdout.write(wording.check(outlook.outlook(campaign, now, sample=None)))
         self._advise(campaign)
 
     def _test(self, campaign: Campaign) -> None:

@@ -109,6 +109,14 @@ def tries(text):
         ("first:experiment window:withheld", "experiment", None, None),
         ("first:delivered retry:withheld", "delivered", None, None),
         ("first:unknown resend:withheld", "unknown", None, None),
+        ("first:unknown resend:experiment", "unknown", None, None),
+        ("first:unknown resend:failed", "unknown", None, None),
+        (
+            "first:glitch first:glitch first:glitch resend:throttled",
+            "queued",
+            "throttled",
+            40 / 3600,
+        ),
         ("first:accepted resend:throttled", "accepted", None, None),
     ],
 )

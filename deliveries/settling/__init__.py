@@ -1,0 +1,1 @@
+"""Applying news of an attempt. Everything goes through `attempts.settle`."""
