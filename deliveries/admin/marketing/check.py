@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
@@ -15,11 +15,13 @@ from django.utils import timezone
 from campaigns import checks
 from campaigns.models import Campaign, Policy, TestRecipient
 from contacts.models import Contact
+from deliveries import facts
 from deliveries.admin.marketing.campaigns import find
 from deliveries.admin.marketing.controls import control
 from deliveries.admin.marketing.forms import OfferForm, TestForm
 from deliveries.admin.marketing.panels import is_refresh, render_with_panel
 from deliveries.admin.marketing.people import MAY_READ
+from deliveries.forecast import Forecaster
 from deliveries.reports import outlook
 from deliveries.reports.preview import Verdict, verdicts
 from deliveries.reports.tallies import tally
@@ -39,6 +41,7 @@ GATED = {
     "sendable": "Will be sent to",
     "skipped": "Left out",
     "waiting": "Must wait",
+    "unlikely": "Least likely to be reached",
 }
 QUERIED = {
     "inactive": ("Inactive", outlook.inactive),
@@ -53,7 +56,7 @@ def check(request: HttpRequest, slug: str) -> HttpResponse:
         return redirect("marketing:campaign", slug)
     counts = tally(
         ("outlook", campaign.pk, campaign.changed_at, Policy.load().changed_at),
-        lambda: outlook.outlook(campaign, now),
+        lambda: outlook.outlook(campaign, now, outlook.SAMPLE),
         over=campaign.audience(now),
         many=AT_ONCE,
         wait=is_refresh(request),
@@ -96,8 +99,12 @@ def people(request: HttpRequest, slug: str) -> HttpResponse:
     else:
         title = GATED[show]
         stretch, last = _stretch(campaign, now, after or 0, AT_ONCE)
-        gated = verdicts(campaign, campaign.audience(now).filter(stretch), now)
-        matching = (pair for pair in gated if _belongs(pair[1], show, reason))
+        members = campaign.audience(now).filter(stretch)
+        if show == "unlikely":
+            matching = _unlikely(campaign, members, now)
+        else:
+            gated = verdicts(campaign, members, now)
+            matching = (pair for pair in gated if _belongs(pair[1], show, reason))
     found = list(islice(matching, PAGE_SIZE + 1))
     rows = found[:PAGE_SIZE]
     next_after = rows[-1][0].pk if len(found) > PAGE_SIZE else last
@@ -108,7 +115,7 @@ def people(request: HttpRequest, slug: str) -> HttpResponse:
         campaign=campaign,
         reason=Reason(reason).label if reason else "",
         rows=[(contact, verdict, isinstance(verdict, Stop)) for contact, verdict in rows],
-        gated=show in GATED,
+        gated=show in GATED and show != "unlikely",
         page=Page([contact for contact, _ in rows], next_after, is_first=after is None),
     )
 
@@ -133,6 +140,23 @@ def _stretch(campaign: Campaign, now: datetime, after: int, size: int) -> tuple[
     ids = campaign.audience(now).filter(rest).order_by("pk").values_list("pk", flat=True)
     edge = list(ids[size - 1 : size + 1])
     return (rest & Q(pk__lte=edge[0]), edge[0]) if len(edge) > 1 else (rest, None)
+
+
+def _unlikely(
+    campaign: Campaign, members: QuerySet[Contact], now: datetime
+) -> Iterator[tuple[Contact, Verdict]]:
+    """Those whom the switch leaves out or, while it is off, whom the forecast counts."""
+    forecaster, start = Forecaster.load(campaign, now), max(campaign.starts_at or now, now)
+    if campaign.exclude_unlikely:
+        return ((c, None) for c in members.order_by("pk") if forecaster.unlikely(c))
+    found = [
+        contact
+        for contact, verdict in verdicts(campaign, members, now)
+        if forecaster.unlikely(contact) and not isinstance(verdict, Stop)
+    ]
+    persons = facts.persons(found, campaign.number, start, marketing=True, campaign=campaign)
+    pairs = zip(found, persons, strict=True)
+    return ((contact, None) for contact, person in pairs if not person.window_open(start))
 
 
 def _belongs(verdict: Verdict, show: str, reason: str) -> bool:

@@ -1,10 +1,14 @@
 from decimal import Decimal
 
+import pytest
+from django.urls import reverse
 from django.utils import timezone
 
 from campaigns.models import Price
 from deliveries.admin.marketing import check
 from deliveries.reports import outlook
+from deliveries.rules.outcomes import State
+from tests.deliveries.forecast.test_in_campaigns import one_in_ten
 from tests.factories.campaigns import TestRecipientFactory
 
 PAGE = "/admin/results/next/check/"
@@ -114,3 +118,16 @@ def test_a_draft_with_a_problem_is_not_launched_and_a_good_one_only_once(markete
     assert "has no value" in marketer.press("/admin/results/next/launch/")
     assert "Launched" in marketer.press("/admin/results/good/launch/")
     assert "Only a draft" in marketer.press("/admin/results/good/launch/")
+
+
+@pytest.mark.parametrize(("left_out", "count"), [(False, 1), (True, 2)])
+def test_the_least_likely_open_as_a_list(marketer, shop, left_out, count):
+    one_in_ten(shop, (60, {"state": State.WITHHELD, "withheld_lately": True}))
+    shop.person()
+    shop.person(last_withheld_at=timezone.now())
+    shop.person(last_withheld_at=timezone.now(), no_consent=True)
+    shop.wait(days=2)
+    shop.draft(slug="next", exclude_unlikely=left_out)
+    url = f"{reverse('marketing:check_people', args=['next'])}?show=unlikely"
+
+    assert marketer.figures(PAGE)[url] == len(marketer.rows(url)) == count
