@@ -1,5 +1,7 @@
 """The sending policy, prices, and the team's test numbers."""
 
+from typing import Any
+
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -62,21 +64,28 @@ def flip(request: HttpRequest) -> HttpResponse:
 @admin.register(Price)
 class PriceAdmin(ModelAdmin):
     form = PriceForm
-    list_display = ["place", "category", "price"]
     sortable_by = ()
+    lede = "What Meta charges, from which the check before a launch estimates the cost."
+    when_empty = "Add a price for each country that you send to, or one for all of them."
     list_before_template = "campaigns/prices_note.html"
+
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        currency = Policy.load().currency
+
+        @admin.display(description="For one delivered message")
+        def cost(price: Price) -> str:
+            return f"{price.amount.normalize():f} {currency}"
+
+        return ["place", "category", cost]
 
     @admin.display(description="Country")
     def place(self, price: Price) -> str:
         return countries.names().get(price.country, price.country or "All other countries")
-
-    @admin.display(description="For one delivered message")
-    def price(self, price: Price) -> str:
-        return f"{price.amount.normalize():f}"
 
 
 @admin.register(TestRecipient)
 class TestRecipientAdmin(ModelAdmin):
     form = TestRecipientForm
     list_display = ["name", "phone"]
-    list_before_template = "campaigns/testers_note.html"
+    lede = "Your team's own phones. Try a campaign on them before launch: tests are in no report."
+    when_empty = "Once an admin adds your phone here, a draft's check can send it a test."

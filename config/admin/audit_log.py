@@ -1,10 +1,7 @@
 """Who did what, newest first."""
 
-from typing import Any, cast
-
 from django.contrib import admin
 from django.contrib.admin.models import LogEntry
-from django.http import HttpRequest, HttpResponse
 from django.utils.text import capfirst
 
 from config.admin.read_only import ReadOnlyAdmin
@@ -13,6 +10,9 @@ from optouts.templatetags.reprise import stamp
 
 @admin.register(LogEntry)
 class AuditLogAdmin(ReadOnlyAdmin):
+    heading = "Audit log"
+    lede = "Who did what, newest first. Nobody can change or delete an entry."
+    when_empty = "Launches, exports, erasures and changes to policy or consent will be listed here."
     list_display = fields = ("when", "who", "subject", "what")
     list_display_links = None
     list_filter = ("action_time", ("user", admin.RelatedOnlyFieldListFilter))
@@ -20,9 +20,6 @@ class AuditLogAdmin(ReadOnlyAdmin):
     list_per_page = 50
     ordering = ("-pk",)
     search_fields = ("object_repr", "change_message", "user__username")
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return cast(HttpResponse, super().changelist_view(request, {"title": "Audit log"}))
 
     @admin.display(description="When", ordering="pk")
     def when(self, entry: LogEntry) -> str:

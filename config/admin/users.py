@@ -35,6 +35,7 @@ class NewPasswordForm(AdminPasswordChangeForm):
 
 @admin.register(User)
 class UserAdmin(auth.UserAdmin[User], ModelAdmin):
+    lede = "Who can sign in, and in which roles. When someone leaves, switch off Active."
     # Not Django's own, which shows part of the password's hash.
     form = forms.ModelForm[User]
     add_form = UserCreationForm

@@ -24,6 +24,10 @@ class TagForm(forms.ModelForm[Tag]):
 
 @admin.register(Tag)
 class TagAdmin(ModelAdmin):
+    lede = "A tag is a fixed list of people, and can be a campaign's audience."
+    when_empty = (
+        "Tag people as you import them, on Contacts, or from any list in a campaign's results."
+    )
     form = TagForm
     fields = ["name"]
     list_display = ["name", "tagged"]

@@ -6,6 +6,7 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.functional import cached_property
 from django.utils.text import Truncator
 from django.views.decorators.http import require_POST
 from unfold.admin import ModelAdmin
@@ -17,6 +18,16 @@ from optouts.models import Action, Match, Rule
 
 
 class RuleForm(forms.ModelForm[Rule]):
+    @cached_property
+    def changed_data(self) -> list[str]:
+        """For the audit log. A browser's line ends are no change to a rule."""
+        return [
+            name
+            for name in super().changed_data
+            if str(self[name].data).strip().splitlines()
+            != str(self[name].initial).strip().splitlines()
+        ]
+
     def clean_phrases(self) -> str:
         try:
             phrases.check(self.cleaned_data["phrases"])
@@ -40,6 +51,8 @@ class RuleForm(forms.ModelForm[Rule]):
 
 @admin.register(Rule)
 class RuleAdmin(ModelAdmin):
+    lede = "Which replies opt a person out or back in, and what we answer."
+    when_empty = "Add a rule for STOP before you send anything."
     form = RuleForm
     fields = ["name", "phrases", "match", "action", "scope", "reply", "countries", "is_active"]
     list_display = ["name", "first_phrases", "does", "is_active"]

@@ -28,8 +28,6 @@ function insert(text) {
 // The file itself is sent only with the form. The preview is told its name, and drawn here.
 function chooseFile(event) {
   if (event.target.name !== "file") return;
-  // Unfold would copy the file's name into the nearest text box, which here is the link.
-  event.stopPropagation();
   const [file] = event.target.files;
   form.elements.file_name.value = file?.name ?? "";
   if (picture) URL.revokeObjectURL(picture);

@@ -23,6 +23,21 @@ document.addEventListener("click", async (event) => {
   setTimeout(() => (button.textContent = label), 2000);
 });
 
+// Unfold writes a chosen file's name into the nearest text box, which in our forms is another field.
+document.addEventListener("DOMContentLoaded", () => (window.fileInputUpdatePath = () => {}));
+
+// A switch reloads the page. Give it the focus back, so that a keyboard keeps its place.
+const switches = () => [...document.querySelectorAll(".rp-switch")];
+document.addEventListener("submit", (event) => {
+  if (!event.defaultPrevented && event.submitter?.matches(".rp-switch:focus-visible")) {
+    sessionStorage.setItem("rp-switch", switches().indexOf(event.submitter));
+  }
+});
+document.addEventListener("DOMContentLoaded", () => {
+  switches()[sessionStorage.getItem("rp-switch")]?.focus({ preventScroll: true });
+  sessionStorage.removeItem("rp-switch");
+});
+
 // A panel that refreshes itself must not show the login page, or go stale in silence.
 document.addEventListener("htmx:beforeSwap", (event) => {
   if (new URL(event.detail.xhr.responseURL).pathname.endsWith("/login/")) {

@@ -24,3 +24,26 @@ def test_an_admin_gives_a_colleague_a_login_and_the_log_says_so(sign_in, open_pa
     expect(theirs.get_by_role("link", name="Users")).to_have_count(0)
     theirs.goto("/admin/auth/user/")
     expect(theirs.get_by_role("heading")).to_have_text("Your role does not include this")
+
+
+def test_a_lists_filters_open_by_keyboard(sign_in):
+    page = sign_in(UserFactory(role="Admin"))
+    page.goto("/admin/auth/user/")
+
+    page.get_by_role("button", name="Filters").press("Enter")
+
+    expect(page.locator("#changelist-filter")).to_be_visible()
+
+
+def test_choosing_a_file_leaves_the_other_fields_alone(sign_in):
+    page = sign_in(UserFactory(role="Admin"))
+    file = {"name": "stops.csv", "mimeType": "text/csv", "buffer": b"phone\n+919000000001\n"}
+
+    page.goto("/admin/contacts/import/add/")
+    page.set_input_files("[name=file]", file)
+    expect(page.locator("[name=sheet]")).to_have_value("")
+
+    page.goto("/admin/optouts/import/")
+    page.set_input_files("[name=file]", file)
+    page.get_by_role("button", name="Opt out everyone").click()
+    expect(page.locator(".rp-tile", has_text="Opted out")).to_contain_text("1")

@@ -41,6 +41,7 @@ def test_from_the_check_to_a_follow_up(sign_in, shop):
     page.goto("/admin/results/")
     page.get_by_role("switch", name="Retry withheld messages in Winter sale").press("Space")
     expect(page.get_by_text("1 retry planned, the first on")).to_be_visible()
+    expect(page.get_by_role("switch", name="in Winter sale")).to_be_focused()
 
     page.get_by_role("link", name="Winter sale").click()
     page.get_by_role("link", name="Ever withheld 1").click()
