@@ -30,7 +30,7 @@ SECTIONS = {
     ],
     "Support": [
         Entry("Failed deliveries", "report", "support:failures", "deliveries.review_delivery"),
-        Entry("Look up a person", "person_search", "support:person", "deliveries.view_delivery"),
+        Entry("Look up a person", "person_search", "support:person", "deliveries.review_delivery"),
         Entry("Replies", "forum", "support:replies", "deliveries.view_reply"),
         Entry("Possible opt-outs", "rule", "optouts:reviews", "optouts.view_review"),
     ],

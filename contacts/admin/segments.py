@@ -25,10 +25,10 @@ from optouts.templatetags.reprise import counted, people
 
 SAMPLE = 8
 TIERS = {
-    Tier.ENGAGED: "read, replied or clicked in the last 30 days",
-    Tier.COOLING: "last read, replied or clicked 31 to 90 days ago",
-    Tier.INACTIVE: "got 3 or more marketing messages, with no sign of interest in 90 days",
-    Tier.NEW: "got fewer than 3 marketing messages, with no sign of interest in 90 days",
+    Tier.ENGAGED: "a read, a reply or a click within 30 days",
+    Tier.COOLING: "their latest sign of interest is between 31 and 90 days old",
+    Tier.INACTIVE: "silent for 90 days, though at least three offers have reached them",
+    Tier.NEW: "too early to tell: no recent sign of interest, but two offers at most so far",
 }
 PERIODS = {
     "read_days": "read a message",

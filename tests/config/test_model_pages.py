@@ -57,9 +57,3 @@ def test_saving_a_rule_untouched_is_not_logged_as_a_change(ada):
 
     said = [entry.get_change_message() for entry in LogEntry.objects.order_by("pk")]
     assert said == ["No fields changed.", "Changed Phrases."]
-
-
-def test_a_marketer_finds_the_look_up_in_the_menu(client, db):
-    client.force_login(UserFactory(role="Marketer"))
-
-    assert "Look up a person" in client.get("/admin/contacts/tag/").text
