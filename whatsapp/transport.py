@@ -16,7 +16,7 @@ from urllib3 import HTTPConnectionPool
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import HTTPError
 
-POOL_SIZE = 256
+POOL_SIZE = 400
 # A send on a connection that the far end has forgotten gets no answer and becomes `unknown`,
 # so an idle connection is dropped before servers and firewalls usually drop theirs.
 IDLE_SECONDS = 30

@@ -28,7 +28,7 @@ def new_session() -> requests.Session:
 
 def post(session: requests.Session, url: str, number: int) -> None:
     template = {"name": "hello", "language": {"code": "en_US"}}
-    body = {"messaging_product": "whatsapp", "to": f"+9180{number:08}", "type": "template"}
+    body = {"messaging_product": "whatsapp", "to": f"+9181{number:08}", "type": "template"}
     response = session.post(url, json=body | {"template": template}, timeout=20)
     response.raise_for_status()
     response.json()

@@ -1,6 +1,7 @@
 """Reports as plain text, for the command line."""
 
 from collections.abc import Iterator, Mapping
+from datetime import timedelta
 from typing import Any
 
 from deliveries.reports.outlook import Outlook
@@ -40,8 +41,12 @@ def check(ahead: Outlook) -> str:
 
 
 def _prospects(ahead: Outlook) -> Iterator[str]:
-    takes = f"{ahead.days_by_limit} days" if ahead.days_by_limit > 1 else duration(ahead.takes)
-    yield f"Sending takes at least {takes}. The offer ends on {when(ahead.offer.ends_at)}."
+    takes = f"at least {duration(ahead.takes)}"
+    if ahead.days_by_limit > 1:
+        takes = f"about {ahead.days_by_limit} days"
+    elif ahead.takes < timedelta(minutes=1):
+        takes = "under a minute"
+    yield f"Sending takes {takes}. The offer ends on {when(ahead.offer.ends_at)}."
     if ahead.outlasts_offer:
         yield "That is before everyone can be sent to."
     if ahead.offer.marketing:

@@ -1,5 +1,6 @@
 """The threads that talk to the provider. They do HTTP only, and never touch the database."""
 
+import gc
 import logging
 import threading
 import time
@@ -13,10 +14,12 @@ from django.utils import timezone
 from deliveries.sending.jobs import Answer, Job
 from whatsapp.client import Client
 from whatsapp.results import NoAnswer, NotSent, Result
+from whatsapp.transport import POOL_SIZE
 
 logger = logging.getLogger(__name__)
 
-THREADS = 256
+# One for each connection: enough for 1,000 a second, with some waiting for their slot.
+THREADS = POOL_SIZE
 # A job older than this was gated too long ago to trust, as after the machine was suspended.
 STALE_AFTER = 10
 # After a stall, sends catch up at this much over the rate and not in a burst.
@@ -63,6 +66,10 @@ class _Pool:
         self.orders: SimpleQueue[_Order] = SimpleQueue()
         self._next_start: dict[str, float] = {}
         self._spacing = threading.Lock()
+        # Each batch makes thousands of short-lived objects. Left as it is, the collector stops
+        # every thread to walk all of Django again and again, which costs a fifth of the rate.
+        gc.freeze()
+        gc.set_threshold(20_000)
         # All at once, before the work: starting a thread beside busy ones is very slow.
         for _ in range(THREADS):
             threading.Thread(target=self._serve, name="sender", daemon=True).start()

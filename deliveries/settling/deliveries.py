@@ -107,7 +107,7 @@ def _sum_up(delivery: Delivery, attempts: Sequence[Attempt], tries: Sequence[Try
 
 
 def reconsider_waits(changes: Sequence[Change], now: datetime) -> None:
-    """Wake what waited on a message that has not arrived after all, or was not withheld after all."""
+    """Wake what waited on a message that turns out not to arrive, or not to have been withheld."""
     # A throttled one is about to go again, so what waits behind it stays there.
     not_arriving = set(State) - {*MAY_ARRIVE, State.THROTTLED, State.NOT_SENT}
     contact_ids = {

@@ -154,7 +154,9 @@ def test_the_campaign_command_says_what_it_did(shop, sandbox):
     say("campaign create sale --template hello --tag customers --no-retry")
     check = say("campaign preview sale")
     assert "1      No recorded opt-in" in check
-    assert "The offer ends on Fri 15 Jan, 12:30 UTC.\nRetries are off." in check
+    assert (
+        "takes under a minute. The offer ends on Fri 15 Jan, 12:30 UTC.\nRetries are off." in check
+    )
     assert json.loads(say("campaign preview sale --json")) == {
         **{"audience": 3, "sendable": 2, "skipped": {"no_consent": 1}},
         **{"waiting": {}, "expected_withheld": None},
