@@ -23,6 +23,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(SPEED + SIMULATED))
     parser.add_argument("--database", choices=DATABASES, action="append")
     parser.add_argument("--sizes", type=int, nargs="+", default=[100_000, 1_000_000])
+    parser.add_argument("--sends", type=int, help="In `scale`, send to no more than this many.")
     options = parser.parse_args()
     parts = options.parts or [*SPEED, *SIMULATED]
     if unknown := set(parts) - {*SPEED, *SIMULATED}:
@@ -32,7 +33,11 @@ def main() -> None:
         job
         for part in parts
         if part in SPEED
-        for job in ([[part, str(size)] for size in options.sizes] if part == "scale" else [[part]])
+        for job in (
+            [[part, str(size), str(options.sends or size)] for size in options.sizes]
+            if part == "scale"
+            else [[part]]
+        )
     ]
     for database in (options.database or DATABASES) if jobs else ():
         with _server(database) as server:

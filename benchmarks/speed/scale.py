@@ -4,16 +4,17 @@ import threading
 import time
 from datetime import timedelta
 
-from django.db import connection
-from django.db.models import F
+from django.db import connection, transaction
+from django.db.models import F, QuerySet
 from django.db.models.functions import Mod
 from django.utils import timezone
 
 from benchmarks.speed import pages
 from benchmarks.speed.bench import Bench, Cost, measure, say
-from campaigns.models import Number
+from campaigns.models import Campaign, Number
 from contacts.models import Contact
 from deliveries.models import Attempt, Delivery
+from optouts.common.bulk import chunks, insert_rows
 
 # The workers would enrol and send together. This enrols alone, so that each has its own figure.
 LAUNCH = """
@@ -26,12 +27,12 @@ while enrolment.enrol_next(timezone.now()):
 """
 
 
-def main(size: str) -> None:
+def main(size: str, most_sends: str) -> None:
     bench, people = Bench(), int(size)
     idle = measure("shell", "--command", "pass")
 
-    def report(label: str, cost: Cost) -> None:
-        each = (cost.seconds - idle.seconds) / people * 1e6
+    def report(label: str, cost: Cost, count: int = people) -> None:
+        each = (cost.seconds - idle.seconds) / count * 1e6
         say(label, f"{cost.seconds:,.1f} s, {each:,.0f} µs a person, {cost.megabytes:,.0f} MB")
 
     tag, cost = bench.import_people(people)
@@ -39,12 +40,16 @@ def main(size: str) -> None:
     campaign = bench.draft(tag)
     report("Launch", measure("shell", "--command", LAUNCH))
     threading.Thread(target=_stand_in_for_webhooks, daemon=True).start()
-    report("Send", measure("work"))
-    if (
-        len({request.to for request in bench.sandbox.taken}) != people
-        or len(bench.ticks()) != people
-    ):
+    # The rest are held back, still queued in the campaign, for a run that has no time for them.
+    sends = min(people, int(most_sends))
+    first = campaign.deliveries.earliest("pk").pk
+    rest = campaign.deliveries.filter(pk__gte=first + sends)
+    if rest.update(due_at=timezone.now() + timedelta(days=1)):
+        _settle_tables()
+    report(f"Send to {sends:,}", measure("work"), sends)
+    if not len({request.to for request in bench.sandbox.taken}) == len(bench.ticks()) == sends:
         raise RuntimeError("Not everyone was sent exactly one message.")
+    _make_up_attempts(campaign, rest)
     report("Export", measure("campaign", "export", campaign.slug))
 
     _make_up_results()
@@ -57,6 +62,29 @@ def _stand_in_for_webhooks() -> None:
         Number.objects.update(unheard=0, unheard_since=None)
         connection.close()
         time.sleep(30)
+
+
+def _make_up_attempts(campaign: Campaign, unsent: QuerySet[Delivery]) -> None:
+    now = timezone.now()
+    same = (campaign.pk, campaign.number_id, campaign.template_id, "first", now, True, "new", "IN")
+    fields = (
+        "campaign",
+        "number",
+        "template",
+        "kind",
+        "started_at",
+        "marketing",
+        "tier",
+        "country",
+    )
+    with transaction.atomic():
+        for rows in chunks(list(unsent.values_list("pk", "contact")), 20_000):
+            insert_rows(
+                Attempt,
+                ("delivery", "contact", "state", *fields),
+                ((*row, "accepted", *same) for row in rows),
+            )
+        unsent.update(outcome="accepted", due_at=None, sent_at=now, requests=1, marketing=True)
 
 
 def _make_up_results() -> None:
@@ -84,6 +112,10 @@ def _make_up_results() -> None:
         )
     readers = Contact.everyone.alias(lot=Mod("pk", 100)).filter(lot__lt=60)
     readers.update(last_read_at=now, last_engaged_at=now)
+    _settle_tables()
+
+
+def _settle_tables() -> None:
+    """What autovacuum would soon do, after the benchmark's own sweeping updates."""
     if connection.vendor == "postgresql":
-        # What autovacuum would have done while the statuses came in.
         connection.cursor().execute("VACUUM ANALYZE")

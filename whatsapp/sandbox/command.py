@@ -1,6 +1,7 @@
 """The sandbox as a process: `python -m whatsapp.sandbox`, and the `sandbox` command."""
 
 import signal
+import sys
 import threading
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable, Mapping
@@ -86,11 +87,12 @@ def _start(options: Mapping[str, Any], clock: Clock) -> Sandbox:
 def _instructions(sandbox: Sandbox, webhook_url: str | None) -> str:
     number = sandbox.number
     webhooks = f"go to {webhook_url}" if webhook_url else "are held, as there is no --webhook-url"
+    program = "reprise" if sys.argv[0].endswith("reprise") else "python manage.py"
     return (
         f"The sandbox is at {sandbox.url} and reaches nobody: all of it is simulated.\n"
         f"Webhooks {webhooks}. To connect its number:\n\n"
         f"  WHATSAPP_TOKEN={number.token} WHATSAPP_WEBHOOK_SECRET={number.webhook_secret} \\\n"
-        f"  WHATSAPP_VERIFY_TOKEN={number.verify_token} python manage.py connect \\\n"
+        f"  WHATSAPP_VERIFY_TOKEN={number.verify_token} {program} connect \\\n"
         f"    --phone-number-id {number.phone_number_id} --account-id {number.account_id} \\\n"
         f"    --provider {number.provider} --api-url {sandbox.api_url}\n"
     )
