@@ -31,7 +31,7 @@ CHANGED_BY_RESTORING = {
         "deliveries_run",
         "deliveries_forecast",
     ),
-    *("optouts_workspacekey", "django_admin_log", "auth_user"),
+    *("optouts_notice", "optouts_workspacekey", "django_admin_log", "auth_user"),
 }
 
 
