@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Max, Q, QuerySet
 
 from campaigns.models import Campaign, Policy
@@ -13,9 +13,11 @@ from deliveries.models import Delivery, Run
 from deliveries.rules.holdout import in_holdout
 from deliveries.runs.replanning import fingerprint
 from optouts.common.bulk import insert_rows
+from optouts.models import Consent
 
 # A range of ids, not a number of rows, so that no query's cost depends on the audience's shape.
 IDS_A_CHUNK = 5000
+LARGE = 1000
 RANKS = {Tier.ENGAGED: 0, Tier.COOLING: 1, Tier.NEW: 2, Tier.INACTIVE: 3}
 
 
@@ -61,7 +63,17 @@ def enrol_chunk(campaign: Campaign, now: datetime) -> bool:
         run.last_enrolled_id = last_id
         run.enrolled_at = now if last_id == run.last_contact_id else None
         run.save(update_fields=["last_enrolled_id", "enrolled_at"])
+    if run.enrolled_at:
+        _update_statistics(campaign)
     return True
+
+
+def _update_statistics(campaign: Campaign) -> None:
+    """Until PostgreSQL hears of a new campaign's rows, it may sort them all for every claim."""
+    if connection.vendor == "postgresql" and campaign.deliveries.all()[LARGE:].exists():
+        tables = ", ".join(model._meta.db_table for model in (Delivery, Contact, Consent))
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {tables}")
 
 
 def _begin(campaign: Campaign, now: datetime) -> None:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import F, Q, Value
@@ -16,24 +17,38 @@ from deliveries.rules.statuses import Failure, News
 from deliveries.sending import pace
 from deliveries.sending.jobs import Answer, Ref
 from deliveries.settling.attempts import Report, settle
-from deliveries.settling.change import Change
 from whatsapp.results import Accepted, NoAnswer, NotSent, Refused
 
 # Well past the longest that a request can take.
 LEASE = timedelta(seconds=90)
 
 
+class _Send(NamedTuple):
+    number_id: int
+    campaign_id: int | None
+    message_id: str
+    state: str
+    started_at: datetime
+
+
 @transaction.atomic
 def record(answers: Sequence[Answer], now: datetime) -> None:
-    changes = settle([report for one in answers for report in _reports(one, now)], now)
-    _note_on_numbers(changes, now)
-    if taken := [change.attempt for change in changes if change.attempt.accepted_at]:
+    settle([report for one in answers for report in _reports(one, now)], now)
+    # By the answers, not by what they changed: a status that overtook one leaves it nothing to add.
+    sends = [
+        _Send(*row)
+        for row in Attempt.objects.filter(
+            pk__in=[one.ref.attempt_id for one in answers]
+        ).values_list(*_Send._fields)
+    ]
+    _note_on_numbers(sends, now)
+    if taken := [send for send in sends if send.message_id]:
         unproven = Q(proven_at=None) | Q(proven_at__lt=F("campaign__resumed_at"))
-        runs = Run.objects.filter(unproven, campaign__in={attempt.campaign_id for attempt in taken})
+        runs = Run.objects.filter(unproven, campaign__in={send.campaign_id for send in taken})
         # Another worker may hold a run while it waits for these people. The next answer will do.
         if free := list(runs.select_for_update(skip_locked=True, no_key=True, of=["self"])):
             Run.objects.filter(pk__in=[run.pk for run in free]).update(proven_at=now)
-        statuses.adopt_strays(now, [attempt.message_id for attempt in taken])
+        statuses.adopt_strays(now, [send.message_id for send in taken])
 
 
 def recover(now: datetime) -> bool:
@@ -62,10 +77,10 @@ def _reports(answer: Answer, now: datetime) -> list[Report]:
     return [Report(answer.ref, news)]
 
 
-def _note_on_numbers(changes: Sequence[Change], now: datetime) -> None:
-    by_number: defaultdict[int, list[Attempt]] = defaultdict(list)
-    for change in changes:
-        by_number[change.attempt.number_id].append(change.attempt)
+def _note_on_numbers(sends: Sequence[_Send], now: datetime) -> None:
+    by_number: defaultdict[int, list[_Send]] = defaultdict(list)
+    for send in sends:
+        by_number[send.number_id].append(send)
     for number_id, attempts in sorted(by_number.items()):
         silent = [a for a in attempts if a.state in (State.NOT_SENT, State.UNKNOWN)]
         if len(silent) == len(attempts):

@@ -11,7 +11,7 @@ from campaigns import numbers
 from deliveries import pruning, worker
 from deliveries.inbox import personal
 from deliveries.inbox.shortcut import Shortcut
-from deliveries.models import Attempt, Reply, SetAside, Stray, Webhook
+from deliveries.models import Attempt, Reply, Run, SetAside, Stray, Webhook
 from optouts import ledger
 
 URL = "/webhooks/meta/"
@@ -153,6 +153,20 @@ def test_131049_ahead_of_the_sends_own_response_plans_one_retry(shop, sandbox, c
     worker.Worker(overtake).work()
     assert (Attempt.objects.get().state, *shop.where(sale)) == ("withheld", "retry_scheduled", "")
     assert not Stray.objects.exists()
+
+
+def test_statuses_that_overtake_every_response_still_end_a_campaigns_slow_start(shop, sandbox):
+    shop.person()
+    sandbox.script(hang=True)
+    sale, posted = shop.launch(), []
+
+    def overtake():
+        if posted and not Webhook.objects.exists():
+            sandbox.release()
+        posted.extend(shop.hear())
+
+    worker.Worker(overtake).work()
+    assert Run.objects.get(campaign=sale).proven_at
 
 
 def test_a_tag_from_another_workspace_does_not_match_an_attempt_with_that_id(shop, client):
