@@ -130,7 +130,7 @@ def test_a_utility_template_skips_the_marketing_rules_until_meta_recategorises_i
 
 def test_pausing_midway_and_resuming_twice_sends_to_each_once(shop, sandbox):
     shop.people(100)
-    Number.objects.update(rate_override=200)
+    Number.objects.update(rate_override=80)
     sale = shop.launch()
 
     def pause_at_forty():

@@ -76,7 +76,9 @@ def group_of(serve, child):
     return int(wait_for(lambda: re.findall(rf"{child} as process group (\d+)", serve.output))[-1])
 
 
-def workers_of(serve):
+def worker_of(serve):
+    """The older worker of the cluster that `serve` is running."""
+
     def find():
         table = subprocess.run(["ps", "-eo", "pgid=,ppid=,pid="], capture_output=True, text=True)
         group, children = group_of(serve, "worker cluster"), defaultdict(list)
@@ -84,6 +86,6 @@ def workers_of(serve):
             if pgid == group:
                 children[parent].append(pid)
         # django-q starts two workers, and then its monitor and its pusher.
-        return next((pool[:2] for pool in children.values() if len(pool) == 4), None)
+        return next((pool[0] for pool in children.values() if len(pool) == 4), None)
 
-    return wait_for(find, "the workers")
+    return wait_for(find, "a worker")

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.faults.rig import Rig, group_of, workers_of
+from tests.faults.rig import Rig, group_of, worker_of
 from tests.fixtures.workspace import wait_for
 
 DIE_AFTER = """
@@ -87,12 +87,11 @@ def test_serve_outlives_the_death_of_an_idle_worker_a_busy_one_the_cluster_and_t
     rig = rig(people=900)
     serve = rig.workspace.serve()
     rig.sandbox.post_to(rig.workspace.url)
-    workers = workers_of(serve)
     wait_for(lambda: rig.workspace.status("/healthz/workers") == 200, "a heartbeat")
-    os.kill(workers[0], signal.SIGKILL)
+    os.kill(worker_of(serve), signal.SIGKILL)
     rig.launch()
     rig.wait_for_sends(100)
-    os.kill(workers[1], signal.SIGKILL)
+    os.kill(worker_of(serve), signal.SIGKILL)
     rig.wait_for_sends(250)
     os.killpg(group_of(serve, "web server"), signal.SIGKILL)
     rig.wait_for_sends(400)

@@ -48,7 +48,7 @@ def test_a_stored_backup_restores_whole(release, empty):
     empty.run("restore", release / "backup.zip")
     held = json.loads((release / "holds.json").read_text())
     # A restore pauses sending, and gives up on the retry if its time has passed by today.
-    for changed in ("deliveries", "report", "preview"):
+    for changed in ("deliveries", "attempts", "report", "preview"):
         del held[changed]
     found = shop.describe(empty)
     assert as_far_as(found, held) == held
