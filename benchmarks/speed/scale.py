@@ -1,7 +1,6 @@
 """One workspace of a given size: import, launch, send, export, and then every main page."""
 
 import threading
-import time
 from datetime import timedelta
 
 from django.db import connection, transaction
@@ -39,14 +38,16 @@ def main(size: str, most_sends: str) -> None:
     report("Import", cost)
     campaign = bench.draft(tag)
     report("Launch", measure("shell", "--command", LAUNCH))
-    threading.Thread(target=_stand_in_for_webhooks, daemon=True).start()
     # The rest are held back, still queued in the campaign, for a run that has no time for them.
     sends = min(people, int(most_sends))
     first = campaign.deliveries.earliest("pk").pk
     rest = campaign.deliveries.filter(pk__gte=first + sends)
     if rest.update(due_at=timezone.now() + timedelta(days=1)):
         _settle_tables()
+    sent = threading.Event()
+    threading.Thread(target=_stand_in_for_webhooks, args=[sent], daemon=True).start()
     report(f"Send to {sends:,}", measure("work"), sends)
+    sent.set()
     if not len({request.to for request in bench.sandbox.taken}) == len(bench.ticks()) == sends:
         raise RuntimeError("Not everyone was sent exactly one message.")
     _make_up_attempts(campaign, rest)
@@ -56,12 +57,11 @@ def main(size: str, most_sends: str) -> None:
     pages.time_all(campaign, bench.draft(tag, "next"))
 
 
-def _stand_in_for_webhooks() -> None:
+def _stand_in_for_webhooks(sent: threading.Event) -> None:
     """No statuses come in this part, and sending would hold for want of them."""
-    while True:
+    while not sent.wait(30):
         Number.objects.update(unheard=0, unheard_since=None)
         connection.close()
-        time.sleep(30)
 
 
 def _make_up_attempts(campaign: Campaign, unsent: QuerySet[Delivery]) -> None:
