@@ -7,7 +7,7 @@ from django.conf import settings
 from benchmarks.speed.bench import Bench, say, serving, wait_until
 from deliveries.models import Webhook
 
-RATES = (80, 110, 150, 200, 250, 300, 400, 500, 600, 700, 800, 1000, 1200)
+RATES = (80, 150, 200, 250, 300, 400, 500, 600, 700, 800, 1000, 1200)
 SECONDS = 15
 
 
