@@ -31,6 +31,19 @@ class Weeks:
         self.closed, self.seen, self.judged = set(), Counter(), 0
         self.sent = defaultdict(list)
 
+    def begin(self):
+        """A crash, a retry and a STOP for certain, whatever chance brings afterwards."""
+        self.sandbox.withhold(*self.phones[:8])
+        self.campaigns["first"] = self.shop.launch(
+            "weekend_sale", slug="first", params={"1": "friend", "2": "first"}
+        )
+        self.crash()
+        for _ in range(2):
+            self.work()
+            self.post_some(share=1)
+            self.shop.wait(hours=24, minutes=10)
+        self.stop()
+
     def play(self, turns):
         moves = [self.launch] * 2 + [self.toggle, self.steer, self.stop, self.start, self.storm]
         for _ in range(turns):
@@ -166,7 +179,7 @@ def test_the_promises_hold_through_weeks_of_anything(
 ):
     shop = Shop(new_sandbox(population=PEOPLE, seed=seed), client, clock)
     weeks = Weeks(shop, seed, monkeypatch)
-    weeks.launch()
+    weeks.begin()
     weeks.play(turns=60)
     shop.wait(days=41)  # Every offer has ended, and the last phone is back on.
     weeks.post_some(share=1)
