@@ -17,3 +17,6 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _seeded_factories():
     factory.random.reseed_random("reprise")
+    # The sandbox decides a person's fate by their phone, which must not hang on what ran before.
+    for model_factory in factory.django.DjangoModelFactory.__subclasses__():
+        model_factory.reset_sequence(force=True)

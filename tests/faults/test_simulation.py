@@ -14,11 +14,14 @@ from deliveries.sending.threads import Senders
 from optouts.common.refusals import Refusal
 from tests.fixtures.shop import IST, STAFF, Shop
 from whatsapp.sandbox import REALISTIC
+from whatsapp.sandbox.population import EXPERIMENT, WITHHELD
 
 DAY = timedelta(hours=24)
 # A status's time is in whole seconds, and a claim runs a moment ahead of its send.
 SLACK = timedelta(seconds=2)
-PEOPLE = replace(REALISTIC, capped=0.5, reads=0, replies=0, stops=0)
+PEOPLE = replace(
+    REALISTIC, capped=0.5, experiment=0.1, dead=0.05, offline=0.05, reads=0, replies=0, stops=0
+)
 
 
 class Weeks:
@@ -27,7 +30,7 @@ class Weeks:
         self.monkeypatch = monkeypatch
         self.phones = [contact.phone for contact in shop.people(24)]
         self.campaigns, self.in_the_post = {}, []
-        self.stopped, self.wrote_at, self.known_withheld = set(), {}, {}
+        self.stopped, self.wrote_at, self.known_failed = set(), {}, {}
         self.closed, self.seen, self.judged = set(), Counter(), 0
         self.sent = defaultdict(list)
 
@@ -129,8 +132,8 @@ class Weeks:
         self.shop.hear(now + now[:2])
         for request in self.sandbox.taken:
             failures = (w.body for w in now if w.kind == "failed" and w.phone == request.to)
-            if request.code == 131049 and any(request.message_id.encode() in b for b in failures):
-                self.known_withheld[request.message_id] = request
+            if any(request.message_id.encode() in body for body in failures):
+                self.known_failed[request.message_id] = request
 
     def work(self):
         worker.work()
@@ -148,14 +151,16 @@ class Weeks:
         assert campaign.state in ("running", "finished")
         assert request.at < campaign.offer_ends_at
         assert 8 <= request.at.astimezone(IST).hour < 21
-        assert all(one.message_id in self.known_withheld for one in earlier), "sent twice"
+        assert all(one.message_id in self.known_failed for one in earlier), "sent twice"
+        assert all(one.code in (WITHHELD, EXPERIMENT) for one in earlier)
 
-        withheld = [one.at for one in self.known_withheld.values() if one.to == phone]
+        theirs = [one for one in self.known_failed.values() if one.to == phone]
         in_window = (
             campaign.send_on_reply and request.at < self.wrote_at.get(phone, request.at - DAY) + DAY
         )
         if not in_window:
-            assert all(request.at > at + DAY - SLACK for at in withheld)
+            assert all(request.at > one.at + DAY - SLACK for one in theirs if one.code == WITHHELD)
+            assert all(one.code == WITHHELD for one in earlier), "an experiment was retried"
             assert campaign.retry or not earlier
         assert len(earlier) < 3 + campaign.send_on_reply
 
@@ -192,5 +197,6 @@ def test_the_promises_hold_through_weeks_of_anything(
         assert report["audience"] == len(weeks.phones)
         assert report["outcomes"]["queued"] == report["outcomes"]["retry_scheduled"] == 0
         assert report["outcomes"]["delivered"] == sum(any(r.delivered for r in rs) for rs in sent)
-        assert report["withheld_ever"] == sum(any(r.code == 131049 for r in rs) for rs in sent)
-        assert report["recovered"] == sum(len(rs) > 1 and rs[-1].delivered for rs in sent)
+        withheld = [rs for rs in sent if any(r.code == WITHHELD for r in rs)]
+        assert report["withheld_ever"] == len(withheld)
+        assert report["recovered"] == sum(rs[-1].delivered for rs in withheld)
