@@ -166,11 +166,18 @@ class Run(models.Model):
     # The campaign's `changed_at` that the last replanning took in.
     replanned_change = models.DateTimeField(null=True)
     last_replanned_id = models.BigIntegerField(default=0)
-    # The limits under which the present waits were worked out.
+    # The limits under which waits are worked out, and whether some still date from older ones.
     limits = models.TextField()
+    limits_changed = models.BooleanField(default=False)
 
     class Meta:
         default_permissions = ()
 
     def __str__(self) -> str:
         return f"Run of campaign {self.pk}"
+
+    @property
+    def is_proven(self) -> bool:
+        """A campaign that was resumed may have been edited, and must prove itself again."""
+        resumed_at = self.campaign.resumed_at
+        return self.proven_at is not None and not (resumed_at and self.proven_at < resumed_at)

@@ -17,6 +17,7 @@ MOST_LOOKED_AT = 10_000
 # A 131049 being applied while the toggle flips goes by the old setting, unseen by the first pass.
 SECOND_PASS_AFTER = timedelta(seconds=15)
 
+BOOKMARKS = ("last_replanned_id", "replanned_at", "replanned_change", "limits", "limits_changed")
 REVIVABLE = (Reason.RETRY_OFF, Reason.OFFER_ENDED, Reason.RETRIES_USED)
 WAITS_ON_LIMITS = (
     *(Reason.REVIEW, Reason.COOLDOWN, Reason.RESTING),
@@ -36,7 +37,7 @@ def replan_next(now: datetime) -> bool:
     live = Campaign.objects.filter(offer_ends_at__gt=now, run__enrolled_at__isnull=False)
     live = live.exclude(state=Campaign.State.CANCELLED).select_related("run", "number", "template")
     for campaign in live:
-        if _is_stale(campaign, campaign.run, policy, now):
+        if _is_stale(campaign, campaign.run, fingerprint(campaign, policy), now):
             replan_chunk(campaign.pk, now)
             return True
     return False
@@ -47,12 +48,15 @@ def replan_chunk(campaign_id: int, now: datetime) -> bool:
     """True while there is more to do."""
     run = Run.objects.select_for_update(no_key=True).filter(campaign=campaign_id).first()
     campaign, policy = Campaign.objects.get(pk=campaign_id), Policy.load()
-    if run is None or not _is_stale(campaign, run, policy, now):
+    limits = fingerprint(campaign, policy)
+    if run is None or not _is_stale(campaign, run, limits, now):
         return False
+    if run.limits != limits:
+        run.limits, run.limits_changed, run.last_replanned_id = limits, True, 0
     if not run.last_replanned_id or run.replanned_change != campaign.changed_at:
         run.last_replanned_id, run.replanned_at = 0, now
         run.replanned_change = campaign.changed_at
-    new_limits = run.limits != fingerprint(campaign, policy)
+    new_limits = run.limits_changed
 
     rows = campaign.deliveries.filter(pk__gt=run.last_replanned_id).order_by("pk")
     ids, run.last_replanned_id = _next_affected(rows, new_limits)
@@ -78,8 +82,8 @@ def replan_chunk(campaign_id: int, now: datetime) -> bool:
     update_rows(changed, Delivery.POSITION_FIELDS)
 
     if not run.last_replanned_id:
-        run.limits = fingerprint(campaign, policy)
-    run.save(update_fields=["last_replanned_id", "replanned_at", "replanned_change", "limits"])
+        run.limits_changed = False
+    run.save(update_fields=BOOKMARKS)
     return bool(run.last_replanned_id)
 
 
@@ -104,10 +108,10 @@ def _is_affected(outcome: str, reason: str, new_limits: bool) -> bool:
     )
 
 
-def _is_stale(campaign: Campaign, run: Run, policy: Policy, now: datetime) -> bool:
+def _is_stale(campaign: Campaign, run: Run, limits: str, now: datetime) -> bool:
     return bool(
         run.last_replanned_id
         or run.replanned_change != campaign.changed_at
         or run.replanned_at < campaign.changed_at + SECOND_PASS_AFTER <= now
-        or run.limits != fingerprint(campaign, policy)
+        or run.limits != limits
     )
