@@ -50,6 +50,7 @@ def test_short_replies_are_kept_as_words_with_their_latest_time():
         ("+919000000001", "Asia/Dubai", "UTC", "Asia/Dubai"),
         ("+919000000001", "Not/AZone", "UTC", "Asia/Kolkata"),
         ("+61491570156", "", "Australia/Perth", "Australia/Perth"),
+        ("+61491570156", "", "Europe/Paris", "Australia/Brisbane"),
         ("+9990000000", "", "Europe/Paris", "Europe/Paris"),
     ],
 )

@@ -181,3 +181,9 @@ def test_a_tag_or_segment_in_use_cannot_be_deleted(marketer):
     assert set(Tag.objects.all()) == {in_segment, in_campaign}
     assert set(Segment.objects.filter(is_builtin=False)) == {left_out, audience}
     assert (Segment.objects.count(), Contact.objects.count()) == (7, 1)
+
+
+def test_pages_that_show_someone_as_inactive_say_that_read_receipts_can_be_off(marketer):
+    contact = ContactFactory(marketing_delivered=3)
+    for path in (CONTACTS, f"{CONTACTS}{contact.pk}/", SEGMENTS, f"{SEGMENTS}new/"):
+        assert "switch read receipts off" in marketer.get(path).text, path

@@ -248,3 +248,18 @@ def test_a_review_decides_what_the_message_counts_as_and_whether_the_retry_goes(
     report = shop.report(earlier)
     assert (report["replied"], report["opted_out"]) == counts
     assert shop.delivery(sale).outcome == retry
+
+
+def test_an_opt_out_drops_what_waits_and_leaves_final_outcomes_as_they_are(shop, sandbox):
+    people = [shop.person(time_zone="Asia/Tokyo"), *shop.people(4)]
+    for contact, code in zip(people[1:], (131026, 130472, 130403), strict=False):
+        sandbox.script(contact.phone, fail=code)
+    sale = shop.launch()
+    shop.run()
+    for contact in people:
+        sandbox.person(contact.phone).write("STOP")
+    shop.run()
+    assert [shop.where(sale, contact) for contact in people] == [
+        ("skipped", "opted_out"),
+        *((final, "") for final in ("undeliverable", "experiment", "failed", "delivered")),
+    ]

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from deliveries import steering, worker
 from deliveries.sending import resends
+from optouts import ledger
 from optouts.common.refusals import Refusal
 from tests.fixtures.shop import IST, STAFF
 
@@ -220,3 +221,85 @@ def test_two_undeliverable_attempts_stop_a_number_until_they_write_or_staff_clea
     fourth = shop.launch()
     shop.run()
     assert shop.outcomes(fourth) == {"delivered": 2}
+
+
+@pytest.mark.parametrize(
+    ("answer", "where"),
+    [
+        ({"fail": 131050}, ("withheld", "opted_out")),
+        ({"fail": 131026}, ("undeliverable", "")),
+        ({"fail": 130472}, ("experiment", "")),
+        ({"fail": 130403}, ("failed", "")),
+        ({"reset": True, "taken": False}, ("unknown", "")),
+    ],
+)
+def test_a_retry_that_ends_otherwise_is_the_last_and_still_counts_as_ever_withheld(
+    shop, sandbox, asha, answer, where
+):
+    sale = shop.launch()
+    shop.run()
+    sandbox.clear_scripts()
+    sandbox.script(**answer)
+    shop.later(hours=25)
+    shop.later(days=3)
+    report = shop.report(sale)
+    assert (len(sandbox.requests), shop.where(sale)) == (2, where)
+    assert (report["withheld_ever"], report["recovered"], report["billable"]) == (1, 0, 0)
+
+
+def test_the_wait_runs_from_the_failure_however_late_we_hear_of_it(shop, asha):
+    sale, failed_at = shop.launch(), timezone.now()
+    worker.work()
+    shop.later(hours=20)
+    assert round((shop.delivery(sale).due_at - failed_at) / timedelta(hours=1)) == 24
+
+
+def test_with_every_limit_of_ours_off_a_withheld_person_still_gets_a_days_rest(shop, sandbox, asha):
+    shop.policy(cap_hours=0, cap_per_week=0, resting_days=0, quiet_start=None, quiet_end=None)
+    first = shop.launch()
+    shop.run()
+    second = shop.launch()
+    shop.later(hours=23, minutes=50)
+    assert (shop.where(first), shop.where(second)) == (
+        ("retry_scheduled", ""),
+        ("queued", "cooldown"),
+    )
+    assert len(sandbox.requests) == 1
+
+
+def test_an_outage_during_a_retry_uses_no_retry(shop, sandbox, asha):
+    sale = shop.launch(max_retries=1)
+    shop.run()
+    sandbox.clear_scripts()
+    sandbox.script(error=131016, times=1)
+    shop.later(hours=25)
+    assert shop.where(sale) == ("retry_scheduled", "throttled")
+    shop.later(minutes=5)
+    assert shop.delivery(sale).recovered_by == "retry_1"
+
+
+def test_a_131049_from_where_the_limit_is_off_is_retried_like_any_other(shop, sandbox):
+    sandbox.withhold(shop.person(phone="+447400123456").phone)
+    sale = shop.launch()
+    shop.run()
+    assert shop.where(sale) == ("retry_scheduled", "")
+    shop.later(hours=25)
+    assert shop.delivery(sale).recovered_by == "retry_1"
+
+
+@pytest.mark.parametrize("code", [131026, 130403])
+def test_a_resend_by_staff_passes_the_gate_when_its_time_comes(shop, sandbox, code):
+    stays, leaves = shop.people(2)
+    sandbox.script(fail=code, times=2)
+    sale = shop.launch()
+    shop.run()
+    before = shop.where(sale, leaves)
+    shop.wait(hours=4)
+    for contact in (stays, leaves):
+        assert resends.ask(shop.delivery(sale, contact), STAFF).reason == "quiet_hours"
+    ledger.opt_out(leaves.phone, scope="all", source="staff")
+    shop.run()
+    assert len(sandbox.requests) == 2
+    shop.later(hours=11)
+    assert (shop.where(sale, stays), shop.where(sale, leaves)) == (("delivered", ""), before)
+    assert len(sandbox.requests) == 3

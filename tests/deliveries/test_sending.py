@@ -15,6 +15,7 @@ from deliveries.reports.preview import preview
 from deliveries.sending import claim, recording, windows
 from tests.factories.contacts import ContactFactory
 from tests.fixtures.shop import STAFF
+from whatsapp.errors import explain
 
 
 def test_the_most_engaged_go_first(shop):
@@ -110,7 +111,9 @@ def test_the_preview_agrees_with_the_launch(shop, sandbox):
 def test_a_blank_value_with_no_fallback_and_an_overlong_one_are_skipped(shop):
     blank, wordy = shop.person(name=""), shop.person(fields={"deal": "B" * 1024})
     shop.person()
-    sale = shop.launch("weekend_sale", params={"1": "{first_name}", "2": "{deal|30%}"})
+    sale = shop.draft("weekend_sale", params={"1": "{first_name}", "2": "{deal|30%}"})
+    assert preview(sale, timezone.now()).as_json()["skipped"] == {"missing_value": 1, "too_long": 1}
+    steering.launch(sale, STAFF)
     shop.run()
     assert shop.where(sale, blank) == ("skipped", "missing_value")
     assert shop.where(sale, wordy) == ("skipped", "too_long")
@@ -240,6 +243,7 @@ def test_a_run_of_identical_request_errors_pauses_the_campaign_early(shop, sandb
     outcomes = shop.outcomes(sale)
     assert (sale.state, sale.pause_code) == ("paused", 132012)
     assert "in a row" in sale.pause_reason
+    assert explain(132012).advice in sale.pause_reason
     assert 10 <= outcomes["failed"] < 20
     assert outcomes["failed"] + outcomes["queued"] == 60
 
@@ -485,3 +489,69 @@ def test_the_workers_read_no_more_for_a_large_past_than_for_a_small_one(shop, sa
     # One pass over the added rows would take at least 150.
     few = steps_with(0)
     assert steps_with(5000) < few * 3 + 100
+
+
+@pytest.mark.parametrize(
+    ("answer", "outcome"),
+    [
+        ({"held": True}, "accepted"),
+        ({"statuses": ["sent"]}, "accepted"),
+        ({"reset": True, "taken": False}, "unknown"),
+    ],
+)
+def test_a_message_that_may_yet_arrive_is_not_billed_and_counts_toward_our_cap(
+    shop, sandbox, answer, outcome
+):
+    shop.person()
+    sandbox.script(times=1, **answer)
+    first = shop.launch()
+    shop.run()
+    second = shop.launch()
+    shop.later(minutes=5)
+    assert (shop.outcomes(first), shop.report(first)["billable"]) == ({outcome: 1}, 0)
+    assert shop.where(second) == ("queued", "frequency_cap")
+
+
+@pytest.mark.parametrize(
+    ("setting", "changed"),
+    [({"cap_hours": 1}, ("delivered", "")), ({"cap_per_week": 1}, ("skipped", "frequency_cap"))],
+)
+def test_our_cap_follows_its_settings(shop, setting, changed):
+    shop.person()
+    shop.launch()
+    shop.run()
+    sale = shop.launch()
+    shop.later(hours=2)
+    assert shop.where(sale) == ("queued", "frequency_cap")
+    shop.policy(**setting)
+    shop.run()
+    assert shop.where(sale) == changed
+
+
+def test_the_length_of_a_rest_follows_its_setting(shop):
+    shop.person(withheld_streak=3, last_withheld_at=timezone.now() - timedelta(hours=46))
+    shop.policy(resting_days=2)
+    sale = shop.launch()
+    shop.run()
+    assert shop.where(sale) == ("queued", "resting")
+    shop.later(hours=2, minutes=1)
+    assert shop.where(sale) == ("delivered", "")
+
+
+def test_the_daily_limit_is_shared_by_all_numbers(shop, sandbox):
+    shop.people(2), shop.people(2, tag="others")
+    other = sandbox.connect(sandbox.add_number())
+    Number.objects.update(messaging_limit=3, sync_due_at=None)
+    shop.launch()
+    shop.run()
+    sale = shop.launch(number=other, tag="others")
+    shop.run()
+    assert len(sandbox.requests) == 3
+    assert shop.report(sale)["reasons"] == {"queued": {"messaging_limit": 1}}
+
+
+def test_a_phone_is_sent_in_full_with_its_plus(shop, sandbox):
+    shop.person(phone="+5541980000001")
+    shop.launch()
+    shop.run()
+    assert [request.body["to"] for request in sandbox.requests] == ["+5541980000001"]

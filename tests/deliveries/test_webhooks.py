@@ -275,3 +275,15 @@ def test_account_and_template_webhooks_hold_sending(shop, sandbox):
     shop.run()
     shop.later(minutes=10)
     assert shop.where(sale) == ("delivered", "")
+
+
+@pytest.mark.parametrize("kind", ["button_reply", "list_reply"])
+@pytest.mark.parametrize(
+    "choice", [{"id": "row-2", "title": "Unsubscribe"}, {"id": "STOP", "title": "Not for me"}]
+)
+def test_an_interactive_reply_opts_out_by_its_label_or_its_payload(shop, client, kind, choice):
+    content = {"type": "interactive", "interactive": {"type": kind, kind: choice}}
+    reply = {"id": "wamid.IN", "from": PHONE[1:], "timestamp": now(), **content}
+    post(client, envelope(messages=[reply]))
+    worker.work()
+    assert ledger.standing(PHONE).label == "opted_out"

@@ -252,3 +252,107 @@ def test_a_paused_campaign_does_not_use_up_the_window(shop):
     steering.resume(paused, STAFF)
     shop.run()
     assert shop.where(paused) == ("skipped", "window_closed")
+
+
+@pytest.mark.parametrize(
+    ("code", "before", "after"),
+    [
+        (131049, "withheld", "delivered"),
+        (130472, "experiment", "delivered"),
+        (131026, "undeliverable", "undeliverable"),
+        (130403, "failed", "failed"),
+    ],
+)
+def test_it_follows_the_limit_and_the_experiment_but_no_fault(shop, sandbox, code, before, after):
+    asha = shop.person()
+    sandbox.script(fail=code, times=1)
+    sale = shop.launch(send_on_reply=True, retry=False)
+    shop.run()
+    assert shop.delivery(sale).outcome == before
+    write(shop, asha)
+    shop.later(minutes=6)
+    assert shop.delivery(sale).outcome == after
+
+
+@pytest.mark.parametrize(("hours_ago", "wait"), [(1, "cooldown"), (150, "resting")])
+def test_it_ends_a_cooldown_and_a_rest(shop, hours_ago, wait):
+    last = timezone.now() - timedelta(hours=hours_ago)
+    asha = shop.person(last_withheld_at=last, withheld_streak=3 if wait == "resting" else 1)
+    sale = shop.launch(send_on_reply=True)
+    shop.run()
+    assert shop.where(sale) == ("queued", wait)
+    write(shop, asha)
+    shop.later(minutes=6)
+    assert shop.where(sale) == ("delivered", "")
+
+
+def test_it_goes_even_when_both_retries_are_used(shop, sandbox):
+    asha = shop.person()
+    sandbox.withhold(asha.phone, times=3)
+    sale = shop.launch(send_on_reply=True)
+    for hours in (0, 25, 49):
+        shop.later(hours=hours)
+    assert shop.where(sale) == ("withheld", "retries_used")
+    write(shop, asha)
+    shop.later(minutes=6)
+    assert shop.delivery(sale).recovered_by == "window"
+
+
+def test_the_toggle_is_off_unless_asked_for(shop, sandbox, asha):
+    shop.launch()
+    shop.run()
+    write(shop, asha)
+    shop.later(minutes=10)
+    assert offers_sent(sandbox) == 1
+
+
+def test_our_cap_holds_the_automatic_form_and_a_pause_holds_staff_too(shop, sandbox):
+    asha = shop.person()
+    shop.launch()
+    shop.run()
+    sale = shop.launch(only_on_reply=True)
+    write(shop, asha)
+    shop.later(minutes=10)
+    assert offers_sent(sandbox) == 1
+
+    steering.pause(sale, STAFF)
+    with pytest.raises(Refusal, match="paused"):
+        windows.send_now(asha, sale, STAFF)
+    steering.resume(sale, STAFF)
+    windows.send_now(asha, sale, STAFF)
+    shop.run()
+    assert shop.where(sale) == ("delivered", "")
+
+
+def test_only_when_they_write_takes_no_stop_and_nobody_after_the_offer(shop, sandbox):
+    stops, unclear, late = shop.people(3)
+    sale = shop.launch(only_on_reply=True, offer_ends_at=timezone.now() + timedelta(hours=1))
+    write(shop, stops, "STOP")
+    write(shop, unclear, "cancel")
+    shop.later(minutes=10)
+    shop.later(hours=1)
+    write(shop, late)
+    shop.later(minutes=10)
+    assert offers_sent(sandbox) == 0
+    assert not sale.deliveries.filter(contact=late).exists()
+
+
+def test_a_test_send_skips_our_cap(shop, sandbox):
+    tester = TestRecipientFactory(phone=shop.person().phone)
+    shop.launch()
+    shop.run()
+    direct.send_test(shop.draft(), tester, STAFF)
+    shop.run()
+    assert offers_sent(sandbox) == 2
+
+
+def test_confirmations_replies_and_one_offs_are_attempts_with_no_delivery(shop):
+    asha = shop.person()
+    write(shop, asha, "Stop promotions")
+    direct.reply(shop.number, asha.phone, "Done", STAFF)
+    update = Template.objects.get(name="order_update")
+    direct.one_off(shop.number, asha, update, {"1": "Asha", "2": "4412"}, STAFF)
+    shop.run()
+    assert sorted(Attempt.objects.values_list("kind", "state", "delivery")) == [
+        (kind, "delivered", None) for kind in ("confirmation", "one_off", "reply")
+    ]
