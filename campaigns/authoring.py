@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from campaigns import catalogue
 from campaigns.models import Number, Template
-from campaigns.numbers import ask_for_sync, in_words
+from campaigns.syncing import ask_for_sync, in_words
 from optouts.common import audit
 from optouts.common.audit import Actor
 from optouts.common.refusals import Refusal

@@ -1,10 +1,10 @@
-"""Everything that happens to a campaign by someone's decision. Pages, commands and the API call it.
+"""A campaign's states: made as a draft, then launched, paused, resumed or cancelled.
 
 None of it touches a delivery: the workers notice `state` and `changed_at`.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from typing import Any
@@ -15,20 +15,18 @@ from django.utils.text import slugify
 
 from campaigns import checks, media, options
 from campaigns.composer import template_hold
-from campaigns.models import Campaign, Media, Number, Policy, Template
-from campaigns.models.campaign import DEFAULT_OFFER_LENGTH
+from campaigns.models import Campaign, Number, Policy, Template
 from campaigns.versions import freeze, versions_of
 from optouts.common import audit
-from optouts.common.audit import Actor
+from optouts.common.audit import PRODUCT, Actor
 from optouts.common.refusals import Refusal
 from optouts.templatetags.reprise import stamp
-from whatsapp.templates import HEADER
 
 State = Campaign.State
 
-PRODUCT = "Reprise"
 SLUG = re.compile(r"[A-Za-z0-9_-]{1,80}")
 MEDIA_REFUSED = 131053
+UNPAUSED = {"paused_at": None, "pause_reason": "", "pause_code": None}
 
 
 def create(
@@ -54,7 +52,7 @@ def create(
     options.validate(campaign)
     try:
         with transaction.atomic():
-            _store_media(campaign)
+            media.store(campaign)
             campaign.save()
             media.request_upload(campaign)
             audit.log(actor, campaign, "Created the draft.")
@@ -81,44 +79,6 @@ def free_slug(name: str) -> str:
     return base if base not in taken else next(slug for slug in numbered if slug not in taken)
 
 
-def change(
-    campaign: Campaign,
-    actor: Actor,
-    *,
-    accept_template: bool = False,
-    local_files: bool = False,
-    **given: Any,
-) -> Campaign:
-    """Set options. `accept_template` takes up the wording and languages that Meta has now."""
-    values = options.clean(given)
-    if local_files:
-        options.take_local_file(values, values.get("template", campaign.template))
-    with _locked(campaign) as campaign:
-        if values.get("params", {}).get(HEADER):
-            values.setdefault("media", None)  # A link takes the place of a file.
-        if not campaign.is_draft:
-            _fill_in_times(campaign, values)
-        changed = {name: v for name, v in values.items() if getattr(campaign, name) != v}
-        _refuse_frozen(campaign, changed)
-        replaced_media = campaign.media_id if "media" in changed else None
-        for name, value in changed.items():
-            setattr(campaign, name, value)
-        notes = [_describe(name, value) for name, value in changed.items()]
-        if accept_template and _take_up_template(campaign):
-            changed["content"] = campaign.content
-            notes.append("took up the template as it is now")
-        if changed:
-            options.validate(campaign)
-            _store_media(campaign)
-            _check_launched(campaign, changed.keys())
-            _save(campaign, actor, f"Changed: {'; '.join(notes)}.", **changed)
-            if changed.keys() & {"media", "number"}:
-                media.request_upload(campaign)
-            if replaced_media:
-                Media.objects.filter(pk=replaced_media, campaigns=None).delete()
-        return campaign
-
-
 def launch(campaign: Campaign, actor: Actor) -> Campaign:
     # The checks may read many contacts, so they run before the lock is taken.
     checked, now = Campaign.objects.get(pk=campaign.pk), timezone.now()
@@ -126,13 +86,13 @@ def launch(campaign: Campaign, actor: Actor) -> Campaign:
     freeze(checked)
     if problems := checks.problems(checked, now):
         raise Refusal(f"{checked.slug} cannot be launched. {' '.join(problems)}")
-    with _locked(campaign) as campaign:
+    with locked(campaign) as campaign:
         _refuse_unless_draft(campaign)
         if campaign.changed_at != checked.changed_at:
             raise Refusal(f"Someone has just changed {campaign.slug}. Check it again.")
         starts_at = max(campaign.starts_at or now, now)
         media.request_upload(campaign)
-        return _save(
+        return save(
             campaign,
             actor,
             f"Launched, to start on {stamp(starts_at)}.",
@@ -145,23 +105,23 @@ def launch(campaign: Campaign, actor: Actor) -> Campaign:
 
 
 def pause(campaign: Campaign, actor: Actor) -> Campaign:
-    with _locked(campaign) as campaign:
+    with locked(campaign) as campaign:
         if campaign.state == State.PAUSED:
             return campaign
         if not _may_still_send(campaign):
             raise Refusal(
-                f"{campaign.slug} is {_standing(campaign)}, so there is nothing to pause."
+                f"{campaign.slug} is {_worded_state(campaign)}, so there is nothing to pause."
             )
-        return _save(campaign, actor, "Paused.", state=State.PAUSED, paused_at=timezone.now())
+        return save(campaign, actor, "Paused.", state=State.PAUSED, paused_at=timezone.now())
 
 
 def pause_for(campaign: Campaign, reason: str, code: int | None) -> Campaign:
     """The product's own pause. `reason` says why, and what to do."""
-    with _locked(campaign) as campaign:
+    with locked(campaign) as campaign:
         unexplained = campaign.state == State.PAUSED and not campaign.pause_reason
         if not (unexplained or _may_still_send(campaign)):
             return campaign
-        return _save(
+        return save(
             campaign,
             PRODUCT,
             f"Paused by itself, on error {code}." if code else "Paused by itself.",
@@ -174,9 +134,9 @@ def pause_for(campaign: Campaign, reason: str, code: int | None) -> Campaign:
 
 def resume(campaign: Campaign, actor: Actor) -> Campaign:
     now = timezone.now()
-    with _locked(campaign) as campaign:
+    with locked(campaign) as campaign:
         if campaign.state in (State.DRAFT, State.CANCELLED):
-            raise Refusal(f"{campaign.slug} is {_standing(campaign)}, so it cannot be resumed.")
+            raise Refusal(f"{campaign.slug} is {_worded_state(campaign)}, so it cannot be resumed.")
         if campaign.state != State.PAUSED:
             return campaign
         versions = versions_of(campaign)
@@ -185,16 +145,14 @@ def resume(campaign: Campaign, actor: Actor) -> Campaign:
             raise Refusal(hold)
         media.request_upload(campaign, afresh=campaign.pause_code == MEDIA_REFUSED)
         ahead = campaign.starts_at is not None and campaign.starts_at > now
-        _save(
+        save(
             campaign,
             actor,
             "Resumed.",
             state=State.SCHEDULED if ahead else State.RUNNING,
             resumed_at=now,
             finished_at=None,
-            paused_at=None,
-            pause_reason="",
-            pause_code=None,
+            **UNPAUSED,
         )
     if hold:  # Whoever resumes may know better than our last sync.
         Number.objects.filter(pk=campaign.number_id).update(sync_due_at=now)
@@ -202,29 +160,28 @@ def resume(campaign: Campaign, actor: Actor) -> Campaign:
 
 
 def cancel(campaign: Campaign, actor: Actor) -> Campaign:
-    with _locked(campaign) as campaign:
+    with locked(campaign) as campaign:
         if campaign.state == State.CANCELLED:
             return campaign
-        return _save(
+        return save(
             campaign,
             actor,
             "Cancelled.",
             state=State.CANCELLED,
             finished_at=campaign.finished_at or timezone.now(),
-            paused_at=None,
-            pause_reason="",
-            pause_code=None,
+            **UNPAUSED,
         )
 
 
 @contextmanager
-def _locked(campaign: Campaign) -> Iterator[Campaign]:
+def locked(campaign: Campaign) -> Iterator[Campaign]:
     with transaction.atomic():
         # Not a key lock, which would wait for every transaction that adds a delivery.
         yield Campaign.objects.select_for_update(no_key=True).get(pk=campaign.pk)
 
 
-def _save(campaign: Campaign, actor: Actor, message: str, **fields: Any) -> Campaign:
+def save(campaign: Campaign, actor: Actor, message: str, **fields: Any) -> Campaign:
+    """Write these fields of a locked campaign, so that the workers notice, and log it."""
     fields["changed_at"] = timezone.now()
     for name, value in fields.items():
         setattr(campaign, name, value)
@@ -233,73 +190,16 @@ def _save(campaign: Campaign, actor: Actor, message: str, **fields: Any) -> Camp
     return campaign
 
 
-def _store_media(campaign: Campaign) -> None:
-    if (file := campaign.media) and file.pk is None:
-        file.save()
-        campaign.media = file
-
-
 def _may_still_send(campaign: Campaign) -> bool:
     if campaign.state == State.FINISHED:  # A late 131049, or a reply, can reopen it.
         return campaign.offer_end(now := timezone.now()) > now
     return campaign.state in (State.SCHEDULED, State.RUNNING)
 
 
-def _standing(campaign: Campaign) -> str:
+def _worded_state(campaign: Campaign) -> str:
     return "a draft" if campaign.is_draft else campaign.state
 
 
 def _refuse_unless_draft(campaign: Campaign) -> None:
     if not campaign.is_draft:
         raise Refusal(f"{campaign.slug} is already {campaign.state}. Only a draft can be launched.")
-
-
-def _refuse_frozen(campaign: Campaign, changed: Iterable[str]) -> None:
-    for name in sorted(set(changed) - options.editable(campaign)):
-        if campaign.state == State.CANCELLED:
-            raise Refusal(f"{campaign.slug} is cancelled. Duplicate it to send it again.")
-        if name in options.WHILE_PAUSED:
-            raise Refusal("Pause the campaign first. Then its values can be corrected.")
-        raise Refusal(f"“{options.label(name).capitalize()}” cannot change after the launch.")
-
-
-def _fill_in_times(campaign: Campaign, values: dict[str, Any]) -> None:
-    """A launched campaign always has both times, so a blank one gets what a launch would give."""
-    now = timezone.now()
-    if values.get("starts_at", campaign.starts_at) != campaign.starts_at:
-        values["starts_at"] = max(values["starts_at"] or now, now)
-    if campaign.offer_ends_at and values.get("offer_ends_at", campaign.offer_ends_at) is None:
-        starts_at = values.get("starts_at") or campaign.starts_at or now
-        values["offer_ends_at"] = starts_at + DEFAULT_OFFER_LENGTH
-
-
-def _take_up_template(campaign: Campaign) -> bool:
-    if campaign.is_draft:
-        return False
-    if campaign.state != State.PAUSED:
-        raise Refusal("Pause the campaign first. Then it can take up the template as it is now.")
-    before = campaign.content
-    freeze(campaign)
-    return bool(campaign.content != before)
-
-
-def _check_launched(campaign: Campaign, changed: Iterable[str]) -> None:
-    """A draft may be unfinished. A campaign that is on its way must stay fit to send."""
-    if campaign.is_draft:
-        return
-    problems = []
-    if {"starts_at", "offer_ends_at"}.intersection(changed):
-        problems += checks.schedule_problems(campaign, timezone.now())
-    if {"params", "media", "link_url", "content"}.intersection(changed):
-        problems += checks.message_problems(campaign, versions_of(campaign))
-    if problems:
-        raise Refusal(" ".join(problems))
-
-
-def _describe(name: str, value: Any) -> str:
-    label = options.label(name)
-    if isinstance(value, bool):
-        return f"{label} {'on' if value else 'off'}"
-    if name in ("starts_at", "offer_ends_at") and value:
-        return f"{label} {stamp(value)}"
-    return f"{label} {value}" if isinstance(value, int) else label

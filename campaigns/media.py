@@ -90,6 +90,13 @@ def read_path(typed: str) -> Media:
         raise Refusal(f"The header's file cannot be read: {error}") from None
 
 
+def store(campaign: Campaign) -> None:
+    """Save the campaign's file, if it is a new one."""
+    if (file := campaign.media) and file.pk is None:
+        file.save()
+        campaign.media = file
+
+
 def request_upload(campaign: Campaign, *, afresh: bool = False) -> None:
     """Have the workers upload the campaign's file now, unless the provider has a good copy."""
     if not campaign.media_id:

@@ -1,38 +1,25 @@
-"""Connecting a number, keeping what we know of it fresh, and pausing it."""
+"""Connecting a number, and pausing or resuming it, by hand or on Meta's word."""
 
-import logging
 import re
 from collections.abc import Iterable
-from contextlib import closing
-from datetime import datetime, timedelta
 from typing import Any
 
-from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 from django.views.decorators.debug import sensitive_variables
 
-from campaigns import catalogue
-from campaigns.lifecycle import PRODUCT
+from campaigns import catalogue, credentials, syncing
 from campaigns.models import Number
 from campaigns.models.number import MAX_RATE
 from optouts.common import audit
-from optouts.common.audit import Actor
+from optouts.common.audit import PRODUCT, Actor
 from optouts.common.refusals import Refusal
-from whatsapp import errors, phones
-from whatsapp.client import API_URLS, Client, check_api_url
+from whatsapp import errors
 from whatsapp.events import AccountChange, TemplateChange
-from whatsapp.results import NumberInfo, ProviderError
-from whatsapp.values import Json
 
-logger = logging.getLogger(__name__)
-
-SYNC_EVERY = timedelta(hours=1)
 ACCOUNT_LOCKED = 131031
 ACCOUNT_CODES = (368, ACCOUNT_LOCKED)
 ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
-SECRET = re.compile(r"[ -~]{1,4096}")
-SECRETS = {"token": "token", "webhook_secret": "webhook secret", "verify_token": "verify token"}
 
 
 @sensitive_variables()
@@ -64,19 +51,19 @@ def connect(
         "legacy_limit_codes": (
             number.legacy_limit_codes if legacy_limit_codes is None else legacy_limit_codes
         ),
-        **_address(number, provider, api_url),
+        **credentials.api_address(number, provider, api_url),
     }
     is_new, moved = number.pk is None, changes["api_url"] != number.api_url
     if moved or changes["provider"] != number.provider:
         number.token = ""  # Else anyone who can edit a number could have its token sent to them.
     for name, value in changes.items():
         setattr(number, name, value)
-    entered = _take_secrets(number, secrets)
+    entered = credentials.take_secrets(number, secrets)
     if "webhook_secret" in entered and not is_new:
         changes["heard_at"] = number.heard_at = None  # Nothing has proved the new one yet.
 
     asked_at = timezone.now()
-    info, listing = _read(number)
+    info, listing = syncing.read(number)
     try:
         with transaction.atomic():
             sealed = [f"sealed_{name}" for name in entered]
@@ -86,44 +73,11 @@ def connect(
             audit.log(actor, number, _connection_note(is_new, entered))
     except IntegrityError:
         raise Refusal("Someone has just connected this number. Try again to update it.") from None
-    _record(number, info, listing, asked_at, trust=True)
+    syncing.record(number, info, listing, asked_at, trust=True)
     if number.pause_reason and errors.explain(number.pause_code).credentials:
         _lift(number, actor)
     number.refresh_from_db()
     return number
-
-
-def sync(number: Number, *, trust: bool = True) -> None:
-    """Read the number and all its templates. A failure changes neither."""
-    asked_at = timezone.now()
-    try:
-        info, listing = _read(number)
-    except Refusal as refusal:
-        Number.objects.filter(pk=number.pk).update(sync_error=str(refusal))
-        raise
-    _record(number, info, listing, asked_at, trust=trust)
-
-
-def refresh_next(now: datetime) -> bool:
-    """Sync one number that is due. Was there one?"""
-    number = Number.objects.filter(sync_due_at__lte=now).order_by("sync_due_at").first()
-    if number is None:
-        return False
-    # Moving the due time claims the work, and is when it is tried again after a failure.
-    unclaimed = Number.objects.filter(pk=number.pk, sync_due_at=number.sync_due_at)
-    number.sync_due_at = now + catalogue.LAG
-    if unclaimed.update(sync_due_at=number.sync_due_at):
-        try:
-            sync(number, trust=False)
-        except Refusal as refusal:
-            logger.warning("Number %s could not be synced. %s", number.pk, refusal)
-    return True
-
-
-def ask_for_sync(number: Number, after: timedelta = timedelta()) -> None:
-    due_at = timezone.now() + after
-    row = Number.objects.filter(pk=number.pk)
-    (row.exclude(sync_due_at__lt=due_at) if after else row).update(sync_due_at=due_at)
 
 
 def pause(number: Number, reason: str, code: int | None, actor: Actor = PRODUCT) -> None:
@@ -147,7 +101,7 @@ def apply_change(event: TemplateChange | AccountChange, numbers: Iterable[Number
         return
     if isinstance(event, TemplateChange):
         catalogue.hear(event)
-        ask_for_sync(ours[0])
+        syncing.ask_for_sync(ours[0])
         return
     for number in ours:
         if event.display_phone in ("", number.display_phone):
@@ -164,7 +118,7 @@ def _apply_account_change(event: AccountChange, number: Number) -> None:
     elif event.blocked is False and number.pause_code in ACCOUNT_CODES:
         _lift(number, PRODUCT)
     if event.event == "THROUGHPUT_UPGRADE" or not event.limit_changed:
-        ask_for_sync(number)
+        syncing.ask_for_sync(number)
 
 
 def _lift(number: Number, actor: Actor, **also: Any) -> None:
@@ -177,97 +131,8 @@ def _lift(number: Number, actor: Actor, **also: Any) -> None:
     number.refresh_from_db()
 
 
-def _address(number: Number, provider: str | None, api_url: str | None) -> dict[str, str]:
-    provider = provider or number.provider
-    if provider not in API_URLS:
-        raise Refusal(f"The provider is one of: {', '.join(API_URLS)}.")
-    kept = number.api_url if provider == number.provider else ""
-    url = (api_url or kept or API_URLS[provider]).strip().rstrip("/")
-    try:
-        check_api_url(url)
-    except ValueError as error:
-        raise Refusal(str(error)) from None
-    if settings.DEMO and Number.objects.exclude(api_url=url).exists():
-        raise Refusal(
-            "The demo sends only to its own sandbox. Connect a real number in a real workspace."
-        )
-    if len(url) > 300:
-        raise Refusal("The API address can have 300 characters at most.")
-    return {"provider": provider, "api_url": url}
-
-
-@sensitive_variables()
-def _take_secrets(number: Number, secrets: dict[str, str]) -> list[str]:
-    """Seal the secrets that are new, and name them."""
-    entered = []
-    for name, label in SECRETS.items():
-        secret = secrets.get(name, "").strip()
-        if secret and not SECRET.fullmatch(secret):
-            raise Refusal(f"The {label} holds characters that none has. Copy it again.")
-        if secret and not _is_stored(number, name, secret):
-            setattr(number, name, secret)
-            entered.append(name)
-    if not number.sealed_token:
-        cause = "The API address has changed, so enter" if number.pk else "Enter"
-        raise Refusal(f"{cause} the token (WHATSAPP_TOKEN on the command line).")
-    if not number.sealed_webhook_secret:
-        raise Refusal(
-            "Enter the webhook secret (WHATSAPP_WEBHOOK_SECRET on the command line). Without it"
-            " we could not hear a STOP."
-        )
-    return entered
-
-
-@sensitive_variables()
-def _is_stored(number: Number, name: str, secret: str) -> bool:
-    try:
-        return bool(getattr(number, name) == secret)
-    except Refusal:  # Unreadable, which is what entering it again mends.
-        return False
-
-
 def _connection_note(is_new: bool, entered: list[str]) -> str:
     if is_new:
         return "Connected."
-    return "Updated the connection" + "".join(f"; new {SECRETS[name]}" for name in entered) + "."
-
-
-def _read(number: Number) -> tuple[NumberInfo, list[Json]]:
-    step = "The number could not be checked"
-    try:
-        with closing(Client(number.account)) as client:
-            info = client.number()
-            step = "The token works, but the account's templates could not be read"
-            return info, list(client.templates())
-    except ProviderError as error:
-        raise Refusal(f"{step}. {in_words(error)}") from None
-
-
-def in_words(error: ProviderError) -> str:
-    said = error.message.rstrip(".")
-    if error.code is None:
-        return f"{said}."
-    meaning = errors.explain(error.code)
-    advice = f" {meaning.advice}" if meaning.credentials else ""
-    return f"The provider says: {said} (error {error.code}).{advice}"
-
-
-def _record(
-    number: Number, info: NumberInfo, listing: list[Json], asked_at: datetime, *, trust: bool
-) -> None:
-    settled = catalogue.store(number.account_id, listing, asked_at, trust=trust)
-    row = Number.objects.filter(pk=number.pk)
-    row.update(
-        display_phone=info.display_phone[:40],
-        name=info.name[:200],
-        country=phones.country(info.display_phone) if info.display_phone else "",
-        status=info.status,
-        quality=info.quality,
-        reported_rate=info.rate,
-        messaging_limit=info.messaging_limit,
-        synced_at=asked_at,
-        sync_error="",
-    )
-    # If a webhook has asked for another sync meanwhile, that request stands.
-    next_at = asked_at + (SYNC_EVERY if settled else catalogue.LAG)
-    row.filter(sync_due_at=number.sync_due_at).update(sync_due_at=next_at)
+    new = "".join(f"; new {credentials.SECRETS[name]}" for name in entered)
+    return f"Updated the connection{new}."

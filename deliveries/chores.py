@@ -7,7 +7,7 @@ from datetime import datetime
 from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
-from campaigns import media, numbers
+from campaigns import media, syncing
 from contacts import imports
 from deliveries import alerts, pruning
 from deliveries.inbox import statuses
@@ -29,7 +29,7 @@ QUICK: tuple[Chore, ...] = (
     lambda now: imports.run_next_chunk(),
 )
 # These wait on another host, so a worker does them only while it has no sends in flight.
-SLOW: tuple[Chore, ...] = (numbers.refresh_next, media.upload_next)
+SLOW: tuple[Chore, ...] = (syncing.refresh_next, media.upload_next)
 OCCASIONAL: tuple[Chore, ...] = (pruning.prune, alerts.check, weekly.send_if_due)
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from django.db.models import Count, Min
 from django.utils import timezone
 
-from campaigns import lifecycle
+from campaigns import editing, lifecycle
 from campaigns.models import Campaign
 from deliveries import stops
 from deliveries.rules.outcomes import Outcome
@@ -57,7 +57,7 @@ def change(campaign: Campaign, actor: Actor, **options: Any) -> Replanned:
     catch_up()
     scheduled = campaign.deliveries.filter(outcome=Outcome.RETRY_SCHEDULED)
     before = scheduled.count()
-    campaign = lifecycle.change(campaign, actor, **options)
+    campaign = editing.change(campaign, actor, **options)
     if options.get("retry") is False:
         scheduled.filter(retry_asked=True).update(retry_asked=False)
     while replanning.replan_chunk(campaign.pk, timezone.now()):

@@ -11,7 +11,7 @@ from django.views.decorators.debug import sensitive_post_parameters, sensitive_v
 from django.views.decorators.http import require_POST
 from unfold.admin import ModelAdmin
 
-from campaigns import numbers
+from campaigns import numbers, syncing
 from campaigns.forms.number import NumberForm
 from campaigns.models import Number, Template
 from campaigns.models.template import APPROVED, DELETED
@@ -79,7 +79,7 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def check(request: HttpRequest, pk: int) -> HttpResponse:
     try:
-        numbers.sync(get_object_or_404(Number, pk=pk))
+        syncing.sync(get_object_or_404(Number, pk=pk))
     except Refusal as refusal:
         messages.error(request, str(refusal))
     else:

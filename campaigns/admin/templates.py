@@ -8,7 +8,7 @@ from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 from unfold.admin import ModelAdmin
 
-from campaigns import authoring, numbers
+from campaigns import authoring, syncing
 from campaigns.forms.template import TemplateForm, starting_from
 from campaigns.models import Number, Template
 from campaigns.models.template import APPROVED, DELETED
@@ -88,7 +88,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 def sync(request: HttpRequest) -> HttpResponse:
     for number in {number.account_id: number for number in Number.objects.all()}.values():
         try:
-            numbers.sync(number)
+            syncing.sync(number)
         except Refusal as refusal:
             messages.error(request, f"{number}: {refusal} Nothing was changed.")
         else:

@@ -3,7 +3,7 @@
 from copy import copy
 from typing import Any
 
-from campaigns import lifecycle, media, options
+from campaigns import editing, lifecycle, media, options
 from campaigns.forms.campaign import CampaignForm
 from campaigns.forms.values import ValuesForm
 from campaigns.models import Campaign, Media
@@ -48,7 +48,7 @@ class Editor:
         if self.campaign.pk is None:
             return lifecycle.create(actor, slug=lifecycle.free_slug(given["name"]), **given)
         accept = self.form.cleaned_data["accept_template"]
-        return lifecycle.change(self.campaign, actor, accept_template=accept, **given)
+        return editing.change(self.campaign, actor, accept_template=accept, **given)
 
     def pretend_file(self, filename: str) -> None:
         """The preview is told the name of a chosen file, and not sent its bytes."""

@@ -9,6 +9,7 @@ from django.utils import timezone
 # A signed-in user, or the name of a way in that has none, such as an API key.
 Actor = User | str
 COMMAND_LINE = "command line"
+PRODUCT = "Reprise"  # For what it does by itself.
 
 
 def log(actor: Actor, subject: Model | type[Model], message: str) -> None:

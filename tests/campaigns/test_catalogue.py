@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from campaigns import catalogue, lifecycle, numbers
+from campaigns import catalogue, editing, lifecycle, numbers, syncing
 from campaigns.composer import Composer
 from campaigns.models import Campaign, Template
 from deliveries.worker import work
@@ -52,7 +52,7 @@ def test_a_sync_that_fails_midway_loses_nothing(sandbox, number, monkeypatch):
     calls = len(sandbox.calls)
 
     with pytest.raises(Refusal, match="templates could not be read"):
-        numbers.sync(number)
+        syncing.sync(number)
 
     assert len(sandbox.calls) - calls == 3
     assert list(Template.objects.values()) == before
@@ -83,7 +83,7 @@ def test_a_template_gone_from_meta_pauses_its_campaign_and_says_what_to_do(
 ):
     sandbox.manager().templates.pop(("winter_sale", "en_US"))
 
-    numbers.sync(number)
+    syncing.sync(number)
     work()
 
     running.refresh_from_db()
@@ -123,7 +123,7 @@ def test_an_edit_at_meta_goes_out_only_once_someone_has_accepted_it(sandbox, cli
         lifecycle.resume(running, "test")
     assert not sandbox.requests
 
-    lifecycle.change(running, "test", accept_template=True)
+    editing.change(running, "test", accept_template=True)
     lifecycle.resume(running, "test")
     work()
     assert len(sandbox.taken) == 1
@@ -135,19 +135,19 @@ def test_an_approval_holds_sending_until_the_wording_has_been_read_again(number,
     hear(number, status="APPROVED")
     assert "read it again" in Composer(running).hold
 
-    assert numbers.refresh_next(timezone.now())
+    assert syncing.refresh_next(timezone.now())
 
     assert not Composer(running).hold
 
 
 def test_an_edit_with_a_new_variable_is_accepted_only_with_its_value(sandbox, number, running):
     edit_at_meta(sandbox, "Hi {{first_name}}, use {{code}} today.")
-    numbers.sync(number)
+    syncing.sync(number)
 
     with pytest.raises(Refusal, match="code has no value"):
-        lifecycle.change(running, "test", accept_template=True)
+        editing.change(running, "test", accept_template=True)
     params = {**running.params, "code": "W26"}
-    campaign = lifecycle.change(running, "test", accept_template=True, params=params)
+    campaign = editing.change(running, "test", accept_template=True, params=params)
 
     assert not Composer(campaign).hold
 
@@ -156,14 +156,14 @@ def test_new_review_samples_are_not_an_edit(sandbox, number, running):
     [body, *_] = sandbox.manager().templates["winter_sale", "en_US"]["components"]
     body["example"] = {"body_text_named_params": [{"param_name": "first_name", "example": "Jo"}]}
 
-    numbers.sync(number)
+    syncing.sync(number)
 
     assert not Composer(running).hold
 
 
 def test_a_language_added_after_launch_is_not_used(sandbox, number, running):
     sandbox.manager().add_template("winter_sale", "Oi {{first_name}}!", language="pt_BR")
-    numbers.sync(number)
+    syncing.sync(number)
     ContactFactory(name="Bia Exemplo", language="pt", tags=["vip"])
     ContactFactory(name="Eva Ejemplo", language="es-MX", tags=["vip"])
 
@@ -174,11 +174,11 @@ def test_a_language_added_after_launch_is_not_used(sandbox, number, running):
 
 def test_a_campaign_can_go_on_without_a_translation_that_meta_disabled(sandbox, number, running):
     sandbox.manager().templates["winter_sale", "es"]["status"] = "DISABLED"
-    numbers.sync(number)
+    syncing.sync(number)
     running.refresh_from_db()
     assert "go on without that language" in running.pause_reason
 
-    composer = Composer(lifecycle.change(running, "test", accept_template=True))
+    composer = Composer(editing.change(running, "test", accept_template=True))
 
     assert not composer.hold
     assert composer.compose(ContactFactory(language="es")).template.language == "en_US"
@@ -191,17 +191,17 @@ def test_recategorisation_takes_effect_at_once_and_outlasts_a_lagging_list(numbe
     hear(number, "order_update", category="MARKETING")
     assert Composer(campaign).marketing
 
-    assert numbers.refresh_next(timezone.now())
+    assert syncing.refresh_next(timezone.now())
     assert Composer(campaign).marketing
 
 
 def test_a_late_webhook_is_put_right_by_the_list_a_little_later(number, time_machine):
     hear(number, status="PAUSED")
-    numbers.refresh_next(timezone.now())
+    syncing.refresh_next(timezone.now())
     assert stored().status == "PAUSED"
 
     time_machine.move_to(timezone.now() + catalogue.LAG + timedelta(seconds=1))
-    assert numbers.refresh_next(timezone.now())
+    assert syncing.refresh_next(timezone.now())
 
     assert stored().is_approved
 
@@ -224,7 +224,7 @@ def test_quality_and_a_rejections_reason_are_kept(sandbox, client, number):
     work()
 
     hear(number, status="REJECTED", reason="Too pushy.")
-    numbers.sync(number)
+    syncing.sync(number)
 
     assert (stored("hello").quality, stored().status_reason) == ("RED", "Too pushy.")
 

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from campaigns import checks, lifecycle
+from campaigns import checks, editing, lifecycle
 from campaigns.promotions import promotion_warning
 from optouts.common.refusals import Refusal
 from tests.factories.campaigns import CampaignFactory, TemplateFactory
@@ -102,9 +102,9 @@ def test_a_translation_with_fewer_numbered_variables_is_not_guessed_at():
     TemplateFactory(name=campaign.template.name, language="es", body="Usa {{1}} hoy.")
     assert "numbered variables differ" in problems(campaign)
 
-    assert not problems(lifecycle.change(campaign, "test", translate=False))
+    assert not problems(editing.change(campaign, "test", translate=False))
     params = {**campaign.params, "1@es": "W26"}
-    assert not problems(lifecycle.change(campaign, "test", translate=True, params=params))
+    assert not problems(editing.change(campaign, "test", translate=True, params=params))
 
 
 def test_a_utility_template_draws_a_warning_even_if_the_promotion_is_in_a_value(asha):

@@ -6,7 +6,7 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from campaigns import languages, lifecycle
+from campaigns import editing, languages, lifecycle
 from campaigns.composer import Composer, MissingValue, TooLong, compose_template
 from campaigns.models import Campaign
 from campaigns.patterns import Pattern, split_fallback, with_fallback
@@ -167,7 +167,7 @@ def test_a_limited_time_offer_follows_the_offers_current_end(draft, asha):
     campaign = lifecycle.launch(draft("flash_offer", params), "test")
     later = timezone.now() + timedelta(days=9)
 
-    campaign = lifecycle.change(campaign, "test", offer_ends_at=later)
+    campaign = editing.change(campaign, "test", offer_ends_at=later)
 
     [parameter] = parameters(Composer(campaign).compose(asha), 1)
     assert parameter["limited_time_offer"] == {"expiration_time_ms": int(later.timestamp() * 1000)}

@@ -6,7 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from campaigns import lifecycle, numbers
+from campaigns import lifecycle, syncing
 from campaigns.models import Campaign, Template
 from tests.campaigns.files import JPEG, PNG
 from tests.factories.contacts import ContactFactory
@@ -128,7 +128,7 @@ def test_an_edited_template_is_shown_before_and_after_and_can_be_accepted(
 ):
     campaign = lifecycle.launch(draft(), "test")
     sandbox.manager().templates["winter_sale", "en_US"]["components"][0]["text"] = "Use {{code}}!"
-    numbers.sync(number)
+    syncing.sync(number)
     page = marketer.get(EDIT).text
     assert "our winter sale is open" in page
     assert "Use <mark>{{code}}</mark>!" in page
@@ -173,3 +173,12 @@ def test_the_live_parts_take_an_empty_or_a_nonsense_form(marketer, typed, part):
 
 def test_with_no_number_the_page_says_what_to_do(marketer):
     assert "No WhatsApp number is connected yet" in marketer.get(NEW).text
+
+
+def test_the_preview_collapses_a_values_white_space_as_the_send_does(marketer, typed, asha):
+    asha.fields = {"street": "1 High\r\nStreet\t\tPune      West"}
+    asha.save()
+
+    page = marketer.post(PREVIEW, typed(value__first_name="{street}")).text
+
+    assert "Hi 1 High Street Pune West, our winter sale" in page

@@ -6,7 +6,7 @@ from django.contrib.admin.models import LogEntry
 from django.db import connection
 from django.utils import timezone
 
-from campaigns import lifecycle
+from campaigns import editing, lifecycle
 from campaigns.models import Campaign, Policy
 from optouts.common.refusals import Refusal
 from tests.factories.campaigns import CampaignFactory, NumberFactory, TemplateFactory
@@ -202,7 +202,7 @@ def test_nothing_brings_a_cancelled_campaign_back():
         with pytest.raises(Refusal, match="cancelled"):
             step(campaign, "test")
     with pytest.raises(Refusal, match="cancelled"):
-        lifecycle.change(campaign, "test", retry=False)
+        editing.change(campaign, "test", retry=False)
     assert lifecycle.pause_for(campaign, "Late news.", 132015).state == State.CANCELLED
 
 
@@ -210,13 +210,13 @@ def test_the_toggles_and_the_offers_end_change_after_launch_and_are_logged(time_
     campaign = launched()
     time_machine.shift(60)
 
-    campaign = lifecycle.change(campaign, "test", retry=False, offer_ends_at=NOW + DAY)
+    campaign = editing.change(campaign, "test", retry=False, offer_ends_at=NOW + DAY)
 
     assert campaign.changed_at == timezone.now()
     assert LogEntry.objects.latest("pk").change_message == (
         "Changed: retry withheld messages off; offer end 9 Jan 2027, 12:00 UTC."
     )
-    assert lifecycle.change(campaign, "test", offer_ends_at=None).offer_ends_at == NOW + 7 * DAY
+    assert editing.change(campaign, "test", offer_ends_at=None).offer_ends_at == NOW + 7 * DAY
 
 
 @pytest.mark.parametrize(
@@ -233,23 +233,23 @@ def test_the_toggles_and_the_offers_end_change_after_launch_and_are_logged(time_
 )
 def test_what_is_fixed_at_launch_stays_fixed(change, cause):
     with pytest.raises(Refusal, match=cause):
-        lifecycle.change(launched(), "test", **change)
+        editing.change(launched(), "test", **change)
 
 
 def test_a_scheduled_start_can_move_but_not_past_the_offers_end():
     campaign = launched(starts_at=NOW + DAY)
 
-    assert lifecycle.change(campaign, "test", starts_at=NOW + 2 * DAY).starts_at == NOW + 2 * DAY
+    assert editing.change(campaign, "test", starts_at=NOW + 2 * DAY).starts_at == NOW + 2 * DAY
     with pytest.raises(Refusal, match="ends before"):
-        lifecycle.change(campaign, "test", starts_at=NOW + 9 * DAY)
+        editing.change(campaign, "test", starts_at=NOW + 9 * DAY)
 
 
 def test_a_paused_campaigns_values_can_be_corrected_but_not_broken():
     campaign = lifecycle.pause(launched(), "test")
 
-    lifecycle.change(campaign, "test", params={"first_name": "friend"})
+    editing.change(campaign, "test", params={"first_name": "friend"})
     with pytest.raises(Refusal, match="No contact has a field"):
-        lifecycle.change(campaign, "test", params={"first_name": "{nope}"})
+        editing.change(campaign, "test", params={"first_name": "{nope}"})
 
     campaign.refresh_from_db()
     assert campaign.params == {"first_name": "friend"}

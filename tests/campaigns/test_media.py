@@ -4,7 +4,7 @@ from io import BytesIO
 import pytest
 from django.utils import timezone
 
-from campaigns import lifecycle, media
+from campaigns import editing, lifecycle, media
 from campaigns.composer import Composer
 from campaigns.models import Media
 from deliveries.worker import work
@@ -120,7 +120,7 @@ def test_a_replaced_file_is_deleted_unless_a_duplicate_has_it(draft):
     campaign = draft("catalogue", NAME, media=file("a.pdf", PDF))
     lifecycle.duplicate(campaign, "test")
 
-    lifecycle.change(campaign, "test", media=file("b.pdf", PDF))
-    lifecycle.change(campaign, "test", media=file("c.pdf", PDF))
+    editing.change(campaign, "test", media=file("b.pdf", PDF))
+    editing.change(campaign, "test", media=file("c.pdf", PDF))
 
     assert sorted(Media.objects.values_list("filename", flat=True)) == ["a.pdf", "c.pdf"]

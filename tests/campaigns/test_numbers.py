@@ -6,7 +6,7 @@ from django.contrib.admin.models import LogEntry
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
-from campaigns import lifecycle, numbers
+from campaigns import lifecycle, numbers, syncing
 from campaigns.models import Number, Policy
 from deliveries.worker import work
 from optouts.common.refusals import Refusal
@@ -87,7 +87,7 @@ def test_a_connection_that_does_not_work_is_refused_and_not_saved(
 
 
 def test_plain_http_is_refused_before_any_request_unless_it_is_loopback(connect, monkeypatch):
-    monkeypatch.setattr(numbers, "Client", None)
+    monkeypatch.setattr(syncing, "Client", None)
 
     with pytest.raises(CommandError, match="https://"):
         connect("--api-url", "http://gateway.invalid/v25.0")
@@ -122,16 +122,16 @@ def test_connecting_lifts_only_a_pause_that_credentials_caused(sandbox, number, 
 
 
 def test_a_number_is_synced_each_hour_and_a_failure_is_shown_and_tried_again(sandbox, number):
-    assert not numbers.refresh_next(timezone.now())
-    later = timezone.now() + numbers.SYNC_EVERY
+    assert not syncing.refresh_next(timezone.now())
+    later = timezone.now() + syncing.SYNC_EVERY
     sandbox.script(management=True, status=503, times=1)
     sandbox.number.quality = "RED"
 
-    assert numbers.refresh_next(later)
+    assert syncing.refresh_next(later)
     assert "503" in Number.objects.get().sync_error
-    assert not numbers.refresh_next(later)
+    assert not syncing.refresh_next(later)
 
-    assert numbers.refresh_next(later + timedelta(minutes=5))
+    assert syncing.refresh_next(later + timedelta(minutes=5))
     assert Number.objects.values_list("quality", "sync_error").get() == ("RED", "")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandParser
 from django.views.decorators.debug import sensitive_variables
 
-from campaigns import numbers
+from campaigns import credentials, numbers
 from campaigns.models import Number, Template
 from campaigns.models.template import APPROVED, DELETED
 from optouts.common.audit import COMMAND_LINE
@@ -51,7 +51,7 @@ class Command(BaseCommand):
     @sensitive_variables()
     def handle(self, *args: Any, **options: Any) -> None:
         given = {name: options[name] for name in SETTINGS}
-        given |= {name: _secret(name, label) for name, label in numbers.SECRETS.items()}
+        given |= {name: _secret(name, label) for name, label in credentials.SECRETS.items()}
         number = numbers.connect(COMMAND_LINE, **given)
         templates = Template.objects.filter(account_id=number.account_id).exclude(status=DELETED)
         approved = templates.filter(status=APPROVED).count()

@@ -1,0 +1,106 @@
+"""Changing a campaign's options, as far as its state allows."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.utils import timezone
+
+from campaigns import checks, lifecycle, media, options
+from campaigns.models import Campaign, Media
+from campaigns.models.campaign import DEFAULT_OFFER_LENGTH
+from campaigns.versions import freeze, versions_of
+from optouts.common.audit import Actor
+from optouts.common.refusals import Refusal
+from optouts.templatetags.reprise import stamp
+from whatsapp.templates import HEADER
+
+State = Campaign.State
+
+
+def change(
+    campaign: Campaign,
+    actor: Actor,
+    *,
+    accept_template: bool = False,
+    local_files: bool = False,
+    **given: Any,
+) -> Campaign:
+    """Set options. `accept_template` takes up the wording and languages that Meta has now."""
+    values = options.clean(given)
+    if local_files:
+        options.take_local_file(values, values.get("template", campaign.template))
+    with lifecycle.locked(campaign) as campaign:
+        if values.get("params", {}).get(HEADER):
+            values.setdefault("media", None)  # A link takes the place of a file.
+        if not campaign.is_draft:
+            _fill_in_times(campaign, values)
+        changed = {name: v for name, v in values.items() if getattr(campaign, name) != v}
+        _refuse_frozen(campaign, changed)
+        replaced_media = campaign.media_id if "media" in changed else None
+        for name, value in changed.items():
+            setattr(campaign, name, value)
+        notes = [_describe(name, value) for name, value in changed.items()]
+        if accept_template and _take_up_template(campaign):
+            changed["content"] = campaign.content
+            notes.append("took up the template as it is now")
+        if changed:
+            options.validate(campaign)
+            media.store(campaign)
+            _check_launched(campaign, changed.keys())
+            lifecycle.save(campaign, actor, f"Changed: {'; '.join(notes)}.", **changed)
+            if changed.keys() & {"media", "number"}:
+                media.request_upload(campaign)
+            if replaced_media:
+                Media.objects.filter(pk=replaced_media, campaigns=None).delete()
+        return campaign
+
+
+def _refuse_frozen(campaign: Campaign, changed: Iterable[str]) -> None:
+    for name in sorted(set(changed) - options.editable(campaign)):
+        if campaign.state == State.CANCELLED:
+            raise Refusal(f"{campaign.slug} is cancelled. Duplicate it to send it again.")
+        if name in options.WHILE_PAUSED:
+            raise Refusal("Pause the campaign first. Then its values can be corrected.")
+        raise Refusal(f"“{options.label(name).capitalize()}” cannot change after the launch.")
+
+
+def _fill_in_times(campaign: Campaign, values: dict[str, Any]) -> None:
+    """A launched campaign always has both times, so a blank one gets what a launch would give."""
+    now = timezone.now()
+    if values.get("starts_at", campaign.starts_at) != campaign.starts_at:
+        values["starts_at"] = max(values["starts_at"] or now, now)
+    if campaign.offer_ends_at and values.get("offer_ends_at", campaign.offer_ends_at) is None:
+        starts_at = values.get("starts_at") or campaign.starts_at or now
+        values["offer_ends_at"] = starts_at + DEFAULT_OFFER_LENGTH
+
+
+def _take_up_template(campaign: Campaign) -> bool:
+    if campaign.is_draft:
+        return False
+    if campaign.state != State.PAUSED:
+        raise Refusal("Pause the campaign first. Then it can take up the template as it is now.")
+    before = campaign.content
+    freeze(campaign)
+    return bool(campaign.content != before)
+
+
+def _check_launched(campaign: Campaign, changed: Iterable[str]) -> None:
+    """A draft may be unfinished. A campaign that is on its way must stay fit to send."""
+    if campaign.is_draft:
+        return
+    problems = []
+    if {"starts_at", "offer_ends_at"}.intersection(changed):
+        problems += checks.schedule_problems(campaign, timezone.now())
+    if {"params", "media", "link_url", "content"}.intersection(changed):
+        problems += checks.message_problems(campaign, versions_of(campaign))
+    if problems:
+        raise Refusal(" ".join(problems))
+
+
+def _describe(name: str, value: Any) -> str:
+    label = options.label(name)
+    if isinstance(value, bool):
+        return f"{label} {'on' if value else 'off'}"
+    if name in ("starts_at", "offer_ends_at") and value:
+        return f"{label} {stamp(value)}"
+    return f"{label} {value}" if isinstance(value, int) else label
