@@ -5,7 +5,7 @@ from datetime import datetime
 
 from whatsapp import values
 from whatsapp.sandbox import media
-from whatsapp.sandbox.rejections import require
+from whatsapp.sandbox.rejections import Rejection, require
 from whatsapp.sandbox.samples import VARIABLE
 from whatsapp.values import Json
 
@@ -46,7 +46,7 @@ def _check_text(place: str, text: str, parameters: list[Json], longest: int) -> 
     variables = list(dict.fromkeys(VARIABLE.findall(text)))
     if len(parameters) != len(variables):
         counts = f"{len(parameters)} values were given and {len(variables)} expected"
-        require(False, 132000, f"{place}: {counts}.")
+        raise Rejection(132000, f"{place}: {counts}.")
     named = any(not variable.isdigit() for variable in variables)
     filling = {}
     for position, parameter in enumerate(parameters, 1):

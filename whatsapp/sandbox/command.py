@@ -5,13 +5,12 @@ import sys
 import threading
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable, Mapping
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from whatsapp.sandbox.population import PERFECT, REALISTIC
 from whatsapp.sandbox.sandbox import Sandbox
-from whatsapp.sandbox.world import Clock
+from whatsapp.sandbox.world import Clock, wall_clock
 
 POPULATIONS = {"realistic": REALISTIC, "perfect": PERFECT}
 REVIEW_SECONDS = 5
@@ -37,7 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--no-bodies", action="store_true", help="Log requests without their bodies.")
 
 
-def serve(options: Mapping[str, Any], clock: Clock = lambda: datetime.now(UTC)) -> None:
+def serve(options: Mapping[str, Any], clock: Clock = wall_clock) -> None:
     """Runs until SIGINT or SIGTERM."""
     stopping = threading.Event()
     for name in (signal.SIGINT, signal.SIGTERM):

@@ -71,7 +71,7 @@ class Courier:
             await asyncio.sleep(TICK)
 
     async def _post_forever(self) -> None:
-        line, failures = _Line(), 0
+        connection, failures = _KeptConnection(), 0
         try:
             while True:
                 with self._lock:
@@ -83,7 +83,7 @@ class Courier:
                     self._wake.clear()
                     await self._wake.wait()
                     continue
-                status = await line.post(url, webhook)
+                status = await connection.post(url, webhook)
                 with self._lock:
                     self.answers[status] += 1
                     del self._in_flight[id(webhook)]
@@ -93,12 +93,10 @@ class Courier:
                 if failures:
                     await asyncio.sleep(min(TICK * 2**failures, LONGEST_PAUSE))
         finally:
-            line.close()
+            connection.close()
 
 
-class _Line:
-    """One kept connection."""
-
+class _KeptConnection:
     def __init__(self) -> None:
         self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
         self._url = ""

@@ -8,21 +8,18 @@ from datetime import datetime
 from functools import partial
 from urllib.parse import parse_qsl
 
-from whatsapp import phones, values
-from whatsapp.payloads import TEXT_LENGTH
-from whatsapp.sandbox import checks, identities, media
+from whatsapp import values
+from whatsapp.sandbox import identities, media, sends
 from whatsapp.sandbox.courier import TICK, Courier
 from whatsapp.sandbox.numbers import BusinessNumber
 from whatsapp.sandbox.records import Request
-from whatsapp.sandbox.rejections import Rejection, require
+from whatsapp.sandbox.rejections import SIMULATED, Rejection, require
 from whatsapp.sandbox.scripts import UNSCRIPTED, Script, Scripts
 from whatsapp.sandbox.server import Answer, Call
-from whatsapp.sandbox.world import TEMPLATE_STATUS, TIME_TO_LIVE, World
+from whatsapp.sandbox.world import TEMPLATE_STATUS, World
 from whatsapp.values import Json
 
-SYNC_SECONDS = 600  # Before a newly approved template works on the marketing endpoint.
 _ROUTE = re.compile(r"(?:/meta/whatsapp)?/v\d+\.\d+/([^/?]+)(?:/(\w+))?(?:\?(.*))?")
-_PHONE = re.compile(r"\+[1-9][0-9]{6,14}")
 _HTML = b"<html><body><h1>Something went wrong</h1></body></html>"
 
 
@@ -42,9 +39,7 @@ class Graph:
     def handle(self, call: Call) -> Answer:
         route = _ROUTE.fullmatch(call.target)
         if route is None:
-            return Answer.of(
-                Rejection(2500, "Unknown path. Is the version in it?").as_response(), 400
-            )
+            return Rejection(2500, "Unknown path. Is the version in it?").answer()
         owner, edge, query = route[1], route[2] or "", route[3] or ""
         now = self._world.catch_up()
         if call.method == "POST" and edge in ("messages", "marketing_messages"):
@@ -54,7 +49,7 @@ class Graph:
         try:
             result = self._manage(call, owner, edge, query, now) if script.takes else {}
         except Rejection as rejection:
-            return Answer.of(rejection.as_response(), rejection.status)
+            return rejection.answer()
         return self._answer(result, script, None)
 
     def _send(self, call: Call, number_id: str, edge: str, now: datetime) -> Answer:
@@ -63,12 +58,12 @@ class Graph:
         self.requests.append(request)
         try:
             body = _decode(call.body)
-            request.to = _recipient(body)
+            request.to = sends.recipient(body)
             number = self._authorised(call, number_id)
-            time_to_live = self._check(number, request, body)
+            time_to_live = sends.check(self._world, number, request, body)
         except Rejection as rejection:
             request.code = rejection.code
-            answer = Answer.of(rejection.as_response(), rejection.status)
+            answer = rejection.answer()
             answer.delay = self.latency
             return answer
         script = self.scripts.claim(request.n, request.to)
@@ -85,49 +80,6 @@ class Graph:
         message = {"id": request.message_id, "message_status": status}
         result = {"messaging_product": "whatsapp", "contacts": [contact], "messages": [message]}
         return self._answer(result, script, request)
-
-    def _check(self, number: BusinessNumber, request: Request, body: Json) -> float:
-        """Fills in the request's record, and returns how long the message may wait."""
-        request.callback = values.text(body.get("biz_opaque_callback_data"))
-        require(body.get("messaging_product") == "whatsapp", 100, "messaging_product is missing.")
-        require(len(request.callback) <= 512, 100, "biz_opaque_callback_data is too long.")
-        require(request.to != number.display_phone, 131021, "The recipient is the sender.")
-        require(number.admits_another(), 130429, "The number's throughput has been reached.")
-        marketing_api = request.endpoint == "marketing_messages"
-        kind = body.get("type", "text")
-        require(kind in ("text", "template"), 131051, "The sandbox takes text and templates.")
-        if kind == "text":
-            require(not marketing_api, 131055, "This endpoint takes only marketing templates.")
-            text = values.text(values.mapping(body.get("text")).get("body"))
-            require(0 < len(text) <= TEXT_LENGTH, 100, "The text is empty or too long.")
-            request.category = "service"
-            return TIME_TO_LIVE
-        sent = values.mapping(body.get("template"))
-        request.template = values.text(sent.get("name"))
-        request.language = values.text(values.mapping(sent.get("language")).get("code"))
-        template = self._world.library.sendable(
-            number.account_id, request.template, request.language
-        )
-        request.category = template["category"].lower()
-        checks.check_values(template, sent.get("components"), request.at)
-        if marketing_api:
-            return self._check_marketing_api(number, request, body, template)
-        require("optimization_spec" not in template, 131061, "It has a max price.")
-        barred = request.marketing and number.marketing_api_only
-        require(not barred, 131063, "Marketing is switched off on the Cloud API.")
-        return TIME_TO_LIVE
-
-    def _check_marketing_api(
-        self, number: BusinessNumber, request: Request, body: Json, template: Json
-    ) -> float:
-        require(request.marketing, 134100, "This endpoint takes only marketing templates.")
-        if not number.onboarded:
-            require(body.get("product_policy") != "STRICT", 134102, "Onboarding is not finished.")
-            return TIME_TO_LIVE
-        age = request.at.timestamp() - self._world.approved_at.get(template["id"], 0)
-        require(age >= SYNC_SECONDS, 134101, "The template is still syncing.")
-        request.category = "marketing_lite"
-        return values.integer(template.get("message_send_ttl_seconds")) or TIME_TO_LIVE
 
     def _manage(self, call: Call, owner: str, edge: str, query: str, now: datetime) -> Json:
         number = self._authorised(call, owner, account=edge == "message_templates")
@@ -161,12 +113,11 @@ class Graph:
 
     def _answer(self, result: Json, script: Script, request: Request | None) -> Answer:
         if script.error is not None:
-            rejection = Rejection(script.error)
-            answer = Answer.of(rejection.as_response(), script.status or rejection.status)
+            answer = Rejection(script.error).answer(script.status)
         elif script.html:
             answer = Answer(script.status or 502, _HTML, "text/html")
         elif script.status:
-            answer = Answer.of({"error": "Simulated by the sandbox."}, script.status)
+            answer = Answer.of({"error": SIMULATED}, script.status)
         else:
             answer = Answer.of(result)
         answer.delay = self.latency + script.delay
@@ -195,14 +146,3 @@ def _decode(body: bytes) -> Json:
         return values.mapping(json.loads(body))
     except (ValueError, RecursionError):
         raise Rejection(100, "The body is not JSON.") from None
-
-
-def _recipient(body: Json) -> str:
-    if "to" not in body:
-        phone = identities.phone_of(values.text(body.get("recipient")))
-        require(phone, 131009, "There is no `to`, and `recipient` is not a known user id.")
-        return phone
-    # Meta would put the sender's country code in front, and perhaps reach a stranger.
-    to = values.text(body["to"])
-    require(_PHONE.fullmatch(to), 131009, "`to` must be a phone number with its +.")
-    return phones.from_wa_id(to[1:])

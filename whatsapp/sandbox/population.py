@@ -17,7 +17,7 @@ HOUR, DAY = 3600, 86_400
 # Someone whose cap has just lifted has room for a while, before others can fill it again.
 ROOM_AFTER_CAP = 3 * DAY
 # Statuses are stamped in whole seconds, so a punctual retry can look a moment early.
-EARLY = DAY - 60
+LEEWAY = 60
 
 REPLIES = (
     "Is this available in blue?",
@@ -165,9 +165,9 @@ class People:
     def _withholds(self, phone: str, now: float) -> bool:
         memory = self.memories.get(phone)
         penalty = self.population.penalty.total_seconds()
-        if memory and penalty and now - memory.withheld_at < EARLY:
+        if memory and penalty and now - memory.withheld_at < DAY - LEEWAY:
             memory.locked_until = now + penalty
-        if memory and now < max(memory.capped_until, memory.locked_until - (DAY - EARLY)):
+        if memory and now < max(memory.capped_until, memory.locked_until - LEEWAY):
             memory.withheld_at = now
             return True
         if not self.population.capped or (memory and now < memory.capped_until + ROOM_AFTER_CAP):

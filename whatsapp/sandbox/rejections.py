@@ -1,5 +1,6 @@
 """Errors, in the shapes that Meta gives them."""
 
+from whatsapp.sandbox.server import Answer
 from whatsapp.values import Json
 
 _HTTP_STATUSES = {
@@ -8,26 +9,24 @@ _HTTP_STATUSES = {
     **dict.fromkeys((1, 131000, 131057, 134102), 500),
     **dict.fromkeys((2, 131016, 133004), 503),
 }
-_SIMULATED = "Simulated by the sandbox."
+SIMULATED = "Simulated by the sandbox."
 
 
 class Rejection(Exception):
-    def __init__(self, code: int, details: str = _SIMULATED) -> None:
+    def __init__(self, code: int, details: str = SIMULATED) -> None:
         super().__init__(code, details)
         self.code = code
         self.details = details
-        self.status = _HTTP_STATUSES.get(code, 400)
 
-    def as_response(self) -> Json:
-        return {
-            "error": {
-                "message": f"(#{self.code}) Request refused",
-                "type": "OAuthException",
-                "code": self.code,
-                "error_data": {"messaging_product": "whatsapp", "details": self.details},
-                "fbtrace_id": "Asandbox",
-            }
+    def answer(self, status: int | None = None) -> Answer:
+        error = {
+            "message": f"(#{self.code}) Request refused",
+            "type": "OAuthException",
+            "code": self.code,
+            "error_data": {"messaging_product": "whatsapp", "details": self.details},
+            "fbtrace_id": "Asandbox",
         }
+        return Answer.of({"error": error}, status or _HTTP_STATUSES.get(self.code, 400))
 
 
 def require(condition: object, code: int, details: str) -> None:
@@ -37,4 +36,4 @@ def require(condition: object, code: int, details: str) -> None:
 
 def status_error(code: int) -> Json:
     title = "Message not delivered"
-    return {"code": code, "title": title, "message": title, "error_data": {"details": _SIMULATED}}
+    return {"code": code, "title": title, "message": title, "error_data": {"details": SIMULATED}}

@@ -2,7 +2,6 @@
 
 import time
 from collections import Counter
-from datetime import UTC, datetime
 from pathlib import Path
 from threading import RLock
 from typing import Any, Self
@@ -10,6 +9,7 @@ from typing import Any, Self
 from whatsapp import phones
 from whatsapp.client import Account
 from whatsapp.sandbox import control, saving
+from whatsapp.sandbox.actors import Manager, Phone
 from whatsapp.sandbox.courier import Courier
 from whatsapp.sandbox.graph import Graph
 from whatsapp.sandbox.listener import Listener
@@ -20,8 +20,7 @@ from whatsapp.sandbox.population import PERFECT, WITHHELD, People, Population
 from whatsapp.sandbox.records import Request
 from whatsapp.sandbox.scripts import Script
 from whatsapp.sandbox.server import Answer, Call
-from whatsapp.sandbox.stage import Manager, Phone
-from whatsapp.sandbox.world import Clock, World
+from whatsapp.sandbox.world import Clock, World, wall_clock
 from whatsapp.values import Json
 
 
@@ -32,7 +31,7 @@ class Sandbox:
         self,
         *,
         seed: int | str = 0,
-        clock: Clock = lambda: datetime.now(UTC),
+        clock: Clock = wall_clock,
         population: Population = PERFECT,
         port: int = 0,
         webhook_url: str | None = None,

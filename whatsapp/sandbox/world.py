@@ -24,6 +24,10 @@ OUTSIDE_WINDOW = 131047
 TIME_TO_LIVE = 30 * DAY
 
 
+def wall_clock() -> datetime:
+    return datetime.now(UTC)
+
+
 class World:
     def __init__(self, people: People, clock: Clock) -> None:
         self.people = people
