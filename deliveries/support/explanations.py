@@ -7,7 +7,7 @@ from deliveries.models import Delivery
 from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.support import reasons
 from optouts.templatetags.reprise import stamp, when
-from whatsapp import errors
+from whatsapp import errors, phones
 
 META_KEEPS_TRYING = timedelta(days=30)
 NO_MORE = "It will not be sent again by itself."
@@ -59,11 +59,14 @@ def _by_outcome(delivery: Delivery, name: str, now: datetime) -> Explanation:
             return Explanation(
                 _withheld(delivery, name),
                 f"We will try again {_due(delivery.due_at, now)}.{moved}",
-                "The number is fine, and nothing was billed. A retry may be held back too.",
+                "The number is fine, and nothing was billed. A retry may be held back too."
+                + _despite_exemption(delivery),
             )
         case Outcome.WITHHELD:
             return Explanation(
-                _withheld(delivery, name), f"No retry is planned{because}.", reasons.advice(reason)
+                _withheld(delivery, name),
+                f"No retry is planned{because}.",
+                (reasons.advice(reason) + _despite_exemption(delivery)).strip(),
             )
         case Outcome.SKIPPED:
             return Explanation(f"It was not sent{because}.", NO_MORE, reasons.advice(reason))
@@ -121,6 +124,16 @@ def _withheld(delivery: Delivery, name: str) -> str:
     return (
         f"WhatsApp held this back because {name} has had a lot of marketing lately,"
         " from all businesses together."
+    )
+
+
+def _despite_exemption(delivery: Delivery) -> str:
+    countries = delivery.contact.country, delivery.campaign.number.country
+    if delivery.reason == Reason.US_PAUSED or not any(map(phones.is_limit_exempt, countries)):
+        return ""
+    return (
+        " This is unusual: Meta says that its limit is off to and from the EEA, the UK, Japan and"
+        " South Korea."
     )
 
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import time_machine
 
-from campaigns.models import Campaign
+from campaigns.models import Campaign, Number
 from contacts.models import Contact
 from deliveries.models import Delivery
 from deliveries.rules.outcomes import Outcome, Reason
@@ -22,11 +22,12 @@ def _friday():
         yield
 
 
-def said(outcome, reason="", name="Asha Sample", hold="", **fields):
+def said(outcome, reason="", name="Asha Sample", hold="", countries=("IN", "IN"), **fields):
     fields = {"sent_at": NOW, "delivered_at": NOW, **fields}
-    campaign = Campaign(offer_ends_at=NOW + 7 * DAY)
+    campaign = Campaign(offer_ends_at=NOW + 7 * DAY, number=Number(country=countries[0]))
+    contact = Contact(name=name, country=countries[1])
     delivery = Delivery(
-        campaign=campaign, contact=Contact(name=name), outcome=outcome, reason=reason, **fields
+        campaign=campaign, contact=contact, outcome=outcome, reason=reason, **fields
     )
     return explain(delivery, NOW, hold)
 
@@ -54,6 +55,14 @@ def test_a_planned_retry_names_its_day_and_zone():
 
 def test_a_us_number_is_not_told_that_it_had_too_much_marketing():
     assert "a lot of marketing" not in said("withheld", "us_paused").what
+
+
+@pytest.mark.parametrize("outcome", ["retry_scheduled", "withheld"])
+@pytest.mark.parametrize(
+    ("countries", "told"), [(("IN", "GB"), True), (("DE", "IN"), True), (("IN", "BR"), False)]
+)
+def test_staff_are_told_when_the_limit_should_have_been_off(outcome, countries, told):
+    assert ("limit is off" in said(outcome, countries=countries).advice) == told
 
 
 def test_no_time_is_promised_while_sending_is_paused():
