@@ -8,6 +8,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from optouts.templatetags.reprise import stamp
 from whatsapp import phones
 
 
@@ -76,7 +77,7 @@ class Contact(models.Model):
 
     def __str__(self) -> str:
         # The audit log keeps this text and outlives erasure, so it holds no name or phone.
-        return f"Contact {self.pk}"
+        return f"Contact {self.pk}, added on {stamp(self.created_at)}"
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.country = phones.country(self.phone) if self.phone else ""

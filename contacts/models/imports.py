@@ -7,6 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from contacts.models.contacts import current_time
+from optouts.templatetags.reprise import stamp
 
 # A running import saves rows every second or so.
 SILENCE = timedelta(minutes=2)
@@ -54,7 +55,7 @@ class Import(models.Model):
 
     def __str__(self) -> str:
         # The audit log keeps this text, and a file may be named after a person.
-        return f"Import {self.pk}"
+        return f"Import of the file given on {stamp(self.created_at)}"
 
     @property
     def rows(self) -> int:

@@ -98,6 +98,19 @@ class Delivery(models.Model):
                 name="delivery_recovered",
             ),
             models.Index(fields=["campaign"], condition=Q(held_out=True), name="delivery_holdout"),
+            # Home counts each day's stretch of these. A row joins one only once that has happened.
+            *(
+                models.Index(fields=[time], condition=happened, name=f"delivery_when_{event}")
+                for event, time, happened in [
+                    ("delivered", "delivered_at", Q(outcome=Outcome.DELIVERED)),
+                    ("recovered", "delivered_at", Q(recovered_by__gt="")),
+                    ("withheld", "withheld_at", Q(withheld_at__isnull=False)),
+                    ("retry", "due_at", Q(outcome=Outcome.RETRY_SCHEDULED)),
+                    ("read", "read_at", Q(read_at__isnull=False)),
+                    ("replied", "replied_at", Q(replied_at__isnull=False)),
+                    ("opted_out", "opted_out_at", Q(opted_out_at__isnull=False)),
+                ]
+            ),
             # Holds all that the failure queue filters and counts by, so it reads no rows.
             models.Index(
                 fields=[
@@ -115,7 +128,7 @@ class Delivery(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Delivery {self.pk}"
+        return f"Delivery of “{self.campaign}” to contact {self.contact_id}"
 
     @property
     def position(self) -> Position:

@@ -2,6 +2,7 @@ from django.db import models
 from django.db.models import Q
 
 from optouts.models.choices import Action, Match, Scope
+from optouts.templatetags.reprise import stamp
 
 
 class Rule(models.Model):
@@ -67,4 +68,4 @@ class Review(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Review {self.pk}"
+        return f"Review of a message written on {stamp(self.at)}"

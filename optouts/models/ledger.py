@@ -112,7 +112,7 @@ class Consent(models.Model):
 
     def __str__(self) -> str:
         # The audit log keeps this text, so it holds no phone.
-        return f"Consent record {self.pk}"
+        return f"Opt-out of one person (record {self.pk})"
 
     @property
     def scope(self) -> str:

@@ -7,8 +7,13 @@ from django.contrib.admin.models import LogEntry
 from django.forms.models import model_to_dict
 
 from campaigns.models import Price
-from optouts.models import Rule
+from contacts.models import Import
+from optouts import staff
+from optouts.common import audit
+from optouts.models import Review, Rule
+from tests.factories.deliveries import DeliveryFactory
 from tests.factories.users import UserFactory
+from tests.optouts.stories import says
 
 
 @pytest.fixture
@@ -57,3 +62,25 @@ def test_saving_a_rule_untouched_is_not_logged_as_a_change(ada):
 
     said = [entry.get_change_message() for entry in LogEntry.objects.order_by("pk")]
     assert said == ["No fields changed.", "Changed Phrases."]
+
+
+def test_the_audit_log_describes_each_subject_but_names_no_person(clock, ada):
+    delivery = DeliveryFactory(campaign__name="Sale", contact__name="Asha Rao")
+    asha, job = delivery.contact, Import.objects.create(filename="Asha Rao.csv")
+    says(asha.phone, "Asha here, near the bus stop")
+    staff.opt_out(asha.phone, "all", "tests")
+    for subject in (delivery, asha, job, Review.objects.get()):
+        audit.log("tests", subject, "Looked at it.")
+
+    html = ada.get("/admin/admin/logentry/").text
+
+    for words in (
+        "Opt-out of one person",
+        f"Delivery of “Sale” to contact {asha.pk}",
+        f"Contact {asha.pk}, added on 8 Jan 2027, 12:30 UTC",
+        "Import of the file given on 8 Jan 2027, 12:30 UTC",
+        "Review of a message written on 8 Jan 2027, 12:30 UTC",
+    ):
+        assert words in html
+    assert "Asha" not in html
+    assert asha.phone[3:] not in html
