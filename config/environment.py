@@ -135,6 +135,7 @@ def database(home: Path) -> dict[str, Any]:
         )
     options: dict[str, Any] = {"connect_timeout": 10}
     if engine == SQLITE:
+        config["ENGINE"] = "config.sqlite"
         options = {
             # A transaction takes the write lock at its start, where it can wait for it.
             "transaction_mode": "IMMEDIATE",

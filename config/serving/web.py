@@ -1,4 +1,4 @@
-"""The web server: `python -m config.serving.web ADDRESS PORT PROCESSES`."""
+"""The web server: `python -m config.serving.web ADDRESS PORT PROCESSES THREADS`."""
 
 import sys
 
@@ -7,15 +7,14 @@ from granian.constants import Interfaces
 from granian.log import LogLevels
 
 
-def run(address: str, port: int, processes: int) -> None:
+def run(address: str, port: int, processes: int, threads: int) -> None:
     Granian(
         "config.wsgi:application",
         interface=Interfaces.WSGI,
         address=address,
         port=port,
         workers=processes,
-        # Each thread keeps a database connection. Left alone, granian would start hundreds.
-        blocking_threads=16,
+        blocking_threads=threads,
         websockets=False,
         workers_kill_timeout=10,
         log_level=LogLevels.error,
@@ -23,4 +22,4 @@ def run(address: str, port: int, processes: int) -> None:
 
 
 if __name__ == "__main__":
-    run(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))
+    run(sys.argv[1], *map(int, sys.argv[2:]))

@@ -6,23 +6,16 @@ from contextlib import suppress
 from http import HTTPStatus
 from typing import NamedTuple
 
-from django.db import connection
 from django.utils import timezone
 
 from campaigns.models import Number
-from deliveries.models import Webhook
+from deliveries.inbox import tray
 from optouts.common.refusals import Refusal
 from whatsapp import webhooks
 
 LARGEST_BODY = 5 * 1024 * 1024
-_SIGNATURE_HEADERS = {"meta": "HTTP_X_HUB_SIGNATURE_256", "kapso": "HTTP_X_WEBHOOK_SIGNATURE"}
 _NUMBER_ID = re.compile(rb'(?<!\\)"phone_number_id"\s*:\s*"?([0-9]+)')
 _NOT_IN_AN_EVENT_NAME = re.compile(r"[^\w.]", re.ASCII)
-# Written out, as building this query costs more than running it, three times for every send.
-_INSERT = (
-    f"INSERT INTO {Webhook._meta.db_table}"
-    " (provider, event_name, body, numbers, received_at, urgent) VALUES (%s, %s, %s, %s, %s, %s)"
-)
 
 
 class Signer(NamedTuple):
@@ -60,17 +53,19 @@ def receive(
 ) -> HTTPStatus:
     if len(body) > LARGEST_BODY:
         return HTTPStatus.REQUEST_ENTITY_TOO_LARGE
-    signature = environ.get(_SIGNATURE_HEADERS[provider], "")
+    signature = _header(environ, webhooks.SIGNATURE_HEADERS[provider])
     signer = next((s for s in known if webhooks.verify(provider, body, signature, s.secret)), None)
     if signer is None or _speaks_only_of_others(body, signer, known):
         return HTTPStatus.FORBIDDEN
 
-    event_name = _NOT_IN_AN_EVENT_NAME.sub("", environ.get("HTTP_X_WEBHOOK_EVENT", "")[:100])
-    received_at = connection.ops.adapt_datetimefield_value(timezone.now())
+    event_name = _NOT_IN_AN_EVENT_NAME.sub("", _header(environ, webhooks.EVENT_HEADER)[:100])
     urgent = webhooks.may_be_personal(body, event_name)
-    with connection.cursor() as cursor:
-        cursor.execute(_INSERT, [provider, event_name, body, signer.ids, received_at, urgent])
+    tray.store(tray.Letter(provider, event_name, body, signer.ids, timezone.now(), urgent))
     return HTTPStatus.OK
+
+
+def _header(environ: Mapping[str, str], name: str) -> str:
+    return environ.get("HTTP_" + name.upper().replace("-", "_"), "")
 
 
 def _speaks_only_of_others(body: bytes, signer: Signer, known: Sequence[Signer]) -> bool:

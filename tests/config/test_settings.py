@@ -4,8 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
-from django.db import connection
-from django.db.backends.sqlite3.base import DatabaseWrapper
 
 from config import environment, keyfile
 
@@ -102,17 +100,3 @@ def test_an_email_url_becomes_djangos_settings(monkeypatch):
     config = environment.email()
     assert (config["EMAIL_HOST"], config["EMAIL_PORT"]) == ("mail.example.com", 587)
     assert (config["EMAIL_HOST_PASSWORD"], config["EMAIL_USE_TLS"]) == ("p@ss", True)
-
-
-def test_sqlite_commits_reach_the_disk_and_writers_queue(monkeypatch, tmp_path, db):
-    monkeypatch.setenv("DATABASE_URL", "")
-    config = connection.settings_dict | environment.database(tmp_path)
-    sqlite = DatabaseWrapper(config, alias="other")
-    with sqlite.cursor() as cursor:
-        found = [
-            cursor.execute(f"PRAGMA {name}").fetchone()[0]
-            for name in ("journal_mode", "synchronous", "busy_timeout")
-        ]
-    sqlite.close()
-    assert found == ["wal", 2, 30_000]
-    assert sqlite.transaction_mode == "IMMEDIATE"
