@@ -20,6 +20,9 @@ logger = logging.getLogger(__name__)
 
 BUSY_TICK = 0.04
 IDLE_TICK = 0.25
+# Answers and statuses are left to gather, since writing one costs nearly as much as fifty.
+ANSWERS_GATHER = 0.1
+STATUSES_GATHER = 0.5
 CHORES_EVERY = 1.0
 # Past the client's own timeouts. What is still unanswered by then is left to its lease.
 LONGEST_WIND_DOWN = 27.0
@@ -32,7 +35,7 @@ class Worker:
         self._senders = Senders()
         # Kept until written, so that a database restart loses no answer.
         self._answers: list[Answer] = []
-        self._chores_at = 0.0
+        self._record_at = self._hear_at = self._chores_at = 0.0
         self._stopping = False
         self._began = time.monotonic()
 
@@ -41,7 +44,7 @@ class Worker:
         with self._graceful():
             while not self._stopping:
                 if not self._tick():
-                    self._chores_at = 0
+                    self._hear_at = self._chores_at = 0
                     if not self._tick():
                         break
 
@@ -62,7 +65,7 @@ class Worker:
                     busy_at = time.monotonic()
 
     def _tick(self) -> bool:
-        began = time.monotonic()
+        ends_at = self._after(BUSY_TICK)
         try:
             busy = self._step()
         except OperationalError as error:
@@ -71,16 +74,20 @@ class Worker:
             logger.warning("Lost a race for locks; trying again")
             busy = True
         if busy:
-            # Answers and webhooks gather meanwhile, and are cheaper to write many at a time.
-            # A small job need not wait for that, so the ticks start short.
-            tick = min(BUSY_TICK, (began - self._began) / 10 + 0.002)
-            time.sleep(max(0, began + tick - time.monotonic()))
+            time.sleep(max(0, ends_at - time.monotonic()))
         return busy
+
+    def _after(self, seconds: float) -> float:
+        """The end of a wait. Waits start short, so that a small job is done at once."""
+        now = time.monotonic()
+        return now + min(seconds, (now - self._began) / 10 + 0.002)
 
     def _step(self) -> bool:
         self._on_step()
-        busy = self._record()
-        busy |= applying.apply_batch()
+        busy = time.monotonic() >= self._record_at and self._record()
+        if time.monotonic() >= self._hear_at or applying.is_pressing():
+            self._hear_at = self._after(STATUSES_GATHER)
+            busy |= applying.apply_batch()
         busy |= stops.follow_ledger()
         if time.monotonic() >= self._chores_at:
             found = chores.do_some(idle=not self._senders.outstanding)
@@ -94,6 +101,7 @@ class Worker:
         if not self._answers:
             return False
         recording.record(self._answers, timezone.now())
+        self._record_at = self._after(ANSWERS_GATHER)
         self.recorded += len(self._answers)
         self._answers = []
         return True

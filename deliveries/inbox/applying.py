@@ -39,6 +39,12 @@ def apply_batch(now: datetime | None = None) -> bool:
     return True
 
 
+def is_pressing() -> bool:
+    """Whether a person's message is waiting, or a whole batch. Anything less may gather."""
+    waiting = Webhook.objects.filter(done_at=None).order_by("pk")
+    return waiting.filter(urgent=True).exists() or waiting[MOST_BODIES - 1 :].exists()
+
+
 def _take_inbox() -> bool:
     """One worker at a time, so that one person's events are never applied side by side."""
     if connection.vendor != "postgresql":

@@ -2,11 +2,12 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import OuterRef, Q, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from campaigns.composer import Composer
@@ -41,26 +42,29 @@ class Due(NamedTuple):
 def claim(senders: Senders) -> bool:
     """Hand the threads what may start now. True if anything is due, even if it must wait."""
     now = timezone.now()
-    waiting = {due.campaign.number_id for due in _due_campaigns(now)} | direct.numbers_with_due(now)
-    if not waiting:
-        return False
-    policy, paces = Policy.load(), Pace.objects.in_bulk(waiting)
-    numbers = [
-        number
-        for number in Number.objects.filter(pk__in=waiting)
-        if not holds.number_hold(number, now, policy)
-    ]
+    numbers = _numbers_with_due(now)
     busy = False
     for number in numbers:
         senders.warm_up()
         # A slow number must leave threads for the others.
         room = senders.room // len(numbers)
-        slots = Slots(paces.get(number.pk, Pace()), number, now, room)
+        slots = Slots(getattr(number, "pace", Pace()), number, now, room)
         if slots.left:
             busy |= _claim_for(number, room, senders)
         else:
             busy |= not slots.backing_off
     return busy
+
+
+def _numbers_with_due(now: datetime) -> list[Number]:
+    """A first look, with no lock, made many times a second."""
+    armed = Delivery.objects.filter(window_due_at__lte=now).values("campaign")
+    waiting = set(_sending(now, armed).values_list("number", flat=True))
+    waiting |= direct.numbers_with_due(now)
+    if not waiting:
+        return []
+    policy, numbers = Policy.load(), Number.objects.filter(pk__in=waiting).select_related("pace")
+    return [number for number in numbers if not holds.number_hold(number, now, policy)]
 
 
 def _claim_for(number: Number, room: int, senders: Senders) -> bool:
@@ -136,7 +140,7 @@ def _most_at_once(campaign: Campaign, turn: Turn) -> int:
     run = campaign.run
     if run.enrolled_at is None:
         return 0
-    if run.proven_at and not (campaign.resumed_at and run.proven_at < campaign.resumed_at):
+    if run.is_proven:
         return turn.slots.left
     in_flight = Attempt.objects.filter(state=State.SENDING).values_list("campaign", "started_at")
     recent = turn.now - TRIAL_PATIENCE
@@ -149,9 +153,18 @@ def _due_campaigns(now: datetime) -> list[Due]:
     armed = Delivery.objects.filter(window_due_at__lte=now).order_by("window_due_at")
     for campaign_id, delivery_id in armed.values_list("campaign", "pk"):
         in_windows[campaign_id].append(delivery_id)
+    campaigns = _sending(now, in_windows).select_related("number", "template", "run")
+    return [
+        Due(one, one.first_due is not None and one.first_due <= now, in_windows[one.pk])
+        for one in campaigns.order_by("offer_ends_at", "pk")
+    ]
+
+
+def _sending(now: datetime, armed: Iterable[object]) -> QuerySet[Any]:
+    """The campaigns with a send due, and those of `armed`, which have a window send due."""
     # The first in the index's order, not EXISTS, for which PostgreSQL may read the whole table.
     waiting = Delivery.objects.filter(campaign=OuterRef("pk"), due_at__isnull=False)
-    campaigns = (
+    return (
         Campaign.objects.filter(
             # A finished campaign is reopened a moment after it has something to send.
             state__in=[Campaign.State.RUNNING, Campaign.State.FINISHED],
@@ -159,11 +172,5 @@ def _due_campaigns(now: datetime) -> list[Due]:
             run__isnull=False,
         )
         .annotate(first_due=Subquery(waiting.order_by("due_at").values("due_at")[:1]))
-        .filter(Q(first_due__lte=now) | Q(pk__in=in_windows))
-        .select_related("number", "template", "run")
-        .order_by("offer_ends_at", "pk")
+        .filter(Q(first_due__lte=now) | Q(pk__in=armed))
     )
-    return [
-        Due(one, one.first_due is not None and one.first_due <= now, in_windows[one.pk])
-        for one in campaigns
-    ]

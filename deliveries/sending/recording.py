@@ -1,9 +1,8 @@
 """Writes down the provider's answers, and the silences of workers that died."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import F, Q, Value
@@ -23,31 +22,12 @@ from whatsapp.results import Accepted, NoAnswer, NotSent, Refused
 LEASE = timedelta(seconds=90)
 
 
-class _Send(NamedTuple):
-    number_id: int
-    campaign_id: int | None
-    message_id: str
-    state: str
-    started_at: datetime
-
-
 @transaction.atomic
 def record(answers: Sequence[Answer], now: datetime) -> None:
-    settle([report for one in answers for report in _reports(one, now)], now)
-    # By the answers, not by what they changed: a status that overtook one leaves it nothing to add.
-    sends = [
-        _Send(*row)
-        for row in Attempt.objects.filter(
-            pk__in=[one.ref.attempt_id for one in answers]
-        ).values_list(*_Send._fields)
-    ]
+    sends = settle([report for one in answers for report in _reports(one, now)], now)
     _note_on_numbers(sends, now)
     if taken := [send for send in sends if send.message_id]:
-        unproven = Q(proven_at=None) | Q(proven_at__lt=F("campaign__resumed_at"))
-        runs = Run.objects.filter(unproven, campaign__in={send.campaign_id for send in taken})
-        # Another worker may hold a run while it waits for these people. The next answer will do.
-        if free := list(runs.select_for_update(skip_locked=True, no_key=True, of=["self"])):
-            Run.objects.filter(pk__in=[run.pk for run in free]).update(proven_at=now)
+        _note_proven({send.campaign_id for send in taken}, now)
         statuses.adopt_strays(now, [send.message_id for send in taken])
 
 
@@ -77,8 +57,18 @@ def _reports(answer: Answer, now: datetime) -> list[Report]:
     return [Report(answer.ref, news)]
 
 
-def _note_on_numbers(sends: Sequence[_Send], now: datetime) -> None:
-    by_number: defaultdict[int, list[_Send]] = defaultdict(list)
+def _note_proven(campaign_ids: Collection[int | None], now: datetime) -> None:
+    runs = Run.objects.filter(campaign__in=campaign_ids).select_related("campaign")
+    if unproven := [
+        r.pk for r in runs.only("proven_at", "campaign__resumed_at") if not r.is_proven
+    ]:
+        # Another worker may hold a run while it waits for these people. The next answer will do.
+        free = Run.objects.filter(pk__in=unproven).select_for_update(skip_locked=True, no_key=True)
+        Run.objects.filter(pk__in=[run.pk for run in free]).update(proven_at=now)
+
+
+def _note_on_numbers(sends: Sequence[Attempt], now: datetime) -> None:
+    by_number: defaultdict[int, list[Attempt]] = defaultdict(list)
     for send in sends:
         by_number[send.number_id].append(send)
     for number_id, attempts in sorted(by_number.items()):

@@ -32,7 +32,8 @@ class Report(NamedTuple):
 
 
 @transaction.atomic
-def settle(reports: Sequence[Report], now: datetime) -> list[Change]:
+def settle(reports: Sequence[Report], now: datetime) -> list[Attempt]:
+    """Gives the attempts that were reported on, as they now stand."""
     if not reports:
         return []
     contacts = people.locked(report.ref.contact_id for report in reports)
@@ -55,7 +56,7 @@ def settle(reports: Sequence[Report], now: datetime) -> list[Change]:
     failed = [change.attempt for change in changes if change.is_new_failure]
     _honour_opt_outs(failed, contacts)
     faults.respond([attempt for attempt in failed if not attempt.delivered_at], numbers, now)
-    return changes
+    return [attempts[pk] for pk in dict.fromkeys(report.ref.attempt_id for report in reports)]
 
 
 def _attempts_around(refs: Sequence[Ref]) -> dict[int, Attempt]:
