@@ -9,13 +9,14 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from campaigns.models import Number
-from deliveries.inbox import tray
+from deliveries.inbox.tray import Letter, Tray
 from optouts.common.refusals import Refusal
 from whatsapp import webhooks
 
 LARGEST_BODY = 5 * 1024 * 1024
 _NUMBER_ID = re.compile(rb'(?<!\\)"phone_number_id"\s*:\s*"?([0-9]+)')
 _NOT_IN_AN_EVENT_NAME = re.compile(r"[^\w.]", re.ASCII)
+_tray = Tray()
 
 
 class Signer(NamedTuple):
@@ -60,7 +61,7 @@ def receive(
 
     event_name = _NOT_IN_AN_EVENT_NAME.sub("", _header(environ, webhooks.EVENT_HEADER)[:100])
     urgent = webhooks.may_be_personal(body, event_name)
-    tray.store(tray.Letter(provider, event_name, body, signer.ids, timezone.now(), urgent))
+    _tray.store(Letter(provider, event_name, body, signer.ids, timezone.now(), urgent))
     return HTTPStatus.OK
 
 

@@ -7,7 +7,6 @@ SQLite, where a turn means getting the only write lock from the workers.
 import threading
 from dataclasses import dataclass
 from datetime import datetime
-from queue import SimpleQueue
 
 from django.db import connection, transaction
 
@@ -32,27 +31,39 @@ class Letter:
     stored: bool = False
 
 
-_waiting: SimpleQueue[Letter] = SimpleQueue()
-_turn = threading.Lock()
+class Tray:
+    def __init__(self) -> None:
+        self.waiting: list[Letter] = []
+        self._writing = False
+        self._changed = threading.Condition()
+
+    def store(self, letter: Letter) -> None:
+        """Return once it is committed, by this thread or by another."""
+        with self._changed:
+            self.waiting.append(letter)
+            self._changed.wait_for(lambda: letter.stored or not self._writing)
+            if letter.stored:
+                return
+            self._writing = True
+        try:
+            self._write()
+        finally:
+            with self._changed:
+                # If the write failed, only this thread gives up. The next one tries for the rest.
+                self.waiting = [one for one in self.waiting if not one.stored and one is not letter]
+                self._writing = False
+                self._changed.notify_all()
+
+    def _write(self) -> None:
+        with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+            # Only now, so as to take along those that came while we waited for the database.
+            letters = self.waiting.copy()
+            values = [value for letter in letters for value in _values(letter)]
+            cursor.execute(_INSERT + ", ".join([_ROW] * len(letters)), values)
+        for letter in letters:
+            letter.stored = True
 
 
-def store(letter: Letter) -> None:
-    """Return once it is committed, by this thread or by another."""
-    _waiting.put(letter)
-    with _turn:
-        if not letter.stored:
-            waiting = [_waiting.get() for _ in range(_waiting.qsize())]
-            # A turn that failed has taken this one off the tray, and left it to its own thread.
-            _insert(waiting if letter in waiting else [letter, *waiting])
-
-
-def _insert(letters: list[Letter]) -> None:
-    adapt = connection.ops.adapt_datetimefield_value
-    values: list[str | bytes | bool | None] = []
-    for one in letters:
-        at = adapt(one.received_at)
-        values += (one.provider, one.event_name, one.body, one.numbers, at, one.urgent)
-    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
-        cursor.execute(_INSERT + ", ".join([_ROW] * len(letters)), values)
-    for one in letters:
-        one.stored = True
+def _values(letter: Letter) -> tuple[str | bytes | bool | None, ...]:
+    at = connection.ops.adapt_datetimefield_value(letter.received_at)
+    return letter.provider, letter.event_name, letter.body, letter.numbers, at, letter.urgent
