@@ -66,11 +66,11 @@ class Attempt(models.Model):
         indexes = [
             models.Index(fields=["message_id"], name="attempt_status"),
             models.Index(fields=["campaign", "id"], name="attempt_error_run"),
-            # Answers the forecast and the cost of each round without reading the table.
+            # Answers the forecast, saturation and each round's cost without reading the table.
             models.Index(
                 fields=[
                     *("campaign", "kind", "retry", "state", "marketing", "country", "free"),
-                    *("tier", "in_window", "withheld_lately"),
+                    *("tier", "in_window", "withheld_lately", "started_at"),
                 ],
                 name="attempt_tally",
             ),

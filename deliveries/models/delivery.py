@@ -100,15 +100,15 @@ class Delivery(models.Model):
             models.Index(fields=["campaign"], condition=Q(held_out=True), name="delivery_holdout"),
             # Home counts each day's stretch of these. A row joins one only once that has happened.
             *(
-                models.Index(fields=[time], condition=happened, name=f"delivery_when_{event}")
-                for event, time, happened in [
-                    ("delivered", "delivered_at", Q(outcome=Outcome.DELIVERED)),
-                    ("recovered", "delivered_at", Q(recovered_by__gt="")),
-                    ("withheld", "withheld_at", Q(withheld_at__isnull=False)),
-                    ("retry", "due_at", Q(outcome=Outcome.RETRY_SCHEDULED)),
-                    ("read", "read_at", Q(read_at__isnull=False)),
-                    ("replied", "replied_at", Q(replied_at__isnull=False)),
-                    ("opted_out", "opted_out_at", Q(opted_out_at__isnull=False)),
+                models.Index(fields=fields, condition=happened, name=f"delivery_when_{event}")
+                for event, fields, happened in [
+                    ("delivered", ["delivered_at", "outcome"], Q(outcome=Outcome.DELIVERED)),
+                    ("retry", ["due_at", "outcome"], Q(outcome=Outcome.RETRY_SCHEDULED)),
+                    ("recovered", ["delivered_at"], Q(recovered_by__gt="")),
+                    ("withheld", ["withheld_at"], Q(withheld_at__isnull=False)),
+                    ("read", ["read_at"], Q(read_at__isnull=False)),
+                    ("replied", ["replied_at"], Q(replied_at__isnull=False)),
+                    ("opted_out", ["opted_out_at"], Q(opted_out_at__isnull=False)),
                 ]
             ),
             # Holds all that the failure queue filters and counts by, so it reads no rows.
