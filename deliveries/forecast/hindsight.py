@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from campaigns.models import Campaign
 from deliveries.forecast.history import first_sends
 from deliveries.models import Forecast
+from deliveries.proof.census import Group, census
 from deliveries.rules.forecast import Interval, Model, people_of, total
 
 
@@ -27,12 +28,12 @@ class Hindsight:
         return "above" if self.withheld > self.expected.high else "within"
 
 
-def hindsight(campaign: Campaign) -> Hindsight | None:
+def hindsight(campaign: Campaign, groups: list[Group] | None = None) -> Hindsight | None:
     """What the model from before the start expected of the people who were in fact tried.
 
     None until there is a first marketing send to judge it by.
     """
-    tally, unheard = first_sends(campaign)
+    tally, unheard = first_sends(campaign, groups or census(campaign))
     if not tally:
         return None
     kept = Forecast.objects.filter(campaign=campaign).first()

@@ -1,13 +1,13 @@
 """First sends, counted in the groups that people were in at the time."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from django.db import models
 
 from campaigns.models import Campaign
-from deliveries.models import Attempt
+from deliveries.proof.census import Group, census
 from deliveries.rules.forecast import MOST_CAMPAIGNS, Cell, Count, Tally, cell_of
 from deliveries.rules.outcomes import RETURNED, Kind, State
 from whatsapp.phones import is_limit_exempt
@@ -21,7 +21,7 @@ def earlier_tallies(campaign: Campaign, now: datetime) -> list[Tally]:
     """The latest other campaigns that have something to teach, newest first."""
     tallies = []
     for other in _started(now).exclude(pk=campaign.pk):
-        tally, unheard = first_sends(other)
+        tally, unheard = first_sends(other, census(other))
         tried = sum(count.tried for count in tally.values())
         # With most statuses still to come, a campaign would look as if little was withheld.
         if tried >= SMALLEST_CAMPAIGN and unheard <= tried / 2:
@@ -31,15 +31,17 @@ def earlier_tallies(campaign: Campaign, now: datetime) -> list[Tally]:
     return tallies
 
 
-def first_sends(campaign: Campaign) -> tuple[Tally, int]:
+def first_sends(campaign: Campaign, groups: Iterable[Group]) -> tuple[Tally, int]:
     """Its first marketing sends that Meta took, and how many of those have no verdict yet."""
     tried: Counter[Cell] = Counter()
     withheld: Counter[Cell] = Counter()
     unheard = 0
-    for cell, state, count in _groups(campaign):
-        tried[cell] += count
-        withheld[cell] += count if state == State.WITHHELD else 0
-        unheard += count if state in _UNHEARD else 0
+    for group in groups:
+        if group.kind == Kind.FIRST and group.marketing and group.state not in RETURNED:
+            cell = _cell(campaign, group)
+            tried[cell] += group.attempts
+            withheld[cell] += group.attempts if group.state == State.WITHHELD else 0
+            unheard += group.attempts if group.state in _UNHEARD else 0
     return {cell: Count(tried[cell], withheld[cell]) for cell in tried}, unheard
 
 
@@ -54,17 +56,11 @@ def _started(now: datetime) -> models.QuerySet[Campaign]:
     return recent.select_related("number").order_by("-starts_at", "-pk")
 
 
-def _groups(campaign: Campaign) -> Iterator[tuple[Cell, str, int]]:
-    # In the order of the index `attempt_tally`, which answers this without a sort.
-    rows = (
-        Attempt.objects.filter(campaign=campaign, kind=Kind.FIRST, retry=0)
-        .values_list(
-            "state", "marketing", "country", "free", "tier", "in_window", "withheld_lately"
-        )
-        .annotate(count=models.Count("*"))
+def _cell(campaign: Campaign, group: Group) -> Cell:
+    return cell_of(
+        group.tier,
+        group.country,
+        lately=group.withheld_lately,
+        in_window=group.in_window,
+        exempt=is_exempt(campaign, group.country),
     )
-    for state, marketing, country, _, tier, in_window, lately, count in rows:
-        if marketing and state not in RETURNED:
-            exempt = is_exempt(campaign, country)
-            cell = cell_of(tier, country, lately=lately, in_window=in_window, exempt=exempt)
-            yield cell, state, count

@@ -10,6 +10,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 from campaigns.models import Campaign
 from campaigns.prices import PriceList, price_list
 from deliveries.models import Attempt, Conversion, Delivery
+from deliveries.proof.census import Group, census
 from deliveries.rules.outcomes import RETURNED, Kind, Outcome, State
 
 LABELS = {
@@ -57,18 +58,26 @@ class Rounds:
     amount_unreached: Decimal
 
 
-def by_round(campaign: Campaign) -> Rounds:
-    """The first round, and each later one in which anything was sent."""
+def by_round(
+    campaign: Campaign, groups: list[Group] | None = None, reached: dict[str, int] | None = None
+) -> Rounds:
+    """The first round, and each later one in which anything was sent.
+
+    A caller may pass what it has counted already: the census, and the figures of all it `reached`.
+    """
     prices = price_list()
-    sent, cost = _spending(campaign, prices)
+    sent, cost = _spending(groups or census(campaign), prices)
     conversions = Conversion.objects.filter(campaign=campaign)
     unreached = conversions.exclude(delivery__outcome=Outcome.DELIVERED).aggregate(
         people=Count("delivery", distinct=True), amount=Sum("amount", default=0)
     )
 
     # The first round is most of the table, so it is found by subtraction, in one plain pass.
-    first = _figures(Delivery.objects.filter(campaign=campaign, outcome=Outcome.DELIVERED))
-    first["amount"] = _amount(conversions) - unreached["amount"]
+    delivered = Delivery.objects.filter(campaign=campaign, outcome=Outcome.DELIVERED)
+    first: dict[str, Any] = {
+        **(reached or _figures(delivered)),
+        "amount": _amount(conversions) - unreached["amount"],
+    }
     later = {}
     for name in filter(sent.get, _LATER):
         people = Delivery.objects.filter(reached_in(campaign, name))
@@ -116,17 +125,11 @@ def _amount(conversions: QuerySet[Conversion]) -> Decimal:
 
 
 def _spending(
-    campaign: Campaign, prices: PriceList
+    groups: list[Group], prices: PriceList
 ) -> tuple[Counter[str], dict[str, Decimal | None]]:
     sent: Counter[str] = Counter()
     cost: dict[str, Decimal | None] = defaultdict(Decimal)
-    # In the order of the index `attempt_tally`, which answers this without a sort.
-    groups = (
-        Attempt.objects.filter(campaign=campaign)
-        .values_list("kind", "retry", "state", "marketing", "country", "free")
-        .annotate(count=Count("*"))
-    )
-    for kind, retry, state, marketing, country, free, count in groups:
+    for kind, retry, state, marketing, country, free, *_, count in groups:
         name = f"retry_{retry}" if kind == Kind.RETRY else kind
         if state not in RETURNED:
             sent[name] += count

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from django.db.models import Count
+from django.db.models import Count, Value
 
 from campaigns.models import Campaign
 from deliveries.reports.cohorts import Cohort, Figure
-from deliveries.reports.measures import MEASURES
-from deliveries.reports.periods import Days, step_of
+from deliveries.reports.periods import Days
 
 # Measure: its name here, and its colour.
 HEADLINES = {
@@ -56,7 +55,11 @@ def retries_due(today: date) -> list[Figure]:
 
 
 def _by_step(show: str, steps: list[Days]) -> list[Figure]:
-    rows = Cohort(show, days=Days(steps[0].first, steps[-1].last)).deliveries()
-    by_step = rows.annotate(step=step_of(MEASURES[show].time, steps)).values_list("step")
-    counts = dict(by_step.annotate(people=Count("*")).order_by())
-    return [Figure(Cohort(show, days=days), counts.get(n, 0)) for n, days in enumerate(steps)]
+    # A part for each step, which counts its own stretch of an index. Grouping would sort every row.
+    cohorts = [Cohort(show, days=days) for days in steps]
+    first, *rest = (
+        cohort.deliveries().values_list(Value(n)).annotate(people=Count("*"))
+        for n, cohort in enumerate(cohorts)
+    )
+    counts = dict(first.union(*rest, all=True))
+    return [Figure(cohort, counts[n]) for n, cohort in enumerate(cohorts)]

@@ -49,7 +49,8 @@ MEASURES: dict[str, Measure] = {
     "opted_out": Measure("Opted out", Q(opted_out_at__isnull=False), "opted_out_at"),
     "billable": Measure("Billable", Q(billable=True), "delivered_at"),
     "withheld_ever": Measure("Withheld at least once", Q(withheld_at__isnull=False), "withheld_at"),
-    "recovered": Measure("Recovered", ~Q(recovered_by=""), "delivered_at"),
+    # In the very terms of its index, or SQLite passes that over.
+    "recovered": Measure("Recovered", Q(recovered_by__gt=""), "delivered_at"),
     "first_sent": Measure("First attempts", _FIRST, "attempts__started_at"),
     "first_withheld": Measure(
         "Withheld at the first attempt",

@@ -17,13 +17,15 @@ from contacts.models import Contact
 from deliveries import facts
 from deliveries.models import Delivery
 from deliveries.reports.cohorts import country_name
-from deliveries.reports.preview import Preview, preview
+from deliveries.reports.preview import Preview, preview_from
+from deliveries.reports.samples import draw
 from deliveries.rules.facts import Offer, Person
 from deliveries.rules.outcomes import Outcome
 from deliveries.rules.retries import retries_that_fit
 
-# A larger audience is judged from about this many of its people.
-SAMPLE = 20_000
+EXACT_UP_TO = 20_000
+# A larger audience is judged from about this many, which puts a share within two points or so.
+SAMPLE = 2000
 LATELY = timedelta(days=30)
 
 
@@ -57,13 +59,15 @@ class Outlook:
 
 
 def outlook(campaign: Campaign, now: datetime, sample: int | None = SAMPLE) -> Outlook:
-    found, offer = preview(campaign, now, sample), facts.offer_of(campaign)
+    drawn = draw(campaign, now, over=EXACT_UP_TO, wanted=sample) if sample else None
+    found, offer = preview_from(drawn, campaign, now), facts.offer_of(campaign)
     start, first = max(campaign.starts_at or now, now), _first_person(campaign, now)
     zone = first.zone if first else timezone.get_default_timezone()
     sent_at = offer.limits.quiet_hours.next_allowed(start, zone)
     limit = campaign.number.messaging_limit
     days = -(-found.sendable // limit) if limit else 1
     takes = timedelta(seconds=found.sendable / campaign.number.rate)
+    idle, repeats = inactive(campaign, now), had_lately(campaign, now)
     return Outlook(
         found,
         offer,
@@ -73,8 +77,9 @@ def outlook(campaign: Campaign, now: datetime, sample: int | None = SAMPLE) -> O
         days_by_limit=days,
         outlasts_offer=start + max(takes, timedelta(days=days - 1)) >= offer.ends_at,
         cost=_cost(found, offer.marketing),
-        inactive=inactive(campaign, now).count(),
-        had_lately=had_lately(campaign, now).count(),
+        # Once left out, the inactive are in no sample of the audience.
+        inactive=drawn.estimate(idle) if drawn and not campaign.exclude_inactive else idle.count(),
+        had_lately=drawn.estimate(repeats) if drawn else repeats.count(),
     )
 
 

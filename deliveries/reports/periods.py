@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
-from django.db.models import Case, Expression, Q, Value, When
+from django.db.models import Q
 from django.utils import dateformat, timezone
 
 
@@ -47,18 +47,6 @@ class Days:
 
     def holds(self, field: str) -> Q:
         return Q(**{f"{field}__gte": self.start, f"{field}__lt": self.end})
-
-
-def step_of(field: str, steps: list[Days], offset: int = 0) -> Expression:
-    """The index of the step that a time falls in, as a binary search written in SQL.
-
-    On SQLite, truncating to a local date calls Python for each row, which is many times slower.
-    """
-    if len(steps) == 1:
-        return Value(offset)
-    half = len(steps) // 2
-    earlier = When(Q(**{f"{field}__lt": steps[half].start}), step_of(field, steps[:half], offset))
-    return Case(earlier, default=step_of(field, steps[half:], offset + half))
 
 
 def _midnight(day: date) -> datetime:

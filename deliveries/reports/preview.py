@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import islice
 from typing import Any
 
 from django.db.models import QuerySet
@@ -16,6 +15,7 @@ from contacts import engagement
 from contacts.models import Contact
 from deliveries import facts, holds
 from deliveries.forecast import Forecaster
+from deliveries.reports.samples import Sample, draw
 from deliveries.rules import gate
 from deliveries.rules.facts import Person
 from deliveries.rules.gate import Stop, Wait
@@ -38,9 +38,13 @@ class Preview:
     tiers: Counter[str] = field(default_factory=Counter)
     # Left out by `exclude_unlikely`, and so not part of the audience.
     unlikely: int = 0
-    # True if the figures are estimates, from a part of the audience.
-    sampled: bool = False
+    # How many people the figures are estimated from, if not from everyone.
+    sample_size: int = 0
     expected_withheld: dict[str, int] | None = None
+
+    @property
+    def sampled(self) -> bool:
+        return self.sample_size > 0
 
     @property
     def sendable(self) -> int:
@@ -62,17 +66,16 @@ class Preview:
 
 def preview(campaign: Campaign, now: datetime, sample: int | None = None) -> Preview:
     """With `sample`, an audience larger than that is judged from about so many of its people."""
-    members = campaign.audience(now)
-    found, start = Preview(Forecaster.load(campaign, now)), _start(campaign, now)
-    size = members.count() if sample else 0
-    if sample and size > sample:
-        found.sampled, chunks = True, iter([_sample(members, size, sample)])
-    else:
-        chunks = _chunks(members)
+    drawn = draw(campaign, now, over=sample, wanted=sample) if sample else None
+    return preview_from(drawn, campaign, now)
 
-    seen = needing_limit = 0
+
+def preview_from(sample: Sample | None, campaign: Campaign, now: datetime) -> Preview:
+    """Estimated from the sample, or exact without one."""
+    found, start = Preview(Forecaster.load(campaign, now)), _start(campaign, now)
+    chunks = iter([sample.contacts]) if sample else _chunks(campaign.audience(now))
+    needing_limit = 0
     for contact, person, verdict in _gated(campaign, chunks, now):
-        seen += 1
         if campaign.exclude_unlikely and found.forecaster.unlikely(contact):
             found.unlikely += 1
         elif isinstance(verdict, Stop):
@@ -88,9 +91,10 @@ def preview(campaign: Campaign, now: datetime, sample: int | None = None) -> Pre
             else:
                 needing_limit += gate.uses_daily_limit(person, start)
 
-    scale = size / seen if found.sampled and seen else 1
-    if found.sampled:
-        _scale_up(found, scale, size)
+    scale = sample.scale if sample else 1
+    if sample:
+        found.sample_size = len(sample.contacts)
+        _scale_up(found, scale, sample.of)
     if over := _over_the_limit(campaign, int(needing_limit * scale), start):
         found.waiting[Reason.MESSAGING_LIMIT.value] = over
     found.expected_withheld = found.forecaster.expected(scale)
@@ -140,13 +144,6 @@ def _chunks(contacts: QuerySet[Contact]) -> Iterator[list[Contact]]:
         yield list(
             Contact.objects.filter(pk__in=ids[start : start + CHUNK].tolist()).order_by("pk")
         )
-
-
-def _sample(members: QuerySet[Contact], size: int, wanted: int) -> list[Contact]:
-    """Evenly spread, since contacts that were imported together are alike."""
-    step = -(-size // wanted)
-    ids = members.order_by("pk").values_list("pk", flat=True)
-    return list(Contact.objects.filter(pk__in=list(islice(ids.iterator(20_000), 0, None, step))))
 
 
 def _scale_up(found: Preview, scale: float, size: int) -> None:

@@ -11,9 +11,10 @@ from campaigns.models import Campaign
 from deliveries.forecast import Hindsight, hindsight
 from deliveries.models import Delivery
 from deliveries.proof import holdout
+from deliveries.proof.census import census
 from deliveries.proof.rounds import FIGURES, Round, Rounds, by_round
 from deliveries.reports.cohorts import Cohort, Figure
-from deliveries.reports.summary import report
+from deliveries.reports.summary import count, report, total
 from deliveries.rules.outcomes import Outcome, Reason
 
 # Withheld stands apart from every kind of fault.
@@ -87,13 +88,16 @@ class Results:
 
 
 def results(campaign: Campaign) -> Results:
-    summary, earnings = report(campaign), by_round(campaign)
+    people, attempts = count(campaign), census(campaign)
+    summary, delivered = report(campaign, people), total(people, Outcome.DELIVERED)
+    reached = {"delivered": delivered["people"], **{name: delivered[name] for name in FIGURES}}
+    earnings = by_round(campaign, attempts, reached)
     outcomes = summary["outcomes"]
     counts = {
         **outcomes,
         **{name: summary[name] for name in TOTALS},
         "sent": summary["audience"] - outcomes[Outcome.QUEUED] - outcomes[Outcome.SKIPPED],
-        "clicked": Cohort("clicked", campaign).deliveries().count() if campaign.link_url else 0,
+        "clicked": total(people)["clicked"],
         "converted": sum(row.converted for row in earnings.rounds) + earnings.converted_unreached,
     }
     progress = _progress(campaign, counts)
@@ -113,7 +117,7 @@ def results(campaign: Campaign) -> Results:
         [(row, _of_round(campaign, row)) for row in earnings.rounds if row.sent],
         earnings,
         holdout.compare(campaign),
-        hindsight(campaign),
+        hindsight(campaign, attempts),
         Cohort("retry_scheduled", campaign).deliveries().aggregate(at=Min("due_at"))["at"],
     )
 
@@ -142,11 +146,9 @@ def _reasons(figure: Figure, counts: dict[str, int]) -> list[tuple[str, Figure]]
     return [
         (
             str(Reason(reason).label),
-            figure
-            if count == figure.count
-            else Figure(replace(figure.cohort, reason=reason), count),
+            figure if n == figure.count else Figure(replace(figure.cohort, reason=reason), n),
         )
-        for reason, count in sorted(counts.items(), key=lambda pair: -pair[1])
+        for reason, n in sorted(counts.items(), key=lambda pair: -pair[1])
         if reason
     ]
 

@@ -2,8 +2,10 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import pairwise
 from typing import Any
 
 from django.db.models import Count, Q
@@ -13,7 +15,7 @@ from contacts.engagement import Tier
 from deliveries.models import Attempt
 from deliveries.reports.cohorts import Cohort, Figure, Share, country_name
 from deliveries.reports.measures import first_attempts
-from deliveries.reports.periods import Days, step_of
+from deliveries.reports.periods import Days
 from deliveries.rules.outcomes import State
 
 WEEKS = 6
@@ -63,14 +65,14 @@ class Saturation:
 
 def saturation(today: date) -> Saturation:
     weeks = Days.until(today, 7 * WEEKS).steps(7)
-    groups = _groups(weeks, "campaign", "tier", "country")
+    groups = list(_groups(weeks, "marketing", "country", "free", "tier"))
     campaigns = Campaign.objects.select_related("template", "segment", "tag").in_bulk(
-        {group[3] for group in groups}
+        {group["campaign"] for *_, group in groups}
     )
     sent: dict[tuple[str, str, Cohort], Counter[int]] = defaultdict(Counter)
     withheld: dict[tuple[str, str, Cohort], Counter[int]] = defaultdict(Counter)
-    for week, attempts, held_back, campaign, tier, country in groups:
-        for row in _rows(campaigns[campaign], tier, country):
+    for week, attempts, held_back, group in groups:
+        for row in _rows(campaigns[group["campaign"]], group["tier"], group["country"]):
             sent[row][week] += attempts
             withheld[row][week] += held_back
     tables: dict[str, list[Trend]] = defaultdict(list)
@@ -84,20 +86,26 @@ def saturation(today: date) -> Saturation:
 
 
 def overall(today: date) -> Trend:
-    weeks = Days.until(today, 7 * WEEKS).steps(7)
-    return _overall(weeks, _groups(weeks))
+    """The last week against those before it, which are counted as one."""
+    latest = Days.until(today, 7)
+    weeks = [Days.until(latest.before.last, 7 * (WEEKS - 1)), latest]
+    return _overall(weeks, list(_groups(weeks)))
 
 
-def _groups(weeks: list[Days], *fields: str) -> list[tuple[Any, ...]]:
-    """Rows of (week, attempts, withheld, *fields)."""
-    period = Days(weeks[0].first, weeks[-1].last)
-    return list(
-        Attempt.objects.filter(first_attempts(), period.holds("started_at"))
-        .annotate(week=step_of("started_at", weeks))
-        .values("week", *fields)
-        .annotate(sent=Count("*"), withheld=Count("pk", filter=Q(state=State.WITHHELD)))
-        .values_list("week", "sent", "withheld", *fields)
-    )
+def _groups(weeks: list[Days], *fields: str) -> Iterator[tuple[int, int, int, dict[str, Any]]]:
+    """Rows of (week, attempts, withheld, what they have in common).
+
+    `fields` must carry on in the order of the index `attempt_tally`, which spares a sort.
+    """
+    # Nothing is sent after an offer's end, which is never moved into the past.
+    campaigns = Campaign.objects.exclude(offer_ends_at__lt=weeks[0].start)
+    edges = [weeks[0].start, *(week.end for week in weeks)]
+    before = {f"by_{n}": Count("pk", filter=Q(started_at__lt=at)) for n, at in enumerate(edges)}
+    attempts = Attempt.objects.filter(first_attempts(), campaign__in=campaigns, retry=0)
+    for group in attempts.values("campaign", "state", *fields).annotate(**before):
+        for week, (start, end) in enumerate(pairwise(before)):
+            if sent := group[end] - group[start]:
+                yield week, sent, sent if group["state"] == State.WITHHELD else 0, group
 
 
 def _rows(campaign: Campaign, tier: str, country: str) -> list[tuple[str, str, Cohort]]:
@@ -135,5 +143,6 @@ def _trend(
             Figure(replace(cohort, show="first_sent", days=days), sum(sent[n] for n in span)),
         )
 
-    each = [share(n, n) for n in range(WEEKS)]
-    return Trend(label, each, earlier=share(0, WEEKS - 2), total=share(0, WEEKS - 1))
+    last = len(weeks) - 1
+    each = [share(n, n) for n in range(len(weeks))]
+    return Trend(label, each, earlier=share(0, last - 1), total=share(0, last))

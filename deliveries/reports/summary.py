@@ -18,29 +18,45 @@ MEASURES = {
     "opted_out": Count("opted_out_at"),
     "billable": Count("billable", filter=Q(billable=True)),
 }
+# For the campaign's page, which would otherwise read every delivery again.
+EXTRAS = {"clicked": Count("clicked_at"), "converted": Count("converted_at")}
+
+# "people" and each measure, by outcome and stored reason.
+Counts = dict[tuple[str, str], Counter[str]]
 
 
-def report(campaign: Campaign) -> dict[str, Any]:
+def count(campaign: Campaign) -> Counts:
+    """One query, so that the figures agree with each other while the campaign is sending."""
+    measures = {"people": Count("*"), **MEASURES, **EXTRAS}
+    groups = campaign.deliveries.values_list("outcome", "reason").order_by("outcome", "reason")
+    rows = groups.annotate(**{f"count_{name}": how for name, how in measures.items()})
+    return {
+        (outcome, reason): Counter(dict(zip(measures, figures, strict=True)))
+        for outcome, reason, *figures in rows
+    }
+
+
+def total(counts: Counts, outcome: str | None = None) -> Counter[str]:
+    return sum((row for (its, _), row in counts.items() if outcome in (None, its)), Counter())
+
+
+def report(campaign: Campaign, counts: Counts | None = None) -> dict[str, Any]:
     held = bool(holds.hold_on(campaign, timezone.now()))
+    counts = count(campaign) if counts is None else counts
     outcomes = dict.fromkeys(Outcome.values, 0)
     reasons: dict[str, Counter[str]] = {}
-    totals = dict.fromkeys(MEASURES, 0)
-    # One query, so that the figures agree with each other while the campaign is sending.
-    groups = campaign.deliveries.values_list("outcome", "reason").order_by("outcome", "reason")
-    measures = {f"count_{name}": count for name, count in MEASURES.items()}
-    for outcome, stored, people, *counts in groups.annotate(people=Count("*"), **measures):
-        outcomes[outcome] += people
+    for (outcome, stored), row in counts.items():
+        outcomes[outcome] += row["people"]
         if reason := shown_reason(outcome, stored, held=held):
-            reasons.setdefault(outcome, Counter())[reason] += people
-        for name, count in zip(totals, counts, strict=True):
-            totals[name] += count
+            reasons.setdefault(outcome, Counter())[reason] += row["people"]
+    totals = total(counts)
     return {
         "campaign": campaign.slug,
         "state": str(campaign.state),
-        "audience": sum(outcomes.values()),
+        "audience": totals["people"],
         "outcomes": outcomes,
-        "reasons": {outcome: dict(counts) for outcome, counts in reasons.items()},
-        **totals,
+        "reasons": {outcome: dict(people) for outcome, people in reasons.items()},
+        **{name: totals[name] for name in MEASURES},
     }
 
 

@@ -5,6 +5,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from campaigns.models import Price
+from contacts import tagging
+from contacts.models import Contact
 from deliveries.admin.marketing import check
 from deliveries.reports import outlook
 from deliveries.rules.outcomes import State
@@ -90,11 +92,36 @@ def test_a_daily_limit_can_spread_sending_past_the_offer(shop):
 
 
 def test_a_sampled_audience_is_called_an_estimate(marketer, shop, monkeypatch):
-    monkeypatch.setattr(outlook, "SAMPLE", 2)
+    monkeypatch.setattr(outlook, "EXACT_UP_TO", 3)
+    monkeypatch.setattr(outlook, "SAMPLE", 3)
     shop.people(4)
     shop.draft(slug="next")
 
     assert "These are estimates" in marketer.text(PAGE)
+
+
+@pytest.mark.parametrize("exclude_inactive", [False, True])
+def test_a_sample_is_not_misled_by_a_pattern_in_the_file(shop, monkeypatch, exclude_inactive):
+    monkeypatch.setattr(outlook, "EXACT_UP_TO", 100)
+    tag = tagging.named("customers")
+    campaign = shop.draft(exclude_inactive=exclude_inactive)
+    everyone = Contact.objects.bulk_create(
+        Contact(phone=f"+9191{n:08}", marketing_delivered=3 if n % 4 == 0 else 0)
+        for n in range(2000)
+    )
+    tag.contacts.add(*everyone)
+
+    found = outlook.outlook(campaign, timezone.now(), sample=200)
+
+    assert found.preview.audience == (1500 if exclude_inactive else 2000)
+    assert found.preview.sample_size == pytest.approx(200, abs=20)
+    assert found.inactive == pytest.approx(500, abs=0 if exclude_inactive else 60)
+
+
+def test_an_audience_larger_than_the_sample_may_still_be_counted_exactly(shop):
+    shop.people(4)
+
+    assert not outlook.outlook(shop.draft(), timezone.now(), sample=2).preview.sampled
 
 
 def test_a_test_goes_to_a_team_number_and_to_nobody_else(marketer, shop):
