@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from glob import escape as escape_glob
 from typing import Any
 
 from django.db import models
@@ -9,8 +10,9 @@ from django.db.models import BooleanField, F, FloatField, Func, Q, TextField, Va
 from django.db.models.functions import Cast, Left, Lower, StrIndex
 from django.db.models.lookups import Exact, GreaterThan, LessThan, Regex
 
-NUMBER = r"^-?[0-9]{1,15}(\.[0-9]{1,15})?$"
+NUMBER = r"^-?[0-9]{1,15}(\.[0-9]{1,15})?\Z"
 DATE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}"
+DATE_GLOB = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*"
 
 
 class Operator(models.TextChoices):
@@ -43,6 +45,25 @@ class FieldText(Func):
             return f"COALESCE(JSON_EXTRACT({column}, %s), '')", [f'$."{self.key}"']
         # Slower, but a path does not find a key that is stored with escapes.
         return f"COALESCE((SELECT value FROM JSON_EACH({column}) WHERE key = %s), '')", [self.key]
+
+
+class Matches(Func):
+    """Whether a text fits a regular expression, or a glob that says the same.
+
+    SQLite gets the glob, as it runs a regular expression in Python, several times slower.
+    """
+
+    template = "(%(expressions)s)"
+    arg_joiner = " ~ "
+    output_field = BooleanField()
+
+    def __init__(self, text: Func, regex: str, glob: str) -> None:
+        super().__init__(text, Value(regex))
+        self.glob = glob
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        text, params = compiler.compile(self.source_expressions[0])
+        return f"({text} GLOB %s)", [*params, self.glob]
 
 
 class IfShaped(Func):
@@ -81,8 +102,11 @@ class FieldCondition:
         wanted = self.value.lower()
         if any(not letter.isascii() and letter != letter.upper() for letter in wanted):
             # A database may know the case of ASCII letters only, so spell out both.
-            pattern = "".join(map(_either_case, self.value))
-            return Q(Regex(text, f"^{pattern}$" if whole else pattern))
+            regex = "".join(_either_case(letter) or re.escape(letter) for letter in self.value)
+            glob = "".join(_either_case(letter) or escape_glob(letter) for letter in self.value)
+            if whole:
+                return Q(Matches(text, f"^{regex}$", glob))
+            return Q(Matches(text, regex, f"*{glob}*"))
         if whole:
             return Q(Exact(Lower(text), wanted))
         return Q(GreaterThan(StrIndex(Lower(text), Value(wanted)), 0))
@@ -90,12 +114,12 @@ class FieldCondition:
     def _compared(self, text: Func) -> Q:
         compare = GreaterThan if self.operator == Operator.ABOVE else LessThan
         if re.match(NUMBER, self.value):
-            shape, test = NUMBER, compare(Cast(text, FloatField()), float(self.value))
-        else:
-            shape, test = DATE, compare(Left(text, len("2027-01-31")), self.value)
-        return Q(IfShaped(Regex(text, shape), test))
+            test = compare(Cast(text, FloatField()), float(self.value))
+            return Q(IfShaped(Regex(text, NUMBER), test))
+        day = Left(text, len("2027-01-31"))
+        return Q(Matches(text, DATE, DATE_GLOB), compare(day, self.value))
 
 
 def _either_case(letter: str) -> str:
     cases = {case for case in (letter, letter.lower(), letter.upper()) if len(case) == 1}
-    return f"[{''.join(sorted(cases))}]" if len(cases) > 1 else re.escape(letter)
+    return f"[{''.join(sorted(cases))}]" if len(cases) > 1 else ""

@@ -1,4 +1,6 @@
+import re
 from datetime import timedelta
+from itertools import product
 
 import pytest
 from django.utils import timezone
@@ -7,7 +9,7 @@ from contacts import segments, tagging
 from contacts.engagement import note_words
 from contacts.models import Contact, Segment
 from contacts.models.conditions import Conditions
-from contacts.models.fields import FieldCondition
+from contacts.models.fields import NUMBER, FieldCondition
 from optouts import ledger
 from optouts.common.refusals import Refusal
 from tests.factories.contacts import ContactFactory
@@ -41,6 +43,31 @@ def people():
     a.fields = {"city": "SÃO Paulo", "spent": "100", "joined": "2026-03-01 10:00", "शहर": "true"}
     b.fields = {"city": "50% Pune", "spent": "9.5", "joined": "soon", "7": "007"}
     Contact.objects.bulk_update([a, b], ["fields"])
+
+
+def having(*test):
+    found = Contact.objects.filter(FieldCondition("it", *test).as_filter())
+    return {contact.fields["it"] for contact in found}
+
+
+def give(values):
+    Contact.objects.bulk_create(Contact(fields={"it": value}) for value in values)
+
+
+def test_only_a_plain_number_is_compared_as_one(db):
+    values = ["".join(letters) for size in range(5) for letters in product("-.1e", repeat=size)]
+    values += ["9" * 15, "9" * 16, "0." + "9" * 15, "0." + "9" * 16, "1\n", " 1"]
+    give(values)
+
+    assert having("above", "-9999") == {value for value in values if re.fullmatch(NUMBER, value)}
+
+
+def test_wildcards_beside_accented_letters_are_only_text(db):
+    values = ["é*", "é?", "é[a]", "é.", "é]", "é^", "éa"]
+    give(value.upper() for value in values)
+
+    for value in values:
+        assert having("is", value) == having("contains", value) == {value.upper()}
 
 
 def test_each_condition_picks_its_people_and_its_exclusion_picks_the_rest(people):
