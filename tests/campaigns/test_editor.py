@@ -182,3 +182,10 @@ def test_the_preview_collapses_a_values_white_space_as_the_send_does(marketer, t
     page = marketer.post(PREVIEW, typed(value__first_name="{street}")).text
 
     assert "Hi 1 High Street Pune West, our winter sale" in page
+
+
+def test_a_draft_that_cannot_be_launched_leads_from_its_check_back_to_the_form(marketer, typed):
+    check = marketer.post(NEW, typed(), follow=True).text
+
+    assert "It cannot be launched yet" in check
+    assert f'href="{EDIT}">Change the campaign' in check
