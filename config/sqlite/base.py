@@ -10,6 +10,8 @@ ASK_EVERY = 0.001
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    transaction_mode: str
+
     def _start_transaction_under_autocommit(self) -> None:
         with self.wrap_database_errors:
             [patience] = self.connection.execute("PRAGMA busy_timeout").fetchone()

@@ -67,7 +67,7 @@ def clear_undeliverable(contact: Contact, actor: audit.Actor) -> None:
     contact.save(
         update_fields=["undeliverable_cleared_at", "undeliverable_streak", "last_undeliverable_at"]
     )
-    audit.log(actor, Contact, f"Cleared the undeliverable mark of contact {contact.pk}.")
+    audit.log(actor, contact, "Cleared the undeliverable mark.")
 
 
 def _after_waits(
