@@ -1,6 +1,7 @@
 """The entry point behind both `reprise` and `python manage.py`."""
 
 import os
+import resource
 import sys
 from argparse import ArgumentParser
 
@@ -13,11 +14,15 @@ from django.utils.module_loading import import_string
 from config import logs
 from optouts.common.refusals import Refusal
 
+# A worker keeps hundreds of connections, and macOS starts a process with room for 256 files.
+OPEN_FILES = 4096
+
 
 def main() -> None:
     command, *arguments = sys.argv[1:] or ["help"]
     _choose_settings(command, arguments)
     logs.catch_uncaught()
+    _allow_open_files()
     try:
         django.setup()
         if not {"-h", "--help"} & set(arguments):
@@ -34,6 +39,13 @@ def main() -> None:
         # The reader has gone, as `head` does. Python would complain again as it flushed on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
+
+
+def _allow_open_files() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < OPEN_FILES:
+        wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _choose_settings(command: str, arguments: list[str]) -> None:

@@ -149,7 +149,8 @@ def database(home: Path) -> dict[str, Any]:
         **config,
         "OPTIONS": options | config.get("OPTIONS", {}),
         # psycopg's own pool does not survive the fork of a django-q worker.
-        "CONN_MAX_AGE": 600,
+        # SQLite opens at once, and a connection that each web thread kept would keep its cache too.
+        "CONN_MAX_AGE": 0 if engine == SQLITE else 600,
         "CONN_HEALTH_CHECKS": True,
     }
 

@@ -21,8 +21,8 @@ logger = logging.getLogger(__name__)
 BUSY_TICK = 0.04
 IDLE_TICK = 0.25
 # Answers and statuses are left to gather, since writing one costs nearly as much as fifty.
-ANSWERS_GATHER = 0.1
-STATUSES_GATHER = 0.5
+ANSWERS_GATHER = 0.2
+STATUSES_GATHER = 0.4
 CHORES_EVERY = 1.0
 # Past the client's own timeouts. What is still unanswered by then is left to its lease.
 LONGEST_WIND_DOWN = 27.0

@@ -45,7 +45,7 @@ class Cost(NamedTuple):
 class Bench:
     def __init__(self, statuses: Sequence[str] = (), latency: float = LATENCY) -> None:
         call_command("migrate", verbosity=0)
-        self.sandbox = Sandbox(latency=latency, keep_bodies=False, webhook_connections=64).start()
+        self.sandbox = Sandbox(latency=latency, keep_bodies=False, webhook_connections=128).start()
         self.sandbox.script(statuses=list(statuses))
         ours, self._people = self.sandbox.number, 0
         numbers.connect(

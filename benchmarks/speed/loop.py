@@ -7,7 +7,7 @@ from django.conf import settings
 from benchmarks.speed.bench import Bench, say, serving, wait_until
 from deliveries.models import Webhook
 
-RATES = (80, 150, 200, 250, 300, 400, 500, 600, 700, 800, 1000, 1200)
+RATES = (80, 200, 300, 350, 400, 450, 500, 600, 700, 800, 1000, 1200)
 SECONDS = 15
 
 
@@ -33,6 +33,6 @@ def main() -> None:
             if left > sent * 3 / 2:
                 break
             best = max(best, sent)
-            if sent < rate * 0.9:
+            if sent < rate * 0.6:
                 break
     say("The highest rate with no growing backlog", f"{best:,.0f}/s")

@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 def web(host: str, port: int) -> Child:
     # Each thread keeps a connection, of which PostgreSQL has few. On SQLite the threads are how
     # many webhooks can share one turn at the write lock.
-    threads = 64 if connection.vendor == "sqlite" else 16
+    threads = 128 if connection.vendor == "sqlite" else 16
     address = ports.address_of(host)
     server = python("config.serving.web", address, port, settings.WEB_WORKERS, threads)
     return Child("web server", server, grace_seconds=15)

@@ -5,6 +5,7 @@ SQLite, where a turn means getting the only write lock from the workers.
 """
 
 import threading
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -55,8 +56,9 @@ class Tray:
                 self._changed.notify_all()
 
     def _write(self) -> None:
-        with transaction.atomic(savepoint=False), connection.cursor() as cursor:
-            # Only now, so as to take along those that came while we waited for the database.
+        # On SQLite the lock comes first, so as to take along those that arrive while we wait.
+        locked = transaction.atomic() if connection.vendor == "sqlite" else nullcontext()
+        with locked, connection.cursor() as cursor:
             letters = self.waiting.copy()
             values = [value for letter in letters for value in _values(letter)]
             cursor.execute(_INSERT + ", ".join([_ROW] * len(letters)), values)

@@ -1,6 +1,9 @@
 """What a command says when it cannot start."""
 
+import resource
+
 from tests.fixtures.workspace import free_port
+from whatsapp.transport import POOL_SIZE
 
 NEW_KEY = "a-new-made-up-key-for-the-tests-0123456789-abcdefghijklmnop"
 ENCRYPT = (
@@ -58,3 +61,13 @@ def test_a_crash_is_printed_without_the_phone_or_the_key(workspace):
     assert "Traceback" in printed
     assert "9000000001" not in printed
     assert (workspace.home / "secret_key").read_text().strip() not in printed
+
+
+def test_a_process_that_starts_with_few_open_files_makes_room_for_its_connections(workspace):
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, hard))
+    try:
+        room = workspace.python("import os; print(os.sysconf('SC_OPEN_MAX'))")
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+    assert int(room) > 2 * POOL_SIZE
