@@ -1,14 +1,17 @@
 """`serve`, sending and hearing three webhooks a message, at rising rates until it falls behind."""
 
 import time
+from statistics import fmean
 
 from django.conf import settings
 
 from benchmarks.speed.bench import Bench, say, serving, wait_until
 from deliveries.models import Webhook
 
-RATES = (80, 200, 300, 350, 400, 450, 500, 600, 700, 800, 1000, 1200)
-SECONDS = 15
+RATES = (80, 200, 300, 400, 500, 600, 800, 1000)
+SECONDS = 20
+# The backlog swings, since statuses are left to gather. This share of what came in is no growth.
+NOISE = 0.02
 
 
 def main() -> None:
@@ -25,14 +28,15 @@ def main() -> None:
             backlogs = []
             while len(bench.sandbox.requests) < rate * SECONDS:
                 backlogs.append(backlog())
-                time.sleep(0.5)
-            sent, left = bench.rate(), sum(backlogs[-4:]) / 4
+                time.sleep(0.2)
+            sent, quarter = bench.rate(), len(backlogs) // 4
+            early, late = fmean(backlogs[quarter : 2 * quarter]), fmean(backlogs[-quarter:])
             wait_until(lambda: not backlog())
-            say(f"Set to {rate} a second", f"{sent:,.0f}/s, ending {left:,.0f} webhooks behind")
-            # Under half a second's webhooks at the end is a backlog that does not grow.
-            if left > sent * 3 / 2:
+            say(f"Set to {rate} a second", f"{sent:,.0f}/s; backlog {early:,.0f}, then {late:,.0f}")
+            # The two quarters are half of the run apart, and each message has three webhooks.
+            if late - early > NOISE * 3 * rate * SECONDS / 2:
                 break
             best = max(best, sent)
-            if sent < rate * 0.6:
+            if sent < rate * 0.7:
                 break
     say("The highest rate with no growing backlog", f"{best:,.0f}/s")
