@@ -8,7 +8,7 @@ from django.conf import settings
 from benchmarks.speed.bench import Bench, say, serving, wait_until
 from deliveries.models import Webhook
 
-RATES = (80, 200, 300, 400, 500, 600, 800, 1000)
+RATES = (80, 200, 300, 350, 400, 500, 600, 800, 1000)
 SECONDS = 20
 # The backlog swings, since statuses are left to gather. This share of what came in is no growth.
 NOISE = 0.02
@@ -37,6 +37,4 @@ def main() -> None:
             if late - early > NOISE * 3 * rate * SECONDS / 2:
                 break
             best = max(best, sent)
-            if sent < rate * 0.7:
-                break
     say("The highest rate with no growing backlog", f"{best:,.0f}/s")

@@ -22,8 +22,7 @@ from whatsapp.events import AccountChange, Event, Status, TemplateChange, Unread
 
 logger = logging.getLogger(__name__)
 
-# On SQLite no claim can be made during a batch, and a long one would cost the number its rate.
-MOST_BODIES = 200 if connection.vendor == "sqlite" else 500
+MOST_BODIES = 500
 # A person's message costs some twenty queries, where a status costs a share of a few.
 MOST_URGENT_BODIES = 20
 MOST_BYTES = 1_000_000
