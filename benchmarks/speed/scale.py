@@ -1,6 +1,7 @@
 """One workspace of a given size: import, launch, send, export, and then every main page."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 from django.db import connection, transaction
@@ -15,6 +16,7 @@ from contacts.models import Contact
 from deliveries.models import Attempt, Delivery
 from optouts.common.bulk import chunks, insert_rows
 
+WORKERS = 2  # As many as a cluster has.
 # The workers would enrol and send together. This enrols alone, so that each has its own figure.
 LAUNCH = """
 from django.utils import timezone
@@ -46,7 +48,9 @@ def main(size: str, most_sends: str) -> None:
         _settle_tables()
     sent = threading.Event()
     threading.Thread(target=_stand_in_for_webhooks, args=[sent], daemon=True).start()
-    report(f"Send to {sends:,}", measure("work"), sends)
+    with ThreadPoolExecutor(WORKERS) as pool:
+        seconds, megabytes = zip(*pool.map(measure, ["work"] * WORKERS), strict=True)
+    report(f"Send to {sends:,}", Cost(max(seconds), max(megabytes)), sends)
     sent.set()
     if not len({request.to for request in bench.sandbox.taken}) == len(bench.ticks()) == sends:
         raise RuntimeError("Not everyone was sent exactly one message.")

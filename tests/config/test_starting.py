@@ -1,6 +1,6 @@
 """What a command says when it cannot start."""
 
-import resource
+import sys
 
 from tests.fixtures.workspace import free_port
 from whatsapp.transport import POOL_SIZE
@@ -64,10 +64,8 @@ def test_a_crash_is_printed_without_the_phone_or_the_key(workspace):
 
 
 def test_a_process_that_starts_with_few_open_files_makes_room_for_its_connections(workspace):
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (256, hard))
-    try:
-        room = workspace.python("import os; print(os.sysconf('SC_OPEN_MAX'))")
-    finally:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+    report = "import os; print(os.sysconf('SC_OPEN_MAX'))"
+    cramped = ["sh", "-c", 'ulimit -Sn 256 && exec "$@"', "sh", sys.executable]
+    command = [*cramped, "-m", "config", "shell", "--verbosity", "0", "--command", report]
+    room = workspace.python(f"import subprocess; subprocess.run({command!r}, check=True)")
     assert int(room) > 2 * POOL_SIZE
