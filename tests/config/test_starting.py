@@ -2,6 +2,7 @@
 
 import sys
 
+import manage
 from tests.fixtures.workspace import free_port
 from whatsapp.transport import POOL_SIZE
 
@@ -66,6 +67,6 @@ def test_a_crash_is_printed_without_the_phone_or_the_key(workspace):
 def test_a_process_that_starts_with_few_open_files_makes_room_for_its_connections(workspace):
     report = "import os; print(os.sysconf('SC_OPEN_MAX'))"
     cramped = ["sh", "-c", 'ulimit -Sn 256 && exec "$@"', "sh", sys.executable]
-    command = [*cramped, "-m", "config", "shell", "--verbosity", "0", "--command", report]
+    command = [*cramped, manage.__file__, "shell", "--verbosity", "0", "--command", report]
     room = workspace.python(f"import subprocess; subprocess.run({command!r}, check=True)")
     assert int(room) > 2 * POOL_SIZE
