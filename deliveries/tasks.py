@@ -20,17 +20,18 @@ SCHEDULED = {
 
 
 def drain() -> None:
-    # Each drain leaves one in the queue, so every worker of every cluster always has one to take.
     wake()
     Worker(on_step=health.Pulse()).drain(DRAIN_SECONDS, IDLE_SECONDS)
 
 
 def wake(**signal: Any) -> None:
+    """Every task calls this, so whichever is last in the queue leaves a drain behind it."""
     if not get_broker().queue_size():
         async_task("deliveries.tasks.drain", save=False)
 
 
 def tidy() -> None:
+    wake()
     until = time.monotonic() + DRAIN_SECONDS
     while chores.do_occasional() and time.monotonic() < until:
         pass
