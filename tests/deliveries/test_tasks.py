@@ -8,7 +8,7 @@ from django_q.tasks import async_task
 from deliveries import tasks
 
 
-@pytest.mark.parametrize("queued", permutations(tasks.SCHEDULED.values()))
+@pytest.mark.parametrize("queued", list(permutations(tasks.SCHEDULED.values())))
 def test_whichever_task_is_last_in_the_queue_leaves_a_drain_behind_it(db, queued):
     for name in queued:
         async_task(name)
