@@ -8,11 +8,11 @@ import phonenumbers
 from django import forms
 
 from contacts import tagging
-from contacts.imports import dates, guessing
+from contacts.imports import guessing
 from contacts.imports.plans import LABELS, Plan
 from optouts.common.refusals import Refusal
 from optouts.ledger import LONGEST_TEXT
-from spreadsheets import Row, limits, phone_columns
+from spreadsheets import Row, dates, limits, phone_columns
 from spreadsheets.cells import join_list, split_list, tidy
 from spreadsheets.headers import Role
 from whatsapp import countries

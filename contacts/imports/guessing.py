@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from contacts.engagement import Tier
-from contacts.imports import answers, dates
+from contacts.imports import answers
 from contacts.imports.plans import NAME_PARTS, REPEATABLE, Plan
-from spreadsheets import Row, Unreadable, headers, phone_columns
+from spreadsheets import Row, Unreadable, dates, headers, phone_columns
 from spreadsheets import vocabulary as known
 from spreadsheets.headers import Role
 

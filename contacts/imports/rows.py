@@ -7,9 +7,10 @@ from datetime import datetime
 
 from contacts import details
 from contacts.details import Details, OptIn, OptOut
-from contacts.imports import answers, dates
+from contacts.imports import answers
 from contacts.imports.answers import Answer
 from contacts.imports.plans import NAME_PARTS, REPEATABLE, Plan
+from optouts import consent_dates
 from optouts.common.refusals import Refusal
 from optouts.models import Scope
 from spreadsheets import Row, Unreadable
@@ -136,7 +137,7 @@ class Reader:
         date = self._cell(cells, Role.CONSENT_AT)
         origin = self._cell(cells, Role.CONSENT_SOURCE) or self.origin
         wording = self._cell(cells, Role.CONSENT_WORDING) or self.plan.consent_wording
-        at = dates.read(date, self.plan.date_order, self.now) if date else None
+        at = consent_dates.read(date, self.plan.date_order, self.now) if date else None
         return OptIn(origin, wording, at)
 
     def _opt_out(self, cells: list[str]) -> OptOut:
@@ -144,8 +145,10 @@ class Reader:
         is_marketing = self._cell(cells, Role.OPT_OUT_SCOPE).lower() == Scope.MARKETING
         scope = Scope.MARKETING if is_marketing else Scope.ALL
         if date := self._cell(cells, Role.OPT_OUT_AT):
-            with suppress(Refusal):
-                return OptOut(scope, dates.read_latest(date, self.plan.date_order, self.now))
+            with suppress(Unreadable):
+                return OptOut(
+                    scope, consent_dates.read_latest(date, self.plan.date_order, self.now)
+                )
         return OptOut(scope)
 
     def _stops(self, row: Row, answer: Answer) -> list[Details]:

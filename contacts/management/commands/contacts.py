@@ -12,14 +12,14 @@ from tqdm import tqdm
 
 import spreadsheets
 from contacts import exports, tagging
-from contacts.imports import dates, guessing, jobs, problems
+from contacts.imports import guessing, jobs, problems
 from contacts.imports.plans import Plan
 from contacts.models import Contact, Import
 from optouts.common import audit
 from optouts.common.bulk import chunks
 from optouts.common.downloads import print_table
 from optouts.common.refusals import Refusal, as_command_error
-from spreadsheets import Table, Unreadable, phone_columns
+from spreadsheets import Table, Unreadable, dates, phone_columns
 from spreadsheets.headers import Role
 
 PROBLEMS_SHOWN = 50

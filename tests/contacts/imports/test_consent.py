@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from contacts import erasure
-from contacts.imports import answers, chunks, dates
+from contacts.imports import answers, chunks
 from contacts.imports.answers import Answer
 from contacts.models import Contact
-from optouts import ledger
-from optouts.common.refusals import Refusal
+from optouts import consent_dates, ledger
 from optouts.models import Scope, Source
+from spreadsheets import Unreadable
 from spreadsheets.reading import SAMPLE_ROWS
 from tests.factories.contacts import ContactFactory
 
@@ -151,27 +151,27 @@ def test_an_ambiguous_date_is_settled_by_its_column_or_an_option_and_never_guess
 )
 def test_dates_are_read_as_files_have_them(settings, cell):
     settings.TIME_ZONE = "UTC"
-    assert dates.read(cell, "", NOW) == datetime(2024, 1, 31, tzinfo=UTC)
+    assert consent_dates.read(cell, "", NOW) == datetime(2024, 1, 31, tzinfo=UTC)
 
 
 def test_a_date_with_no_offset_is_in_the_workspaces_zone(settings):
     settings.TIME_ZONE = "Asia/Kolkata"
-    assert dates.read("2024-01-31 05:30", "", NOW) == datetime(2024, 1, 31, tzinfo=UTC)
+    assert consent_dates.read("2024-01-31 05:30", "", NOW) == datetime(2024, 1, 31, tzinfo=UTC)
 
 
 @pytest.mark.parametrize("cell", ["soon", "31/31/2024", "2031-01-01", "1970-01-01", "0001-01-01"])
 def test_an_impossible_date_is_refused(cell):
-    with pytest.raises(Refusal, match=cell):
-        dates.read(cell, "", NOW)
+    with pytest.raises(Unreadable, match=cell):
+        consent_dates.read(cell, "", NOW)
 
 
 @given(st.text("0123456789/-.: +TJan٣", max_size=25))
 def test_any_text_is_a_past_date_or_a_refusal(cell):
     try:
-        moment = dates.read(cell, "", NOW)
-    except Refusal:
+        moment = consent_dates.read(cell, "", NOW)
+    except Unreadable:
         return
-    assert dates.EARLIEST <= moment <= NOW
+    assert consent_dates.EARLIEST <= moment <= NOW
 
 
 @pytest.mark.parametrize(

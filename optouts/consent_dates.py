@@ -1,0 +1,31 @@
+"""When a file says that someone opted in or out."""
+
+from datetime import UTC, datetime, time, timedelta
+
+from django.utils import timezone
+
+from spreadsheets import Unreadable, dates
+
+EARLIEST = datetime(1990, 1, 1, tzinfo=UTC)
+# The file may come from a time zone that is already in tomorrow.
+LEEWAY = timedelta(days=1)
+
+
+def read(cell: str, order: str, now: datetime) -> datetime:
+    """A moment that is not after now. One with no offset is in the workspace's time zone."""
+    moment = dates.read(cell, order)
+    if timezone.is_naive(moment):
+        moment = moment.replace(tzinfo=timezone.get_default_timezone())
+    if moment < EARLIEST:
+        raise Unreadable(f"The date “{cell[:40]}” is too long ago to be right.")
+    if moment > now + LEEWAY:
+        raise Unreadable(f"The date “{cell[:40]}” is in the future.")
+    return min(moment.astimezone(UTC), now)
+
+
+def read_latest(cell: str, order: str, now: datetime) -> datetime:
+    """As `read`, but a day alone means its end, so that no START on that day outranks it."""
+    moment = read(cell, order, now).astimezone(timezone.get_default_timezone())
+    if ":" not in cell and moment.time() == time.min:
+        moment = datetime.combine(moment, time.max, moment.tzinfo)
+    return min(moment.astimezone(UTC), now)
