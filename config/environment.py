@@ -152,6 +152,8 @@ def database(home: Path) -> dict[str, Any]:
         # SQLite opens at once, and a connection that each web thread kept would keep its cache too.
         "CONN_MAX_AGE": 0 if engine == SQLITE else 600,
         "CONN_HEALTH_CHECKS": True,
+        # Behind PgBouncer, the next fetch may go to a connection that does not hold the cursor.
+        "DISABLE_SERVER_SIDE_CURSORS": True,
     }
 
 

@@ -13,7 +13,7 @@ from deliveries.rules.outcomes import Reason, State
 from optouts import aliases
 from optouts import erasure as ledger_erasure
 from optouts.common import audit
-from optouts.common.bulk import update_rows
+from optouts.common.bulk import read_rows, update_rows
 from whatsapp import phones
 
 
@@ -53,6 +53,6 @@ def erase(address: str, actor: audit.Actor) -> None:
 def _forget_raw_bodies(addresses: Collection[str]) -> None:
     # The last digits, as WhatsApp may spell the front of a number otherwise than we do.
     marks = [(a if phones.is_user_id(a) else a[-8:]).encode() for a in addresses]
-    kept = Webhook.objects.filter(done_at__isnull=False).values_list("pk", "body")
-    theirs = [pk for pk, body in kept.iterator(100) if any(mark in bytes(body) for mark in marks)]
+    kept = read_rows(Webhook.objects.filter(done_at__isnull=False), ["id", "body"], 100)
+    theirs = [pk for pk, body in kept if any(mark in bytes(body) for mark in marks)]
     Webhook.objects.filter(pk__in=theirs).delete()

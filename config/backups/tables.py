@@ -10,7 +10,7 @@ from django.db import connection, connections, models
 from django.db.models.functions import Length
 from django.utils.duration import duration_iso_string
 
-from optouts.common.bulk import chunks
+from optouts.common.bulk import chunks, read_rows
 
 BATCH_ROWS = 2000
 BATCH_BYTES = 16 * 1024 * 1024
@@ -24,8 +24,7 @@ def dump(model: type[models.Model]) -> Iterator[bytes]:
     names = [field.attname for field in model._meta.concrete_fields]
     encode = json.JSONEncoder(default=_as_text, separators=(",", ":")).encode
     yield f"{encode(names)}\n".encode()
-    rows = model._base_manager.order_by("pk").values_list(*names)
-    for row in rows.iterator(chunk_size=_rows_per_fetch(model)):
+    for row in read_rows(model._base_manager.all(), names, _rows_per_fetch(model)):
         yield f"{encode(row)}\n".encode()
 
 

@@ -1,4 +1,4 @@
-"""Writes many rows at once. `bulk_update` builds a CASE per value, which halves the send rate."""
+"""Reads and writes many rows. `bulk_update` builds a CASE per value, which halves the send rate."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
@@ -17,6 +17,19 @@ def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
     iterator = iter(items)
     while chunk := list(islice(iterator, size)):
         yield chunk
+
+
+def read_rows(
+    rows: models.QuerySet[Any], fields: Sequence[str], size: int
+) -> Iterator[tuple[Any, ...]]:
+    """These fields of each row, by primary key, with `size` rows in memory at most.
+
+    Server-side cursors are off, so on PostgreSQL `iterator()` fetches the whole result first.
+    """
+    rest = ordered = rows.order_by("pk").values_list(*fields, models.F("pk"))
+    while batch := list(rest[:size]):
+        yield from (row[:-1] for row in batch)
+        rest = ordered.filter(pk__gt=batch[-1][-1])
 
 
 def update_rows(rows: Iterable[models.Model], fields: Sequence[str]) -> None:
