@@ -10,14 +10,15 @@ from django.db import models
 from campaigns import languages, media
 from campaigns.models import Campaign, Number, Template
 from campaigns.models.campaign import MAX_HOLDOUT_PERCENT
-from campaigns.times import parse_time
 from contacts import segments, tagging
 from contacts.models import Segment, Tag
 from optouts.common.refusals import Refusal
+from optouts.common.times import parse_time
 from optouts.text import storable
 from whatsapp import templates
 from whatsapp.templates import HEADER
 
+YEARS = range(2000, 2200)
 MAX_PARAMS = 1000
 MAX_PARAM_LENGTH = 2000
 WEB_ADDRESS = URLValidator(["https", "http"], message="Give a whole address, with its https://.")
@@ -140,7 +141,7 @@ def _clean(name: str, value: Any) -> Any:
         case "params":
             return _params(value)
         case "starts_at" | "offer_ends_at":
-            return parse_time(value)
+            return parse_time(value, end_of_day=name == "offer_ends_at", years=YEARS)
         case "max_retries" if value not in (1, 2):
             raise Refusal("The number of retries is 1 or 2. To have none, turn retries off.")
         case "holdout_percent" if value not in range(MAX_HOLDOUT_PERCENT + 1):

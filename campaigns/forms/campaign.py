@@ -1,6 +1,5 @@
 """The campaign form. It gathers options for `campaigns.lifecycle`, which holds the rules."""
 
-from datetime import datetime
 from typing import Any
 
 from django import forms
@@ -8,10 +7,10 @@ from django.db.models import Q
 from django.utils import timezone
 
 from campaigns import checks, options
+from campaigns.forms.times import CampaignTimeField
 from campaigns.models import Campaign, Number, Policy, Template
 from campaigns.models.campaign import MAX_HOLDOUT_PERCENT
 from campaigns.models.template import APPROVED
-from campaigns.times import parse_time
 from contacts.models import Segment, Tag
 from optouts.common.refusals import Refusal
 from optouts.templatetags.reprise import zone_name
@@ -25,11 +24,6 @@ def clock_input() -> forms.TimeInput:
 
 def _flag(label: str, help_text: str = "") -> forms.BooleanField:
     return forms.BooleanField(label=label, help_text=help_text, required=False)
-
-
-def _moment(help_text: str) -> forms.CharField:
-    widget = forms.TextInput({"type": "datetime-local"})
-    return forms.CharField(required=False, help_text=help_text, widget=widget)
 
 
 class CampaignForm(forms.Form):
@@ -69,8 +63,15 @@ class CampaignForm(forms.Form):
         "Use the template as it is now",
         "Those not yet sent get the wording and languages that Meta has today.",
     )
-    starts_at = _moment("Blank starts it when you launch.")
-    offer_ends_at = _moment("Nothing is sent after this. Blank is 7 days after the start.")
+    starts_at = CampaignTimeField(
+        "starts_at", required=False, help_text="Blank starts it when you launch."
+    )
+    offer_ends_at = CampaignTimeField(
+        "offer_ends_at",
+        required=False,
+        help_text="Nothing is sent after this. With no time, it is the end of that day."
+        " Blank is 7 days after the start.",
+    )
     own_hours = _flag("Use other quiet hours for this campaign")
     quiet_start = forms.TimeField(label="Quiet from", required=False, widget=clock_input())
     quiet_end = forms.TimeField(
@@ -104,6 +105,8 @@ class CampaignForm(forms.Form):
         self.campaign = campaign
         self.fields["audience"].choices = _audiences()  # type: ignore[attr-defined]
         self._offer_templates()
+        for name in TIMES:
+            self.fields[name].initial = getattr(campaign, name)
         self.fields["starts_at"].label = f"Start ({zone_name()})"
         self.fields["offer_ends_at"].label = f"Offer ends ({zone_name()})"
         self.fields["own_hours"].help_text = _usual_hours(Policy.load())
@@ -132,7 +135,7 @@ class CampaignForm(forms.Form):
 
     def clean(self) -> None:
         cleaned = self.cleaned_data
-        for name in (*TIMES, "link_url", "own_hours"):
+        for name in ("link_url", "own_hours"):
             try:
                 self._clean_option(name)
             except Refusal as refusal:
@@ -148,11 +151,7 @@ class CampaignForm(forms.Form):
     def _clean_option(self, name: str) -> None:
         cleaned = self.cleaned_data
         typed = cleaned.get(name)
-        if name in TIMES and typed == self.initial[name]:
-            cleaned[name] = getattr(self.campaign, name)  # The box shows no seconds.
-        elif name in TIMES:
-            cleaned[name] = parse_time(typed) if typed else None
-        elif name == "link_url":
+        if name == "link_url":
             cleaned.update(options.clean({name: typed}))
         elif typed:
             options.check_hours(cleaned.get("quiet_start"), cleaned.get("quiet_end"))
@@ -171,15 +170,10 @@ class CampaignForm(forms.Form):
 def _initial(campaign: Campaign) -> dict[str, Any]:
     plain = options.OPTIONS - {"number", "template", "tag", "segment", "params", "media", *TIMES}
     initial = {name: getattr(campaign, name) for name in plain}
-    initial |= {name: _typed(getattr(campaign, name)) for name in TIMES}
     if campaign.pk:
         audience = f"tag:{campaign.tag_id}" if campaign.tag_id else f"segment:{campaign.segment_id}"
         initial |= {"audience": audience, "template": campaign.template_id}
     return {**initial, "number": campaign.number_id}
-
-
-def _typed(moment: datetime | None) -> str:
-    return f"{timezone.localtime(moment):%Y-%m-%dT%H:%M}" if moment else ""
 
 
 def _audiences() -> list[tuple[str, Any]]:

@@ -18,6 +18,7 @@ from pydantic import (
 
 from optouts import typed
 from optouts.common.refusals import Refusal
+from optouts.common.times import parse_time
 from optouts.standing import CLOCK_SKEW
 
 MOST_PEOPLE = 1000
@@ -32,16 +33,18 @@ class Incoming(BaseModel):
         return self.model_dump(exclude_unset=True)
 
 
-def _moment(text: object) -> datetime:
+def _moment(text: object, *, end_of_day: bool = False) -> datetime:
+    if not isinstance(text, str):
+        raise ValueError("Give an ISO 8601 time, as 2027-01-08T18:00:00+05:30.")
     try:
-        moment = datetime.fromisoformat(text.upper() if isinstance(text, str) else "")
-    except ValueError:
-        raise ValueError(
-            "Give an ISO 8601 time, as 2027-01-08T18:00:00+05:30. In a query, write + as %2B."
-        ) from None
-    if not 1970 <= moment.year <= 2200:
-        raise ValueError("Give a time between the years 1970 and 2200.")
-    return (moment if moment.tzinfo else timezone.make_aware(moment)).astimezone(UTC)
+        return parse_time(text, end_of_day=end_of_day)
+    except Refusal as refusal:
+        hint = " In a query, write + as %2B." if " " in text else ""
+        raise ValueError(f"{refusal}{hint}") from None
+
+
+def _end(text: object) -> datetime:
+    return _moment(text, end_of_day=True)
 
 
 def _not_in_the_future(moment: datetime) -> datetime:
@@ -62,6 +65,9 @@ def _plain(amount: Decimal) -> str:
 
 
 Moment = Annotated[datetime, BeforeValidator(_moment)]
+End = Annotated[
+    datetime, BeforeValidator(_end), Field(description="A date alone means the end of that day.")
+]
 Past = Annotated[Moment, AfterValidator(_not_in_the_future)]
 Address = Annotated[
     str,

@@ -10,7 +10,7 @@ from config.api.access import Key, actor
 from config.api.errors import ApiError, or_error
 from config.api.models import Scope
 from config.api.paging import Paging, cursor
-from config.api.values import Incoming, Moment, Name, Time
+from config.api.values import End, Incoming, Moment, Name, Time
 from deliveries import steering
 
 router = Router(tags=["Campaigns"], auth=Key(Scope.CAMPAIGNS))
@@ -31,7 +31,7 @@ class Options(Incoming):
     )
     link_url: str | None = Field(None, max_length=2000, description="Where `{link}` leads.")
     starts_at: Moment | None = None
-    offer_ends_at: Moment | None = None
+    offer_ends_at: End | None = None
     retry: bool | None = None
     max_retries: int | None = Field(None, ge=1, le=2)
     send_on_reply: bool | None = None

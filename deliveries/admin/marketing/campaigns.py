@@ -72,7 +72,7 @@ def campaign_page(request: HttpRequest, slug: str) -> HttpResponse:
         can_stop=has_work or (offer_is_on and not is_over),
         locked=is_over or not request.user.has_perm("campaigns.change_campaign"),
         everyone=Cohort(campaign=campaign),
-        offer_form=OfferForm.showing(campaign),
+        offer_form=OfferForm(campaign),
         message=None if is_refresh(request) else sample_message(campaign, now),
     )
 

@@ -75,7 +75,7 @@ def check(request: HttpRequest, slug: str) -> HttpResponse:
             "warnings": checks.warnings(campaign, now),
             "message": outlook.sample_message(campaign, now),
             "starts_later": bool(campaign.starts_at and campaign.starts_at > now),
-            "offer_form": OfferForm.showing(campaign),
+            "offer_form": OfferForm(campaign),
             "testers": TestRecipient.objects.all(),
         }
     return render_with_panel(request, "check", campaign.name, **context)

@@ -71,7 +71,7 @@ def switch(request: HttpRequest, campaign: Campaign, user: User) -> str:
 
 @control
 def change_offer(request: HttpRequest, campaign: Campaign, user: User) -> str:
-    form = OfferForm(request.POST, initial=OfferForm.showing(campaign).initial)
+    form = OfferForm(campaign, request.POST)
     if not form.is_valid():
         raise Refusal(" ".join(str(error) for errors in form.errors.values() for error in errors))
     if not form.has_changed():

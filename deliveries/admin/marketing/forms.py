@@ -1,10 +1,11 @@
 from datetime import date
-from typing import Any, Self
+from typing import Any
 
 from django import forms
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from campaigns.forms.times import CampaignTimeField
 from campaigns.models import Campaign, TestRecipient
 from contacts.engagement import Tier
 from deliveries.proof import rounds
@@ -33,24 +34,20 @@ class SearchForm(forms.Form):
 
 
 class OfferForm(forms.Form):
-    offer_ends_at = forms.DateTimeField(
-        widget=forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M"),
-        help_text="Nothing is sent after this. A later end plans the retries that then fit.",
-        error_messages=dict.fromkeys(
-            ("required", "invalid"), "Give a date and time for the offer's end."
-        ),
+    offer_ends_at = CampaignTimeField(
+        "offer_ends_at",
+        help_text="Nothing is sent after this. With no time, it is the end of that day."
+        " A later end plans the retries that then fit.",
+        error_messages={"required": "Give a date for the offer's end."},
     )
     max_retries = forms.TypedChoiceField(
         label="Retry each person", choices=[(1, "Once"), (2, "Up to twice")], coerce=int
     )
 
-    @classmethod
-    def showing(cls, campaign: Campaign) -> Self:
-        # To the minute, as the browser sends it back, so that an untouched end is no change.
-        end = campaign.offer_end(timezone.now()).replace(second=0, microsecond=0)
-        form = cls(initial={"offer_ends_at": end, "max_retries": campaign.max_retries})
-        form.fields["offer_ends_at"].label = f"Offer ends ({zone_name()})"
-        return form
+    def __init__(self, campaign: Campaign, data: Any = None) -> None:
+        super().__init__(data, initial={"max_retries": campaign.max_retries})
+        end = self.fields["offer_ends_at"]
+        end.initial, end.label = campaign.offer_end(timezone.now()), f"Offer ends ({zone_name()})"
 
 
 class TestForm(forms.Form):

@@ -153,7 +153,12 @@ def _add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--name")
     parser.add_argument("--param", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--start", dest="starts_at", metavar="TIME")
-    parser.add_argument("--offer-ends", dest="offer_ends_at", metavar="TIME")
+    parser.add_argument(
+        "--offer-ends",
+        dest="offer_ends_at",
+        metavar="TIME",
+        help="A date alone is the end of that day.",
+    )
     parser.add_argument("--retry", action=BooleanOptionalAction, help="Retry withheld messages.")
     parser.add_argument("--max-retries", type=int, metavar="N", help="1 or 2.")
     parser.add_argument(

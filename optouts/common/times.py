@@ -1,0 +1,50 @@
+"""Times as people type them, on a page, in a command or to the API."""
+
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta
+
+from django.utils import timezone
+
+from optouts.common.refusals import Refusal
+
+YEARS = range(1970, 2201)
+
+
+def parse_time(typed: str | date, *, end_of_day: bool = False, years: range = YEARS) -> datetime:
+    """ISO 8601. With no offset, it is in the workspace's time zone.
+
+    A date alone is the start of that day, or with `end_of_day` its last second.
+    """
+    value = _from_text(typed) if isinstance(typed, str) else typed
+    if value.year not in years:
+        raise Refusal(f"The year {value.year} cannot be meant. Check the date.")
+    if not isinstance(value, datetime):
+        return day_end(value) if end_of_day else day_start(value)
+    if value.tzinfo is None:
+        zone = timezone.get_default_timezone()
+        if zone.utcoffset(value.replace(fold=0)) != zone.utcoffset(value.replace(fold=1)):
+            raise Refusal(
+                f"{value:%Y-%m-%d %H:%M} comes twice or not at all in {zone}, as the clocks"
+                " change then. Choose another time, or add its offset from UTC."
+            )
+        value = value.replace(tzinfo=zone)
+    return value.astimezone(UTC)
+
+
+def day_start(day: date) -> datetime:
+    """Where the clocks skip midnight, this is the moment when they jump."""
+    return datetime.combine(day, time.min, timezone.get_default_timezone()).astimezone(UTC)
+
+
+def day_end(day: date) -> datetime:
+    return day_start(day + timedelta(days=1)) - timedelta(seconds=1)
+
+
+def _from_text(text: str) -> date:
+    for kind in (date, datetime):
+        with suppress(ValueError):
+            return kind.fromisoformat(text.strip().upper())
+    raise Refusal(
+        f"{text[:40]!r} is not a time. Write it as in ISO 8601:"
+        " 2027-01-08, 2027-01-08T18:00 or 2027-01-08T18:00+05:30."
+    )
