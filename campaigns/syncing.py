@@ -4,6 +4,7 @@ import logging
 from contextlib import closing
 from datetime import datetime, timedelta
 
+from django.db.models import F
 from django.utils import timezone
 
 from campaigns import catalogue
@@ -74,8 +75,9 @@ def record(
         country=phones.country(info.display_phone) if info.display_phone else "",
         status=info.status,
         quality=info.quality,
-        reported_rate=info.rate,
-        messaging_limit=info.messaging_limit,
+        # What the provider would not tell us stays as we last knew it.
+        reported_rate=info.rate or F("reported_rate"),
+        messaging_limit=info.messaging_limit if info.limit_known else F("messaging_limit"),
         synced_at=asked_at,
         sync_error="",
     )

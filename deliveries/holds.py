@@ -8,6 +8,8 @@ from datetime import datetime
 
 from campaigns.composer import Composer
 from campaigns.models import Campaign, Number, Policy
+from deliveries.models import Pace
+from optouts.templatetags.reprise import stamp
 
 DEAF = (
     "No webhook has come for the latest sends, so a STOP would go unheard. Sending carries on "
@@ -23,6 +25,17 @@ def number_hold(number: Number, now: datetime, policy: Policy | None = None) -> 
     if number.is_deaf(now):
         return DEAF
     return ""
+
+
+def back_off_on(number: Number, now: datetime) -> str:
+    """A wait that ends by itself. It is no pause, but a page should explain the standstill."""
+    pace = Pace.objects.filter(number=number, wait_until__gt=now).first()
+    if not (pace and pace.wait_until):
+        return ""
+    return (
+        "The provider has asked us to wait, or is out of reach. Sending carries on by itself on"
+        f" {stamp(pace.wait_until)}."
+    )
 
 
 def hold_on(campaign: Campaign, now: datetime, policy: Policy | None = None) -> str:

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -11,6 +12,7 @@ import requests
 import urllib3
 
 from whatsapp import phones, values
+from whatsapp.errors import kapso
 from whatsapp.results import (
     Accepted,
     NoAnswer,
@@ -20,7 +22,7 @@ from whatsapp.results import (
     Refused,
     Result,
 )
-from whatsapp.transport import NotConnected, is_loopback, open_session
+from whatsapp.transport import UPLOAD_SECONDS, NotConnected, is_loopback, open_session
 from whatsapp.values import Json
 
 API_URLS = {
@@ -31,8 +33,10 @@ CONNECT_SECONDS = 5
 READ_SECONDS = 20
 
 _BASIC_FIELDS = "display_phone_number,verified_name,quality_rating"
-_LIMIT_FIELDS = f"{_BASIC_FIELDS},status,throughput,whatsapp_business_manager_messaging_limit"
-_ALL_FIELDS = f"{_LIMIT_FIELDS},is_on_biz_app"
+_LIMIT_FIELD, _OLD_LIMIT_FIELD = "whatsapp_business_manager_messaging_limit", "messaging_limit_tier"
+_OPTIONAL_FIELDS = ("status", "throughput", "is_on_biz_app", _LIMIT_FIELD)
+# The API version lacks a field, or the token may not read it.
+_FIELD_REFUSED = {3, 10, 12, 100, *range(200, 300)}
 _TEMPLATE_FIELDS = (
     "id,name,language,category,status,components,parameter_format,quality_score,"
     "rejected_reason,message_send_ttl_seconds"
@@ -40,6 +44,9 @@ _TEMPLATE_FIELDS = (
 _MOST_TEMPLATE_PAGES = 1000
 # What a gateway means when it refuses without one of Meta's codes.
 _BARE_STATUSES = {401: 190, 403: 190, 429: 130429}
+# Code 100 with this subcode is about the id in the path, as code 33 is, and not about the message.
+_UNKNOWN_ID = 33
+_RETRY_AFTER = urllib3.Retry(retry_after_max=24 * 60 * 60)
 _PRINTABLE = re.compile(r"[!-~]+")
 _BAD_TOKEN = Refused(190, "The token is empty, or holds spaces or characters that no token has.")
 _encode = json.JSONEncoder(separators=(",", ":")).encode
@@ -128,18 +135,20 @@ class Client:
         except Exception as error:  # Whatever it was, the request may have arrived.
             return NoAnswer(f"The connection broke before an answer ({type(error).__name__}).")
         answer = _decode(response.data)
-        return _acceptance(response.status, answer) or self._failure(response.status, answer)
+        accepted = _acceptance(response.status, answer)
+        return accepted or self._failure(response.status, response.headers, answer)
 
     def number(self) -> NumberInfo:
-        answer = self._read_number(_ALL_FIELDS, _LIMIT_FIELDS, _BASIC_FIELDS)
-        limit = answer.get("whatsapp_business_manager_messaging_limit")
+        answer = self._read_number()
+        limit = answer.get(_LIMIT_FIELD) or answer.get(_OLD_LIMIT_FIELD)
         return NumberInfo(
             display_phone=phones.from_wa_id(values.identifier(answer.get("display_phone_number"))),
             name=values.identifier(answer.get("verified_name")),
             quality=values.text(answer.get("quality_rating"), 20).upper() or "UNKNOWN",
             rate=_rate(answer),
-            messaging_limit=values.messaging_limit(limit or answer.get("messaging_limit_tier")),
+            messaging_limit=values.messaging_limit(limit),
             status=values.text(answer.get("status"), 20).upper(),
+            limit_known=bool(limit),
         )
 
     def templates(self) -> Iterator[Json]:
@@ -170,6 +179,7 @@ class Client:
         answer = self._call(
             "POST",
             f"{self._number}/media",
+            read_seconds=UPLOAD_SECONDS,
             data={"messaging_product": "whatsapp", "type": content_type},
             files={"file": (values.text(filename), data, content_type)},
         )
@@ -177,16 +187,24 @@ class Client:
             return media_id
         raise ProviderError(None, "The provider took the file but gave no id for it.")
 
-    def _read_number(self, fields: str, *fewer: str) -> Json:
-        """Meta refuses the whole call over one field that this API version lacks."""
+    def _read_number(self) -> Json:
+        """Meta refuses the whole call over one field, so then each is asked for by itself."""
+        answer = self._read_fields(_BASIC_FIELDS, *_OPTIONAL_FIELDS)
+        if not answer:
+            answer = self._call("GET", self._number, params={"fields": _BASIC_FIELDS})
+            for name in _OPTIONAL_FIELDS:
+                answer |= self._read_fields(name)
+        return answer if answer.get(_LIMIT_FIELD) else answer | self._read_fields(_OLD_LIMIT_FIELD)
+
+    def _read_fields(self, *names: str) -> Json:
         try:
-            return self._call("GET", self._number, params={"fields": fields})
+            return self._call("GET", self._number, params={"fields": ",".join(names)})
         except ProviderError as error:
-            if error.code == 100 and fewer:
-                return self._read_number(*fewer)
+            if error.code in _FIELD_REFUSED:
+                return {}
             raise
 
-    def _call(self, method: str, path: str, **options: Any) -> Json:
+    def _call(self, method: str, path: str, read_seconds: float = 0, **options: Any) -> Json:
         if self._obstacle:
             raise _as_error(self._obstacle)
         try:
@@ -194,7 +212,7 @@ class Client:
                 method,
                 f"{self._url}/{path}",
                 headers=self._headers,
-                timeout=(CONNECT_SECONDS, self._timeout.read_timeout),
+                timeout=(CONNECT_SECONDS, read_seconds or self._timeout.read_timeout),
                 allow_redirects=False,
                 **options,
             )
@@ -206,23 +224,29 @@ class Client:
         answer = _decode(response.content)
         if 200 <= response.status_code < 300 and answer and not answer.get("error"):
             return answer
-        raise _as_error(self._failure(response.status_code, answer))
+        raise _as_error(self._failure(response.status_code, response.headers, answer))
 
-    def _failure(self, status: int, answer: Json) -> Refused | NoAnswer:
+    def _failure(self, status: int, headers: Mapping[str, str], answer: Json) -> Refused | NoAnswer:
         said = answer.get("error") or answer.get("errors") or answer.get("message")
         error = {"message": said} if isinstance(said, str) else values.first(said)
         detail = self._without_token(values.error_detail(error))
         code = values.error_code(error.get("code"))
+        if code == 100 and values.integer(error.get("error_subcode")) == _UNKNOWN_ID:
+            code = _UNKNOWN_ID
         # Some gateways repeat the HTTP status as the code, which says nothing of the message.
         if code is not None and code != status:
-            return Refused(code, detail, values.identifier(error.get("fbtrace_id")))
+            trace_id = values.identifier(error.get("fbtrace_id"))
+            return Refused(code, detail, trace_id, _retry_after(headers))
         if status < 300:
             return NoAnswer(f"The provider answered HTTP {status}, but not as the Cloud API does.")
         detail = f"The provider answered HTTP {status}. {detail}".strip()
         # 303 See Other is how a server says that it has carried out a POST.
         if status >= 500 or status == 303:
             return NoAnswer(detail)
-        return Refused(_BARE_STATUSES.get(status), detail)
+        code = _BARE_STATUSES.get(status)
+        if code is None and self.account.provider == "kapso":
+            code = kapso.code_of(status, values.text(answer.get("code")), detail)
+        return Refused(code, detail, retry_after=_retry_after(headers))
 
     def _unreachable(self, error: NotConnected) -> str:
         return f"Could not connect to {urlsplit(self._url).netloc}: {error}."
@@ -234,6 +258,13 @@ class Client:
 
 def _as_error(failure: Refused | NotSent | NoAnswer) -> ProviderError:
     return ProviderError(failure.code if isinstance(failure, Refused) else None, failure.detail)
+
+
+def _retry_after(headers: Mapping[str, str]) -> timedelta | None:
+    try:
+        return timedelta(seconds=_RETRY_AFTER.parse_retry_after(headers.get("Retry-After", "")))
+    except (urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
+        return None
 
 
 def _decode(data: bytes) -> Json:
@@ -257,8 +288,10 @@ def _acceptance(status: int, answer: Json) -> Accepted | None:
     )
 
 
-def _rate(number: Json) -> int:
+def _rate(number: Json) -> int | None:
     if number.get("is_on_biz_app") is True:
         return 20
     level = values.text(values.mapping(number.get("throughput")).get("level")).upper()
+    if not level:
+        return None
     return 1000 if level.startswith("HIGH") else 80

@@ -1,6 +1,7 @@
 """What the provider can answer."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +21,7 @@ class Refused:
     code: int | None
     detail: str = ""
     trace_id: str = ""
+    retry_after: timedelta | None = None  # How long the provider asked us to stay away.
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,9 +46,10 @@ class NumberInfo:
     display_phone: str  # E.164, or "" if the provider gave none.
     name: str
     quality: str
-    rate: int  # Messages a second.
+    rate: int | None  # Messages a second; None if the provider did not say.
     messaging_limit: int | None  # People a day; None is unlimited.
     status: str
+    limit_known: bool = True
 
 
 class ProviderError(Exception):

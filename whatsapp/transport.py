@@ -9,6 +9,7 @@ from http.client import HTTPException
 from pathlib import Path
 from typing import Any, cast
 from urllib.parse import urlsplit
+from urllib.request import getproxies_environment
 
 import requests
 from requests.adapters import HTTPAdapter
@@ -20,6 +21,9 @@ POOL_SIZE = 400
 # A send on a connection that the far end has forgotten gets no answer and becomes `unknown`,
 # so an idle connection is dropped before servers and firewalls usually drop theirs.
 IDLE_SECONDS = 30
+# An upload may take as long as it needs, but not stand still for longer than this.
+UPLOAD_SECONDS = 60
+_BLOCK = 64 * 1024
 
 
 class NotConnected(Exception):
@@ -46,7 +50,12 @@ class _Connection(HTTPConnection):
             super().request(*args, **kwargs)
         finally:
             self._unsent = None
-        self.send(b"".join(pieces))
+        data = memoryview(b"".join(pieces))
+        self.send(data[:_BLOCK])
+        for start in range(_BLOCK, len(data), _BLOCK):
+            # urllib3 would allow the whole body only the time that it allows for connecting.
+            self.sock.settimeout(UPLOAD_SECONDS)
+            self.send(data[start : start + _BLOCK])
 
     def send(self, data: Any) -> None:
         if self._unsent is None:
@@ -84,7 +93,8 @@ def open_session(url: str) -> tuple[requests.Session, HTTPConnectionPool]:
     """A session for the address, and the pool beneath it. The environment is read once, here."""
     session = requests.Session()
     session.trust_env = False
-    if not is_loopback(urlsplit(url).hostname or ""):
+    # With none in the environment, Python asks macOS for its own, which crashes a forked process.
+    if getproxies_environment() and not is_loopback(urlsplit(url).hostname or ""):
         session.proxies = requests.utils.get_environ_proxies(url)
     adapter = _Adapter(pool_maxsize=POOL_SIZE, max_retries=0)
     session.mount("https://", adapter)

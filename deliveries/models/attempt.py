@@ -112,6 +112,7 @@ class Attempt(models.Model):
             self.free,
             self.unanswered,
             not_sent=self.state == State.NOT_SENT,
+            deferred=self.state == State.THROTTLED,
         )
 
     @news.setter

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from deliveries.rules.outcomes import State
-from whatsapp.errors import Action, explain
+from whatsapp.errors import Action, Meaning, explain
 
 _STATES = {
     Action.OPT_OUT: State.OPTED_OUT,
@@ -45,6 +45,7 @@ class News:
     free: bool = False
     unanswered: bool = False
     not_sent: bool = False
+    deferred: bool = False  # The refusal said when to try again.
 
 
 def from_status(
@@ -85,6 +86,7 @@ def merge(a: News, b: News, *, legacy: bool = False) -> News:
         free=a.free or b.free,
         unanswered=a.unanswered or b.unanswered,
         not_sent=a.not_sent or b.not_sent,
+        deferred=a.deferred or b.deferred,
     )
 
 
@@ -92,12 +94,17 @@ def state_of(news: News, *, legacy: bool = False) -> State:
     if news.delivered_at:
         return State.DELIVERED
     if news.failure:
-        return _STATES[explain(news.failure.code, legacy=legacy, after_hold=news.held).action]
+        return _STATES[meaning_of(news, legacy=legacy).action]
     if news.accepted_at:
         return State.ACCEPTED
     if news.not_sent:
         return State.NOT_SENT
     return State.UNKNOWN if news.unanswered else State.SENDING
+
+
+def meaning_of(news: News, *, legacy: bool = False) -> Meaning:
+    code = news.failure.code if news.failure else None
+    return explain(code, legacy=legacy, after_hold=news.held, deferred=news.deferred)
 
 
 def _precedence(failure: Failure, legacy: bool) -> tuple[int, int, datetime, str, str]:

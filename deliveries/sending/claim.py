@@ -15,11 +15,11 @@ from campaigns.models import Campaign, Number, Policy
 from campaigns.numbers import pause
 from deliveries import holds
 from deliveries.models import Attempt, Delivery, Pace, Webhook
+from deliveries.rules.brake import ERROR_RUN
 from deliveries.rules.outcomes import State
 from deliveries.sending import direct, pace
 from deliveries.sending.allowance import Tally
 from deliveries.sending.batch import Batch
-from deliveries.sending.faults import ERROR_RUN
 from deliveries.sending.pace import Slots
 from deliveries.sending.threads import Senders
 from deliveries.sending.turn import Turn

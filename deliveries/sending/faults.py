@@ -3,23 +3,29 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from django.db.models import Exists, OuterRef
+
 from campaigns import lifecycle, numbers
 from campaigns.models import Campaign, Number
 from deliveries.models import Attempt
+from deliveries.rules import brake
+from deliveries.rules.outcomes import State
+from deliveries.rules.statuses import meaning_of
 from deliveries.sending import pace
-from whatsapp.errors import Action, Meaning, explain
+from whatsapp.errors import Action, Meaning
 
-ERROR_RUN = 10
+# How many attempts on each side of a refusal are searched for a run.
+NEIGHBOURS = 100
 
 
 def respond(failed: Sequence[Attempt], by_id: dict[int, Number], now: datetime) -> None:
     # A batch often fails all alike, and its latest attempt speaks for the rest.
     latest = {
-        (attempt.number_id, attempt.campaign_id, attempt.error_code, attempt.held): attempt
-        for attempt in sorted(failed, key=lambda attempt: attempt.pk)
+        (a.number_id, a.campaign_id, a.error_code, a.held, a.state): a
+        for a in sorted(failed, key=lambda attempt: attempt.pk)
     }
     explained = [
-        (a, explain(a.error_code, legacy=by_id[a.number_id].legacy_limit_codes, after_hold=a.held))
+        (a, meaning_of(a.news, legacy=by_id[a.number_id].legacy_limit_codes))
         for a in sorted(latest.values(), key=lambda attempt: attempt.number_id)
     ]
     # Paces are locked before numbers and campaigns, as a claim does.
@@ -33,7 +39,7 @@ def respond(failed: Sequence[Attempt], by_id: dict[int, Number], now: datetime) 
             number = by_id[attempt.number_id]
             if _is_news(attempt, number.resumed_at):
                 numbers.pause(number, _in_words(meaning), attempt.error_code)
-        elif meaning.action in (Action.PAUSE_CAMPAIGN, Action.BAD_REQUEST) and attempt.campaign:
+        elif meaning.action in (Action.PAUSE_CAMPAIGN, *brake.COUNTED) and attempt.campaign:
             _pause_campaign(attempt.campaign, attempt, meaning)
 
 
@@ -47,23 +53,33 @@ def _pause_campaign(campaign: Campaign, attempt: Attempt, meaning: Meaning) -> N
         return
     if meaning.action is Action.PAUSE_CAMPAIGN:
         lifecycle.pause_for(campaign, _in_words(meaning), attempt.error_code)
-    elif _ends_a_run(campaign, attempt):
-        reason = f"{ERROR_RUN} sends in a row were refused alike. {_in_words(meaning)}"
-        lifecycle.pause_for(campaign, reason, attempt.error_code)
+    elif brake.has_error_run(_sends_around(campaign, attempt)):
+        lifecycle.pause_for(campaign, _run_in_words(attempt, meaning), attempt.error_code)
 
 
-def _ends_a_run(campaign: Campaign, attempt: Attempt) -> bool:
-    # Answers come out of order, so the run may lie on either side of this attempt.
-    codes = campaign.attempts.values_list("error_code", "started_at")
-    before = codes.filter(pk__lte=attempt.pk).order_by("-pk")[:ERROR_RUN]
-    after = codes.filter(pk__gt=attempt.pk).order_by("pk")[:ERROR_RUN]
-    run = 0
-    for code, started_at in [*reversed(list(before)), *after]:
-        fresh = not campaign.resumed_at or started_at >= campaign.resumed_at
-        run = run + 1 if fresh and code == attempt.error_code else 0
-        if run == ERROR_RUN:
-            return True
-    return False
+def _sends_around(campaign: Campaign, attempt: Attempt) -> list[brake.Send]:
+    """Since the last resume. Answers come out of order, so a run may lie on either side."""
+    fresh = {"started_at__gte": campaign.resumed_at} if campaign.resumed_at else {}
+    tried = Attempt.objects.filter(delivery=OuterRef("delivery"), pk__lt=OuterRef("pk"), **fresh)
+    rows = campaign.attempts.values_list(
+        "started_at", "state", "error_code", Exists(tried.filter(state=State.GLITCH))
+    )
+    before = rows.filter(pk__lte=attempt.pk).order_by("-pk")[:NEIGHBOURS]
+    after = rows.filter(pk__gt=attempt.pk).order_by("pk")[:NEIGHBOURS]
+    return [
+        brake.Send(*send)
+        for started_at, *send in [*reversed(list(before)), *after]
+        if not campaign.resumed_at or started_at >= campaign.resumed_at
+    ]
+
+
+def _run_in_words(last: Attempt, meaning: Meaning) -> str:
+    advice = "See Meta's status page." if meaning.action is Action.TRY_AGAIN else meaning.advice
+    said = f" The last answer was: “{last.error_detail[:300]}”" if last.error_detail else ""
+    return (
+        f"{brake.ERROR_RUN} sends in a row were refused. {meaning.meaning} {advice} Resume the"
+        f" campaign when that is fixed: the rest are still queued.{said}"
+    )
 
 
 def _in_words(meaning: Meaning) -> str:

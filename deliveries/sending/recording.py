@@ -12,10 +12,11 @@ from campaigns.models import Number
 from deliveries.inbox import statuses
 from deliveries.models import Attempt, Run
 from deliveries.rules.outcomes import State
-from deliveries.rules.statuses import Failure, News
+from deliveries.rules.statuses import Failure, News, meaning_of
 from deliveries.sending import pace
 from deliveries.sending.jobs import Answer, Ref
 from deliveries.settling.attempts import Report, settle
+from whatsapp.errors import Action
 from whatsapp.results import Accepted, NoAnswer, NotSent, Refused
 
 # Well past the longest that a request can take.
@@ -26,6 +27,7 @@ LEASE = timedelta(seconds=90)
 def record(answers: Sequence[Answer], now: datetime) -> None:
     sends = settle([report for one in answers for report in _reports(one, now)], now)
     _note_on_numbers(sends, now)
+    _wait_as_asked(answers, sends, now)
     if taken := [send for send in sends if send.message_id]:
         _note_proven({send.campaign_id for send in taken}, now)
         statuses.adopt_strays(now, [send.message_id for send in taken])
@@ -49,12 +51,28 @@ def _reports(answer: Answer, now: datetime) -> list[Report]:
                 reports.append(Report(answer.ref, news, accepted.user_id))
             return reports
         case Refused() as refused:
-            news = News(failure=Failure(now, refused.code, refused.detail, refused.trace_id))
+            failure = Failure(now, refused.code, refused.detail, refused.trace_id)
+            news = News(failure=failure, deferred=refused.retry_after is not None)
         case NotSent():
             news = News(not_sent=True)
         case NoAnswer():
             news = News(unanswered=True)
     return [Report(answer.ref, news)]
+
+
+def _wait_as_asked(answers: Sequence[Answer], sends: Sequence[Attempt], now: datetime) -> None:
+    """Retry-After holds the whole number, unless the refusal was of one message only."""
+    asked = {
+        a.ref.attempt_id: a.result.retry_after for a in answers if isinstance(a.result, Refused)
+    }
+    waits = {
+        (send.number_id, wait)
+        for send in sends
+        if (wait := asked.get(send.pk))
+        and meaning_of(send.news).action in (Action.THROTTLE, Action.BACK_OFF)
+    }
+    for number_id, wait in sorted(waits):
+        pace.back_off(number_id, now + wait)
 
 
 def _note_proven(campaign_ids: Collection[int | None], now: datetime) -> None:
@@ -77,7 +95,8 @@ def _note_on_numbers(sends: Sequence[Attempt], now: datetime) -> None:
             pace.note_unanswered(number_id, len(silent), max(a.started_at for a in silent), now)
         else:
             pace.note_answered(number_id)
-        if unheard := [a.started_at for a in attempts if a.state == State.ACCEPTED]:
+        # No webhook is owed for a message that Meta holds for pacing.
+        if unheard := [a.started_at for a in attempts if a.state == State.ACCEPTED and not a.held]:
             since_last_webhook = Q(heard_at=None) | Q(heard_at__lt=min(unheard))
             Number.objects.filter(since_last_webhook, pk=number_id).update(
                 unheard=F("unheard") + len(unheard),

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from deliveries.models import Attempt, Delivery, Reply
 from deliveries.rules.outcomes import Kind, Outcome, Reason, State
+from deliveries.rules.statuses import meaning_of
 from deliveries.support.lookup import Subject
 from optouts import ledger
 from optouts.models import ConsentEvent
-from whatsapp import errors
 
 # The kit's colour for each state that has none under its own name.
 _TONES: dict[str, str] = {
@@ -78,8 +78,7 @@ def trouble_of(attempt: Attempt) -> str:
         return ""
     if attempt.delivered_at:
         return "WhatsApp also reported a failure, but it arrived on at least one of their devices."
-    legacy = attempt.number.legacy_limit_codes
-    return errors.explain(attempt.error_code, legacy=legacy, after_hold=attempt.held).meaning
+    return meaning_of(attempt.news, legacy=attempt.number.legacy_limit_codes).meaning
 
 
 def _of_delivery(delivery: Delivery, now: datetime) -> Iterator[Entry]:

@@ -202,3 +202,15 @@ def test_a_kapso_number_is_told_to_set_its_plans_rate(sandbox, connect):
 
     assert "your Kapso plan" in connect()
     assert "your Kapso plan" not in connect("--rate", "8")
+
+
+def test_a_limit_and_a_rate_that_the_provider_will_not_tell_stay_as_they_were(sandbox):
+    sandbox.number.tier = "TIER_2K"
+    number = sandbox.connect()
+    sandbox.number.refused_fields = [
+        *("whatsapp_business_manager_messaging_limit", "messaging_limit_tier", "throughput")
+    ]
+    sandbox.number.quality = "YELLOW"
+    syncing.sync(number)
+    number.refresh_from_db()
+    assert (number.messaging_limit, number.rate, number.quality) == (2000, 1000, "YELLOW")

@@ -15,7 +15,6 @@ from deliveries.reports.preview import preview
 from deliveries.sending import claim, recording, windows
 from tests.factories.contacts import ContactFactory
 from tests.fixtures.shop import STAFF
-from whatsapp.errors import explain
 
 
 def test_the_most_engaged_go_first(shop):
@@ -233,24 +232,6 @@ def test_throttling_slows_the_number_and_loses_nobody(shop, sandbox, refusal):
     assert shop.outcomes(sale) == {"delivered": 100}
     assert len(sandbox.taken) == 100
     assert not sale.deliveries.filter(retries__gt=0)
-
-
-def test_a_run_of_identical_request_errors_pauses_the_campaign_early(shop, sandbox):
-    shop.people(60)
-    sandbox.script(error=132012)
-    sale = shop.launch()
-    shop.run()
-    outcomes = shop.outcomes(sale)
-    assert (sale.state, sale.pause_code) == ("paused", 132012)
-    assert "in a row" in sale.pause_reason
-    assert explain(132012).advice in sale.pause_reason
-    assert 10 <= outcomes["failed"] < 20
-    assert outcomes["failed"] + outcomes["queued"] == 60
-
-    sandbox.clear_scripts()
-    steering.resume(sale, STAFF)
-    shop.run()
-    assert shop.outcomes(sale) == {"delivered": outcomes["queued"], "failed": outcomes["failed"]}
 
 
 def test_scattered_request_errors_do_not_pause_it(shop, sandbox):

@@ -1,7 +1,9 @@
 import json
+import os
 import socket
 import ssl
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
@@ -276,9 +278,34 @@ def test_a_numbers_rate_and_limit_are_read(sandbox, rate, tier, limit):
     assert info == NumberInfo("+918000000001", "Sandbox Shop", "GREEN", rate, limit, "CONNECTED")
 
 
-def test_an_api_version_that_lacks_a_field_still_gives_the_number(provider):
-    client = provider.connect((400, {"error": {"code": 100}}), (200, {"verified_name": "Shop"}))
-    assert client.number() == NumberInfo("", "Shop", "UNKNOWN", 80, None, "")
+def test_a_refused_field_costs_only_itself_and_the_older_limit_stands_in(sandbox):
+    sandbox.number.rate, sandbox.number.tier = 20, "TIER_1K"
+    sandbox.number.refused_fields = ["status", "whatsapp_business_manager_messaging_limit"]
+    with client_of(sandbox) as client:
+        assert client.number() == NumberInfo("+918000000001", "Sandbox Shop", "GREEN", 20, 1000, "")
+
+
+def test_an_upload_may_stall_for_longer_than_connecting_may_take(provider, monkeypatch):
+    def answer_late(handler):
+        time.sleep(0.5)
+        handler.answer()
+
+    monkeypatch.setattr(Canned, "do_POST", answer_late)
+    monkeypatch.setattr("whatsapp.client.CONNECT_SECONDS", 0.2)
+    client = provider.connect((200, {"id": "7"}))
+    assert client.upload_media("list.pdf", "application/pdf", bytes(30 * 2**20)) == "7"
+
+
+def test_the_system_is_never_asked_for_its_proxies(provider, monkeypatch):
+    def crash(*arguments):
+        raise AssertionError("On macOS this ends a forked process.")
+
+    monkeypatch.setattr(transport, "is_loopback", lambda host: False)
+    monkeypatch.setattr("requests.utils.getproxies", crash)
+    monkeypatch.setattr("requests.utils.proxy_bypass", crash)
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    assert provider.connect().send(BODY) == Accepted("wamid.1")
 
 
 def test_three_hundred_templates_come_in_three_pages(sandbox):

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from whatsapp.errors import TABLE, Action, Owner, explain
-from whatsapp.errors.table import DROPPED_AFTER_HOLD, UNLISTED
+from whatsapp.errors.table import DROPPED_AFTER_HOLD, LOCKED_FOR_NOW, NO_CODE, UNLISTED
 
 PAGE = Path(__file__).parents[2] / "docs" / "error-codes.md"
 
@@ -19,10 +19,10 @@ PAGE = Path(__file__).parents[2] / "docs" / "error-codes.md"
         ([2, 4, 80007, 131016, 131057], Action.BACK_OFF),
         ([131056, 134101], Action.WAIT),
         ([1, 131000], Action.TRY_AGAIN),
-        ([100, 132012, 132018, 135000], Action.BAD_REQUEST),
+        ([100, 132012, 135000, 131047, 1026, 987654, None], Action.BAD_REQUEST),
         ([132000, 132001, 132015, 134102], Action.PAUSE_CAMPAIGN),
         ([0, 190, 200, 299, 368, 131042, 131048], Action.PAUSE_NUMBER),
-        ([131047, 1026, 987654, None], Action.FAIL),
+        ([130403, 131021], Action.FAIL),
     ],
 )
 def test_each_code_has_its_action(codes, action):
@@ -59,7 +59,11 @@ def documented_rows():
         (", ".join(map(str, codes)).replace(every_permission, "200 to 299"), meaning)
         for codes, meaning in TABLE
     ]
-    rows += [("135000, after a hold", DROPPED_AFTER_HOLD), ("Any other", UNLISTED)]
+    rows += [
+        ("135000, after a hold", DROPPED_AFTER_HOLD),
+        ("423, with `Retry-After`", LOCKED_FOR_NOW),
+    ]
+    rows += [("Any other", UNLISTED), ("None", NO_CODE)]
     return [f"| {codes} | {m.meaning} | {m.advice} | `{m.action}` |" for codes, m in rows]
 
 

@@ -10,7 +10,7 @@ class Action(StrEnum):
     OPT_OUT = "opt_out"
     EXPERIMENT = "experiment"
     UNDELIVERABLE = "undeliverable"
-    FAIL = "fail"
+    FAIL = "fail"  # For a cause that lies with this one person.
     BAD_REQUEST = "bad_request"  # Fail, and pause the campaign if it keeps happening.
     THROTTLE = "throttle"  # Slow the number and requeue.
     BACK_OFF = "back_off"  # The number waits; requeue.

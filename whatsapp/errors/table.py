@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+from whatsapp.errors import kapso
 from whatsapp.errors.meanings import Action, Meaning, Owner
 
 LEGACY_LIMIT_CODES = (1026, 131026)
@@ -11,7 +12,18 @@ LEGACY_LIMIT_CODES = (1026, 131026)
 UNLISTED = Meaning(
     "WhatsApp refused the message for a reason that Reprise does not know.",
     "Read WhatsApp's own words beside the code. Resend it once the cause is fixed.",
-    Action.FAIL, Owner.ACCOUNT)
+    Action.BAD_REQUEST, Owner.ACCOUNT)
+
+NO_CODE = Meaning(
+    "The provider refused the message and gave no error code.",
+    "Read the provider's own words. If they are HTTP 404 or a redirect, check the number's API "
+    "address.",
+    Action.BAD_REQUEST, Owner.ACCOUNT)
+
+LOCKED_FOR_NOW = Meaning(
+    "Kapso is reviewing the project, and said when to try again.",
+    "Nothing to do: the number waits until then and carries on.",
+    Action.BACK_OFF, Owner.RETRY, timedelta(seconds=1))
 
 DROPPED_AFTER_HOLD = Meaning(
     "Meta held the message, then dropped it while it reviews the business portfolio.",
@@ -52,7 +64,7 @@ TABLE: Sequence[tuple[Sequence[int], Meaning]] = (
     ([131047], Meaning(
         "More than 24 hours have passed since the person last wrote.",
         "Send a template instead of free text.",
-        Action.FAIL, Owner.PERSON)),
+        Action.BAD_REQUEST, Owner.PERSON)),
     ([130497], Meaning(
         "Your account may not message people in this country.",
         "Take that country out of the audience, or ask Meta about the restriction.",
@@ -60,7 +72,7 @@ TABLE: Sequence[tuple[Sequence[int], Meaning]] = (
     ([131030], Meaning(
         "This is a test number, and the recipient is not on its list.",
         "Add the recipient in Meta's app dashboard, or connect a real number.",
-        Action.FAIL, Owner.ACCOUNT)),
+        Action.BAD_REQUEST, Owner.ACCOUNT)),
     ([131062], Meaning(
         "This kind of message needs a phone number, and only a user id is known.",
         "Ask the person for their phone number.",
@@ -189,7 +201,12 @@ TABLE: Sequence[tuple[Sequence[int], Meaning]] = (
         "The access token lacks a permission.",
         "Connect the number again with a token that may send messages for this account.",
         Action.PAUSE_NUMBER, Owner.ACCOUNT, credentials=True)),
-    ([33, 131045, 133010], Meaning(
+    ([33], Meaning(
+        "Meta has no number or account with this ID, or hides it from this token.",
+        "Check both IDs in WhatsApp Manager, and connect the number again with a token that may "
+        "use them.",
+        Action.PAUSE_NUMBER, Owner.ACCOUNT, credentials=True)),
+    ([131045, 133010], Meaning(
         "The sending number was deleted, or is not registered with the Cloud API.",
         "Register it in WhatsApp Manager, then resume the number.",
         Action.PAUSE_NUMBER, Owner.ACCOUNT)),
@@ -201,5 +218,20 @@ TABLE: Sequence[tuple[Sequence[int], Meaning]] = (
         "The sending number's registration or two-step PIN needs attention.",
         "Finish registering it in WhatsApp Manager, then resume the number.",
         Action.PAUSE_NUMBER, Owner.ACCOUNT)),
+
+    # Kapso's own, under their HTTP status
+    ([kapso.NO_CREDIT], Meaning(
+        "The Kapso project has run out of credit, or its plan does not cover this.",
+        "Add credit or change the plan in Kapso's dashboard, then resume the number.",
+        Action.PAUSE_NUMBER, Owner.ACCOUNT)),
+    ([kapso.UNDER_REVIEW], Meaning(
+        "Kapso has locked the project while it reviews it.",
+        "Ask Kapso's support about the review. Resume the number when it ends.",
+        Action.PAUSE_NUMBER, Owner.ACCOUNT)),
+    ([kapso.NOT_OUR_THREAD], Meaning(
+        "Kapso says that another app is in charge of this conversation.",
+        "Answer from that app, or send a template. If templates are refused too, check the "
+        "number's conversation routing.",
+        Action.BAD_REQUEST, Owner.ACCOUNT)),
 )
 # fmt: on

@@ -85,7 +85,7 @@ class Graph:
         number = self._authorised(call, owner, account=edge == "message_templates")
         match call.method, edge:
             case "GET", "":
-                return number.describe()
+                return number.describe(dict(parse_qsl(query)).get("fields", ""))
             case "GET", "message_templates":
                 url = f"http://{call.headers.get('host')}{call.target.partition('?')[0]}"
                 return self._world.library.page(owner, dict(parse_qsl(query)), url)
@@ -109,18 +109,20 @@ class Graph:
         for number in holders:
             if owner == (number.account_id if account else number.phone_number_id):
                 return number
-        raise Rejection(100, f"The object with id {owner} does not exist, or is not yours.")
+        raise Rejection(100, f"The object with id {owner} does not exist, or is not yours.", 33)
 
     def _answer(self, result: Json, script: Script, request: Request | None) -> Answer:
         if script.error is not None:
-            answer = Rejection(script.error).answer(script.status)
+            answer = Rejection(script.error, subcode=script.subcode).answer(script.status)
         elif script.html:
             answer = Answer(script.status or 502, _HTML, "text/html")
         elif script.status:
-            answer = Answer.of({"error": SIMULATED}, script.status)
+            named = {"code": script.named} if script.named else {}
+            answer = Answer.of({"error": script.says or SIMULATED, **named}, script.status)
         else:
             answer = Answer.of(result)
         answer.delay = self.latency + script.delay
+        answer.retry_after = script.retry_after
         answer.reset = script.reset
         if script is not UNSCRIPTED and (script.early or script.call or script.hang):
             answer.first = partial(self._interlude, script, request, self.releases)

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Literal
 
+from whatsapp.sandbox.rejections import require
 from whatsapp.values import Json
 
 
@@ -30,14 +31,15 @@ class BusinessNumber:
     tier: str = "TIER_UNLIMITED"
     rate: int = 1000  # Reported as Meta's levels: 20, 80 or 1,000.
     enforce_rate: bool = False
+    refused_fields: list[str] = field(default_factory=list)  # As another API version would.
     marketing_api_only: bool = False  # `/messages` then refuses marketing with 131063.
     onboarded: bool = True  # For the Marketing Messages API.
 
     _spent: float = field(default=0, init=False, repr=False)
     _spent_at: float = field(default=0, init=False, repr=False)
 
-    def describe(self) -> Json:
-        return {
+    def describe(self, fields: str = "") -> Json:
+        known = {
             "id": self.phone_number_id,
             "display_phone_number": f"{self.display_phone[:3]} {self.display_phone[3:]}",
             "verified_name": self.name,
@@ -46,7 +48,12 @@ class BusinessNumber:
             "throughput": {"level": "HIGH" if self.rate >= 1000 else "STANDARD"},
             "is_on_biz_app": self.rate <= 20,
             "whatsapp_business_manager_messaging_limit": self.tier,
+            "messaging_limit_tier": self.tier,
         }
+        asked = ["id", *fields.split(",")] if fields else list(known)
+        for name in asked:
+            require(name in known and name not in self.refused_fields, 100, f"No field {name}.")
+        return {name: known[name] for name in asked}
 
     def admits_another(self) -> bool:
         """A leaky bucket that holds one second of sends. It runs on real time, not the clock."""

@@ -13,10 +13,11 @@ SIMULATED = "Simulated by the sandbox."
 
 
 class Rejection(Exception):
-    def __init__(self, code: int, details: str = SIMULATED) -> None:
+    def __init__(self, code: int, details: str = SIMULATED, subcode: int | None = None) -> None:
         super().__init__(code, details)
         self.code = code
         self.details = details
+        self.subcode = subcode
 
     def answer(self, status: int | None = None) -> Answer:
         error = {
@@ -26,6 +27,8 @@ class Rejection(Exception):
             "error_data": {"messaging_product": "whatsapp", "details": self.details},
             "fbtrace_id": "Asandbox",
         }
+        if self.subcode:
+            error["error_subcode"] = self.subcode
         return Answer.of({"error": error}, status or _HTTP_STATUSES.get(self.code, 400))
 
 

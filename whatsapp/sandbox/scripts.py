@@ -20,6 +20,10 @@ class Script:
     # The answer.
     error: int | None = None  # Refuse with this code of Meta's.
     status: int | None = None  # The HTTP status; with no `error`, its body has no code.
+    subcode: int | None = None
+    says: str = ""  # With `status`, the words of a refusal in Kapso's own shape.
+    named: str = ""  # And its `code`, such as insufficient_credits.
+    retry_after: int | None = None  # Seconds.
     html: bool = False
     reset: bool = False
     hang: bool = False  # Until `Sandbox.release()`.

@@ -29,6 +29,7 @@ class Answer:
     body: bytes
     content_type: str = "application/json"
     delay: float = 0
+    retry_after: int | None = None
     reset: bool = False  # Drop the connection instead.
     first: Callable[[], Awaitable[None]] | None = None  # Awaited before anything is written.
 
@@ -109,8 +110,9 @@ class Connection(asyncio.Protocol):
             raw.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
             self.transport.abort()
             return
+        wait = "" if answer.retry_after is None else f"Retry-After: {answer.retry_after}\r\n"
         head = (
-            f"HTTP/1.1 {answer.status} {responses.get(answer.status, 'Unknown')}\r\n"
+            f"HTTP/1.1 {answer.status} {responses.get(answer.status, 'Unknown')}\r\n{wait}"
             f"Content-Type: {answer.content_type}\r\nContent-Length: {len(answer.body)}\r\n\r\n"
         )
         self.transport.write(head.encode() + answer.body)
