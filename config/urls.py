@@ -2,6 +2,8 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
+import contacts.urls
+import optouts.urls
 from config import health
 
 urlpatterns = [
@@ -15,8 +17,10 @@ urlpatterns = [
     path("admin/", include("deliveries.admin.marketing.urls")),
     path("admin/", include("campaigns.urls")),
     path("admin/support/", include("deliveries.admin.support.urls")),
-    path("admin/", include("optouts.urls")),
-    path("admin/", include("contacts.urls")),
+    path(
+        "admin/", include(([*optouts.urls.urlpatterns, *contacts.urls.optout_patterns], "optouts"))
+    ),
+    path("admin/", include(contacts.urls)),
     # The admin's own patterns end in a catch-all, so they come last.
     path("admin/", admin.site.urls),
 ]

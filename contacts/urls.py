@@ -1,6 +1,6 @@
 from django.urls import path
 
-from contacts.admin import editing, listing, segments
+from contacts.admin import consent, editing, listing, segments
 
 app_name = "contacts"
 urlpatterns = [
@@ -17,4 +17,9 @@ urlpatterns = [
     path("segments/<int:pk>/preview/", segments.preview, name="preview"),
     path("segments/<int:pk>/count/", segments.count, name="segment_count"),
     path("segments/<int:pk>/delete/", segments.delete, name="delete_segment"),
+]
+# Among the opt-out pages, and mounted with them. They are here since they look among contacts.
+optout_patterns = [
+    path("optouts/add/", consent.opt_out, name="add"),
+    path("optouts/proof/", consent.show_proof, name="proof"),
 ]

@@ -5,10 +5,8 @@ from optouts.admin import optouts, records, reviews, rules
 app_name = "optouts"
 urlpatterns = [
     path("optouts/", optouts.index, name="list"),
-    path("optouts/add/", optouts.add, name="add"),
     path("optouts/import/", optouts.import_list, name="import"),
     path("optouts/export/", optouts.export, name="export"),
-    path("optouts/proof/", records.person, name="proof"),
     path("optouts/ledger/", records.ledger, name="ledger"),
     path("optouts/reviews/", reviews.index, name="reviews"),
     path("optouts/reviews/<int:pk>/", reviews.decide, name="decide"),

@@ -1,14 +1,15 @@
 """The sending policy's form, and those of its two lists."""
 
 from django import forms
-from django.conf import settings
 from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
 
 from campaigns.forms.campaign import clock_input
 from campaigns.models import Policy, Price, TestRecipient
 from campaigns.options import check_hours
+from contacts import lookup
+from optouts.admin.forms import as_field_error
 from optouts.common.refusals import Refusal
-from whatsapp import countries, phones
+from whatsapp import countries
 
 
 class PolicyForm(forms.ModelForm[Policy]):
@@ -92,7 +93,5 @@ class TestRecipientForm(forms.ModelForm[TestRecipient]):
         fields = ["name", "phone"]
 
     def clean_phone(self) -> str:
-        try:
-            return phones.parse(self.cleaned_data["phone"], settings.DEFAULT_REGION)
-        except phones.PhoneError as error:
-            raise forms.ValidationError(str(error)) from None
+        with as_field_error():
+            return lookup.read_number(self.cleaned_data["phone"], valid=True, infer_country=False)

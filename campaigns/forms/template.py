@@ -10,9 +10,11 @@ from campaigns.models import Number, Template
 from campaigns.models.template import DELETED
 from campaigns.options import WEB_ADDRESS
 from campaigns.versions import tracked_prefix
+from contacts import lookup
 from optouts import keywords
+from optouts.admin.forms import as_field_error
 from optouts.models import Action
-from whatsapp import phones, templates
+from whatsapp import templates
 from whatsapp.templates import MAX_LABEL, Json
 
 HOUR = 3600
@@ -137,10 +139,9 @@ class TemplateForm(forms.Form):
         return replies
 
     def clean_phone(self) -> str:
-        try:
-            return phones.parse(typed) if (typed := self.cleaned_data["phone"]) else ""
-        except phones.PhoneError as error:
-            raise forms.ValidationError(str(error)) from None
+        text = self.cleaned_data["phone"]
+        with as_field_error():
+            return lookup.read_number(text, valid=True, infer_country=False) if text else ""
 
     def clean_link_url(self) -> str:
         url: str = self.cleaned_data["link_url"]

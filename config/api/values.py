@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import partial
 from typing import Annotated, Any
 
 from django.utils import timezone
@@ -16,7 +17,7 @@ from pydantic import (
     WithJsonSchema,
 )
 
-from optouts import typed
+from contacts import lookup
 from optouts.common.refusals import Refusal
 from optouts.common.times import parse_time
 from optouts.standing import CLOCK_SKEW
@@ -43,19 +44,15 @@ def _moment(text: object, *, end_of_day: bool = False) -> datetime:
         raise ValueError(f"{refusal}{hint}") from None
 
 
-def _end(text: object) -> datetime:
-    return _moment(text, end_of_day=True)
-
-
 def _not_in_the_future(moment: datetime) -> datetime:
     if moment > timezone.now() + CLOCK_SKEW:
         raise ValueError("This time is still to come.")
     return moment
 
 
-def _address(text: str) -> str:
+def _address(text: str, *, infer_country: bool = True) -> str:
     try:
-        return typed.address(text)
+        return lookup.read_number(text, infer_country=infer_country)
     except Refusal as refusal:
         raise ValueError(str(refusal)) from None
 
@@ -66,18 +63,21 @@ def _plain(amount: Decimal) -> str:
 
 Moment = Annotated[datetime, BeforeValidator(_moment)]
 End = Annotated[
-    datetime, BeforeValidator(_end), Field(description="A date alone means the end of that day.")
+    datetime,
+    BeforeValidator(partial(_moment, end_of_day=True)),
+    Field(description="A date alone means the end of that day."),
 ]
 Past = Annotated[Moment, AfterValidator(_not_in_the_future)]
-Address = Annotated[
+_TypedAddress = Annotated[
     str,
     Field(
         max_length=140,
         examples=["+919000000001"],
         description="A phone in any usual form, or a business-scoped user id.",
     ),
-    AfterValidator(_address),
 ]
+Address = Annotated[_TypedAddress, AfterValidator(_address)]
+OptInAddress = Annotated[_TypedAddress, AfterValidator(partial(_address, infer_country=False))]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4096)]
 

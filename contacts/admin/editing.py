@@ -1,10 +1,9 @@
 """Adding one contact by hand, and correcting one."""
 
-from datetime import date, datetime, time
+from datetime import date, datetime
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -13,15 +12,16 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 
 from contacts import details, tagging
+from contacts.admin.number_form import NumberForm
 from contacts.engagement import tier
 from contacts.models import Contact
 from optouts import ledger, proof
 from optouts.admin.forms import as_field_error
 from optouts.common import audit
 from optouts.common.pages import page, render_page, staff
+from optouts.common.times import day_start
 from optouts.models import Kind, Source
 from spreadsheets.cells import join_list, split_list
-from whatsapp import phones
 
 OWN = ["name", "language", "time_zone"]
 FIELD = "field:"
@@ -29,7 +29,7 @@ NEW_FIELDS = ["new_field", "new_value"]
 CONSENT = ["origin", "wording", "agreed_on", "withdraw"]
 
 
-class ContactForm(forms.Form):
+class ContactForm(NumberForm):
     phone = forms.CharField(
         label="Phone number", widget=forms.TelInput, help_text="With its country code."
     )
@@ -81,10 +81,7 @@ class ContactForm(forms.Form):
         }
 
     def clean_phone(self) -> str:
-        try:
-            phone = phones.parse(self.cleaned_data["phone"], settings.DEFAULT_REGION)
-        except phones.PhoneError as error:
-            raise forms.ValidationError(str(error)) from None
+        phone = self.read_number(self.cleaned_data["phone"], valid=True, infer_country=False)
         if Contact.objects.filter(phone=phone).exists():
             raise forms.ValidationError(f"{phone} is already a contact.")
         return phone
@@ -95,7 +92,7 @@ class ContactForm(forms.Form):
             raise forms.ValidationError("Choose a day between 1990 and today.")
         if day == timezone.localdate():
             return timezone.now()
-        return timezone.make_aware(datetime.combine(day, time.min)) if day else None
+        return day_start(day) if day else None
 
     def clean(self) -> None:
         data = self.cleaned_data

@@ -1,16 +1,14 @@
 """Finds who is meant by whatever staff paste: a number in any form, a user id or a message id."""
 
 import re
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from django.conf import settings
 from django.db.models import Q, QuerySet
 
-from campaigns.models import Number
 from contacts.models import Contact
 from deliveries.models import Attempt, Delivery, Reply
-from optouts import aliases, ledger, typed
+from optouts import aliases
 from optouts.common.refusals import Refusal
 from optouts.text import storable
 from whatsapp import phones
@@ -46,21 +44,15 @@ class Subject:
     def replies(self) -> QuerySet[Reply]:
         return Reply.objects.filter(address__in=self.addresses)
 
-    @property
-    def is_known(self) -> bool:
-        return bool(self.contacts) or self.replies.exists() or ledger.history(self.address).exists()
 
-
-def find(text: str) -> Subject:
+def find(text: str, read_number: Callable[..., str]) -> Subject:
+    """`read_number` is the form's, which offers a choice where a number could be several people."""
     text = storable(text).strip()
     if text.startswith("wamid."):
         return at(_address_of_message(text))
     if link := CHAT_LINK.fullmatch(text):
         text = f"+{link[1]}"
-    readings = [at(address) for address in _readings(text)]
-    known = next((subject for subject in readings if subject.is_known), None)
-    # For a stranger we do not guess the country: an opt-out would block someone else.
-    return known or at(typed.address(text))
+    return at(read_number(text, also_known=_who_wrote))
 
 
 def at(address: str) -> Subject:
@@ -71,14 +63,8 @@ def at(address: str) -> Subject:
     return Subject(address, addresses, tuple(sorted(contacts, key=lambda c: c.phone != address)))
 
 
-def _readings(text: str) -> list[str]:
-    """People say their number without its country, which is most often that of one of ours."""
-    regions = [settings.DEFAULT_REGION, *Number.objects.values_list("country", flat=True)]
-    found = []
-    for region in dict.fromkeys([*filter(None, regions), None]):
-        with suppress(phones.PhoneError):
-            found.append(phones.parse(text, region))
-    return list(dict.fromkeys(found))
+def _who_wrote(addresses: set[str]) -> Iterable[str]:
+    return Reply.objects.filter(address__in=addresses).values_list("address", flat=True).distinct()
 
 
 def _address_of_message(message_id: str) -> str:

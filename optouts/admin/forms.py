@@ -8,7 +8,6 @@ from django.conf import settings
 from optouts import typed
 from optouts.common.refusals import Refusal
 from optouts.ledger import LONGEST_TEXT
-from optouts.models import Scope
 from optouts.standing import Standing
 
 
@@ -18,28 +17,6 @@ def as_field_error() -> Iterator[None]:
         yield
     except Refusal as refusal:
         raise forms.ValidationError(str(refusal)) from None
-
-
-class AddForm(forms.Form):
-    phone = forms.CharField(
-        label="Phone number",
-        max_length=140,
-        widget=forms.TelInput,
-        help_text="With its country code. It need not be a contact.",
-    )
-    scope = forms.ChoiceField(
-        label="Stop", choices=Scope.choices, initial=Scope.ALL, widget=forms.RadioSelect
-    )
-    note = forms.CharField(
-        label="How they asked (optional)",
-        required=False,
-        max_length=LONGEST_TEXT,
-        widget=forms.Textarea({"rows": 2}),
-    )
-
-    def clean_phone(self) -> str:
-        with as_field_error():
-            return typed.address(self.cleaned_data["phone"])
 
 
 class ImportForm(forms.Form):

@@ -3,16 +3,14 @@
 from collections import Counter
 from urllib.parse import urlencode
 
-from django.contrib import messages
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from optouts import aliases, lists, staff, typed
-from optouts.admin.forms import AddForm, ImportForm
+from optouts import aliases, lists, typed
+from optouts.admin.forms import ImportForm
 from optouts.common import audit, pages
 from optouts.common.downloads import download
 from optouts.common.keyring import digest
@@ -57,17 +55,6 @@ def export(request: HttpRequest) -> HttpResponseBase:
     response = download("opt-outs", request.POST.get("format", "csv"), lists.HEADER, rows)
     audit.log(pages.staff(request), Consent, "Exported opt-outs.")
     return response
-
-
-@page("optouts.add_consent")
-def add(request: HttpRequest) -> HttpResponse:
-    form = AddForm(request.POST or None, initial={"phone": asked(request, "q")})
-    if form.is_valid():
-        address, scope, note = (form.cleaned_data[name] for name in ("phone", "scope", "note"))
-        changed = staff.opt_out(address, scope, pages.staff(request), note)
-        messages.success(request, "They are opted out." if changed else "They were already out.")
-        return redirect(proof_url(address))
-    return render_page(request, "optouts/add.html", "Add an opt-out", form=form)
 
 
 @page("optouts.import_consent")

@@ -1,18 +1,12 @@
-"""The ledger, whole and for one person."""
+"""The whole ledger."""
 
-from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 
-from optouts import people, proof, staff, typed
-from optouts.admin.forms import LiftForm
-from optouts.admin.optouts import asked, proof_url
-from optouts.common import pages
+from optouts import people, typed
+from optouts.admin.optouts import asked
 from optouts.common.keyring import digest
 from optouts.common.pages import page, render_page
 from optouts.common.paging import keyset
-from optouts.common.refusals import Refusal
 from optouts.models import Consent, ConsentEvent, Kind, Source
 
 
@@ -32,43 +26,6 @@ def ledger(request: HttpRequest) -> HttpResponse:
         kinds=Kind.choices,
         sources=Source.choices,
     )
-
-
-@page("optouts.view_consent")
-def person(request: HttpRequest) -> HttpResponse:
-    text, title = asked(request, "q"), "Proof of consent"
-    known = _known(text)
-    try:
-        # Never a guess between two people: the whole number then has to be typed.
-        address = known[0] if len(known) == 1 else typed.address(text)
-    except Refusal as refusal:
-        return render_page(request, "optouts/person.html", title, problem=refusal if text else "")
-    found = proof.of(address)
-    form = LiftForm(
-        request.POST or None,
-        standing=found.standing,
-        initial={"events_seen": len(found.events), "own": True},
-    )
-    if request.method == "POST" and _lift(request, address, form):
-        return redirect(proof_url(address))
-    return render_page(request, "optouts/person.html", title, proof=found, form=form)
-
-
-def _lift(request: HttpRequest, address: str, form: LiftForm) -> bool:
-    """Whether the form has been dealt with."""
-    if not request.user.has_perm("optouts.lift_consent"):
-        raise PermissionDenied
-    if not form.is_valid():
-        return False
-    try:
-        staff.lift(
-            address, pages.staff(request), **{"own": False, "meta": False, **form.cleaned_data}
-        )
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    else:
-        messages.success(request, "The opt-out is lifted.")
-    return True
 
 
 def _known(text: str) -> list[str]:

@@ -11,7 +11,17 @@ from config.api.access import Key, actor
 from config.api.errors import or_error
 from config.api.models import Scope
 from config.api.paging import Paging, cursor, from_ticks, to_ticks
-from config.api.values import MOST_PEOPLE, Address, Incoming, Moment, Past, Time, Words
+from config.api.values import (
+    MOST_PEOPLE,
+    Address,
+    Incoming,
+    Moment,
+    OptInAddress,
+    Past,
+    Time,
+    Words,
+)
+from contacts import lookup
 from deliveries import steering
 from optouts import ledger
 from optouts.common import audit
@@ -34,7 +44,7 @@ class NewOptOut(Incoming):
 
 
 class NewOptIn(Incoming):
-    phone: Address
+    phone: OptInAddress
     source: Words = Field(description="Where they agreed.", examples=["account settings page"])
     wording: Words = Field(description="What they agreed to.", examples=["Send me offers"])
     at: Past = Field(description="When. It lifts only opt-outs of ours from before this time.")
@@ -54,6 +64,11 @@ class Standing(BaseModel):
 
 class Recorded(Standing):
     changed: bool
+
+
+class RecordedOptOut(Recorded):
+    matches_contact: bool = Field(description="If false, the opt-out is kept all the same.")
+    warning: str | None = Field(description="For whoever typed a number that matches no contact.")
 
 
 class Standings(BaseModel):
@@ -76,8 +91,8 @@ class OptOutQuery(Paging):
     changed_since: Moment | None = None
 
 
-@router.post("/optouts", auth=Key(Scope.OPTOUTS), response=or_error({200: Recorded}))
-def add_opt_out(request: HttpRequest, body: NewOptOut) -> Recorded:
+@router.post("/optouts", auth=Key(Scope.OPTOUTS), response=or_error({200: RecordedOptOut}))
+def add_opt_out(request: HttpRequest, body: NewOptOut) -> RecordedOptOut:
     """The person need not be a contact. What was waiting for them is dropped."""
     changed = ledger.opt_out(
         body.phone,
@@ -90,7 +105,10 @@ def add_opt_out(request: HttpRequest, body: NewOptOut) -> Recorded:
     if changed:
         audit.log(actor(request), Consent, "Recorded an opt-out")
         steering.catch_up()
-    return _recorded(body.phone, changed)
+    warning = lookup.unmatched_warning(body.phone)
+    return RecordedOptOut(
+        **dict(_recorded(body.phone, changed)), matches_contact=not warning, warning=warning or None
+    )
 
 
 @router.get("/optouts", auth=reading, response=or_error({200: OptOuts}))

@@ -1,6 +1,5 @@
 from typing import Literal
 
-from django.conf import settings
 from django.http import HttpRequest
 from ninja import Router, Status
 from pydantic import BaseModel, Field
@@ -9,12 +8,11 @@ from config.api.access import Key, actor
 from config.api.errors import ApiError, or_error
 from config.api.models import Scope
 from config.api.values import MOST_PEOPLE, Address, Incoming, Past, Time, Words
-from contacts import details, exports, models
+from contacts import details, exports, lookup, models
 from contacts.upsert import merged, upsert
 from optouts import aliases
 from optouts.common.refusals import Refusal
 from optouts.models import Source
-from whatsapp import phones
 
 router = Router(tags=["Contacts"], auth=Key(Scope.CONTACTS))
 
@@ -38,10 +36,7 @@ class Person(Incoming):
     consent_withdrawn: bool = Field(False, description="Takes back an earlier opt-in.")
 
     def checked(self) -> details.Details:
-        try:
-            phone = phones.parse(self.phone, settings.DEFAULT_REGION)
-        except phones.PhoneError as error:
-            raise Refusal(str(error)) from None
+        phone = lookup.read_number(self.phone, valid=True, infer_country=False)
         if (yes := self.consent) and self.consent_withdrawn:
             raise Refusal("Consent cannot be both given and withdrawn.")
         return details.Details(

@@ -7,6 +7,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from campaigns.models import Campaign, Number, Template
+from contacts.admin.number_form import NumberForm
 from deliveries.models import Delivery
 from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.sending.direct import LONGEST_TEXT
@@ -82,12 +83,12 @@ class ActionForm(forms.Form):
             raise ValidationError("Select at least one delivery first.")
 
 
-class PersonForm(forms.Form):
+class PersonForm(NumberForm):
     q = forms.CharField(label="Number", max_length=255)
 
     def clean_q(self) -> Subject:
         try:
-            return lookup.find(self.cleaned_data["q"])
+            return lookup.find(self.cleaned_data["q"], self.read_number)
         except Refusal as refusal:
             raise ValidationError(str(refusal)) from refusal
 

@@ -8,8 +8,9 @@ from django.shortcuts import redirect
 from django.utils import timezone
 
 from contacts.engagement import tier
+from contacts.lookup import unmatched_warning
 from deliveries import erasure, steering
-from deliveries.admin.support.actions import button, person_url, problems, valid
+from deliveries.admin.support.actions import button, person_url, problems, valid, way_back
 from deliveries.admin.support.forms import OptOutForm, PersonForm
 from deliveries.rules.gate import is_dead_number
 from deliveries.sending import resends, windows
@@ -70,11 +71,14 @@ def show(request: HttpRequest) -> HttpResponse:
 
 @page("optouts.add_consent")
 @button
-def opt_out(request: HttpRequest) -> str:
+def opt_out(request: HttpRequest) -> HttpResponse | str:
     form = valid(OptOutForm(request.POST))
     scope = form.cleaned_data["scope"]
     changed = by_staff.opt_out(form.subject.address, scope, staff(request))
     steering.catch_up()
+    if warning := unmatched_warning(form.subject.address):
+        messages.warning(request, warning)
+        return redirect(way_back(request))
     if not changed:
         return "They had already opted out. This request is on record too."
     covers = "any campaign" if scope == Scope.ALL else "marketing"

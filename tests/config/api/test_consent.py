@@ -26,7 +26,9 @@ def changes(api, since):
 
 
 def test_a_stranger_can_opt_out_and_a_repeat_changes_nothing(api):
-    assert api.post("optouts", {"phone": ASHA}) == {"phone": ASHA, **OUT, "changed": True}
+    answer = api.post("optouts", {"phone": ASHA})
+    assert "matches no contact" in answer.pop("warning")
+    assert answer == {"phone": ASHA, **OUT, "changed": True, "matches_contact": False}
     assert api.post("optouts", {"phone": ASHA})["changed"] is False
     listed = {"phone": ASHA, **OUT, "source": "api", "opted_out_at": ANY, "changed_at": ANY}
     assert api.get("optouts") == {"items": [listed], "next_cursor": None, "next_since": ANY}

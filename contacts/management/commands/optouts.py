@@ -6,6 +6,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from tqdm import tqdm
 
 import spreadsheets
+from contacts import lookup
 from optouts import ledger, lists, staff, typed
 from optouts.common import audit
 from optouts.common.downloads import print_table
@@ -82,12 +83,14 @@ class Command(BaseCommand):
             self.stdout.write(f"Row {row}: {reason}")
 
     def _add(self, options: dict[str, Any]) -> None:
-        address = typed.address(options["phone"], typed.region(options["region"]))
+        address = lookup.read_number(options["phone"], typed.region(options["region"]))
         changed = staff.opt_out(address, options["scope"], audit.COMMAND_LINE, options["note"])
         scope = "all campaigns" if ledger.standing(address).own == Scope.ALL else "marketing"
         self.stdout.write(
             f"{address} {'is now' if changed else 'was already'} opted out of {scope}."
         )
+        if warning := lookup.unmatched_warning(address):
+            self.stderr.write(warning, self.style.WARNING)
 
     def _export(self, options: dict[str, Any]) -> None:
         audit.log(audit.COMMAND_LINE, Consent, "Exported opt-outs.")

@@ -1,0 +1,96 @@
+"""One person's consent: opting them out, their proof, and lifting. It starts from their number."""
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from contacts import lookup
+from contacts.admin.number_form import NumberForm
+from optouts import proof, staff
+from optouts.admin.forms import LiftForm
+from optouts.admin.optouts import asked, proof_url
+from optouts.common import pages
+from optouts.common.pages import page, render_page
+from optouts.common.refusals import Refusal
+from optouts.ledger import LONGEST_TEXT
+from optouts.models import Scope
+
+
+class OptOutForm(NumberForm):
+    phone = forms.CharField(
+        label="Phone number",
+        max_length=140,
+        widget=forms.TelInput,
+        help_text="In any format. It need not be a contact.",
+    )
+    scope = forms.ChoiceField(
+        label="Stop", choices=Scope.choices, initial=Scope.ALL, widget=forms.RadioSelect
+    )
+    note = forms.CharField(
+        label="How they asked (optional)",
+        required=False,
+        max_length=LONGEST_TEXT,
+        widget=forms.Textarea({"rows": 2}),
+    )
+
+    def clean_phone(self) -> str:
+        return self.read_number(self.cleaned_data["phone"])
+
+
+class ProofForm(NumberForm):
+    q = forms.CharField(label="Phone number", max_length=255, widget=forms.SearchInput)
+
+    def clean_q(self) -> str:
+        return self.read_number(self.cleaned_data["q"])
+
+
+@page("optouts.add_consent")
+def opt_out(request: HttpRequest) -> HttpResponse:
+    form = OptOutForm(request.POST or None, initial={"phone": asked(request, "q")})
+    if not form.is_valid():
+        return render_page(request, "contacts/opt_out.html", "Add an opt-out", form=form)
+    address, scope, note = (form.cleaned_data[name] for name in ("phone", "scope", "note"))
+    changed = staff.opt_out(address, scope, pages.staff(request), note)
+    if warning := lookup.unmatched_warning(address):
+        messages.warning(request, warning)
+    else:
+        messages.success(request, "They are opted out." if changed else "They were already out.")
+    return redirect(proof_url(address))
+
+
+@page("optouts.view_consent")
+def show_proof(request: HttpRequest) -> HttpResponse:
+    search = ProofForm(request.GET if asked(request, "q") else None)
+    template, title = "contacts/proof.html", "Proof of consent"
+    if not search.is_valid():
+        return render_page(request, template, title, form=search)
+    address = search.cleaned_data["q"]
+    found = proof.of(address)
+    form = LiftForm(
+        request.POST or None,
+        standing=found.standing,
+        initial={"events_seen": len(found.events), "own": True},
+    )
+    if request.method == "POST" and _lift(request, address, form):
+        return redirect(proof_url(address))
+    contact = lookup.contact_at(address)
+    return render_page(request, template, title, proof=found, contact=contact, form=form)
+
+
+def _lift(request: HttpRequest, address: str, form: LiftForm) -> bool:
+    """Whether the form has been dealt with."""
+    if not request.user.has_perm("optouts.lift_consent"):
+        raise PermissionDenied
+    if not form.is_valid():
+        return False
+    try:
+        staff.lift(
+            address, pages.staff(request), **{"own": False, "meta": False, **form.cleaned_data}
+        )
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    else:
+        messages.success(request, "The opt-out is lifted.")
+    return True

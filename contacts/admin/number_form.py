@@ -1,0 +1,40 @@
+"""The base of each form in which staff type someone's number."""
+
+from typing import Any
+
+from django import forms
+from phonenumbers import SUPPORTED_REGIONS
+
+from contacts import lookup
+from optouts import typed
+from optouts.common.refusals import Refusal
+from whatsapp import countries
+
+
+def _countries() -> list[tuple[str, str]]:
+    names = countries.names().items()
+    return [("", "Choose a country"), *(item for item in names if item[0] in SUPPORTED_REGIONS)]
+
+
+class NumberForm(forms.Form):
+    """When the number is unclear, `contacts/which_number.html` offers people and countries."""
+
+    # Declared here, so that it is cleaned before a subclass's number.
+    region = forms.ChoiceField(label="Its country", choices=_countries, required=False)
+
+    choices: tuple[lookup.Choice, ...] = ()
+    lacks_country = False
+
+    @property
+    def asks_country(self) -> bool:
+        return self.lacks_country or bool(self["region"].value())
+
+    def read_number(self, text: str, **options: Any) -> str:
+        try:
+            return lookup.read_number(text, self.cleaned_data.get("region", ""), **options)
+        except lookup.AmbiguousNumber as unclear:
+            self.choices, self.lacks_country = tuple(unclear.choices), True
+            raise forms.ValidationError("It has no country code. Who do you mean?") from None
+        except Refusal as refusal:
+            self.lacks_country = bool(typed.digits(text)) and not typed.has_country(text)
+            raise forms.ValidationError(str(refusal)) from None
