@@ -6,7 +6,7 @@ from datetime import datetime
 from difflib import get_close_matches
 from pathlib import PurePosixPath
 
-from campaigns import media
+from campaigns import media, media_checks
 from campaigns.filling import TooLong, check_length, filename_of
 from campaigns.models import Campaign, Policy, Template
 from campaigns.patterns import BUILT_IN_FIELDS, LINK, Field, Pattern
@@ -124,6 +124,8 @@ def _media_problems(campaign: Campaign, slot: Slot, link: Pattern | None) -> Ite
         format = media.BY_CONTENT_TYPE[campaign.media.content_type]
         if format.kind != slot.kind:
             yield f"{wanted}, but {campaign.media} is in the format {format.name}."
+        elif problem := media_checks.problem_with(campaign.media):
+            yield problem
     elif link:
         address = "".join(part if isinstance(part, str) else "{}" for part in link.parts)
         suffix = PurePosixPath(filename_of(address)).suffix.lower()

@@ -122,19 +122,23 @@ def show(version: Version, values: Mapping[str, str], extras: Extras = NO_EXTRAS
 
 
 def check_length(message: Composed) -> None:
+    limited = bool(message.offer or message.offer_ends_at)
     parts = [
+        ("offer's heading", message.offer, templates.MAX_OFFER_HEADING),
         ("header", message.header, templates.MAX_HEADER),
-        ("message", message.text, templates.MAX_BODY),
+        ("message", message.text, templates.MAX_OFFER_BODY if limited else templates.MAX_BODY),
     ]
     for button in message.buttons:
         if button.type == "COPY_CODE":
-            parts.append(("offer code", button.target, templates.MAX_CODE))
+            longest = templates.MAX_OFFER_CODE if limited else templates.MAX_CODE
+            parts.append(("offer code", button.target, longest))
         elif button.type == "URL":
             parts.append(("button's address", button.target, templates.MAX_URL))
     for name, text, limit in parts:
         if len(text) > limit:
+            allowed = f"{limit:,} in a limited-time offer" if limited else f"{limit:,}"
             raise TooLong(
-                f"The {name} comes to {len(text):,} characters, and WhatsApp allows {limit:,}."
+                f"The {name} comes to {len(text):,} characters, and WhatsApp allows {allowed}."
             )
 
 

@@ -13,6 +13,8 @@ from deliveries.worker import Worker
 DRAIN_SECONDS = 30
 # A short task, so that a cluster which is asked to stop while it is idle does so soon.
 IDLE_SECONDS = 2
+# A drain may end with a large upload. This is still less than the cluster's `retry`.
+DRAIN_TIMEOUT = 280
 SCHEDULED = {
     "Wake the drains": "deliveries.tasks.wake",
     "Alerts, reports and pruning": "deliveries.tasks.tidy",
@@ -27,7 +29,7 @@ def drain() -> None:
 def wake(**signal: Any) -> None:
     """Every task calls this, so whichever is last in the queue leaves a drain behind it."""
     if not get_broker().queue_size():
-        async_task("deliveries.tasks.drain", save=False)
+        async_task("deliveries.tasks.drain", save=False, timeout=DRAIN_TIMEOUT)
 
 
 def tidy() -> None:

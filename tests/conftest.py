@@ -1,4 +1,5 @@
 import pkgutil
+from pathlib import Path
 
 import factory.random
 import pytest
@@ -12,6 +13,11 @@ pytest_plugins = [
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    help = "Settings that point tests/contract at your own account. See docs/providers.md."
+    parser.addoption("--contract", type=Path, metavar="FILE", help=help)
 
 
 @pytest.fixture(autouse=True)

@@ -14,6 +14,8 @@ Json = dict[str, Any]
 VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}", re.ASCII)
 HEADER = "header"
 MAX_HEADER, MAX_BODY, MAX_FOOTER, MAX_LABEL, MAX_CODE, MAX_URL = 60, 1024, 60, 25, 20, 2000
+# A limited-time offer has less room.
+MAX_OFFER_HEADING, MAX_OFFER_BODY, MAX_OFFER_CODE = 16, 600, 15
 BUTTONS_WITHOUT_VALUES = {"URL", "PHONE_NUMBER", "VOICE_CALL", "REQUEST_CONTACT_INFO"}
 
 

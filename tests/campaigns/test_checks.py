@@ -12,6 +12,8 @@ from whatsapp.sandbox.samples import buttons, header, link
 
 NAME = {"1": "{name}"}
 SHOP = buttons(link("Shop", "https://shop.example/{{1}}"))
+OFFER = {"type": "LIMITED_TIME_OFFER", "limited_time_offer": {"text": "30% off"}}
+CODE = buttons({"type": "COPY_CODE"})
 TRACKED = buttons(link("Shop", "http://127.0.0.1:8000/l/{{1}}"))
 
 
@@ -32,6 +34,9 @@ def warnings(campaign):
         ([], {"1": "{cty|there}"}, "No contact has a field {cty}. Did you mean {city}?"),
         ([], {"1": "{{name}}"}, "stray {"),
         ([], {"1": "x" * 1021}, "too long for everyone"),
+        ([OFFER], {"1": "x" * 597}, "allows 600 in a limited-time offer"),
+        ([OFFER, CODE], {**NAME, "button.0": "X" * 16}, "allows 15 in a limited-time offer"),
+        ([{**OFFER, "limited_time_offer": {"text": "x" * 17}}], NAME, "allows 16"),
         ([], {"1": "{link}"}, "give the address that it leads to"),
         ([header("TEXT", "For {{1}}")], NAME, "variable header has no value"),
         ([header("DOCUMENT")], NAME, "document header has no file"),

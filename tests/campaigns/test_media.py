@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 from io import BytesIO
 
@@ -9,7 +10,7 @@ from campaigns.composer import Composer
 from campaigns.models import Media
 from deliveries.worker import work
 from optouts.common.refusals import Refusal
-from tests.campaigns.files import JPEG, MP4, PDF, PNG
+from tests.campaigns.files import JPEG, MP4, PDF, PNG, sample
 from tests.factories.contacts import ContactFactory
 
 NAME = {"1": "{first_name}"}
@@ -28,6 +29,7 @@ def header_of(request):
     [
         ("catalogue", "Winter list.pdf", PDF, "document"),
         ("new_arrivals", "coats.png", PNG, "image"),
+        ("new_arrivals", "coats.jpg", JPEG, "image"),
         ("behind_the_scenes", "making.mp4", MP4, "video"),
     ],
 )
@@ -63,6 +65,33 @@ def test_a_jpeg_is_refused_for_a_document_header_whatever_it_is_called(draft):
 def test_a_file_that_whatsapp_would_not_take_is_refused(data, cause):
     with pytest.raises(Refusal, match=cause):
         file("picture.jpg", data)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("print.jpg", sample("cmyk.jpg"), "is in CMYK"),
+        # As Photoshop writes CMYK.
+        (
+            "ycck.jpg",
+            re.sub(rb"(Adobe.{6}).", b"\\g<1>\x02", sample("cmyk.jpg"), count=1),
+            "is in CMYK",
+        ),
+        ("deep.png", sample("16-bit.png"), "has 16-bit colour"),
+        ("phone.mp4", sample("h265.mp4"), "has HEVC video"),
+        ("dolby.mp4", sample("h264-ac3.mp4"), "has AC-3 sound"),
+        ("dubbed.mp4", sample("h264-two-sounds.mp4"), "has 2 sound tracks"),
+        ("jingle.mp4", sample("sound-only.mp4"), "has sound but no video"),
+        ("half.mp4", MP4[:600], "is cut short"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_stored_file_that_meta_would_fail_stops_the_launch(draft, name, data, cause):
+    template = "behind_the_scenes" if name.endswith(".mp4") else "new_arrivals"
+    campaign = draft(template, NAME, media=file(name, data))
+
+    with pytest.raises(Refusal, match=f"{name} {cause}"):
+        lifecycle.launch(campaign, "test")
 
 
 def test_only_the_command_line_may_name_a_path(draft, tmp_path):

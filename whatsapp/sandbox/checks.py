@@ -10,6 +10,7 @@ from whatsapp.sandbox.samples import VARIABLE
 from whatsapp.values import Json
 
 BODY_LENGTH, HEADER_LENGTH, CODE_LENGTH = 1024, 60, 20
+OFFER_BODY_LENGTH, OFFER_CODE_LENGTH = 600, 15
 _FORBIDDEN_SPACE = re.compile(r"[\n\r\t]| {5}")
 
 
@@ -31,7 +32,9 @@ def check_values(template: Json, sent: object, now: datetime) -> None:
     parts = parts_of(template)
     for kind, parameters in given.items():
         require(kind in parts or not parameters, 132000, f"The template has no {kind.lower()}.")
-    _check_text("body", parts["BODY"].get("text", ""), given.get("BODY", []), BODY_LENGTH)
+    is_offer = "LIMITED_TIME_OFFER" in parts
+    longest = OFFER_BODY_LENGTH if is_offer else BODY_LENGTH
+    _check_text("body", parts["BODY"].get("text", ""), given.get("BODY", []), longest)
     if "HEADER" in parts:
         _check_header(parts["HEADER"], given.get("HEADER", []), now)
     if parts.get("LIMITED_TIME_OFFER", {}).get("limited_time_offer", {}).get("has_expiration"):
@@ -39,7 +42,8 @@ def check_values(template: Json, sent: object, now: datetime) -> None:
         ends = values.integer(values.mapping(offer).get("expiration_time_ms"))
         require(ends, 131008, "The offer needs expiration_time_ms.")
     require("CAROUSEL" not in parts, 132012, "The sandbox does not take carousels.")
-    _check_buttons(parts.get("BUTTONS", {}).get("buttons", []), pressed)
+    longest_code = OFFER_CODE_LENGTH if is_offer else CODE_LENGTH
+    _check_buttons(parts.get("BUTTONS", {}).get("buttons", []), pressed, longest_code)
 
 
 def _check_text(place: str, text: str, parameters: list[Json], longest: int) -> None:
@@ -83,7 +87,7 @@ def _check_header(header: Json, parameters: list[Json], now: datetime) -> None:
         require(is_link, 100, "header: needs a media id or a link.")
 
 
-def _check_buttons(buttons: list[Json], pressed: dict[int | None, Json]) -> None:
+def _check_buttons(buttons: list[Json], pressed: dict[int | None, Json], longest_code: int) -> None:
     require(set(pressed) <= set(range(len(buttons))), 132018, "A button's index is out of range.")
     for index, button in enumerate(buttons):
         kind = button["type"].lower()
@@ -99,4 +103,4 @@ def _check_buttons(buttons: list[Json], pressed: dict[int | None, Json]) -> None
             value = values.text(values.first(pressed[index].get("parameters")).get(key))
             require(value, 131008, f"Button {index} needs its {key}.")
             require(kind != "url" or len(value.split()) == 1, 100, "A link cannot hold spaces.")
-            require(kind != "copy_code" or len(value) <= CODE_LENGTH, 100, "The code is too long.")
+            require(kind != "copy_code" or len(value) <= longest_code, 100, "The code is too long.")

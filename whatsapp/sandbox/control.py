@@ -15,11 +15,11 @@ LARGEST_PAGE = 10_000
 _PERSON_ACTIONS = ("write", "tap", "read", "report", "stop", "resume", "cap", "change_number")
 _MANAGER_ACTIONS = ("add_template", "change_template", "change_limit", "restrict", "announce")
 _SCRIPT_TYPES: dict[str, type | tuple[type, ...]] = {
-    "to": str,
+    **dict.fromkeys(("to", "says", "named"), str),
     "requests": (int, list),
     "statuses": list,
     "delay": (int, float),
-    **dict.fromkeys(("times", "error", "status", "fail"), int),
+    **dict.fromkeys(("times", "error", "subcode", "status", "retry_after", "fail"), int),
     **dict.fromkeys(("management", "html", "reset", "hang", "held", "taken", "early"), bool),
 }
 

@@ -66,7 +66,9 @@ def campaign_page(request: HttpRequest, slug: str) -> HttpResponse:
         ),
         every=WHILE_SENDING if _is_lively(campaign, now) else AT_REST,
         state_changed=request.headers.get("X-Shown-State", campaign.state) != campaign.state,
-        hold=holds.hold_on(campaign, now) if has_work else "",
+        hold=(holds.hold_on(campaign, now) or holds.back_off_on(campaign.number, now))
+        if has_work
+        else "",
         enrolling=Run.objects.filter(campaign=campaign, enrolled_at=None).exists() and has_work,
         offer_is_on=offer_is_on,
         can_stop=has_work or (offer_is_on and not is_over),
