@@ -9,6 +9,8 @@ from collections.abc import Iterable
 _SIGNS = r"=+\-@＝＋－＠"
 _RISK = re.compile(rf"^(?=[' ]*[{_SIGNS}\t\r])|(?<=[;\t\r\n])(?=[' ]*[{_SIGNS}])")
 _GUARD = re.compile(rf"^'(?=[' ]*[{_SIGNS}\t\r])|(?<=[;\t\r\n])'(?=[' ]*[{_SIGNS}])")
+# People also type one to keep 00123 as text. In 'a quotation' and Dutch 't Hart, it belongs.
+_TEXT_MARK = re.compile(r"'(?![ts][ -])(?:(?=')|(?=\S)(?!.*'\Z))", re.DOTALL)
 
 # Terminal colours, control characters, and what no database or workbook can hold.
 _JUNK = re.compile(
@@ -32,11 +34,15 @@ def tidy(text: str) -> str:
 
 def guard(text: str) -> str:
     """Put an apostrophe wherever a spreadsheet could start a formula. `unguard` undoes it."""
-    return _RISK.sub("'", text)
+    guarded = _RISK.sub("'", text)
+    return "'" + guarded if _TEXT_MARK.match(text) and not _RISK.match(text) else guarded
 
 
 def unguard(text: str) -> str:
-    return _GUARD.sub("", text) if "'" in text else text
+    if "'" not in text:
+        return text
+    is_marked = _TEXT_MARK.match(text) and not _GUARD.match(text)
+    return _GUARD.sub("", text)[1 if is_marked else 0 :]
 
 
 def join_list(items: Iterable[str]) -> str:

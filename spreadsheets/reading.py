@@ -4,11 +4,13 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import islice
+from tempfile import TemporaryFile
 from typing import IO, NamedTuple, Self
 
-from spreadsheets import encodings, headers, limits, records, workbooks
+from spreadsheets import encodings, headers, limits, records, vcards, workbooks
 from spreadsheets.cells import tidy, unguard
 from spreadsheets.limits import Unreadable
 from spreadsheets.records import Row
@@ -19,7 +21,6 @@ MAX_OPEN_QUOTES = 1000
 
 _NOT_TABLES = {
     r"%PDF": "a PDF",
-    r"BEGIN:VCARD": "a vCard address book",
     r"\{\\rtf": "a formatted document",
     r"<(?:\?xml|!doctype|html|table|head|meta)\b": "a web page or XML",
     r"\[\s*\{|\{\s*\n": "one JSON document",
@@ -46,7 +47,8 @@ class Layout:
     header_row: int = 0  # 0 when no row is the header.
     first_row: int = 1
     rows: int = 0
-    notes: list[str] = field(default_factory=list)  # What was left unread.
+    notes: list[str] = field(default_factory=list)  # How it was read, and what was left unread.
+    is_converted: bool = False  # The text was made from a workbook or an address book.
 
 
 class Table:
@@ -106,15 +108,28 @@ class Table:
         columns = {key: index for index, key in enumerate(self.header)}
         return records.json_lines(self._text, columns, start.number)
 
-    def _survey(self, separator: str) -> None:
+    def _start(self) -> str:
+        self._text.seek(0)
+        return self._text.read(64 * 1024).removeprefix("\ufeff")
+
+    def _from_cards(self) -> "Table":
+        layout = Layout("utf_8", ",", [*vcards.HEADER], notes=self.layout.notes, is_converted=True)
+        with self, ExitStack() as on_error:
+            flat = on_error.enter_context(TemporaryFile())
+            self._text.seek(0)
+            layout.notes += vcards.flatten(self._text, flat)
+            on_error.pop_all()
+        return Table(flat, layout)
+
+    def _survey(self) -> None:
         """Work out the layout, and go through the rows once to refuse a file before it is used."""
-        start = self._text.read(64 * 1024).removeprefix("\ufeff")
+        start = self._start()
         _refuse_other_kinds(start)
-        if not separator and _JSON_LINES.match(start):
+        if not self.layout.separator and _JSON_LINES.match(start):
             self._count_lines()
             self._find_keys()
-        else:
-            self.layout.separator = separator or _separator(start)
+        elif not self.header:
+            self.layout.separator = self.layout.separator or _separator(start)
             self._find_header()
             self._count_lines()
         open_quotes = 0
@@ -159,7 +174,7 @@ class Table:
 
 
 def read(file: IO[bytes], *, encoding: str = "", sheet: str = "") -> Table:
-    """Open a CSV, TSV, text, JSON Lines or workbook file, going by its content, not its name.
+    """Open a CSV, TSV, text, JSON Lines, vCard or workbook file, whatever its name.
 
     The file must be seekable. Raises `Unreadable` before giving any row, never after.
     """
@@ -167,7 +182,7 @@ def read(file: IO[bytes], *, encoding: str = "", sheet: str = "") -> Table:
     if workbooks.is_workbook(file):
         with file:
             flat, notes = workbooks.flatten(file, sheet)
-        table, separator = Table(flat, Layout("utf_8", "", notes=notes)), ","
+        table = Table(flat, Layout("utf_8", ",", notes=notes, is_converted=True))
     else:
         layout = Layout(encodings.named(encoding) if encoding else encodings.detect(file), "")
         if not (encoding or layout.encoding.startswith("utf")):
@@ -176,9 +191,11 @@ def read(file: IO[bytes], *, encoding: str = "", sheet: str = "") -> Table:
                 " If letters come out wrong, choose its encoding (--encoding)."
             )
         file.seek(0)
-        table, separator = Table(file, layout), ""
+        table = Table(file, layout)
     try:
-        table._survey(separator)
+        if vcards.START.match(table._start()):
+            table = table._from_cards()
+        table._survey()
     except UnicodeError:
         table.file.close()
         raise Unreadable(f"The file is not in the encoding {encoding}.") from None

@@ -2,25 +2,34 @@
 
 import csv
 import json
+import re
 import resource
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import IO
+from pathlib import Path
+from typing import IO, cast
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from spreadsheets import headers, limits, workbooks
+from spreadsheets import headers, limits, number_formats, styles, workbooks
 from spreadsheets.cells import tidy
 from spreadsheets.limits import Unreadable
+from spreadsheets.records import Row
 from spreadsheets.writing import SHEET_ROWS, as_text
 
 TOP_ROWS = 60
+# From here up, a bare whole number is more likely a phone or an id than an amount.
+PHONE_SIZED = 10**9
+
+_DIALLED = re.compile(r"\+?[\d ()-]+")
+_BARE = re.compile(r"[\d,. ]+")
 
 
-def convert(book: CalamineWorkbook, wanted: str, out: IO[str]) -> list[str]:
-    """Write the wanted sheet, or else the first that lists phones. Returns notes on the others."""
+def convert(file: IO[bytes], wanted: str, out: IO[str]) -> list[str]:
+    """Write the wanted sheet, or else the first that lists phones. Returns notes for the user."""
+    book = CalamineWorkbook.from_filelike(file)
     names = [
         sheet.name
         for sheet in book.sheets_metadata
@@ -39,16 +48,23 @@ def convert(book: CalamineWorkbook, wanted: str, out: IO[str]) -> list[str]:
     first, *others = names
     sheet = _load(book, first)
     header = next(_rows(sheet), [])
-    size = _write(_rows(sheet), out, 0)
+    hidden: list[int] = []
+    size = _write(_shown_rows(file, sheet, hidden), out, 0)
     # An export that fills a sheet carries on in the next, under the same header.
     while others and sheet.height == SHEET_ROWS:
         sheet = _load(book, others[0])
-        rows = _rows(sheet)
+        rows = _shown_rows(file, sheet, hidden)
         if next(rows, []) != header:
             break
         size = _write(rows, out, size)
         others.pop(0)
-    return [f"The sheet “{first}” is read. The sheet “{name}” is left out." for name in others]
+    notes = [f"The sheet “{first}” is read. The sheet “{name}” is left out." for name in others]
+    if hidden:
+        notes.append(
+            f"Rows hidden by a filter or by hand are imported too: {len(hidden):,}, starting at row"
+            f" {hidden[0]}. To leave them out, copy the visible rows to a new sheet."
+        )
+    return notes
 
 
 def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
@@ -74,10 +90,46 @@ def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
 
 
 def _text(value: object) -> str:
-    # A workbook holds every number as a float, phones too.
-    if isinstance(value, float):
-        return f"{value:.15g}"
-    return as_text(value)
+    return number_formats.plain(value) if isinstance(value, float) else as_text(value)
+
+
+def _shown_rows(file: IO[bytes], sheet: CalamineSheet, hidden: list[int]) -> Iterator[list[str]]:
+    """The rows, with numbers as the sheet shows them. Adds each hidden row's number to `hidden`."""
+    if sheet.start is None:
+        return
+    left, not_fields = sheet.start[1], _not_fields(sheet)
+    styled = styles.of_rows(file, sheet.name)
+    style = next(styled, None)
+    for index, values in enumerate(sheet.iter_rows()):
+        cells = [value if type(value) is str else _text(value) for value in values]
+        while style and style.row < index:
+            style = next(styled, None)
+        if style and style.row == index:
+            if style.is_hidden and any(cells):
+                hidden.append(index + 1)
+            for column, value in enumerate(values):
+                if type(value) in (int, float) and (code := style.formats.get(left + column)):
+                    number = cast(float, value)
+                    text = number_formats.shown(number, code)
+                    is_id = column in not_fields or (
+                        number >= PHONE_SIZED and _BARE.fullmatch(text)
+                    )
+                    # A phone gains from "+" or a leading zero, but not from commas or decimals.
+                    if not is_id or (_DIALLED.fullmatch(text) and cells[column] in _digits(text)):
+                        cells[column] = text
+        yield cells
+
+
+def _digits(text: str) -> str:
+    return "".join(filter(str.isdigit, text))
+
+
+def _not_fields(sheet: CalamineSheet) -> set[int]:
+    """The columns of phones, country codes and answers, which nobody is sent."""
+    filled = (Row(number, row) for number, row in enumerate(_rows(sheet), 1) if any(row))
+    top = list(islice(filled, TOP_ROWS))
+    names = headers.find(top)[0] if top else []
+    return {i for i, name in enumerate(names) if headers.role(name) is not headers.Role.FIELD}
 
 
 def _write(rows: Iterator[list[str]], out: IO[str], size: int) -> int:
@@ -93,9 +145,12 @@ def main() -> None:
     with suppress(ValueError, OSError):  # The limit is lower already, or the system has none.
         resource.setrlimit(resource.RLIMIT_AS, (limits.MAX_WORKBOOK_MEMORY,) * 2)
     path, wanted = sys.argv[1], json.loads(sys.argv[2])
-    with open(1, "w", encoding="utf-8", errors="replace", newline="") as out:
+    with (
+        Path(path).open("rb") as file,
+        open(1, "w", encoding="utf-8", errors="replace", newline="") as out,
+    ):
         try:
-            verdict: object = {"notes": convert(CalamineWorkbook.from_path(path), wanted, out)}
+            verdict: object = {"notes": convert(file, wanted, out)}
         except Unreadable as error:
             verdict = {"refusal": str(error)}
     print(json.dumps(verdict), file=sys.stderr)

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import zipfile
 import zlib
+from functools import lru_cache
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
 from typing import IO
@@ -77,15 +78,16 @@ def _check_claims(file: IO[bytes]) -> None:
                 if "worksheets/" in name and name.endswith(".xml"):
                     with archive.open(name) as member:
                         if claim := _DIMENSION.search(member.read(4096)):
-                            check_cells(int(claim[2]), _column_number(claim[1]))
+                            check_cells(int(claim[2]), column_number(claim[1].decode()))
     except Unreadable:
         raise
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError):
         raise Unreadable(DAMAGED) from None
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+@lru_cache(maxsize=1024)
+def column_number(letters: str) -> int:
+    return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _convert(path: str, sheet: str, flat: IO[bytes]) -> list[str]:

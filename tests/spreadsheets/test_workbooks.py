@@ -5,7 +5,6 @@ import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from python_calamine import CalamineWorkbook
 
 from spreadsheets import Unreadable, limits, sheets
 from tests.spreadsheets.files import cells, saved, table, with_sheet_changed, workbook, zipped
@@ -37,9 +36,7 @@ def test_the_sheet_with_phones_is_read_and_another_such_is_mentioned():
 def test_a_full_sheet_is_read_on_into_the_next(monkeypatch):
     monkeypatch.setattr(sheets, "SHEET_ROWS", 2)
     book = workbook(One=PEOPLE, Two=[PEOPLE[0], [9000000012, "Leo"]])
-    notes = sheets.convert(
-        CalamineWorkbook.from_filelike(io.BytesIO(book)), "", out := io.StringIO()
-    )
+    notes = sheets.convert(io.BytesIO(book), "", out := io.StringIO())
     assert (out.getvalue().split(), notes) == (
         ["phone,name", "+919000000011,Mira", "9000000012,Leo"],
         [],
