@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 from unfold.admin import ModelAdmin
 
 from contacts.imports import guessing, jobs, previews, problems, uploads
-from contacts.imports.forms import PlanForm, UploadForm, for_page
+from contacts.imports.forms import EncodingForm, PlanForm, UploadForm, for_page
 from contacts.imports.plans import Plan
 from contacts.models import Import, Tag
 from optouts.common import audit
@@ -79,9 +79,8 @@ def columns(request: HttpRequest, pk: int) -> HttpResponseBase:
         IMPORTS.filter(pk=pk, state=Import.State.DRAFT).update(plan=asdict(form.plan))
         return redirect("admin:contacts_import_preview", pk)
     doubt = "" if form.is_bound else for_page(guessing.doubt(form.plan, table.header, sample))
-    notes = list(map(for_page, table.layout.notes))
     template, title = "contacts/imports/columns.html", "Match the columns"
-    return render_page(request, template, title, job=job, form=form, doubt=doubt, notes=notes)
+    return render_page(request, template, title, form=form, doubt=doubt, **_how_it_is_read(job))
 
 
 @page(ADD)
@@ -95,14 +94,27 @@ def preview(request: HttpRequest, pk: int) -> HttpResponseBase:
         request,
         "contacts/imports/preview.html",
         "Check before importing",
-        job=job,
         plan=plan,
         checked=len(lines),
         lines=[line for line in lines if line.person][:ROWS_SHOWN],
         rejected=sum(not line.person for line in lines),
         problems=_shown((line.row, line.problem, not line.person) for line in troubled),
         cautions=list(map(for_page, guessing.cautions(plan, job.layout["header"]))),
+        **_how_it_is_read(job),
     )
+
+
+@page(ADD)
+@require_POST
+def change_encoding(request: HttpRequest, pk: int) -> HttpResponseBase:
+    job, form = get_object_or_404(IMPORTS, pk=pk), EncodingForm(request.POST)
+    is_from_preview = request.POST.get("step") == "preview"
+    if job.is_ready and form.is_valid() and not job.layout.get("is_converted"):
+        try:
+            is_from_preview &= not uploads.read_again(job, form.cleaned_data["encoding"])
+        except Refusal as refusal:
+            messages.error(request, for_page(str(refusal)))
+    return redirect(f"admin:contacts_import_{'preview' if is_from_preview else 'columns'}", pk)
 
 
 @page(VIEW)
@@ -149,6 +161,14 @@ def rejected(request: HttpRequest, pk: int) -> HttpResponseBase:
     return download(f"rejected-rows-{pk}", "csv", header, worded)
 
 
+def _how_it_is_read(job: Import) -> dict[str, Any]:
+    return {
+        "job": job,
+        "notes": list(map(for_page, job.layout["notes"])),
+        "encoding_form": EncodingForm(initial=job.layout),
+    }
+
+
 def _shown(found: Iterable[tuple[int, str, bool]]) -> list[dict[str, Any]]:
     return [
         {"row": row, "reason": for_page(reason), "is_rejected": is_rejected}
@@ -167,6 +187,7 @@ class ImportAdmin(ModelAdmin):
             path("<int:pk>/", progress, name="contacts_import_change"),
             path("<int:pk>/columns/", columns, name="contacts_import_columns"),
             path("<int:pk>/preview/", preview, name="contacts_import_preview"),
+            path("<int:pk>/encoding/", change_encoding, name="contacts_import_encoding"),
             path("<int:pk>/act/", act, name="contacts_import_act"),
             path("<int:pk>/rejected/", rejected, name="contacts_import_rejected"),
         ]

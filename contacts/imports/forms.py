@@ -18,6 +18,19 @@ from spreadsheets.headers import Role
 from whatsapp import countries
 
 EXAMPLES = 3
+ENCODINGS = {
+    "utf_8": "Unicode (UTF-8)",
+    "utf_16": "Unicode (UTF-16)",
+    "cp1252": "Western European (Windows)",
+    "mac_roman": "Western European (Mac)",
+    "cp1256": "Arabic (Windows)",
+    "cp1250": "Central European (Windows)",
+    "gb18030": "Chinese (Simplified)",
+    "cp1251": "Cyrillic (Windows)",
+    "cp932": "Japanese (Shift JIS)",
+    "cp949": "Korean (Windows)",
+    "cp1254": "Turkish (Windows)",
+}
 _OPTION = re.compile(r" \(--[a-z-]+\)")
 
 
@@ -29,8 +42,8 @@ def for_page(message: str) -> str:
 class UploadForm(forms.Form):
     file = forms.FileField(
         label="Your file",
-        help_text=f"CSV, Excel, text or JSON Lines, up to {limits.MAX_BYTES // limits.MEGABYTE} MB"
-        f" and {limits.MAX_ROWS:,} rows.",
+        help_text="CSV, Excel, vCard, text or JSON Lines, up to"
+        f" {limits.MAX_BYTES // limits.MEGABYTE} MB and {limits.MAX_ROWS:,} rows.",
         widget=forms.FileInput(attrs={"data-most-bytes": limits.MAX_BYTES}),
     )
     sheet = forms.CharField(
@@ -39,17 +52,15 @@ class UploadForm(forms.Form):
     encoding = forms.ChoiceField(
         required=False,
         help_text="Choose one only if accents came out wrong.",
-        choices=[
-            ("", "Work it out"),
-            ("utf_8", "Unicode (UTF-8)"),
-            ("cp1252", "Western European (Windows)"),
-            ("mac_roman", "Western European (Mac)"),
-            ("cp1256", "Arabic (Windows)"),
-            ("cp1250", "Central European (Windows)"),
-            ("cp1251", "Cyrillic (Windows)"),
-            ("cp1254", "Turkish (Windows)"),
-        ],
+        choices=[("", "Work it out"), *ENCODINGS.items()],
     )
+
+
+class EncodingForm(forms.Form):
+    encoding = forms.ChoiceField(label="Read it as", choices=list(ENCODINGS.items()))
+
+    def current(self) -> str:
+        return ENCODINGS.get(name := str(self.initial["encoding"]), name)
 
 
 def _countries() -> list[tuple[str, str]]:

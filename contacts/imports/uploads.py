@@ -24,15 +24,9 @@ def receive(
 ) -> Import:
     """Store a draft, with a guess at its plan.
 
-    A workbook is stored as the text that it was turned into, so that it is unpacked only once.
+    A workbook or an address book is stored as the text that it was turned into.
     """
-    try:
-        table = spreadsheets.read(file, encoding=encoding, sheet=sheet)
-    except Unreadable as error:
-        raise Refusal(str(error)) from error
-    with table:
-        if not table.layout.rows:
-            raise Refusal("The file has a header, but no rows below it.")
+    with _read(file, encoding, sheet) as table:
         roles = guessing.for_review(table.header, table.sample())
         job = Import.objects.create(
             filename=tidy(filename)[:255],
@@ -47,6 +41,28 @@ def receive(
     job.has_upload = True
     job.save(update_fields=["size", "has_upload"])
     return job
+
+
+def read_again(job: Import, encoding: str) -> bool:
+    """Read a draft in another encoding. Says whether its columns had to be guessed afresh."""
+    plan = Plan.from_json(job.plan)
+    with open_table(job) as old, _read(old.file, encoding) as table:
+        if is_new := table.header != old.header:
+            plan.roles = guessing.for_review(table.header, table.sample())
+    drafts = Import.objects.filter(pk=job.pk, state=Import.State.DRAFT)
+    drafts.update(layout=asdict(table.layout), plan=asdict(plan))
+    return is_new
+
+
+def _read(file: IO[bytes], encoding: str, sheet: str = "") -> Table:
+    try:
+        table = spreadsheets.read(file, encoding=encoding, sheet=sheet)
+    except Unreadable as error:
+        raise Refusal(str(error)) from error
+    if not table.layout.rows:
+        with table:
+            raise Refusal("The file has a header, but no rows below it.")
+    return table
 
 
 def open_table(job: Import) -> Table:
