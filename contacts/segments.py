@@ -1,12 +1,14 @@
 """Finding and saving segments, and the ones that every workspace starts with."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from django.db import transaction
 from django.utils.text import slugify
 
-from contacts.models import Exclusion, FieldTest, Segment, TagTest
+from contacts.models import Contact, Exclusion, FieldTest, Segment, TagTest
 from contacts.models.conditions import Conditions, TagMode
+from contacts.models.fields import FieldCondition
 from contacts.models.tiers import Tier
 from optouts.common.refusals import Refusal
 from optouts.text import storable
@@ -14,6 +16,12 @@ from optouts.text import storable
 # Each exclusion is spelled out in the query, so a web of them must stay small enough to run.
 MOST_EXCLUSIONS = 30
 DEEPEST = 4
+
+
+class Unread(NamedTuple):
+    test: FieldCondition
+    total: int
+    example: str
 
 
 def find(name_or_slug: str) -> Segment:
@@ -91,6 +99,23 @@ def check_exclusions(segment: Segment, excluded: Iterable[Segment]) -> None:
 
     for pk in [segment.pk, *names]:
         size([pk])
+
+
+def unread(conditions: Conditions) -> list[Unread]:
+    """For each field that is compared, the values among all contacts that cannot be."""
+    tests = {(test.field, test.is_about_numbers): test for test in _comparisons(conditions)}
+    found = []
+    for test in tests.values():
+        people = Contact.objects.filter(test.unread())
+        if first := people.first():
+            found.append(Unread(test, people.count(), str(first.fields[test.field])))
+    return found
+
+
+def _comparisons(conditions: Conditions) -> Iterator[FieldCondition]:
+    yield from (test for test in conditions.fields if test.is_ordered)
+    for other in conditions.excluded:
+        yield from _comparisons(other)
 
 
 def _free_slug(name: str) -> str:

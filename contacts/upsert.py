@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models.functions import Lower
 from django.utils import timezone
 
+from contacts import plain_values
 from contacts.details import Details
 from contacts.models import Contact, Tag, Tagging
 from optouts import ledger
@@ -17,7 +18,7 @@ from optouts.common.bulk import chunks, insert_rows, update_rows
 from optouts.ledger import Entry
 from optouts.models import Kind, Scope, Source
 
-VALUES = ["name", "fields", "language", "time_zone"]
+VALUES = ["name", "fields", "plain_fields", "language", "time_zone"]
 
 
 class Result(NamedTuple):
@@ -26,15 +27,22 @@ class Result(NamedTuple):
 
 
 def upsert(
-    people: Sequence[Details], *, source: str, actor: str, strangers: Sequence[Details] = ()
+    people: Sequence[Details],
+    *,
+    source: str,
+    actor: str,
+    strangers: Sequence[Details] = (),
+    date_order: str = "",
 ) -> list[Result]:
     """Save up to about a thousand people in one transaction, with a result for each, in order.
 
     Of `strangers`, only the consent is recorded: they get no contact.
     """
     distinct = merged(people)
+    orders = plain_values.date_orders((person.fields for person in distinct), date_order)
+    plain = {p.phone: plain_values.of_fields(p.fields, orders, {}) for p in distinct}
     with transaction.atomic():
-        ids, created = _save_contacts(distinct)
+        ids, created = _save_contacts(distinct, plain)
         _save_tags(distinct, ids)
         changes = ledger.record(_entries([*distinct, *strangers], source, actor))
         ledger.recall(p.phone for p in distinct if p.phone in created and not p.opt_in)
@@ -67,7 +75,9 @@ def merged(people: Iterable[Details]) -> list[Details]:
     return list(by_phone.values())
 
 
-def _save_contacts(people: Sequence[Details]) -> tuple[dict[str, int], set[str]]:
+def _save_contacts(
+    people: Sequence[Details], plain: dict[str, dict[str, str]]
+) -> tuple[dict[str, int], set[str]]:
     """Each phone's contact id, and the phones that are new."""
     rows = _lock([person.phone for person in people])
     # In one order, since an insert waits for another writer's insert of the same phone.
@@ -76,7 +86,10 @@ def _save_contacts(people: Sequence[Details]) -> tuple[dict[str, int], set[str]]
     insert_rows(
         Contact,
         ["phone", *VALUES, "country", "number_zones", "created_at"],
-        [(p.phone, p.name, p.fields, p.language, p.time_zone, *p.place, now) for p in missing],
+        [
+            (p.phone, p.name, p.fields, plain[p.phone], p.language, p.time_zone, *p.place, now)
+            for p in missing
+        ],
     )
     # Someone else may have added one of them first, and then that one is updated like the rest.
     added = _lock([person.phone for person in missing])
@@ -85,10 +98,16 @@ def _save_contacts(people: Sequence[Details]) -> tuple[dict[str, int], set[str]]
     changed = []
     for person in people:
         row = rows[person.phone]
-        old = (row.name, row.fields, row.language, row.time_zone)
+        old = (row.name, row.fields, row.plain_fields, row.language, row.time_zone)
+        kept = {
+            key: value
+            for key, value in row.plain_fields.items()
+            if key not in person.fields or person.fields[key] == row.fields.get(key)
+        }
         new = (
             person.name or row.name,
             row.fields | person.fields,
+            kept | plain[person.phone],
             person.language or row.language,
             person.time_zone or row.time_zone,
         )

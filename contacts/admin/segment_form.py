@@ -6,12 +6,12 @@ from typing import Any
 from django import forms
 from django.db.models import Q
 
-from contacts import segments
+from contacts import plain_values, segments
 from contacts.details import field_key
 from contacts.engagement import Tier, as_word
 from contacts.models import Segment, Tag
 from contacts.models.conditions import Conditions, ConsentState
-from contacts.models.fields import DATE, NUMBER, FieldCondition, Operator
+from contacts.models.fields import FieldCondition, Operator
 from optouts import typed
 from optouts.admin.forms import as_field_error
 from spreadsheets.cells import tidy
@@ -156,15 +156,12 @@ class SegmentForm(forms.Form):
             self.add_error(f"field_{n}", "Say which field.")
         elif needs_value and not value:
             self.add_error(f"value_{n}", "Give a value, or choose “is empty”.")
-        elif operator in (Operator.ABOVE, Operator.BELOW) and not _is_ordered(value):
-            self.add_error(
-                f"value_{n}", "Give a number such as 49.5, or a date such as 2027-01-31."
-            )
+        elif operator in (Operator.ABOVE, Operator.BELOW):
+            value = plain_values.of_text(value)
+            if not value:
+                advice = "Give a number such as 49.5, or a date such as 2027-01-31."
+                self.add_error(f"value_{n}", advice)
         return FieldCondition(field_key(name), operator, value if needs_value else "")
-
-
-def _is_ordered(value: str) -> bool:
-    return bool(re.fullmatch(NUMBER, value) or re.fullmatch(DATE, value))
 
 
 def _initial(segment: Segment, saved: Conditions) -> dict[str, Any]:

@@ -82,9 +82,8 @@ def preview(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     members = Contact.objects.filter(conditions.as_filter(timezone.now()))
     sample = list(members.order_by("-pk")[:SAMPLE])
     size = members.count() if len(sample) == SAMPLE else len(sample)
-    return render(
-        request, "contacts/segment_preview.html", {"size": size, "rows": described(sample)}
-    )
+    context = {"size": size, "rows": described(sample), "unread": segments.unread(conditions)}
+    return render(request, "contacts/segment_preview.html", context)
 
 
 @page("contacts.delete_segment")

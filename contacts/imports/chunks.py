@@ -65,6 +65,7 @@ def _save_people(job: Import, readings: list[Reading]) -> None:
             source=Source.IMPORT,
             actor=job.user.get_username() if job.user else COMMAND_LINE,
             strangers=[stop for reading in readings for stop in reading.stops],
+            date_order=job.plan.get("date_order", ""),
         )
 
     first_met = []

@@ -8,6 +8,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from contacts import names, plain_values
 from optouts.templatetags.reprise import stamp
 from whatsapp import phones
 
@@ -38,6 +39,8 @@ class Contact(models.Model):
     phone = models.CharField(max_length=20, unique=True, null=True)  # noqa: DJ001
     name = models.CharField(max_length=255, blank=True)
     fields = models.JSONField(default=dict, blank=True)
+    # What segments compare in place of a field's own text: see `contacts.plain_values`.
+    plain_fields = models.JSONField(default=dict, editable=False)
     language = models.CharField(max_length=16, blank=True)
     time_zone = models.CharField(max_length=64, blank=True)
     country = models.CharField(max_length=2, blank=True, editable=False)
@@ -82,6 +85,9 @@ class Contact(models.Model):
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.country = phones.country(self.phone) if self.phone else ""
         self.number_zones = " ".join(phones.zones(self.phone)) if self.phone else ""
+        self.plain_fields = plain_values.of_fields(self.fields, {}, self.plain_fields)
+        if "fields" in (kwargs.get("update_fields") or ()):
+            kwargs["update_fields"] = [*kwargs["update_fields"], "plain_fields"]
         super().save(*args, **kwargs)
 
     @property
@@ -96,7 +102,7 @@ class Contact(models.Model):
             return self.phone or ""
         value = str(self.fields.get(field, ""))
         if field == "first_name" and not value.strip():
-            return next(iter(self.name.split()), "")
+            return names.given_name(self.name)
         return value
 
 

@@ -8,10 +8,11 @@ from typing import Any
 from django.db import models
 from django.db.models import BooleanField, F, FloatField, Func, Q, TextField, Value
 from django.db.models.functions import Cast, Left, Lower, StrIndex
-from django.db.models.lookups import Exact, GreaterThan, LessThan, Regex
+from django.db.models.lookups import Exact, GreaterThan, LessThan
 
-NUMBER = r"^-?[0-9]{1,15}(\.[0-9]{1,15})?\Z"
-DATE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}"
+from contacts import plain_values
+from contacts.plain_values import DATE, NUMBER
+
 DATE_GLOB = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*"
 
 
@@ -27,24 +28,37 @@ class Operator(models.TextChoices):
 
 
 class FieldText(Func):
-    """A field's text. Never NULL, so that a condition's opposite holds for those who lack it.
+    """A field's text, from the first column that has it.
 
-    Django's own key lookup takes the key "7" for an index, and "true" for JSON on SQLite.
+    Never NULL, so that a condition's opposite holds for those who lack it. Django's own key
+    lookup takes the key "7" for an index, and "true" for JSON on SQLite.
     """
 
-    template = "COALESCE(%(expressions)s::text, '')"
-    arg_joiner = " ->> "
-
-    def __init__(self, key: str) -> None:
-        super().__init__(F("fields"), Value(key), output_field=TextField())
+    def __init__(self, key: str, *columns: str) -> None:
+        super().__init__(*map(F, columns), output_field=TextField())
         self.key = key
 
-    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
-        column, _ = compiler.compile(self.source_expressions[0])
-        if self.key.isascii():
-            return f"COALESCE(JSON_EXTRACT({column}, %s), '')", [f'$."{self.key}"']
-        # Slower, but a path does not find a key that is stored with escapes.
-        return f"COALESCE((SELECT value FROM JSON_EACH({column}) WHERE key = %s), '')", [self.key]
+    def as_sql(self, compiler: Any, connection: Any, *args: Any, **extra: Any) -> Any:
+        if connection.vendor != "sqlite":
+            lookup, key = "{} ->> %s::text", self.key
+        elif self.key.isascii():
+            lookup, key = "JSON_EXTRACT({}, %s)", f'$."{self.key}"'
+        else:
+            # Slower, but a path does not find a key that is stored with escapes.
+            lookup, key = "(SELECT value FROM JSON_EACH({}) WHERE key = %s)", self.key
+        found = [lookup.format(compiler.compile(column)[0]) for column in self.source_expressions]
+        return f"COALESCE({', '.join(found)}, '')", [key] * len(found)
+
+
+class IsNumber(Func):
+    output_field = BooleanField()
+
+    def as_sql(self, compiler: Any, connection: Any, *args: Any, **extra: Any) -> Any:
+        text, params = compiler.compile(self.source_expressions[0])
+        if connection.vendor != "sqlite":
+            return f"({text} ~ %s)", [*params, NUMBER]
+        # SQLite would run the pattern in Python. To it, only a number equals its own cast.
+        return f"(CAST({text} AS NUMERIC) = {text} AND {text} NOT GLOB '*[^0-9.-]*')", params * 3
 
 
 class Matches(Func):
@@ -74,7 +88,7 @@ class IfShaped(Func):
     output_field = BooleanField()
 
     def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
-        # SQLite casts anything, and its patterns run in Python, so the cheap test goes first.
+        # SQLite casts anything, so the cheap test goes first.
         return IfShaped(*reversed(self.source_expressions)).as_sql(compiler, connection)
 
 
@@ -85,18 +99,39 @@ class FieldCondition:
     value: str = ""
 
     def as_filter(self) -> Q:
-        text = FieldText(self.field)
+        text = FieldText(self.field, "fields")
         match self.operator:
             case Operator.IS | Operator.IS_NOT:
-                test = self._has(text, whole=True)
+                test = self._has(text, whole=True) | self._same_day()
             case Operator.CONTAINS | Operator.LACKS:
                 test = self._has(text, whole=False)
             case Operator.ABOVE | Operator.BELOW:
-                test = self._compared(text)
+                test = self._compared()
             case _:
                 test = Q(Exact(text, ""))
         negated = self.operator in (Operator.IS_NOT, Operator.LACKS, Operator.FILLED)
         return ~test if negated else test
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.operator in (Operator.ABOVE, Operator.BELOW)
+
+    @property
+    def is_about_numbers(self) -> bool:
+        return bool(re.match(NUMBER, self.value))
+
+    def unread(self) -> Q:
+        """Those whose value is neither more nor less than this one, for want of being read."""
+        return ~self._is_readable() & ~Q(Exact(FieldText(self.field, "fields"), ""))
+
+    @property
+    def _plain(self) -> Func:
+        return FieldText(self.field, "plain_fields", "fields")
+
+    def _is_readable(self) -> Q:
+        if self.is_about_numbers:
+            return Q(IsNumber(self._plain))
+        return Q(Matches(self._plain, DATE, DATE_GLOB))
 
     def _has(self, text: Func, *, whole: bool) -> Q:
         wanted = self.value.lower()
@@ -111,13 +146,16 @@ class FieldCondition:
             return Q(Exact(Lower(text), wanted))
         return Q(GreaterThan(StrIndex(Lower(text), Value(wanted)), 0))
 
-    def _compared(self, text: Func) -> Q:
+    def _same_day(self) -> Q:
+        day = "" if ":" in self.value else plain_values.of_text(self.value)
+        return Q(Exact(Left(self._plain, len(day)), day)) if re.match(DATE, day) else Q()
+
+    def _compared(self) -> Q:
         compare = GreaterThan if self.operator == Operator.ABOVE else LessThan
-        if re.match(NUMBER, self.value):
-            test = compare(Cast(text, FloatField()), float(self.value))
-            return Q(IfShaped(Regex(text, NUMBER), test))
-        day = Left(text, len("2027-01-31"))
-        return Q(Matches(text, DATE, DATE_GLOB), compare(day, self.value))
+        if self.is_about_numbers:
+            test = compare(Cast(self._plain, FloatField()), float(self.value))
+            return Q(IfShaped(IsNumber(self._plain), test))
+        return Q(compare(Left(self._plain, len("2027-01-31")), self.value)) & self._is_readable()
 
 
 def _either_case(letter: str) -> str:

@@ -9,7 +9,8 @@ from contacts import segments, tagging
 from contacts.engagement import note_words
 from contacts.models import Contact, Segment
 from contacts.models.conditions import Conditions
-from contacts.models.fields import NUMBER, FieldCondition
+from contacts.models.fields import FieldCondition
+from contacts.plain_values import NUMBER
 from optouts import ledger
 from optouts.common.refusals import Refusal
 from tests.factories.contacts import ContactFactory

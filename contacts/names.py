@@ -1,0 +1,37 @@
+"""The name to greet someone by."""
+
+import re
+from functools import cache, lru_cache
+
+from nameparser import Lexicon, Parser
+
+# The library leaves these out, as some are names elsewhere. In front of a name they are titles.
+MORE_TITLES = (
+    *("shri", "shree", "shrimati", "sushri", "kum", "ca", "adv", "er", "md", "mohd"),
+    *("ibu", "bu", "pak", "bpk", "mbak", "haji", "hj", "dona", "doña", "lic", "ing", "sayın"),
+)
+_NAMES = ("name", "familiar", "spelling")
+_INITIALS = re.compile(r"[A-Z]|(?:\w\.)+\w?")
+
+
+def given_name(name: str) -> str:
+    """Without a title or initials. Someone who has only one name is greeted by it."""
+    first, _, rest = name.strip().partition(" ")
+    # This runs for every message, and parsing costs a quarter as much as sending one.
+    if "," not in rest and _is_plain(first):
+        return first
+    parsed = _parser().parse(name)
+    words = [*filter(None, [parsed.given]), *parsed.middle.split(), *filter(None, [parsed.family])]
+    return next((word for word in words if not _INITIALS.fullmatch(word)), parsed.given)
+
+
+@lru_cache(maxsize=50_000)
+def _is_plain(word: str) -> bool:
+    readings = _parser().lexicon.readings_of(word) if word.isalpha() and len(word) > 1 else None
+    return readings is not None and all(reading.category in _NAMES for reading in readings)
+
+
+@cache
+def _parser() -> Parser:
+    lexicon = Lexicon.default().remove("md", "mohd", "sushri", "ing")
+    return Parser(lexicon=lexicon.add(*MORE_TITLES, kind="salutation"))
