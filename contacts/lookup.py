@@ -4,10 +4,8 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from contacts.models import Contact
-from optouts import aliases, typed
-from optouts.common.keyring import digest
+from optouts import aliases, proof, typed
 from optouts.common.refusals import Refusal
-from optouts.models import Consent
 from whatsapp import countries, phones
 
 
@@ -50,7 +48,7 @@ def read_number(
         readings = typed.readings(text)
         known = set(Contact.objects.filter(phone__in=readings).values_list("phone", flat=True))
         if infer_country and not known:
-            known = {*_in_ledger(readings), *also_known(readings)}
+            known = {*proof.on_record(readings), *also_known(readings)}
         usual = set()
         with suppress(Refusal):
             usual.add(typed.phone(text))
@@ -81,10 +79,3 @@ def unmatched_warning(address: str) -> str:
         f"{address} {problem}. The opt-out is kept, but if you meant one of your contacts,"
         " they will still get messages: check the digits and the country code."
     )
-
-
-def _in_ledger(addresses: set[str]) -> list[str]:
-    # By hash, which finds the erased too.
-    by_key = {digest(address): address for address in addresses}
-    keys = Consent.objects.filter(key__in=by_key).values_list("key", flat=True)
-    return [by_key[key] for key in keys]

@@ -1,9 +1,11 @@
 """What we can show of one person's consent. `optouts/proof.html` draws it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from optouts import aliases, ledger
-from optouts.models import ConsentEvent, Source
+from optouts.common.keyring import digest
+from optouts.models import Consent, ConsentEvent, Source
 from optouts.standing import Event, Standing, fold, opt_ins_in_force, stops_in_force
 
 
@@ -34,3 +36,10 @@ def of(address: str) -> Proof:
         agreed=max(opt_ins, key=lambda row: (row.dated, row.at), default=None),
         stops=[rows[event.arrival] for event in stops_in_force(events)],
     )
+
+
+def on_record(addresses: Iterable[str]) -> list[str]:
+    """Those of the addresses that the ledger knows. It goes by hash, so the erased count too."""
+    by_key = {digest(address): address for address in addresses}
+    keys = Consent.objects.filter(key__in=by_key).values_list("key", flat=True)
+    return [by_key[key] for key in keys]

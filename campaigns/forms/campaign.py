@@ -64,7 +64,9 @@ class CampaignForm(forms.Form):
         "Those not yet sent get the wording and languages that Meta has today.",
     )
     starts_at = CampaignTimeField(
-        "starts_at", required=False, help_text="Blank starts it when you launch."
+        "starts_at",
+        required=False,
+        help_text="With no time, it is the start of that day. Blank is when you launch.",
     )
     offer_ends_at = CampaignTimeField(
         "offer_ends_at",

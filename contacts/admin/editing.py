@@ -74,7 +74,7 @@ class ContactForm(NumberForm):
 
     def sections(self) -> dict[str, list[forms.BoundField]]:
         custom = [name for name in self.fields if name.startswith(FIELD)]
-        names = {"about": ["phone", "name", "tags", *OWN[1:]], "fields": custom + NEW_FIELDS}
+        names = {"about": ["name", "tags", *OWN[1:]], "fields": custom + NEW_FIELDS}
         return {
             section: [self[name] for name in wanted if name in self.fields]
             for section, wanted in {**names, "consent": CONSENT}.items()

@@ -25,16 +25,12 @@ class NumberForm(forms.Form):
     choices: tuple[lookup.Choice, ...] = ()
     lacks_country = False
 
-    @property
-    def asks_country(self) -> bool:
-        return self.lacks_country or bool(self["region"].value())
-
     def read_number(self, text: str, **options: Any) -> str:
+        self.lacks_country = bool(typed.digits(text)) and not typed.has_country(text)
         try:
             return lookup.read_number(text, self.cleaned_data.get("region", ""), **options)
         except lookup.AmbiguousNumber as unclear:
-            self.choices, self.lacks_country = tuple(unclear.choices), True
+            self.choices = tuple(unclear.choices)
             raise forms.ValidationError("It has no country code. Who do you mean?") from None
         except Refusal as refusal:
-            self.lacks_country = bool(typed.digits(text)) and not typed.has_country(text)
             raise forms.ValidationError(str(refusal)) from None

@@ -1,6 +1,5 @@
 """What a launch would do, found by putting the audience through the real gate."""
 
-from array import array
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -22,6 +21,7 @@ from deliveries.rules.gate import Stop, Wait
 from deliveries.rules.outcomes import Reason
 from deliveries.sending import allowance
 from deliveries.sending.composing import compose
+from optouts.common.bulk import read_ids
 
 CHUNK = 2000
 
@@ -139,7 +139,7 @@ def _start(campaign: Campaign, now: datetime) -> datetime:
 
 def _chunks(contacts: QuerySet[Contact]) -> Iterator[list[Contact]]:
     # The ids in one query, packed: asking for the next page each time costs more on a large tag.
-    ids = array("q", contacts.order_by("pk").values_list("pk", flat=True).iterator(20_000))
+    ids = read_ids(contacts.order_by("pk"), "pk")
     for start in range(0, len(ids), CHUNK):
         yield list(
             Contact.objects.filter(pk__in=ids[start : start + CHUNK].tolist()).order_by("pk")

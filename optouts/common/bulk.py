@@ -1,11 +1,14 @@
 """Reads and writes many rows. `bulk_update` builds a CASE per value, which halves the send rate."""
 
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import islice
 from typing import Any, TypeVar, cast
 
+from django.core.exceptions import EmptyResultSet
 from django.db import connections, models
 from django.db.backends.base.base import BaseDatabaseWrapper
 
@@ -30,6 +33,16 @@ def read_rows(
     while batch := list(rest[:size]):
         yield from (row[:-1] for row in batch)
         rest = ordered.filter(pk__gt=batch[-1][-1])
+
+
+def read_ids(rows: models.QuerySet[Any], field: str) -> "array[int]":
+    """One column of ids from one query, packed, and with no list of rows built on the way."""
+    ids = array("q")
+    with suppress(EmptyResultSet), connections["default"].cursor() as cursor:
+        cursor.execute(*rows.values_list(field).query.sql_with_params())
+        while batch := cursor.fetchmany(10_000):
+            ids.extend(row[0] for row in batch)
+    return ids
 
 
 def update_rows(rows: Iterable[models.Model], fields: Sequence[str]) -> None:

@@ -45,6 +45,6 @@ def _from_text(text: str) -> date:
         with suppress(ValueError):
             return kind.fromisoformat(text.strip().upper())
     raise Refusal(
-        f"{text[:40]!r} is not a time. Write it as in ISO 8601:"
-        " 2027-01-08, 2027-01-08T18:00 or 2027-01-08T18:00+05:30."
+        f"{text[:40]!r} is not a time. Give a date and time as in ISO 8601, or a date alone:"
+        " 2027-01-08T18:00, 2027-01-08T18:00+05:30 or 2027-01-08."
     )

@@ -1,6 +1,5 @@
 """The list behind a number, to read, export, or tag for a follow-up."""
 
-from array import array
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,6 +20,7 @@ from deliveries.reports import export as exporting
 from deliveries.reports.cohorts import Cohort
 from deliveries.reports.tallies import tally
 from optouts.common import audit
+from optouts.common.bulk import read_ids
 from optouts.common.downloads import download
 from optouts.common.pages import page, staff
 from optouts.common.paging import keyset
@@ -67,7 +67,7 @@ def export(request: HttpRequest) -> HttpResponseBase:
 def tag(request: HttpRequest) -> HttpResponse:
     cohort, name = _cohort(request), tagging.tidy(request.POST.get("name", ""))
     # Read to the end first: SQLite cannot write on a connection whose read has gone stale.
-    ids = array("q", cohort.deliveries().values_list("contact", flat=True).iterator(10_000))
+    ids = read_ids(cohort.deliveries(), "contact")
     try:
         added = tagging.tag(ids, name)
     except Refusal as refusal:

@@ -52,6 +52,7 @@ def show(request: HttpRequest) -> HttpResponse:
         "deliveries/support/person.html",
         name or subject.address,
         subject=subject,
+        search=form,
         now=now,
         answers=found,
         asked_about=asked_about,

@@ -170,3 +170,10 @@ def test_in_a_browser_staff_are_asked_who_they_mean_or_for_the_country(sign_in, 
     page.get_by_label("Its country").select_option("GB")
     page.get_by_role("button", name="Opt them out").click()
     page.get_by_text("+447911123456 matches no contact").wait_for()
+
+
+def test_looking_up_a_stranger_with_no_country_code_offers_other_countries(admin_client):
+    url, typed = reverse("support:person"), {"q": "(31) 99876-5432"}
+    assert "Is it from another country?" in admin_client.get(url, typed).text
+    assert admin_client.get(url, typed | {"region": "BR"}).context["subject"].address == BRUNA
+    assert "another country" not in admin_client.get(url, {"q": BRUNA}).text
