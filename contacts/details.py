@@ -60,6 +60,8 @@ class Details:
     time_zone: str = ""
     opt_in: OptIn | None = None
     withdraws: bool = False
+    # What they said is in doubt, so no other row of the same file opts them in.
+    unsure: bool = False
     opt_out: OptOut | None = None
     # The number's country and time zones. Slow to look up, so done before any transaction.
     place: tuple[str, str] = field(init=False, repr=False)
@@ -69,7 +71,7 @@ class Details:
 
     @property
     def declines(self) -> bool:
-        return self.withdraws or (self.opt_out is not None and self.opt_in is None)
+        return self.withdraws or self.unsure or (self.opt_out is not None and self.opt_in is None)
 
     def then(self, later: "Details") -> "Details":
         """Two accounts of one person. The later values win, but a no beats a yes either way."""
@@ -83,6 +85,7 @@ class Details:
             time_zone=later.time_zone or self.time_zone,
             opt_in=None if self.declines or later.declines else later.opt_in or self.opt_in,
             withdraws=self.withdraws or later.withdraws,
+            unsure=self.unsure or later.unsure,
             opt_out=max(opt_outs, key=lambda opt_out: opt_out.scope == Scope.ALL, default=None),
         )
 

@@ -1,6 +1,7 @@
 """When a file says that someone opted in or out."""
 
 from datetime import UTC, datetime, time, timedelta
+from typing import NamedTuple
 
 from django.utils import timezone
 
@@ -9,6 +10,11 @@ from spreadsheets import Unreadable, dates
 EARLIEST = datetime(1990, 1, 1, tzinfo=UTC)
 # The file may come from a time zone that is already in tomorrow.
 LEEWAY = timedelta(days=1)
+
+
+class StopTime(NamedTuple):
+    at: datetime | None
+    doubt: str = ""
 
 
 def read(cell: str, order: str, now: datetime) -> datetime:
@@ -23,9 +29,14 @@ def read(cell: str, order: str, now: datetime) -> datetime:
     return min(moment.astimezone(UTC), now)
 
 
-def read_latest(cell: str, order: str, now: datetime) -> datetime:
-    """As `read`, but a day alone means its end, so that no START on that day outranks it."""
-    moment = read(cell, order, now).astimezone(timezone.get_default_timezone())
+def of_stop(cell: str, order: str, now: datetime) -> StopTime:
+    """A day alone means its end, so that no START on that day outranks the opt-out."""
+    if not cell:
+        return StopTime(None)
+    try:
+        moment = read(cell, order, now).astimezone(timezone.get_default_timezone())
+    except Unreadable as error:
+        return StopTime(None, f"The opt-out counts from now. {error}")
     if ":" not in cell and moment.time() == time.min:
         moment = datetime.combine(moment, time.max, moment.tzinfo)
-    return min(moment.astimezone(UTC), now)
+    return StopTime(min(moment.astimezone(UTC), now))

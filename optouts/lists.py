@@ -1,30 +1,21 @@
 """Opt-out lists: reading another tool's, and writing ours so that it reads back unchanged."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, time
+from datetime import datetime
 from typing import IO, NamedTuple
 
+from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
 import spreadsheets
-from optouts import ledger, typed
+from optouts import ledger
 from optouts.common import audit
 from optouts.common.bulk import chunks
 from optouts.common.refusals import Refusal
-from optouts.models import Consent, Kind, Scope, Source
+from optouts.list_rows import BOTH, METAS, OURS, Choices, Reader, Reading, Stop
+from optouts.models import Consent, Kind, Source
 from optouts.people import CHUNK
-from optouts.text import words
-from spreadsheets import headers, phone_columns, vocabulary
-from whatsapp.phones import is_user_id
-
-HEADER = ["phone", "scope", "kind", "source", "campaign", "opt_out_at"]
-# The values of `kind`: whose opt-out it is, and so what lifts it.
-OURS, METAS, BOTH = "ours", "meta", "both"
-NOT_OPTED_OUT = {"no", "n", "false", "0", "subscribed", "opted in"}
-SUBSCRIBED = {"subscribed", "opted in"}
 
 
 class Problem(NamedTuple):
@@ -34,30 +25,32 @@ class Problem(NamedTuple):
 
 @dataclass
 class Report:
-    """Added, already and rejected add up to rows."""
+    """Added, already, left alone and rejected add up to rows."""
 
     rows: int = 0
     added: int = 0
     already: int = 0
-    problems: list[Problem] = field(default_factory=list)
-
-    @property
-    def rejected(self) -> int:
-        return len(self.problems)
+    left_alone: list[Problem] = field(default_factory=list)
+    rejected: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    # Kept only by a dry run: every opt-out in the file, and those that would change something.
+    stops: list[Stop] = field(default_factory=list)
+    new: list[Stop] = field(default_factory=list)
 
 
 def import_file(
     file: IO[bytes],
     filename: str,
     actor: audit.Actor,
+    choices: Choices,
     *,
-    region: str = "",
-    phone_column: str = "",
+    dry_run: bool = False,
     most_rows: int | None = None,
     progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> Report:
-    """Opt out everyone in a file. Each chunk commits by itself, and a second run adds nothing."""
-    report, region = Report(), typed.region(region)
+    """Record a file's opt-outs. Each chunk commits by itself, and a second run adds nothing."""
+    job = _Import(filename, actor, dry_run)
     try:
         with spreadsheets.read(file) as table:
             if most_rows and table.layout.rows > most_rows:
@@ -65,21 +58,26 @@ def import_file(
                     f"The file has more than {most_rows:,} rows. Split it, or run"
                     " “reprise optouts import” on the server, which takes any size of list."
                 )
-            # A lone column is the one, even if it holds user ids.
-            chosen = phone_column or ("A" if len(table.header) == 1 else "")
-            columns = phone_columns.find(table.header, table.sample(), chosen)
-            reader = _Reader(table.header, columns, region, filename, str(actor))
-            for rows in chunks(table.rows(), CHUNK):
-                _import_rows(rows, reader, report)
-                progress(report.rows, table.layout.rows)
+            reader = Reader(table, choices)
+            job.report.notes = reader.notes
+            for readings in chunks(map(reader.read, table.rows()), CHUNK):
+                job.take(readings)
+                progress(job.report.rows, table.layout.rows)
     except spreadsheets.Unreadable as error:
         raise Refusal(str(error)) from None
-    audit.log(actor, Consent, f"Imported opt-outs: {report.added:,} added of {report.rows:,} rows.")
-    return report
+    return job.finish()
+
+
+def import_stops(stops: Iterable[Stop], filename: str, actor: audit.Actor) -> Report:
+    """Record exactly what a dry run showed."""
+    job = _Import(filename, actor, dry_run=False)
+    for readings in chunks((Reading(stop.row, stop) for stop in stops), CHUNK):
+        job.take(readings)
+    return job.finish()
 
 
 def export(consents: QuerySet[Consent]) -> Iterator[Sequence[object]]:
-    """Rows under HEADER. Erased people are left out: all that we hold of them is a hash."""
+    """Rows under `list_rows.HEADER`. Erased people are left out: we hold only their hash."""
     rows, after = consents.exclude(address="").order_by("pk"), 0
     while page := list(rows.filter(pk__gt=after)[:CHUNK]):
         for row in page:
@@ -95,88 +93,58 @@ def export(consents: QuerySet[Consent]) -> Iterator[Sequence[object]]:
         after = page[-1].pk
 
 
-def _import_rows(rows: list[spreadsheets.Row], reader: "_Reader", report: Report) -> None:
-    read = []
-    for row in rows:
-        report.rows += 1
-        try:
-            read.append(reader.entries(row))
-        except (Refusal, spreadsheets.Unreadable) as error:
-            report.problems.append(Problem(row.number, str(error)))
-    changes = ledger.record(entry for entries in read for entry in entries)
-    new = {address for address, change in changes.items() if change.changed}
-    for entries in read:
-        addresses = {entry.address for entry in entries}
-        report.added += bool(addresses & new)
-        report.already += not addresses & new
-        new -= addresses
+class _Import:
+    def __init__(self, filename: str, actor: audit.Actor, dry_run: bool) -> None:
+        self.filename, self.actor, self.dry_run = filename, actor, dry_run
+        self.report = Report()
+        self._foreseen: set[str] = set()
 
+    def take(self, readings: list[Reading]) -> None:
+        report, stops = self.report, [reading.stop for reading in readings if reading.stop]
+        report.rows += len(readings)
+        for reading in readings:
+            unused = report.left_alone if reading.is_left_alone else report.rejected
+            if reading.problems:
+                problem = Problem(reading.row, " ".join(reading.problems))
+                (report.warnings if reading.stop else unused).append(problem)
+        changed = self._record(stops)
+        for stop in stops:
+            is_new = not changed.isdisjoint(stop.addresses)
+            changed.difference_update(stop.addresses)
+            report.added += is_new
+            report.already += not is_new
+            if self.dry_run:
+                report.stops.append(stop)
+                report.new += [stop] * is_new
 
-class _Reader:
-    """Nothing unclear weakens an opt-out: it then covers all campaigns, from now."""
+    def finish(self) -> Report:
+        if not self.dry_run:
+            counts = f"{self.report.added:,} added of {self.report.rows:,} rows"
+            audit.log(self.actor, Consent, f"Imported opt-outs: {counts}.")
+        return self.report
 
-    def __init__(
-        self,
-        header: list[str],
-        phones: phone_columns.PhoneColumns,
-        region: str,
-        filename: str,
-        actor: str,
-    ) -> None:
-        self.phones, self.region, self.filename, self.actor = phones, region, filename, actor
-        roles, names = [headers.role(name) for name in header], [n.lower() for n in header]
-        indexes = range(len(header))
-        self.flags = [i for i in indexes if roles[i] is headers.Role.OPT_OUT]
-        self.statuses = [i for i in indexes if headers.is_one_of(header[i], vocabulary.STATUS)]
-        self.dates = [i for i in indexes if roles[i] is headers.Role.OPT_OUT_AT]
-        self.scopes = [
-            i for i in indexes if names[i] == "scope" or roles[i] is headers.Role.OPT_OUT_SCOPE
+    def _record(self, stops: list[Stop]) -> set[str]:
+        """The addresses whose standing changes."""
+        entries = [
+            ledger.Entry(
+                address,
+                Kind(kind),
+                Source.IMPORT,
+                stop.scope,
+                datetime.fromisoformat(stop.at) if stop.at else None,
+                self.filename,
+                actor=str(self.actor),
+            )
+            for stop in stops
+            for address in stop.addresses
+            for kind in stop.kinds
         ]
-        self.kind = HEADER.index("kind") if names == HEADER else None
-
-    def entries(self, row: spreadsheets.Row) -> list[ledger.Entry]:
-        addresses = self._addresses(row)
-        cells = [""] * len(row.cells) if row.fault else row.cells
-        if self._is_still_subscribed(cells):
-            raise Refusal("The row says that this person has not opted out, so it is left alone.")
-        is_marketing = {cells[i].lower() for i in self.scopes} == {Scope.MARKETING}
-        scope = Scope.MARKETING if is_marketing else Scope.ALL
-        at = _date(cells[self.dates[0]]) if self.dates else None
-        whose = cells[self.kind] if self.kind else OURS
-        kinds = {METAS: [Kind.META_STOP], BOTH: [Kind.META_STOP, Kind.OPT_OUT]}
-        return [
-            ledger.Entry(address, kind, Source.IMPORT, scope, at, self.filename, actor=self.actor)
-            for address in addresses
-            for kind in kinds.get(whose, [Kind.OPT_OUT])
-        ]
-
-    def _addresses(self, row: spreadsheets.Row) -> list[str]:
-        found, errors = [], []
-        for text in self.phones.typed(row.cells):
-            try:
-                is_whole = text.startswith("+") or is_user_id(text)
-                region = None if is_whole else self.phones.region(row.cells, self.region)
-                found.append(typed.address(text, region))
-            except (Refusal, spreadsheets.Unreadable) as error:
-                errors.append(str(error))
-        if not found:
-            raise Refusal(row.fault or next(iter(errors), "There is no phone number."))
-        return found
-
-    def _is_still_subscribed(self, cells: list[str]) -> bool:
-        """Some tools export everyone, with a column that tells who has opted out."""
-        said = [" ".join(words(cells[i])) in NOT_OPTED_OUT for i in self.flags if cells[i]]
-        said += [" ".join(words(cells[i])) in SUBSCRIBED for i in self.statuses if cells[i]]
-        return bool(said) and all(said) and not any(cells[i] for i in self.dates)
-
-
-def _date(text: str) -> datetime | None:
-    """Only ISO 8601 is certain. A day alone means its end, after any START on that day."""
-    with suppress(ValueError, OverflowError):
-        moment = datetime.fromisoformat(text)
-        if len(text) <= len(str(date.max)):
-            moment = datetime.combine(moment, time.max)
-        moment = timezone.make_aware(moment) if timezone.is_naive(moment) else moment
-        if datetime(1990, 1, 1, tzinfo=UTC) <= moment <= timezone.now():
-            return moment
-    return None
+        # A dry run asks the ledger itself, and takes the writing back.
+        with transaction.atomic():
+            changes = ledger.record(entries)
+            transaction.set_rollback(self.dry_run)
+        changed = {address for address, change in changes.items() if change.changed}
+        if self.dry_run:
+            changed -= self._foreseen
+            self._foreseen |= changed
+        return changed

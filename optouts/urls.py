@@ -1,11 +1,11 @@
 from django.urls import path
 
-from optouts.admin import optouts, records, reviews, rules
+from optouts.admin import imports, optouts, records, reviews, rules
 
 app_name = "optouts"
 urlpatterns = [
     path("optouts/", optouts.index, name="list"),
-    path("optouts/import/", optouts.import_list, name="import"),
+    path("optouts/import/", imports.import_list, name="import"),
     path("optouts/export/", optouts.export, name="export"),
     path("optouts/ledger/", records.ledger, name="ledger"),
     path("optouts/reviews/", reviews.index, name="reviews"),

@@ -12,6 +12,12 @@ from spreadsheets.limits import Unreadable
 from spreadsheets.vocabulary import fold
 
 DAY_FIRST, MONTH_FIRST = "dmy", "mdy"
+# What each makes of 01/02/2024.
+ORDERS = [
+    ("", "Whatever the file's other dates show"),
+    (DAY_FIRST, "1 February"),
+    (MONTH_FIRST, "January 2"),
+]
 
 _LANGUAGES = ("en", "es", "pt", "id", "fr", "de", "it", "tr", "ru")
 _NUMERIC = re.compile(r"(?<![\d:./-])(\d{1,2})([-/. ])(\d{1,2})\2(?:\d{4}|\d\d)(?![\d:])")

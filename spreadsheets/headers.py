@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 from enum import StrEnum
 
+from spreadsheets import consent_headers, consent_words
 from spreadsheets import vocabulary as known
+from spreadsheets.consent_headers import Sense, Subject
 from spreadsheets.records import Row
 
 # A column that is called `fields.phone` is the field `phone`, whatever that word suggests.
@@ -27,6 +29,7 @@ class Role(StrEnum):
     TIME_ZONE = "time_zone"
     TAGS = "tags"
     CONSENT = "consent"
+    MAYBE_CONSENT = "maybe_consent"
     CONSENT_AT = "consent_at"
     CONSENT_SOURCE = "consent_source"
     CONSENT_WORDING = "consent_wording"
@@ -36,6 +39,8 @@ class Role(StrEnum):
     FIELD = "field"
     IGNORE = "ignore"
 
+
+NAME_PARTS = (Role.FIRST_NAME, Role.MIDDLE_NAME, Role.LAST_NAME)
 
 _WHOLE_NAMES = {
     phrase: role
@@ -48,58 +53,69 @@ _WHOLE_NAMES = {
         (Role.LANGUAGE, known.LANGUAGE),
         (Role.TIME_ZONE, known.TIME_ZONE),
         (Role.TAGS, known.TAGS),
-        (Role.CONSENT_AT, known.CONSENT_DATE),
-        (Role.CONSENT, known.PERMISSION),
+        (Role.CONSENT_AT, consent_words.CONSENT_DATE),
+        (Role.CONSENT, consent_words.BARE_CONSENT),
     ]
     for phrase in phrases
 }
 
 
 def role(header: str) -> Role:
-    """Going by the name alone. `phone_columns` also looks at the values."""
+    """Going by the name alone. `phone_columns` and `consent_columns` also look at the values."""
     if header.startswith(FIELD_PREFIX):
         return Role.FIELD
     words = known.words(header[:200])
     if found := _WHOLE_NAMES.get("".join(words)):
         return found
-    if found := _consent_role(words):
+    if found := _name_role(header, words) or _consent_role(header, words):
         return found
     is_own = all(word in known.PHONE or word in known.OWN or word.isdigit() for word in words)
-    return Role.PHONE if is_own and _runs(words) & known.PHONE else Role.FIELD
+    return Role.PHONE if is_own and known.runs(words) & known.PHONE else Role.FIELD
 
 
-def asks_opt_out(header: str) -> bool:
-    """Whether a yes means stop, as it does under "Unsubscribed" and "No consent"."""
-    if is_one_of(header, known.BARE_OPT_OUT):
-        return True
-    words = known.words(header[:200])
-    negated = (
-        "".join(words[at + 1 : at + 1 + size])
-        for at, word in enumerate(words)
-        # "Yes/No" only lists the answers.
-        if word in known.NOT and not (at and words[at - 1] in known.YES)
-        for size in (1, 2, 3)
-    )
-    return bool(_runs(words) & (known.OPT_OUT | known.REVOKED) or known.CONSENT & set(negated))
+def _name_role(header: str, words: list[str]) -> Role | None:
+    """A name with more beside it, such as "First Name (Billing)" or "Surname (as on passport)"."""
+    bare = "".join(word for word in words if word not in known.WHOSE)
+    found = _WHOLE_NAMES.get(bare)
+    if found is Role.NAME:
+        return found
+    if not found and "(" in header:
+        bare = "".join(known.words(header[:200].partition("(")[0]))
+        found = _WHOLE_NAMES.get(bare)
+    # "Last contact" is a date.
+    return found if found in NAME_PARTS and bare not in ("first", "last") else None
 
 
-def _consent_role(words: list[str]) -> Role | None:
-    runs = _runs(words)
-    is_other_channel = runs & known.OTHER_CHANNEL and not runs & known.WHATSAPP
-    if not runs & (known.CONSENT | known.OPT_OUT) or is_other_channel or runs & known.NOT_ANSWER:
+def _consent_role(header: str, words: list[str]) -> Role | None:
+    found = known.runs(words)
+    subject, sense = consent_headers.read(header)
+    if subject in (Subject.UNRELATED, Subject.OTHER) or found & consent_words.NOT_ANSWER:
         return None
-    if asks_opt_out(" ".join(words)):
-        if runs & (known.SOURCE | known.WORDING):
+    is_dated = found & consent_words.DATE and words[-1] not in known.WHATSAPP
+    if sense is not Sense.AGREES:
+        if subject is not Subject.CERTAIN or found & (consent_words.SOURCE | consent_words.WORDING):
             return None
-        if runs & known.DATE:
+        is_named = found & (consent_words.OPT_OUT | consent_words.CONSENT)
+        if is_dated and (is_named or "".join(words) in known.BARE_OPT_OUT):
             return Role.OPT_OUT_AT
-        return Role.OPT_OUT_SCOPE if "scope" in runs else Role.OPT_OUT
-    details = {
-        Role.CONSENT_AT: known.DATE,
-        Role.CONSENT_SOURCE: known.SOURCE,
-        Role.CONSENT_WORDING: known.WORDING,
-    }
-    return next((detail for detail, hints in details.items() if runs & hints), Role.CONSENT)
+        if not is_named:
+            return None  # "Stop" needs its values to settle it.
+        return Role.OPT_OUT_SCOPE if "scope" in found else Role.OPT_OUT
+    if found & consent_words.CONSENT:
+        details = {
+            Role.CONSENT_AT: consent_words.DATE,
+            Role.CONSENT_SOURCE: consent_words.SOURCE,
+            Role.CONSENT_WORDING: consent_words.WORDING,
+        }
+        if detail := next((role for role, hints in details.items() if found & hints), None):
+            return detail
+    return Role.CONSENT if subject is Subject.CERTAIN else None
+
+
+def names_country(header: str) -> bool:
+    """The person's own, as in "Billing Country". "Country of origin" and "IP country" are not."""
+    rest = [w for w in known.words(header[:200]) if w not in known.ADDRESS and not w.isdigit()]
+    return "".join(rest) in known.COUNTRY
 
 
 def names_phone(header: str) -> bool:
@@ -108,20 +124,21 @@ def names_phone(header: str) -> bool:
 
 def names_status(header: str) -> bool:
     """Such as "Status" or "Member status", where a tool may write "unsubscribed"."""
-    return mentions(header, known.STATUS) and not mentions(header, known.OTHER_CHANNEL)
+    return (
+        mentions(header, consent_words.STATUS)
+        and not mentions(header, consent_words.THINGS)
+        and not consent_headers.is_about_something_else(header)
+    )
 
 
 def mentions(header: str, phrases: frozenset[str]) -> bool:
-    return not header.startswith(FIELD_PREFIX) and bool(_runs(known.words(header[:200])) & phrases)
+    return not header.startswith(FIELD_PREFIX) and bool(
+        known.runs(known.words(header[:200])) & phrases
+    )
 
 
 def is_one_of(header: str, phrases: frozenset[str]) -> bool:
     return "".join(known.words(header[:200])) in phrases
-
-
-def _runs(words: list[str]) -> set[str]:
-    """Each word, and each two or three in a row, as `vocabulary.phrases` spells them."""
-    return {"".join(words[at : at + size]) for size in (1, 2, 3) for at in range(len(words))}
 
 
 def looks_like_phone(cell: str) -> bool:

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 import phonenumbers
+from phonenumbers import PhoneNumberType
 
-from spreadsheets import headers
+from spreadsheets import countries, headers
 from spreadsheets import vocabulary as known
 from spreadsheets.cells import tidy
 from spreadsheets.headers import Role, looks_like_phone
@@ -22,9 +22,28 @@ _GROUPED = re.compile(r"\d{1,3}(?:,\d{2,3})+")
 
 
 class PhoneColumns:
-    def __init__(self, header: Sequence[str], phones: Sequence[int], calling_code: int | None):
-        self.phones, self.calling_code = tuple(phones), calling_code
+    def __init__(
+        self,
+        header: Sequence[str],
+        phones: Sequence[int],
+        calling_code: int | None,
+        ignored: Sequence[int] = (),
+    ) -> None:
+        self.header, self.phones, self.calling_code = header, tuple(phones), calling_code
         self._whatsapp = [i for i in phones if headers.mentions(header[i], known.WHATSAPP)]
+        self._mobile = [i for i in phones if headers.mentions(header[i], known.MOBILE)]
+        # A shipping address may be someone else's, so it speaks first only for a shipping phone.
+        ships = [headers.mentions(name, known.SHIPPING) for name in header]
+        self._countries = sorted(
+            (
+                i
+                for i, name in enumerate(header)
+                if headers.names_country(name) and i not in ignored
+            ),
+            key=lambda index: ships[index] != all(ships[i] for i in phones),
+        )
+        if calling_code is not None:
+            self._countries.insert(0, calling_code)
 
     def typed(self, cells: Sequence[str]) -> list[str]:
         """What the row has in these columns, without what spreadsheets add to a number.
@@ -32,18 +51,53 @@ class PhoneColumns:
         A number under "WhatsApp" makes any other beside the point.
         """
         columns = [index for index in self._whatsapp if _DIGIT.search(cells[index])] or self.phones
-        # Google's address book puts ":::" between a person's numbers of one type.
-        listed = (text.strip() for index in columns for text in cells[index].split(":::"))
-        return [_bare(text) for text in listed if text]
+        return _numbers(cells, columns)
 
-    def region(self, cells: Sequence[str], default: str | None) -> str | None:
-        """The country of a number that has no country code. Raises `Unreadable` for a bad code."""
-        if self.calling_code is None or not cells[self.calling_code]:
+    def without_landlines(self, cells: Sequence[str], default: str | None) -> list[str]:
+        """As `typed`, but of several numbers only those most likely to be a mobile."""
+        typed = self.typed(cells)
+        if len(typed) < 2:
+            return typed
+        called_mobile, ranks = _numbers(cells, self._mobile), {}
+        for text in typed:
+            try:
+                number = phonenumbers.parse(text, self.region(cells, default, text))
+                kind = phonenumbers.number_type(number)
+            except (phonenumbers.NumberParseException, Unreadable):
+                kind = PhoneNumberType.UNKNOWN
+            # In some countries, such as the US, only the header can tell.
+            may_be = kind == PhoneNumberType.FIXED_LINE_OR_MOBILE
+            ranks[text] = (
+                2 if kind == PhoneNumberType.MOBILE else may_be * (1 + (text in called_mobile))
+            )
+        return [text for text in typed if ranks[text] == max(ranks.values())]
+
+    def whose_country(self, cells: Sequence[str], number: str) -> str:
+        """A sentence for a number that is not valid, if the row's own country decided that."""
+        column = None if "+" in number else self._country_column(cells)
+        if column is None or not countries.region(cells[column]):
+            return ""
+        return f"The row has “{cells[column][:40]}” in {label(self.header, column)}."
+
+    def _country_column(self, cells: Sequence[str]) -> int | None:
+        """The column in which this row gives its own country."""
+        return next((i for i in self._countries if not countries.is_blank(cells[i])), None)
+
+    def region(self, cells: Sequence[str], default: str | None, number: str = "") -> str | None:
+        """The country of a number with no country code. Raises `Unreadable` if it is unknown."""
+        if "+" in number or (column := self._country_column(cells)) is None:
             return default
-        return _region(cells[self.calling_code])
+        if (found := countries.region(cells[column])) or number.startswith("00"):
+            return found or default
+        raise Unreadable(
+            f"“{cells[column][:40]}” in {label(self.header, column)} is not a country or its code."
+            " Write it like India, IN or +91, or start the number with + and its code."
+        )
 
 
-def find(header: Sequence[str], sample: Sequence[Row], chosen: str = "") -> PhoneColumns:
+def find(
+    header: Sequence[str], sample: Sequence[Row], chosen: str = "", region: str | None = None
+) -> PhoneColumns:
     """Several columns are given only if they seldom disagree, as in an address book.
 
     Raises `Unreadable` rather than guess. `chosen` settles it, with a column's name or letter.
@@ -56,7 +110,7 @@ def find(header: Sequence[str], sample: Sequence[Row], chosen: str = "") -> Phon
             " Call the right one “phone”, or choose it (--phone-column)."
         )
     found = PhoneColumns(header, phones, calling_code_column(header, sample))
-    clashes = [row for row in sample if _disagree(found.typed(row.cells))]
+    clashes = [row for row in sample if _disagree(found.without_landlines(row.cells, region))]
     if clashes and len(clashes) * 2 >= len(sample):
         row = clashes[0]
         names = " and ".join(label(header, i) for i in phones if row.cells[i])
@@ -140,6 +194,12 @@ def _says_number(name: str) -> bool:
     return bool(words) and words <= known.NUMBER and "id" not in words
 
 
+def _numbers(cells: Sequence[str], columns: Sequence[int]) -> list[str]:
+    # Google's address book puts ":::" between a person's numbers of one type.
+    listed = (text.strip() for index in columns for text in cells[index].split(":::"))
+    return [_bare(text) for text in listed if text]
+
+
 def _disagree(typed: Sequence[str]) -> bool:
     # The end of a number is the same with or without its country code.
     return len({re.sub(r"\D", "", text)[-7:] for text in typed} - {""}) > 1
@@ -154,15 +214,3 @@ def _bare(cell: str) -> str:
     if (match := _SCIENTIFIC.fullmatch(cell)) and len(match[2]) == int(match[3]):
         return match[1] + match[2]
     return cell.replace(",", "") if _GROUPED.fullmatch(cell) else cell
-
-
-@lru_cache(maxsize=1024)
-def _region(code: str) -> str:
-    """`91`, `+91`, `0091`, `IN` and `India (+91)` are all India."""
-    if code.upper() in phonenumbers.SUPPORTED_REGIONS:
-        return code.upper()
-    if match := re.fullmatch(r"\D*0*(\d{1,3})(?:[.,]0)?\D*", code):
-        region = phonenumbers.region_code_for_country_code(int(match[1]))
-        if region in phonenumbers.SUPPORTED_REGIONS:
-            return region
-    raise Unreadable(f"“{code[:40]}” is not a country code. Write it like 91, +91 or IN.")

@@ -1,18 +1,15 @@
-"""What shops, CRMs and address books call their columns.
-
-The languages are those of the default opt-out rules. Everything is compared after `fold`.
-"""
+"""What shops, CRMs and address books call their columns. Everything is compared after `fold`."""
 
 import re
 import unicodedata
 
-_ARABIC = str.maketrans("ةىـ", "هي ")
+_ALIKE = str.maketrans("ةىـı", "هي i")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)")
 
 
 def fold(text: str) -> str:
     """Words in lower case, with no accents, punctuation or Arabic article."""
-    text = unicodedata.normalize("NFKD", text).casefold().translate(_ARABIC)
+    text = unicodedata.normalize("NFKD", text).casefold().translate(_ALIKE)
     # Devanagari's vowel signs are marks too, but they do not combine, and so they stay.
     letters = (
         letter if unicodedata.category(letter)[0] in "LNM" else " "
@@ -27,6 +24,11 @@ def words(header: str) -> list[str]:
     return fold(_CAMEL.sub(" ", re.sub(r"(?i)whats ?app", " whatsapp ", header))).split()
 
 
+def runs(words: list[str]) -> set[str]:
+    """Each word, and each two or three in a row, as `phrases` spells them."""
+    return {"".join(words[at : at + size]) for size in (1, 2, 3) for at in range(len(words))}
+
+
 def phrases(listed: str) -> frozenset[str]:
     """Comma-separated phrases, without their spaces so that `First Name` is `firstname`."""
     return frozenset(fold(phrase).replace(" ", "") for phrase in listed.split(","))
@@ -34,7 +36,8 @@ def phrases(listed: str) -> frozenset[str]:
 
 WHATSAPP = phrases("""
     whatsapp, wa, waid, wapp, wpp, wsp, whats, zap, nowa, व्हाट्सएप, व्हाट्सऐप, व्हाट्सअप, व्हॉट्सऐप,
-    वॉट्सऐप, वाट्सएप, واتساب, واتس, وتساب, واتسآب
+    वॉट्सऐप, वाट्सएप, واتساب, واتس, وتساب, واتسآب, ватсап, вотсап, হোয়াটসঅ্যাপ, व्हॉट्सॲप,
+    வாட்ஸ்அப், వాట్సాప్, واٹس ایپ
 """)
 PHONE = WHATSAPP | phrases("""
     phone, phones, phonenumber, phoneno, phonenum, telephone, tel, telno, ph, phno, mobile, mobiles,
@@ -44,8 +47,14 @@ PHONE = WHATSAPP | phrases("""
     teléfono, teléfonos, telf, tlf, tfno, móvil, celular, cel, telefone, fone, telemóvel,
     telepon, telp, tlp, telpon, hp, nohp, notelp, handphone, ponsel, seluler,
     هاتف, جوال, موبايل, محمول, تليفون, تلفون, خلوي, نقال,
-    portable, cellulaire, telefon, telefonnummer, telefonnr, telnr, handy, handynummer, handynr,
-    mobil, mobilnummer, mobilnr, mobiltelefon, mobilfunk, mobilfunknummer, rufnummer, festnetz
+    portable, cellulaire, cellulare,
+    telefon, telefonnummer, telefonnr, telnr, handy, handynummer, handynr,
+    mobil, mobilnummer, mobilnr, mobiltelefon, mobilfunk, mobilfunknummer, rufnummer, festnetz,
+    landline, телефон, мобильный, ফোন, মোবাইল, தொலைபேசி, ఫోన్, فون, موبائل
+""")
+MOBILE = phrases("""
+    mobile, mob, mobileno, mobilenumber, mobilephone, cell, cellphone, cellular, मोबाइल, móvil,
+    celular, telemóvel, hp, handphone, ponsel, جوال, موبايل, portable, cellulare, handy, mobil
 """)
 # These name a phone only when phones stand below them.
 NUMBER = phrases("""
@@ -124,60 +133,25 @@ TAGS = phrases("""
     label, الوسوم, وسم, العلامات, étiquettes, libellés, schlagwörter, schlagworte, kategorien
 """)
 
-# These are looked for anywhere in a header.
-CONSENT = phrases("""
-    consent, consented, opt in, opted in, accepts marketing, accept marketing, subscribed,
-    marketing permission, allow broadcast, allow campaign, सहमति, sahmati, sehmati,
-    consentimiento, acepta marketing, acepta publicidad, suscrito, consentimento, aceita marketing,
-    inscrito, persetujuan, setuju, berlangganan, menerima pemasaran, terima pemasaran, موافقة,
-    مشترك, يقبل التسويق, consentement, accepte le marketing, accepte marketing, abonné,
-    einwilligung, zustimmung, einverständnis, werbeeinwilligung, akzeptiert marketing, abonniert
-""")
-OPT_OUT = phrases("""
-    opt out, opted out, unsubscribe, unsubscribed, do not contact, do not message, dnc, dnd,
-    do not disturb, blocked, blacklisted, blocklisted, सदस्यता समाप्त, अनसब्सक्राइब, dado de baja,
-    no contactar, descadastrado, não contatar, berhenti berlangganan, jangan hubungi,
-    إلغاء الاشتراك, désabonné, désinscrit, ne pas contacter, abgemeldet, werbesperre
-""")
 # An opt-out when it is the whole header and has yes or no below it. "Stop" may be a bus stop.
 BARE_OPT_OUT = phrases("""
-    stop, stopped, suppressed, blacklist, blocklist, do not send, do not text, do not whatsapp,
-    do not market, no contact, no marketing, no whatsapp marketing, baja, no enviar, não enviar
+    stop, stopped, stopped on, stopped at, block, suppress, suppressed, suppressed on,
+    suppressed at, blacklist, blocklist, do not text, do not market, no contact, baja, lista negra,
+    отказ
 """)
-OTHER_CHANNEL = phrases("""
-    email, mail, sms, newsletter, push, cookie, cookies, call, calls, terms, privacy, tracking,
-    ईमेल, correo, surel, بريد, courriel
+# These say whose name or address a column holds, as in "First Name (Billing)".
+SHIPPING = phrases("shipping, ship, delivery, recipient, envío, entrega, livraison, lieferadresse")
+WHOSE = SHIPPING | phrases("""
+    billing, bill, to, customer, client, contact, buyer, member, guest, subscriber, attendee, your,
+    s, required, optional, facturación, cobrança, faturamento, facturation, rechnung,
+    rechnungsadresse, penagihan, cliente
 """)
-DATE = phrases("""
-    at, on, date, time, timestamp, since, तारीख, तिथि, दिनांक, fecha, data, tanggal, تاريخ, datum, am
+ADDRESS = WHOSE | phrases("""
+    address, default, primary, mailing, home, business, work, residence, location, region, name,
+    code, iso, alpha, of, or, de, do, du, residencia
 """)
-SOURCE = phrases(
-    "source, method, स्रोत, fuente, origen, origem, fonte, sumber, مصدر, origine, quelle"
-)
-WORDING = phrases("wording, text, statement, texto, teks, نص, texte, wortlaut")
-# Compounds, which have no word of their own for the date.
-CONSENT_DATE = phrases("einwilligungsdatum, zustimmungsdatum, consentat, consentdate, optindate")
-NOT = phrases("""
-    no, not, non, without, sin, sem, não, tidak, tanpa, غير, عدم, sans, pas, keine, ohne, nicht
+COUNTRY = phrases("""
+    country, देश, país, negara, الدولة, البلد, pays, land, paese, nazione, ülke, страна, দেশ, நாடு,
+    దేశం, ملک
 """)
-YES = phrases("yes, y, sí, sim, ya, oui, ja")
-REVOKED = phrases(
-    "withdrawn, revoked, refused, declined, denied, revocado, revogado, refus, widerrufen"
-)
-# "Opt-in IP" and "Subscriber's name" are about consent, but do not give or refuse it.
-NOT_ANSWER = phrases("""
-    ip, id, url, link, version, reason, count, name, nom, nome, nombre, nama, اسم, رقم
-""")
-COUNTRY = phrases("country, देश, país, negara, الدولة, pays, land")
 CODE = phrases("code, cc, prefix, código, kode")
-STATUS = phrases("""
-    status, state, subscription, subscription status, subscriber status, contact status,
-    marketing status, whatsapp status, स्थिति, estado, suscripción, situação, inscrição, langganan,
-    الحالة, الاشتراك, statut, abonnement
-""")
-# Consent, when it is the whole header.
-PERMISSION = phrases("""
-    marketing, whatsapp marketing, permission, permiso, permissão, izin, werbung, can contact,
-    can message, ok to contact, ok to message, ok to whatsapp, contactable, allow marketing,
-    marketing allowed
-""")

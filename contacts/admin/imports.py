@@ -15,14 +15,14 @@ from django.views.decorators.http import require_POST
 from unfold.admin import ModelAdmin
 
 from contacts.imports import guessing, jobs, previews, problems, uploads
-from contacts.imports.forms import EncodingForm, PlanForm, UploadForm, for_page
+from contacts.imports.forms import EncodingForm, PlanForm, UploadForm
 from contacts.imports.plans import Plan
 from contacts.models import Import, Tag
 from optouts.common import audit
 from optouts.common.downloads import download
 from optouts.common.pages import page, render_page, staff
 from optouts.common.paging import keyset
-from optouts.common.refusals import Refusal
+from optouts.common.refusals import Refusal, for_page
 from spreadsheets import Unreadable, limits
 
 VIEW, ADD = "contacts.view_import", "contacts.add_import"

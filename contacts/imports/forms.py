@@ -1,6 +1,5 @@
 """The forms of the import pages."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +9,7 @@ from django import forms
 from contacts import tagging
 from contacts.imports import guessing
 from contacts.imports.plans import LABELS, Plan
-from optouts.common.refusals import Refusal
+from optouts.common.refusals import Refusal, for_page
 from optouts.ledger import LONGEST_TEXT
 from spreadsheets import Row, dates, limits, phone_columns
 from spreadsheets.cells import join_list, split_list, tidy
@@ -31,12 +30,6 @@ ENCODINGS = {
     "cp949": "Korean (Windows)",
     "cp1254": "Turkish (Windows)",
 }
-_OPTION = re.compile(r" \(--[a-z-]+\)")
-
-
-def for_page(message: str) -> str:
-    """Without the name of the command's option, which means nothing here."""
-    return _OPTION.sub("", message)
 
 
 class UploadForm(forms.Form):
@@ -104,11 +97,7 @@ class PlanForm(forms.Form):
     date_order = forms.ChoiceField(
         label="The date 01/02/2024 is",
         required=False,
-        choices=[
-            ("", "Whatever the file's other dates show"),
-            (dates.DAY_FIRST, "1 February"),
-            (dates.MONTH_FIRST, "January 2"),
-        ],
+        choices=dates.ORDERS,
     )
 
     def __init__(self, data: Any, plan: Plan, header: list[str], sample: list[Row]) -> None:

@@ -4,24 +4,28 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
+from django.conf import settings
+
 from contacts.engagement import Tier
-from contacts.imports import answers
-from contacts.imports.plans import NAME_PARTS, REPEATABLE, Plan
-from spreadsheets import Row, Unreadable, dates, headers, phone_columns
+from contacts.imports.plans import REPEATABLE, Plan
+from spreadsheets import Row, Unreadable, answers, consent_columns, headers, phone_columns
 from spreadsheets import vocabulary as known
-from spreadsheets.headers import Role
+from spreadsheets.consent_columns import ConsentColumns, Note
+from spreadsheets.headers import NAME_PARTS, Role
 
 # What the download of rejected rows adds, so that it can be corrected and imported as it is.
 PROBLEM_COLUMNS = ["import_row", "import_problem"]
-
-CONSENT_DETAILS = (Role.CONSENT_AT, Role.CONSENT_WORDING, Role.OPT_OUT_AT)
 
 Columns = list[list[str]]
 
 
 def roles(header: Sequence[str], sample: Sequence[Row], phones: Sequence[int]) -> list[Role]:
     values = [[row.cells[i] for row in sample if row.cells[i]] for i in range(len(header))]
-    guess = [_role(name, cells) for name, cells in zip(header, values, strict=True)]
+    guess = consent_columns.guess(header, sample)
+    for index, name in enumerate(header):
+        is_tier = name == "engagement" and set(values[index]) <= set(Tier.values)
+        if is_tier or name in PROBLEM_COLUMNS:
+            guess[index] = Role.IGNORE
     if (code := phone_columns.calling_code_column(header, sample)) is not None:
         guess[code] = Role.CALLING_CODE
     for index in phones:
@@ -36,7 +40,11 @@ def roles(header: Sequence[str], sample: Sequence[Row], phones: Sequence[int]) -
 def for_review(header: Sequence[str], sample: Sequence[Row]) -> list[Role]:
     """For a page, where a doubt about the phone column is left for the person to settle."""
     with suppress(Unreadable):
-        return roles(header, sample, phone_columns.find(header, sample).phones)
+        return roles(
+            header,
+            sample,
+            phone_columns.find(header, sample, region=settings.DEFAULT_REGION).phones,
+        )
     return roles(header, sample, [])
 
 
@@ -44,31 +52,23 @@ def doubt(plan: Plan, header: Sequence[str], sample: Sequence[Row]) -> str:
     """Why no phone column was guessed, if the plan still has none."""
     try:
         if Role.PHONE not in plan.roles:
-            phone_columns.find(header, sample)
+            phone_columns.find(header, sample, region=plan.region or None)
     except Unreadable as error:
         return str(error)
     return ""
 
 
-def consent_role(name: str) -> Role:
-    """For a column that someone has chosen: a yes under "SMS opt-out" must not opt anyone in."""
-    return Role.OPT_OUT if headers.asks_opt_out(name) else Role.CONSENT
-
-
 def date_order(plan: Plan, sample: Sequence[Row]) -> str:
-    columns = plan.columns(Role.CONSENT_AT, Role.OPT_OUT_AT)
-    return dates.order_shown_by(row.cells[index] for row in sample for index in columns)
+    return consent_columns.date_order(plan.roles, sample)
+
+
+def columns_to_check(plan: Plan, header: Sequence[str]) -> list[Note]:
+    return ConsentColumns(header, plan.roles).notes()
 
 
 def cautions(plan: Plan, header: Sequence[str]) -> list[str]:
     """What someone would want to know about a plan before they rely on it."""
-    notes = [
-        f"{phone_columns.label(header, index)} is kept as a field, and not read as consent"
-        " to WhatsApp messages. If it is that, choose it (--consent-column)."
-        for index in plan.columns(Role.FIELD)
-        if headers.mentions(header[index], known.OTHER_CHANNEL)
-        and headers.mentions(header[index], known.CONSENT | known.OPT_OUT | {"marketing"})
-    ]
+    notes = [note.reason for note in columns_to_check(plan, header)]
     if not plan.consent and Role.CONSENT not in plan.roles:
         notes.append(
             "No opt-in is recorded, so campaigns will skip anyone who has none yet."
@@ -77,38 +77,20 @@ def cautions(plan: Plan, header: Sequence[str]) -> list[str]:
     return notes
 
 
-def _role(name: str, values: list[str]) -> Role:
-    role = headers.role(name)
-    if name in PROBLEM_COLUMNS or (name == "engagement" and set(values) <= set(Tier.values)):
-        return Role.IGNORE
-    if role is Role.PHONE:  # `phone_columns` has the say on these.
-        role = Role.FIELD
-    if role is Role.FIELD and _lists_subscriptions(name, values):
-        return Role.CONSENT
-    if headers.is_one_of(name, known.BARE_OPT_OUT) and all(map(answers.is_understood, values)):
-        return Role.OPT_OUT
-    # The "on" of "Opted in on WhatsApp" suggests a date, but the values say otherwise.
-    is_ours = name in Role.__members__.values()
-    if (
-        role in CONSENT_DETAILS
-        and not is_ours
-        and values
-        and all(map(answers.is_understood, values))
-    ):
-        return consent_role(name)
-    return role
-
-
-def _lists_subscriptions(name: str, values: list[str]) -> bool:
-    """A column such as "Status", whose own words are "subscribed" and "unsubscribed"."""
-    return any(map(answers.speaks_for_itself, values)) and (
-        not name or headers.is_one_of(name, known.STATUS) or headers.names_phone(name)
-    )
-
-
 def _settle_names(
     guess: list[Role], header: Sequence[str], values: Columns, sample: Sequence[Row]
 ) -> None:
+    names = [index for index, role in enumerate(guess) if role in (Role.NAME, *NAME_PARTS)]
+    # An order may be shipped to someone else, and a shop's "Name" may be the order's: #1001.
+    others = [
+        index
+        for index in names
+        if headers.mentions(header[index], known.SHIPPING)
+        or (values[index] and not _are_names(values[index]))
+    ]
+    if len(others) < len(names):
+        for index in others:
+            guess[index] = Role.FIELD
     whole = [index for index, role in enumerate(guess) if role is Role.NAME]
     parts = [role for role in (Role.FIRST_NAME, Role.LAST_NAME) if role in guess]
     if full := [index for index in whole if headers.is_one_of(header[index], known.FULL_NAME)]:

@@ -9,7 +9,8 @@ from contacts import details
 from optouts import typed
 from optouts.common.refusals import Refusal
 from spreadsheets.cells import tidy
-from spreadsheets.headers import FIELD_PREFIX, Role
+from spreadsheets.consent_columns import QUESTIONS
+from spreadsheets.headers import FIELD_PREFIX, NAME_PARTS, Role
 from spreadsheets.phone_columns import letter
 
 LABELS = {
@@ -23,6 +24,7 @@ LABELS = {
     Role.LANGUAGE: "Language",
     Role.TIME_ZONE: "Time zone",
     Role.CONSENT: "Opted in? (yes, no, unsubscribed)",
+    Role.MAYBE_CONSENT: "May be consent (a no counts, a yes does not)",
     Role.CONSENT_AT: "When they opted in",
     Role.CONSENT_SOURCE: "Where they opted in",
     Role.CONSENT_WORDING: "What they agreed to",
@@ -32,8 +34,7 @@ LABELS = {
     Role.FIELD: "A field, for messages and segments",
     Role.IGNORE: "Leave out",
 }
-NAME_PARTS = (Role.FIRST_NAME, Role.MIDDLE_NAME, Role.LAST_NAME)
-REPEATABLE = {Role.PHONE, Role.TAGS, Role.CONSENT, Role.OPT_OUT, Role.FIELD, Role.IGNORE}
+REPEATABLE = {Role.PHONE, Role.TAGS, *QUESTIONS, Role.FIELD, Role.IGNORE}
 # In a message, these already stand for something else.
 RESERVED_KEYS = {"name", "phone"}
 
@@ -59,7 +60,7 @@ class Plan:
     def field_keys(self, header: Sequence[str]) -> dict[int, str]:
         """The field that each column fills. Two columns never share one."""
         keys = {index: str(self.roles[index]) for index in self.columns(*NAME_PARTS)}
-        for index in self.columns(Role.FIELD):
+        for index in self.columns(Role.FIELD, Role.MAYBE_CONSENT):
             name = tidy(header[index])
             if name.startswith(FIELD_PREFIX) and (exact := name.removeprefix(FIELD_PREFIX)):
                 key, taken = exact[:255], set(keys.values())

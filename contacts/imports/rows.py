@@ -7,15 +7,15 @@ from datetime import datetime
 
 from contacts import details
 from contacts.details import Details, OptIn, OptOut
-from contacts.imports import answers
-from contacts.imports.answers import Answer
-from contacts.imports.plans import NAME_PARTS, REPEATABLE, Plan
+from contacts.imports.plans import REPEATABLE, Plan
 from optouts import consent_dates
 from optouts.common.refusals import Refusal
 from optouts.models import Scope
-from spreadsheets import Row, Unreadable
+from spreadsheets import Row, Unreadable, answers
+from spreadsheets.answers import Answer
 from spreadsheets.cells import split_list
-from spreadsheets.headers import Role, names_status
+from spreadsheets.consent_columns import ConsentColumns
+from spreadsheets.headers import NAME_PARTS, Role
 from spreadsheets.phone_columns import PhoneColumns, label
 from whatsapp import phones
 from whatsapp.phones import PhoneError
@@ -36,22 +36,23 @@ class Reader:
         self.plan, self.header, self.now = plan, header, now
         self.single = {role: i for i, role in enumerate(plan.roles) if role not in REPEATABLE}
         self.phones = PhoneColumns(
-            header, plan.columns(Role.PHONE), self.single.get(Role.CALLING_CODE)
+            header,
+            plan.columns(Role.PHONE),
+            self.single.get(Role.CALLING_CODE),
+            plan.columns(Role.IGNORE),
         )
         self.fields = plan.field_keys(header)
         self.name_parts = [self.single[role] for role in NAME_PARTS if role in self.single]
         self.tag_columns = plan.columns(Role.TAGS)
         self.tags = tuple(plan.tags)
-        self.questions = plan.columns(Role.CONSENT, Role.OPT_OUT)
-        # The guess saw only the first rows, and the first "unsubscribed" may be further down.
-        self.statuses = [index for index in plan.columns(Role.FIELD) if names_status(header[index])]
-        asking = plan.columns(Role.CONSENT) or self.questions
+        self.consent = ConsentColumns(header, plan.roles)
+        asking = plan.columns(Role.CONSENT) or self.consent.questions
         self.origin = plan.consent or next(
             (f"{label(header, index)} in {filename}" for index in asking), ""
         )
 
     def read(self, row: Row) -> Reading:
-        answer, column = self._answer(row.cells)
+        answer, column = self.consent.read(row.cells)
         try:
             if row.fault:
                 raise Refusal(row.fault)
@@ -60,17 +61,31 @@ class Reader:
         except (Refusal, PhoneError, Unreadable) as error:
             return Reading(row, None, str(error), self._stops(row, answer))
 
-        warnings = []
-        if answer is Answer.UNCLEAR:
-            warnings.append(
-                f"“{row.cells[column][:40]}” in {label(self.header, column)} is not yes, no or"
-                " unsubscribed, so no opt-in is recorded."
-            )
+        warnings = self._doubts(row.cells, answer, column)
         try:
             person.language = details.clean_language(self._cell(row.cells, Role.LANGUAGE))
         except Refusal as refusal:
             warnings.append(str(refusal))
         return Reading(row, person, " ".join(warnings))
+
+    def _doubts(self, cells: list[str], answer: Answer, column: int) -> list[str]:
+        if answer <= Answer.YES:
+            return []
+        doubts, name = [], label(self.header, column)
+        if answer is Answer.UNCLEAR:
+            doubts.append(
+                f"“{cells[column][:40]}” in {name} is not clearly yes, no or unsubscribed,"
+                " so no opt-in is recorded."
+            )
+        elif column in self.consent.questions:
+            doubts += [
+                f"{label(self.header, yes.column)} and {name} disagree, so no opt-in is recorded."
+                for yes in self.consent.each(cells)
+                if yes.answer is Answer.YES
+            ][:1]
+        if answer is Answer.OPTED_OUT and (doubt := self._stop_time(cells).doubt):
+            doubts.append(doubt)
+        return doubts
 
     def _cell(self, cells: list[str], role: Role) -> str:
         return cells[self.single[role]] if role in self.single else ""
@@ -92,38 +107,25 @@ class Reader:
 
     def _phone(self, cells: list[str]) -> str:
         found, errors = {}, []
-        for text in self.phones.typed(cells):
+        for text in self.phones.without_landlines(cells, self.plan.region or None):
             try:
                 found[phones.parse(text, self._region(text, cells))] = text
             except (PhoneError, Unreadable) as error:
-                errors.append(error)
+                errors.append(f"{error} {self.phones.whose_country(cells, text)}".strip())
         if len(found) > 1:
             raise Refusal(
                 f"The phone columns have different numbers: {' and '.join(found.values())}."
                 " Keep one, or choose the column to use (--phone-column)."
             )
         if not found:
-            raise errors[0] if errors else Refusal("There is no phone number.")
+            raise Refusal(errors[0] if errors else "There is no phone number.")
         return next(iter(found))
 
     def _region(self, text: str, cells: list[str]) -> str | None:
-        return None if text.startswith("+") else self.phones.region(cells, self.plan.region or None)
-
-    def _answer(self, cells: list[str]) -> tuple[Answer, int]:
-        """The most cautious of the row's answers, and its column."""
-        if (stopped := self._cell(cells, Role.OPT_OUT_AT)) and _has_digit(stopped):
-            return Answer.OPTED_OUT, self.single[Role.OPT_OUT_AT]
-        for index in self.statuses:
-            if answers.surely_says_stop(cells[index]):
-                return Answer.OPTED_OUT, index
-        said = (
-            (answers.read(cells[i], asks_opt_out=self.plan.roles[i] is Role.OPT_OUT), i)
-            for i in self.questions
-        )
-        return max(said, default=(Answer.BLANK, 0))
+        return self.phones.region(cells, self.plan.region or None, text)
 
     def _add_consent(self, person: Details, cells: list[str], answer: Answer) -> None:
-        if answer is Answer.YES or (answer is Answer.BLANK and self.plan.consent):
+        if answer is Answer.YES or (answer < Answer.YES and self.plan.consent):
             person.opt_in = self._opt_in(cells)
         elif answer is Answer.NO:
             person.withdraws = True
@@ -132,6 +134,8 @@ class Reader:
             # Our own export of someone who stopped only marketing has their opt-in too.
             if person.opt_out.scope == Scope.MARKETING and self._cell(cells, Role.CONSENT_SOURCE):
                 person.opt_in = self._opt_in(cells)
+        else:
+            person.unsure = answer > Answer.YES
 
     def _opt_in(self, cells: list[str]) -> OptIn:
         date = self._cell(cells, Role.CONSENT_AT)
@@ -143,16 +147,17 @@ class Reader:
     def _opt_out(self, cells: list[str]) -> OptOut:
         """Nothing unclear weakens an opt-out: it then covers everything, from now."""
         is_marketing = self._cell(cells, Role.OPT_OUT_SCOPE).lower() == Scope.MARKETING
-        scope = Scope.MARKETING if is_marketing else Scope.ALL
-        if date := self._cell(cells, Role.OPT_OUT_AT):
-            with suppress(Unreadable):
-                return OptOut(
-                    scope, consent_dates.read_latest(date, self.plan.date_order, self.now)
-                )
-        return OptOut(scope)
+        return OptOut(Scope.MARKETING if is_marketing else Scope.ALL, self._stop_time(cells).at)
+
+    def _stop_time(self, cells: list[str]) -> consent_dates.StopTime:
+        return consent_dates.of_stop(self.consent.stop_date(cells), self.plan.date_order, self.now)
 
     def _stops(self, row: Row, answer: Answer) -> list[Details]:
-        if row.fault and self.questions and any(map(answers.says_stop, row.cells)):
+        if (
+            row.fault
+            and (self.consent.questions or self.consent.statuses)
+            and any(map(answers.says_stop, row.cells))
+        ):
             answer = Answer.OPTED_OUT  # The word may have slipped out of its column.
         if answer is not Answer.OPTED_OUT and (answer is not Answer.NO or row.fault):
             return []
@@ -163,8 +168,3 @@ class Reader:
                 address = phones.address(text, self._region(text, row.cells))
                 stops.append(Details(address, withdraws=opt_out is None, opt_out=opt_out))
         return stops
-
-
-def _has_digit(text: str) -> bool:
-    """Databases write "0000-00-00" for no date."""
-    return any(digit in text for digit in "123456789")

@@ -8,7 +8,9 @@ from django.conf import settings
 from optouts import typed
 from optouts.common.refusals import Refusal
 from optouts.ledger import LONGEST_TEXT
+from optouts.list_rows import Choices
 from optouts.standing import Standing
+from spreadsheets import dates
 
 
 @contextmanager
@@ -32,6 +34,21 @@ class ImportForm(forms.Form):
         required=False,
         help_text="Its name or letter. Needed only if the file has several.",
     )
+    consent_column = forms.CharField(
+        label="Consent column (optional)",
+        required=False,
+        help_text="The one that tells who said no, if the preview misses it.",
+    )
+    date_order = forms.ChoiceField(
+        label="The date 01/02/2024 is", required=False, choices=dates.ORDERS
+    )
+    everyone = forms.BooleanField(
+        label="Everyone in the file opted out, whatever its columns say", required=False
+    )
+
+    @property
+    def choices(self) -> Choices:
+        return Choices(**{name: self.cleaned_data[name] for name in self.fields if name != "file"})
 
     def clean_region(self) -> str:
         with as_field_error():

@@ -9,22 +9,17 @@ from django.http.response import HttpResponseBase
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from optouts import aliases, lists, typed
-from optouts.admin.forms import ImportForm
+from optouts import aliases, list_rows, lists, typed
 from optouts.common import audit, pages
 from optouts.common.downloads import download
 from optouts.common.keyring import digest
 from optouts.common.pages import page, render_page
 from optouts.common.paging import Page
-from optouts.common.refusals import Refusal
 from optouts.models import Consent, Source
 from optouts.text import storable
 
 PAGE_SIZE = 50
 TOP_CAMPAIGNS = 15
-# A page must answer while the browser waits. The command has no such limit.
-MOST_UPLOADED_ROWS = 50_000
-PROBLEMS_SHOWN = 200
 
 
 @page("optouts.view_consent")
@@ -52,36 +47,9 @@ def index(request: HttpRequest) -> HttpResponse:
 @require_POST
 def export(request: HttpRequest) -> HttpResponseBase:
     rows = lists.export(_matching(request))
-    response = download("opt-outs", request.POST.get("format", "csv"), lists.HEADER, rows)
+    response = download("opt-outs", request.POST.get("format", "csv"), list_rows.HEADER, rows)
     audit.log(pages.staff(request), Consent, "Exported opt-outs.")
     return response
-
-
-@page("optouts.import_consent")
-def import_list(request: HttpRequest) -> HttpResponse:
-    form, report = ImportForm(request.POST or None, request.FILES or None), None
-    if form.is_valid():
-        upload = form.cleaned_data["file"]
-        try:
-            report = lists.import_file(
-                upload.file,
-                upload.name,
-                pages.staff(request),
-                region=form.cleaned_data["region"],
-                phone_column=form.cleaned_data["phone_column"],
-                most_rows=MOST_UPLOADED_ROWS,
-            )
-        except Refusal as refusal:
-            form.add_error("file", str(refusal))
-    return render_page(
-        request,
-        "optouts/import.html",
-        "Import opt-outs",
-        form=form,
-        report=report,
-        problems=report.problems[:PROBLEMS_SHOWN] if report else [],
-        most_rows=MOST_UPLOADED_ROWS,
-    )
 
 
 def asked(request: HttpRequest, name: str) -> str:

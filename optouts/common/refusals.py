@@ -1,5 +1,6 @@
 """The one exception that pages, commands and the API all show to the person who asked."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,6 +10,11 @@ from django.core.management import CommandError
 
 class Refusal(Exception):
     """What was asked cannot be done. The message names the cause, in words fit for a page."""
+
+
+def for_page(message: str) -> str:
+    """Without the name of the command's option, which means nothing on a page."""
+    return re.sub(r" \(--[a-z-]+\)", "", message)
 
 
 @contextmanager

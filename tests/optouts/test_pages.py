@@ -4,7 +4,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from optouts import erasure, ledger
-from optouts.admin import optouts
+from optouts.admin import imports
 from optouts.models import Review, Rule
 from tests.factories.users import UserFactory
 from tests.optouts.stories import ASHA, RAVI, ago, agrees, label, says
@@ -78,7 +78,7 @@ def test_paging_shows_everyone_once_though_an_import_gives_them_one_time(admin):
 
 
 def test_a_list_too_long_for_a_page_is_refused_before_any_row(admin, monkeypatch):
-    monkeypatch.setattr(optouts, "MOST_UPLOADED_ROWS", 1)
+    monkeypatch.setattr(imports, "MOST_UPLOADED_ROWS", 1)
     upload = SimpleUploadedFile("old.txt", f"{ASHA}\n{RAVI}".encode())
     assert "Split it" in admin.post(f"{LIST}import/", {"file": upload}).text
     assert label(ASHA) == "none"

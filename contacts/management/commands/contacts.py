@@ -19,7 +19,7 @@ from optouts.common import audit
 from optouts.common.bulk import chunks
 from optouts.common.downloads import print_table
 from optouts.common.refusals import Refusal, as_command_error
-from spreadsheets import Table, Unreadable, dates, phone_columns
+from spreadsheets import Table, Unreadable, consent_columns, dates, phone_columns
 from spreadsheets.headers import Role
 
 PROBLEMS_SHOWN = 50
@@ -41,6 +41,13 @@ class Command(BaseCommand):
         add("--json", action="store_true", help="print the result as JSON")
         for option in ("--phone-column", "--name-column", "--consent-column"):
             add(option, default="", metavar="COLUMN", help="its header or letter")
+        add(
+            "--field-column",
+            action="append",
+            default=[],
+            metavar="COLUMN",
+            help="keep it as a plain field, whatever it looks like; may be repeated",
+        )
         add("--date-order", choices=[dates.DAY_FIRST, dates.MONTH_FIRST], help="for 01/02/2024")
         add("--sheet", default="", help="the sheet of a workbook")
         add("--encoding", default="", help="if it is guessed wrongly, such as cp1250")
@@ -81,7 +88,7 @@ class Command(BaseCommand):
                 progress.update(job.rows - progress.n)
         notes = table.layout.notes + guessing.cautions(plan, table.header)
         if options["json"]:
-            for piece in _as_json(job):
+            for piece in _as_json(job, guessing.columns_to_check(plan, table.header)):
                 self.stdout.write(piece, ending="")
         else:
             # A reason quotes the file, in letters that the terminal's encoding may lack.
@@ -112,18 +119,22 @@ def _open(path: Path) -> IO[bytes]:
 
 
 def _plan(table: Table, options: dict[str, Any]) -> Plan:
-    sample = table.sample()
-    phones = phone_columns.find(table.header, sample, options["phone_column"]).phones
+    sample, region = table.sample(), options["region"] or settings.DEFAULT_REGION or ""
+    phones = phone_columns.find(
+        table.header, sample, options["phone_column"], region.upper()
+    ).phones
     roles = guessing.roles(table.header, sample, phones)
     if options["name_column"]:
         roles = [Role.FIELD if role is Role.NAME else role for role in roles]
         roles[phone_columns.index_of(table.header, options["name_column"])] = Role.NAME
     if options["consent_column"]:
         index = phone_columns.index_of(table.header, options["consent_column"])
-        roles[index] = guessing.consent_role(table.header[index])
+        roles[index] = consent_columns.chosen_role(table.header[index])
+    for name in options["field_column"]:
+        roles[phone_columns.index_of(table.header, name)] = Role.FIELD
     plan = Plan(
         roles,
-        region=options["region"] or settings.DEFAULT_REGION or "",
+        region=region,
         tags=options["tag"],
         consent=options["consent"],
         consent_wording=options["consent_wording"],
@@ -132,7 +143,7 @@ def _plan(table: Table, options: dict[str, Any]) -> Plan:
     return plan
 
 
-def _as_json(job: Import) -> Iterator[str]:
+def _as_json(job: Import, columns: list[consent_columns.Note]) -> Iterator[str]:
     """In pieces, since every one of two million rows may be rejected."""
     counts = ["rows", "created", "updated", "duplicates", "opted_out"]
     yield json.dumps({name: getattr(job, name) for name in counts}).removesuffix("}")
@@ -143,6 +154,8 @@ def _as_json(job: Import) -> Iterator[str]:
             items = json.dumps([{"row": problem.row, "reason": problem.reason} for problem in page])
             yield (", " if index else "") + items[1:-1]
         yield "]"
+    if columns:
+        yield f', "columns_to_check": {json.dumps([note._asdict() for note in columns])}'
     yield "}\n"
 
 

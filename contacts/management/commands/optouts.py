@@ -1,4 +1,6 @@
 import json
+from collections.abc import Iterator
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,9 @@ from optouts import ledger, lists, staff, typed
 from optouts.common import audit
 from optouts.common.downloads import print_table
 from optouts.common.refusals import Refusal, as_command_error
+from optouts.list_rows import HEADER, Choices
 from optouts.models import Consent, Scope
+from spreadsheets import dates
 
 REGION_HELP = "The country of numbers that have no country code, such as IN."
 
@@ -22,10 +26,14 @@ class Command(BaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
 
-        load = actions.add_parser("import", help="Opt out everyone in a file.")
+        load = actions.add_parser("import", help="Opt out a list, or those in it who said no.")
         load.add_argument("file", type=Path)
         load.add_argument("--region", default="", help=REGION_HELP)
         load.add_argument("--phone-column", default="", help="The column's name or letter.")
+        load.add_argument("--consent-column", default="", help="The one that tells who said no.")
+        load.add_argument("--everyone", action="store_true", help="Whatever the columns say.")
+        load.add_argument("--date-order", default="", choices=[dates.DAY_FIRST, dates.MONTH_FIRST])
+        load.add_argument("--dry-run", action="store_true", help="List who would be blocked.")
         load.add_argument("--json", action="store_true", help="Print the result as JSON.")
 
         add = actions.add_parser("add", help="Opt out one number.")
@@ -60,27 +68,20 @@ class Command(BaseCommand):
                 file,
                 path.name,
                 audit.COMMAND_LINE,
-                region=options["region"],
-                phone_column=options["phone_column"],
+                Choices(**{choice.name: options[choice.name] for choice in fields(Choices)}),
+                dry_run=options["dry_run"],
                 progress=progress,
             )
-        self._report(report, as_json=options["json"])
-        if report.rows and report.rejected == report.rows:
-            row, reason = report.problems[0]
+        if options["json"]:
+            self.stdout.write(json.dumps(_as_json(report, options["dry_run"])))
+        else:
+            for line in _as_text(report, options["dry_run"]):
+                self.stdout.write(line)
+        for note in report.notes:
+            self.stderr.write(note, style_func=str)
+        if report.rows and len(report.rejected) == report.rows:
+            row, reason = report.rejected[0]
             raise Refusal(f"No opt-out was imported. Row {row}: {reason}")
-
-    def _report(self, report: lists.Report, *, as_json: bool) -> None:
-        if as_json:
-            counts = {"rows": report.rows, "added": report.added, "already": report.already}
-            rejected = [problem._asdict() for problem in report.problems]
-            self.stdout.write(json.dumps({**counts, "rejected": rejected}))
-            return
-        self.stdout.write(
-            f"Rows: {report.rows:,}. Opted out: {report.added:,}."
-            f" Nothing new: {report.already:,}. Rejected: {report.rejected:,}."
-        )
-        for row, reason in report.problems:
-            self.stdout.write(f"Row {row}: {reason}")
 
     def _add(self, options: dict[str, Any]) -> None:
         address = lookup.read_number(options["phone"], typed.region(options["region"]))
@@ -95,4 +96,39 @@ class Command(BaseCommand):
     def _export(self, options: dict[str, Any]) -> None:
         audit.log(audit.COMMAND_LINE, Consent, "Exported opt-outs.")
         rows = lists.export(Consent.objects.opted_out())
-        print_table(self.stdout, options["format"], lists.HEADER, rows)
+        print_table(self.stdout, options["format"], HEADER, rows)
+
+
+def _as_json(report: lists.Report, dry_run: bool) -> dict[str, object]:
+    """Every row that opts nobody out is under `rejected`, so that the counts add up."""
+    result = {
+        "rows": report.rows,
+        "added": report.added,
+        "already": report.already,
+        "rejected": [problem._asdict() for problem in sorted(report.rejected + report.left_alone)],
+    }
+    if report.left_alone:
+        result["left_alone"] = len(report.left_alone)
+    if report.warnings:
+        result["warnings"] = [problem._asdict() for problem in report.warnings]
+    if dry_run:
+        result["would_block"] = [
+            {"row": stop.row, "phone": address, "scope": stop.scope, "at": stop.at or None}
+            for stop in report.new
+            for address in stop.addresses
+        ]
+    return result
+
+
+def _as_text(report: lists.Report, dry_run: bool) -> Iterator[str]:
+    if dry_run:
+        yield "Dry run: nobody was changed."
+    left_alone = f" Left alone: {len(report.left_alone):,}." if report.left_alone else ""
+    yield (
+        f"Rows: {report.rows:,}. Opted out: {report.added:,}. Nothing new: {report.already:,}."
+        f"{left_alone} Rejected: {len(report.rejected):,}."
+    )
+    for stop in report.new:
+        yield f"Row {stop.row} would block {' and '.join(stop.addresses)}."
+    for row, reason in sorted(report.rejected + report.warnings):
+        yield f"Row {row}: {reason}"

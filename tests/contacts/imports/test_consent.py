@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from contacts import erasure
-from contacts.imports import answers, chunks
-from contacts.imports.answers import Answer
+from contacts.imports import chunks
 from contacts.models import Contact
 from optouts import consent_dates, ledger
 from optouts.models import Scope, Source
-from spreadsheets import Unreadable
+from spreadsheets import Unreadable, answers
+from spreadsheets.answers import Answer
 from spreadsheets.reading import SAMPLE_ROWS
 from tests.factories.contacts import ContactFactory
 

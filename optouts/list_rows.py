@@ -1,0 +1,198 @@
+"""Which rows are opt-outs: all of a plain list, and those of a contact list who said no."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from django.conf import settings
+from django.utils import timezone
+
+from optouts import consent_dates, ledger, typed
+from optouts.common.refusals import Refusal
+from optouts.models import Kind, Scope
+from optouts.standing import Standing
+from spreadsheets import Row, Table, Unreadable, answers, consent_columns, phone_columns
+from spreadsheets.answers import Answer
+from spreadsheets.consent_columns import ConsentColumns
+from spreadsheets.consent_headers import Subject
+from spreadsheets.headers import NAME_PARTS, Role
+from spreadsheets.phone_columns import label
+from whatsapp import phones
+
+# Our own export.
+HEADER = ["phone", "scope", "kind", "source", "campaign", "opt_out_at"]
+# The values of `kind`: whose opt-out it is, and so what lifts it.
+OURS, METAS, BOTH = "ours", "meta", "both"
+_KINDS = {METAS: [Kind.META_STOP], BOTH: [Kind.META_STOP, Kind.OPT_OUT]}
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What someone may say about a file, where it does not speak for itself."""
+
+    region: str = ""
+    phone_column: str = ""
+    consent_column: str = ""
+    date_order: str = ""
+    everyone: bool = False
+
+
+class Stop(NamedTuple):
+    """One row's opt-out, in plain values that a preview can carry to its confirmation."""
+
+    row: int
+    name: str
+    addresses: list[str]
+    kinds: list[Kind]
+    scope: str
+    at: str  # ISO 8601, or empty for now.
+
+
+@dataclass
+class Reading:
+    row: int
+    stop: Stop | None = None
+    is_left_alone: bool = False
+    # Why there is no stop. Otherwise warnings, if any.
+    problems: list[str] = field(default_factory=list)
+
+
+class Reader:
+    """Nothing unclear weakens an opt-out: it then covers all campaigns, from now."""
+
+    def __init__(self, table: Table, choices: Choices) -> None:
+        header, sample = table.header, table.sample()
+        self.header, self.now = header, timezone.now()
+        self.region = typed.region(choices.region) or settings.DEFAULT_REGION
+        # A lone column is the one, even if it holds user ids.
+        chosen = choices.phone_column or ("A" if len(header) == 1 else "")
+        self.phones = phone_columns.find(header, sample, chosen, self.region)
+        roles = consent_columns.guess(header, sample)
+        for index in self.phones.phones:
+            roles[index] = Role.PHONE
+        if choices.consent_column:
+            index = phone_columns.index_of(header, choices.consent_column)
+            roles[index] = consent_columns.chosen_role(header[index])
+        self.consent = ConsentColumns(header, roles)
+        self.date_order = choices.date_order or consent_columns.date_order(roles, sample)
+        self.names = [i for i, role in enumerate(roles) if role in (Role.NAME, *NAME_PARTS)]
+        self.scopes = [
+            index
+            for index, name in enumerate(header)
+            if name.lower() == "scope" or roles[index] is Role.OPT_OUT_SCOPE
+        ]
+        self.kind = HEADER.index("kind") if [name.lower() for name in header] == HEADER else None
+        # The columns that tell who said no. With none, the file is a plain list.
+        self.deciding = [] if choices.everyone else self._deciding(table, sample)
+        self.notes = table.layout.notes + self._notes()
+
+    def read(self, row: Row) -> Reading:
+        if self.deciding and (reason := self._why_not(row)):
+            return Reading(row.number, None, not row.fault, [reason])
+        try:
+            addresses, warnings = self._addresses(row)
+        except Refusal as refusal:
+            return Reading(row.number, problems=[str(refusal)])
+        cells = [""] * len(row.cells) if row.fault else row.cells
+        is_marketing = {cells[i].lower() for i in self.scopes} == {Scope.MARKETING}
+        at, doubt = consent_dates.of_stop(self.consent.stop_date(cells), self.date_order, self.now)
+        stop = Stop(
+            row.number,
+            " ".join(cells[index] for index in self.names).strip()[:100],
+            addresses,
+            _KINDS.get(cells[self.kind] if self.kind else OURS, [Kind.OPT_OUT]),
+            Scope.MARKETING if is_marketing else Scope.ALL,
+            at.isoformat() if at else "",
+        )
+        return Reading(row.number, stop, problems=[*warnings, doubt] if doubt else warnings)
+
+    def _deciding(self, table: Table, sample: list[Row]) -> list[int]:
+        consent = self.consent
+        asking = [
+            index
+            for index in consent.questions
+            if consent.roles[index] is not Role.MAYBE_CONSENT
+            or consent.meanings[index].subject is Subject.LIKELY
+        ]
+        if not asking:
+            for index in consent.questions:
+                if any(answers.is_yes_or_no(row.cells[index]) for row in sample):
+                    raise Refusal(
+                        f"{label(self.header, index)} may tell who opted out, or may not. If a no"
+                        " in it is an opt-out, choose it (--consent-column). Otherwise say that"
+                        " everyone in the file opted out (--everyone)."
+                    )
+            asking = consent.questions
+        if asking or not (consent.statuses or consent.stop_dates):
+            return asking
+        # A list of opt-outs has statuses and dates too. A contact list has people who are active,
+        # or mostly people with no date.
+        dated = 0
+        for row in table.rows():
+            said = consent.read(row.cells)
+            if said.answer is Answer.NOT_OUT:
+                return [said.column]
+            dated += said.answer is Answer.OPTED_OUT
+        return consent.stop_dates if 0 < dated * 2 < table.layout.rows else []
+
+    def _why_not(self, row: Row) -> str:
+        if row.fault:
+            # The word may have slipped out of its column.
+            return "" if any(map(answers.says_stop, row.cells)) else row.fault
+        answer, column = self.consent.read(row.cells)
+        cell = row.cells[column]
+        if answer >= Answer.NO and not answers.was_never_asked(cell):
+            return ""
+        if answer is Answer.UNCLEAR:
+            # Under "Unsubscribed", a word that we do not know more likely says how than that not.
+            if self.consent.roles[column] is Role.OPT_OUT and not answers.is_yes_or_no(cell):
+                return ""
+            return (
+                f"“{cell[:40]}” in {label(self.header, column)} is no opt-out, so it is left alone."
+            )
+        return "The row says that this person has not opted out, so it is left alone."
+
+    def _addresses(self, row: Row) -> tuple[list[str], list[str]]:
+        """Every number of the row, and warnings about any that may be the wrong person's."""
+        found, errors, warnings = [], [], []
+        for text in self.phones.typed(row.cells):
+            try:
+                is_whole = typed.has_country(text)
+                region = None if is_whole else self.phones.region(row.cells, self.region)
+                found.append(typed.address(text, region))
+                if not is_whole and (fault := _why_invalid(text, region)):
+                    # It may be the local number of someone in another country.
+                    known = ledger.standings(sorted(typed.readings(text) - {found[-1]}))
+                    meant = [
+                        found[-1],
+                        *(a for a, standing in known.items() if standing != Standing()),
+                    ]
+                    found += meant[1:]
+                    country = self.phones.whose_country(row.cells, text)
+                    said = (fault, country, f"It blocks {' and '.join(meant)}.")
+                    warnings.append(" ".join(filter(None, said)))
+            except (Refusal, Unreadable) as error:
+                errors.append(str(error))
+        if not found:
+            raise Refusal(row.fault or next(iter(errors), "There is no phone number."))
+        return list(dict.fromkeys(found)), warnings
+
+    def _notes(self) -> list[str]:
+        if self.deciding:
+            names = " and ".join(label(self.header, index) for index in self.deciding)
+            return [
+                f"Only those who said no are opted out, going by {names}."
+                " If everyone in the file opted out, say so (--everyone)."
+            ]
+        return [
+            f"{label(self.header, index)} is not about WhatsApp marketing, so everyone in the file"
+            " counts as opted out. If it tells who did, choose it (--consent-column)."
+            for index in self.consent.about_something_else()
+        ]
+
+
+def _why_invalid(text: str, region: str | None) -> str:
+    try:
+        phones.parse(text, region)
+    except phones.PhoneError as error:
+        return str(error)
+    return ""
