@@ -10,13 +10,15 @@ class OptoutsConfig(AppConfig):
     verbose_name = "Consent"
 
     def ready(self) -> None:
-        from optouts import keywords  # noqa: PLC0415
+        from optouts import default_rules  # noqa: PLC0415
         from optouts.common import keyring  # noqa: PLC0415
 
         def seed(**kwargs: Any) -> None:
             # The tables are absent after `migrate optouts zero`, or a migrate of another app.
-            if "optouts_rule" in connection.introspection.table_names():
+            tables = connection.introspection.table_names()
+            if "optouts_rule" in tables:
                 keyring.create()
-                keywords.seed()
+            if "optouts_installeddefault" in tables:
+                default_rules.install()
 
         post_migrate.connect(seed, sender=self, weak=False)

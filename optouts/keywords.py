@@ -1,9 +1,10 @@
 """Acting on what a person writes."""
 
 from datetime import datetime
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-from optouts import languages, ledger, reviews
+from optouts import ledger, reviews
 from optouts.matching import Verdict, judge
 from optouts.models import Action, Kind, Rule, Source
 from whatsapp import phones
@@ -15,14 +16,15 @@ class Heard(NamedTuple):
     reply: str = ""
 
 
-def seed() -> None:
-    """Give a workspace with no rules the default ones. An admin's edits are never undone."""
-    if not Rule.objects.exists():
-        Rule.objects.bulk_create(Rule(**rule) for rule in languages.default_rules())
-
-
 def verdict_on(text: str, *, payload: str = "", country: str = "") -> Verdict | None:
-    return judge(list(Rule.objects.filter(is_active=True)), text, payload=payload, country=country)
+    rows = Rule.objects.filter(is_active=True).values_list()
+    return judge(_rules(tuple(rows)), text, payload=payload, country=country)
+
+
+@lru_cache(maxsize=1)
+def _rules(rows: tuple[tuple[Any, ...], ...]) -> list[Rule]:
+    """Building the rules costs more than matching them, and they seldom change."""
+    return [Rule(*row) for row in rows]
 
 
 def hear(
@@ -41,7 +43,7 @@ def hear(
         return Heard("nothing")
     rule, action, said = verdict.rule, str(verdict.action), text or payload
     if action == Action.HELP:
-        return Heard(action, reply=rule.reply)
+        return Heard(action, reply=verdict.reply)
     if action == Action.REVIEW:
         reviews.ask(address, text=said, at=at, message_id=message_id, campaign=campaign)
         return Heard(action)
@@ -51,4 +53,4 @@ def hear(
     entry = ledger.Entry(address, kind, source, scope, at, wording=said, campaign=campaign)
     change = ledger.record([entry])[address]
     is_true = kind == Kind.OPT_OUT or change.after.label == "opted_in"
-    return Heard(action, change.changed, rule.reply if change.changed and is_true else "")
+    return Heard(action, change.changed, verdict.reply if change.changed and is_true else "")

@@ -5,22 +5,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from optouts import languages
+from optouts import languages, nearby
 from optouts.models import Action, Match, Rule, Scope
-from optouts.phrases import pattern, spaced, without_politeness
-from optouts.text import words
+from optouts.phrases import key_words, pattern, spaced, without_politeness
+from optouts.text import DRAWN_OUT, tokens
 
 LONGEST_MESSAGE = 4096
 LONGEST_PAIR = 12
 CLAUSE_END = re.compile(r"[.,;:!?¡¿\n…।،؛؟。，！？–—]+| - ")
 CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-DRAWN_OUT = re.compile(r"(\w)\1{2,}")
 # When rules disagree, the one that sends less wins.
 CAUTION: list[str] = [Action.OPT_OUT, Action.REVIEW, Action.OPT_IN, Action.HELP]
 
 NEGATION_BEFORE = "\n".join(languages.gather("negation_before"))
 NEGATION_AFTER = "\n".join(languages.gather("negation_after"))
-REFUSAL = {word for phrase in languages.gather("refusal") for word in words(phrase)}
+REFUSAL = {word for phrase in languages.gather("refusal") for word in tokens(phrase)}
+INSTEAD = "\n".join(languages.gather("instead"))
 BARE_NO = "\n".join(languages.gather("bare_no"))
 # "No pare" is a negation. In "no stop" and "no no me escriban", the first word is a protest.
 AFTER_A_PROTEST = re.compile(r"stop|spam|unsub|opt|remove|leave|take|do|never|i |no|nao |ya |لا ")
@@ -29,31 +29,88 @@ AFTER_A_PROTEST = re.compile(r"stop|spam|unsub|opt|remove|leave|take|do|never|i 
 class Verdict(NamedTuple):
     rule: Rule
     action: str
+    is_elsewhere: bool = False  # The rule is for other countries.
+
+    @property
+    def reply(self) -> str:
+        return "" if self.is_elsewhere or self.action == Action.REVIEW else self.rule.reply
 
 
 def judge(
     rules: Sequence[Rule], text: str, *, payload: str = "", country: str = ""
 ) -> Verdict | None:
     """The verdict on a message, or on a button's label and then its payload."""
-    # Of equals, the first is taken: one meant for this country, else the newest.
-    ordered = sorted(rules, key=lambda rule: country in rule.countries.split())[::-1]
-    label = _judge(ordered, text[:LONGEST_MESSAGE])
+    label = _judge(rules, text[:LONGEST_MESSAGE], country)
     if not payload or (label and label.action == Action.OPT_OUT):
         return label
-    hidden = _judge(ordered, CAMEL_HUMP.sub(" ", payload[:LONGEST_MESSAGE]))
-    if hidden and hidden.action == Action.OPT_IN and REFUSAL.intersection(words(text)):
+    hidden = _judge(rules, CAMEL_HUMP.sub(" ", payload[:LONGEST_MESSAGE]), country)
+    if hidden and hidden.action == Action.OPT_IN and REFUSAL.intersection(tokens(text)):
         return label  # They saw only the label, and "No thanks" must not lift an opt-out.
     return _most_cautious(verdict for verdict in (label, hidden) if verdict)
 
 
-def _judge(rules: Sequence[Rule], text: str) -> Verdict | None:
-    found = words(text)
-    clauses = [without_politeness(words(clause)) for clause in CLAUSE_END.split(text)]
+def _judge(rules: Sequence[Rule], text: str, country: str) -> Verdict | None:
+    found = tokens(text)
+    clauses = [without_politeness(tokens(clause)) for clause in CLAUSE_END.split(text)]
+    possible = _in_order(_possible(rules, [found, *clauses]), country)
+    verdict = _by_phrase([rule for rule in possible if _is_for(rule, country)], found, clauses)
+    if verdict is None or verdict.action == Action.REVIEW:
+        # Someone abroad who says stop still means it.
+        abroad = [r for r in possible if r.action == Action.OPT_OUT and not _is_for(r, country)]
+        if stop := _by_phrase(abroad, found, clauses):
+            verdict = stop._replace(is_elsewhere=True)
+    if verdict is None:
+        return _by_nearby_words(rules, text, country)
+    is_default_stop = verdict.action == Action.OPT_OUT and verdict.rule.language
+    if is_default_stop and _is_in_doubt(verdict.rule, text, found, country):
+        return verdict._replace(action=Action.REVIEW)
+    return verdict
+
+
+def _is_in_doubt(rule: Rule, text: str, found: list[str], country: str) -> bool:
+    """As with "para" in Turkey, "No more offers?" and "Don't text me, call me"."""
+    said = spaced(without_politeness(found))
+    first_end = CLAUSE_END.search(text)
+    return bool(
+        pattern(languages.false_friends(country)).fullmatch(said)
+        or (found[0] in REFUSAL and first_end and first_end[0] in "?؟")
+        or (pattern(INSTEAD).search(said) and not _whole([rule], found))
+    )
+
+
+def _possible(rules: Sequence[Rule], parts: list[list[str]]) -> list[Rule]:
+    forms = (form for part in set(map(tuple, parts)) for form in _forms(list(part)))
+    said = set(" ".join(forms).split())
+    return [r for r in rules if r.match != Match.NEAR and not key_words(r.phrases).isdisjoint(said)]
+
+
+def _is_for(rule: Rule, country: str) -> bool:
+    return not rule.countries or country in rule.countries.split()
+
+
+def _in_order(rules: list[Rule], country: str) -> list[Rule]:
+    """Of equals the first answers: this country's, the admin's newest, then its language's."""
+    own = [rule for rule in reversed(rules) if not rule.language]
+    spoken = languages.spoken_in(country)
+    defaults = sorted((r for r in rules if r.language), key=lambda r: r.language not in spoken)
+    return sorted(own + defaults, key=lambda rule: not rule.countries)
+
+
+def _by_phrase(rules: Sequence[Rule], found: list[str], clauses: list[list[str]]) -> Verdict | None:
+    if not rules:
+        return None
     return (
         _most_cautious(_whole(rules, found))
         or _most_cautious(_two_in_a_row(rules, without_politeness(found)))
         or _most_cautious([*_own_clause(rules, clauses), *_inside(rules, clauses)])
     )
+
+
+def _by_nearby_words(rules: Sequence[Rule], text: str, country: str) -> Verdict | None:
+    near = [rule for rule in rules if rule.match == Match.NEAR]
+    matched = [near[index] for index in nearby.matching(tuple(r.phrases for r in near), text)]
+    ours = _in_order([rule for rule in matched if _is_for(rule, country)], country)
+    return Verdict(ours[0], Action.REVIEW) if ours else None
 
 
 def _most_cautious(verdicts: Iterable[Verdict]) -> Verdict | None:
@@ -90,7 +147,7 @@ def _two_in_a_row(rules: Sequence[Rule], core: list[str]) -> Iterator[Verdict]:
     """Two opt-outs and nothing else, as in "STOP unsubscribe"."""
     stops = [r for r in rules if r.action == Action.OPT_OUT and r.match != Match.WHOLE]
     for cut in range(1, len(core) if len(core) <= LONGEST_PAIR else 0):
-        if (first := _whole(stops, core[:cut])) and (second := _whole(stops, core[cut:])):
+        if stops and (first := _whole(stops, core[:cut])) and (second := _whole(stops, core[cut:])):
             yield from first + second
 
 
@@ -98,7 +155,7 @@ def _own_clause(rules: Sequence[Rule], clauses: list[list[str]]) -> Iterator[Ver
     """A phrase that has a sentence to itself. One word is too little to be sure of."""
     stops = [rule for rule in rules if rule.action == Action.OPT_OUT]
     for clause in dict.fromkeys(map(tuple, clauses)):
-        for rule, action in _whole(stops, list(clause)):
+        for rule, action, _ in _whole(stops, list(clause)):
             is_sure = len(clause) > 1 and rule.match != Match.WHOLE
             yield Verdict(rule, action if is_sure else Action.REVIEW)
 

@@ -5,10 +5,11 @@ Both are plain words, each followed by one space, so that a pattern never matche
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache, lru_cache
 
 from optouts import languages
-from optouts.text import words
+from optouts.text import tokens, words
 
 # A choice in round or square brackets, or the text between choices.
 PIECE = re.compile(r"\(([^()\[\]]*)\)|\[([^()\[\]]*)\]|([^()\[\]]+)")
@@ -61,7 +62,31 @@ def pattern(phrases: str, ending: str = "") -> re.Pattern[str]:
     return re.compile(rf"(?<!\S)(?:{'|'.join(expressions) or '(?!)'}){ending}")
 
 
+@lru_cache(maxsize=512)
+def key_words(phrases: str) -> frozenset[str]:
+    """A message with none of these words cannot match, which is far quicker to find out."""
+    found: set[str] = set()
+    for line in phrases.splitlines():
+        with suppress(PhraseError):
+            needed = [
+                [max(option.split(), key=len) for option in options]
+                for options, is_optional in _choices(line)
+                if not is_optional and "" not in options
+            ]
+            # Long words are the rare ones.
+            found.update(max(needed, key=lambda longest: min(map(len, longest))))
+    return frozenset(found)
+
+
 def _expression(line: str) -> str:
+    return "".join(
+        f"(?:{'|'.join(map(re.escape, options))}){'?' * is_optional}"
+        for options, is_optional in _choices(line)
+    )
+
+
+def _choices(line: str) -> list[tuple[list[str], bool]]:
+    """For each piece of a line, the ways to say it and whether it may be left out."""
     if PIECE.sub("", line):
         raise PhraseError(f"The brackets in “{line}” do not pair up, or one is inside another.")
     pieces = [piece for piece in PIECE.findall(line) if words("".join(piece))]
@@ -71,16 +96,16 @@ def _expression(line: str) -> str:
         raise PhraseError(f"“{line}” needs a word that is always there. Emoji are ignored.")
     if any(plain and "|" in plain for _, _, plain in pieces):
         raise PhraseError(f"Put the choices in “{line}” in brackets, or on lines of their own.")
-    expression = ""
+    found = []
     for one, optional, plain in pieces:
-        choices = [words(choice) for choice in (one or optional or plain).split("|")]
+        choices = [tokens(choice) for choice in (one or optional or plain).split("|")]
         # Messages lose their politeness, so a phrase must too, unless it is nothing else.
         cores = [without_politeness(c) or (c if len(pieces) == 1 else []) for c in choices if c]
         options = sorted({spaced(core) for core in cores}, key=lambda o: (-len(o), o))
-        expression += f"(?:{'|'.join(map(re.escape, options))}){'?' if optional else ''}"
-    if re.fullmatch(expression, ""):
+        found.append((options, bool(optional)))
+    if all(is_optional or "" in options for options, is_optional in found):
         raise PhraseError(f"“{line}” is only politeness, which is ignored.")
-    return expression
+    return found
 
 
 @cache

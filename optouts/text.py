@@ -8,13 +8,30 @@ from whatsapp.values import UNSTORABLE
 
 APOSTROPHES = "'’‘`´ʼ"
 # Letters that people type one for the other.
-VARIANTS = {"ة": "ه", "ى": "ي", "ی": "ي", "ک": "ك", "ँ": "ं", "ı": "i"}
+VARIANTS = {"ة": "ه", "ہ": "ه", "ھ": "ه", "ى": "ي", "ی": "ي", "ک": "ك", "ँ": "ं", "ı": "i"}
 TATWEEL, NUKTA = "\u0640", "\u093c"
 KEYCAP = re.compile("[0-9]\ufe0f?\u20e3")  # An emoji that starts with a digit.
+DRAWN_OUT = re.compile(r"(\w)\1{2,}")
+# Thai, Lao, Myanmar, Khmer, Korean, Japanese and Chinese.
+UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u11ff\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]"
+)
+# Without the skin tones, which change no meaning.
+EMOJI = re.compile("([\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff])")
 
 
 def words(text: str) -> list[str]:
     return "".join(map(_plain, KEYCAP.sub(" ", text))).split()
+
+
+def tokens(text: str) -> list[str]:
+    """The words. Where a script does not show their ends, each character counts as one."""
+    return UNSPACED.sub(r" \g<0> ", " ".join(words(text))).split()
+
+
+def tokens_and_emoji(text: str) -> list[str]:
+    pieces = enumerate(EMOJI.split(text))
+    return [token for odd, piece in pieces for token in ([piece] if odd % 2 else tokens(piece))]
 
 
 def storable(text: str) -> str:

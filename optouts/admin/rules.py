@@ -1,8 +1,10 @@
 """The opt-out rules, and a box in which to try a phrase on them."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -11,10 +13,13 @@ from django.utils.text import Truncator
 from django.views.decorators.http import require_POST
 from unfold.admin import ModelAdmin
 
-from optouts import keywords, phrases, typed
+from optouts import keywords, languages, nearby, phrases, typed
 from optouts.admin.forms import as_field_error
 from optouts.common.pages import page
 from optouts.models import Action, Match, Rule
+from whatsapp import countries
+
+OWN_RULES = "Your own rules"
 
 
 class RuleForm(forms.ModelForm[Rule]):
@@ -29,8 +34,9 @@ class RuleForm(forms.ModelForm[Rule]):
         ]
 
     def clean_phrases(self) -> str:
+        check = nearby.check if self["match"].data == Match.NEAR else phrases.check
         try:
-            phrases.check(self.cleaned_data["phrases"])
+            check(self.cleaned_data["phrases"])
         except phrases.PhraseError as error:
             raise forms.ValidationError(str(error)) from None
         return str(self.cleaned_data["phrases"])
@@ -45,8 +51,36 @@ class RuleForm(forms.ModelForm[Rule]):
             self.add_error(
                 "match", "A passing word must not lift an opt-out. Use the whole message."
             )
+        if match == Match.NEAR and action != Action.REVIEW:
+            self.add_error("action", "Words near each other are too unsure to act on. Ask staff.")
         if action == Action.HELP and not self.cleaned_data.get("reply"):
             self.add_error("reply", "Write the help that should be sent.")
+
+
+class Row(NamedTuple):
+    rule: Rule
+    examples: str
+
+
+class Group(NamedTuple):
+    name: str
+    rows: list[Row]
+
+    @property
+    def switched_off(self) -> int:
+        return sum(not row.rule.is_active for row in self.rows)
+
+
+def _by_language(rules: Iterable[Rule]) -> list[Group]:
+    rows: dict[str, list[Row]] = {name: [] for name in [OWN_RULES, *sorted(languages.names())]}
+    for rule in rules:
+        rows.setdefault(rule.language or OWN_RULES, []).append(Row(rule, _examples(rule)))
+    return [Group(name, found) for name, found in rows.items() if found]
+
+
+def _examples(rule: Rule) -> str:
+    example = nearby.example if rule.match == Match.NEAR else phrases.example
+    return Truncator(" · ".join(filter(None, map(example, rule.phrases.splitlines())))).chars(60)
 
 
 @admin.register(Rule)
@@ -55,33 +89,32 @@ class RuleAdmin(ModelAdmin):
     when_empty = "Add a rule for STOP before you send anything."
     form = RuleForm
     fields = ["name", "phrases", "match", "action", "scope", "reply", "countries", "is_active"]
-    list_display = ["name", "first_phrases", "does", "is_active"]
+    list_display = ["name"]
+    list_per_page = 1000
+    change_list_template = "optouts/rules.html"
     list_filter = ["action", "is_active"]
     search_fields = ["name", "phrases"]
     list_before_template = "optouts/try_box.html"
     actions = None
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        verdict = keywords.verdict_on("STOP")
-        return super().changelist_view(
-            request, {"stop_works": verdict and verdict.action == Action.OPT_OUT}
-        )
-
-    @admin.display(description="Phrases")
-    def first_phrases(self, rule: Rule) -> str:
-        examples = filter(None, map(phrases.example, rule.phrases.splitlines()))
-        return Truncator(" · ".join(examples)).chars(60)
-
-    @admin.display(description="What it does")
-    def does(self, rule: Rule) -> str:
-        action = rule.get_action_display()
-        is_scoped = rule.action == Action.OPT_OUT
-        return f"{action}: {rule.get_scope_display().lower()}" if is_scoped else action
+        country = settings.DEFAULT_REGION or ""
+        verdict = keywords.verdict_on("STOP", country=country)
+        context = {
+            "stop_works": verdict and verdict.action == Action.OPT_OUT,
+            "country": country,
+            "countries": countries.names().items(),
+        }
+        response = super().changelist_view(request, context)
+        if listing := getattr(response, "context_data", {}).get("cl"):
+            response.context_data["groups"] = _by_language(listing.result_list)
+        return response
 
 
 @page("optouts.view_rule")
 @require_POST
 def try_phrase(request: HttpRequest) -> HttpResponse:
-    text = request.POST.get("text", "")
-    context = {"is_blank": not text.strip(), "verdict": keywords.verdict_on(text)}
+    text, country = request.POST.get("text", ""), request.POST.get("country", "")
+    verdict = keywords.verdict_on(text, country=country if country in countries.names() else "")
+    context = {"is_blank": not text.strip(), "verdict": verdict}
     return render(request, "optouts/try_result.html", context)

@@ -1,5 +1,5 @@
 from optouts.models.choices import Action, Kind, Match, Scope, Source
-from optouts.models.keywords import Review, Rule
+from optouts.models.keywords import InstalledDefault, Review, Rule
 from optouts.models.ledger import Alias, Consent, ConsentEvent, Notice, WorkspaceKey
 
 __all__ = [
@@ -7,6 +7,7 @@ __all__ = [
     "Alias",
     "Consent",
     "ConsentEvent",
+    "InstalledDefault",
     "Kind",
     "Match",
     "Notice",

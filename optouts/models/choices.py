@@ -48,3 +48,4 @@ class Match(models.TextChoices):
     WHOLE = "whole", "The whole message"
     WORD = "word", "The whole message; inside a longer one, ask staff to review"
     ANYWHERE = "anywhere", "Anywhere in the message"
+    NEAR = "near", "Words near each other, misspelt too; ask staff to review"

@@ -7,10 +7,13 @@ from optouts.templatetags.reprise import stamp
 
 class Rule(models.Model):
     name = models.CharField(max_length=100, unique=True)
+    language = models.CharField(max_length=50, blank=True, editable=False)  # Of a default rule.
     phrases = models.TextField(
         max_length=50_000,
         help_text="One on each line. Case, accents, punctuation, emoji and politeness are ignored."
-        " Write choices in brackets: (stop|end) [these] messages. Square ones may be left out.",
+        " Write choices in brackets: (stop|end) [these] messages. Square ones may be left out."
+        " For words near each other, write: stop, remov* + messag*, number - dont stop. That finds"
+        " one from before the plus near one from after it, if none after the minus is there.",
     )
     match = models.CharField("how they match", max_length=16, choices=Match, default=Match.WHOLE)
     action = models.CharField(max_length=16, choices=Action, default=Action.OPT_OUT)
@@ -25,13 +28,29 @@ class Rule(models.Model):
     countries = models.CharField(
         max_length=255,
         blank=True,
-        help_text="Codes such as BR PT. Where two rules say the same, people there get this reply.",
+        help_text="Codes such as BR PT, or blank for everywhere. Elsewhere the rule never replies,"
+        " though it still opts people out.",
     )
     is_active = models.BooleanField("in use", default=True)
 
     class Meta:
         verbose_name = "opt-out rule"
         ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class InstalledDefault(models.Model):
+    """A default rule as it was last installed, to tell an admin's edits from a new release's."""
+
+    name = models.CharField(max_length=100, unique=True)
+    # Empty once an admin has deleted the rule, so that it does not come back.
+    rule = models.OneToOneField(Rule, models.SET_NULL, null=True, related_name="+")
+    fields = models.JSONField()
+
+    class Meta:
+        default_permissions = []
 
     def __str__(self) -> str:
         return self.name

@@ -38,6 +38,10 @@ eliminar mi número / no enviar más / dejen de mandar / me remova / cancelar re
 parem de mandar / ga usah kirim lagi / ما ابي رسايل / je ne veux plus rien recevoir
 supprimez-moi / Nummer löschen / ich will nichts mehr bekommen
 """)
+ALL += lines("""
+நிறுத்துங்கள் / আর মেসেজ পাঠাবেন না / मेसेज पाठवू नका / మెసేజ్‌లు ఆపండి / میسج بند کریں / DUR
+lütfen artık mesaj atmayın / non scrivetemi più, grazie / Стоп / отпишите меня пожалуйста
+""")
 
 MARKETING = lines("""
 Stop promotions / stop offers / STOP PROMOS pls / Stop sending me offers / no more ads
@@ -70,6 +74,10 @@ Baja. Yo nunca pedí esto / no spam / no quiero más
 Why do you keep messaging me / Will you not stop / Can you not message me / I want out
 I don't want any more emails or texts / mujhe nahi chahiye / déjenme en paz / me deixa em paz
 foutez-moi la paix / Bitte löschen Sie meine Daten / ich möchte das nicht mehr
+""")
+REVIEW += lines("""
+🛑 / ✋🏽 / No more offers? / Don't text me, call me / Delete my number, use this one / unsbuscribe
+delte my nubmer / tooo many mesages
 """)
 
 NOTHING = lines("""

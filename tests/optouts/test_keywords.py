@@ -1,6 +1,6 @@
 import pytest
 
-from optouts import keywords, ledger, reviews
+from optouts import default_rules, ledger, reviews
 from optouts.common.refusals import Refusal
 from optouts.models import Review, Rule
 from tests.optouts.stories import ASHA, ago, agrees, label, notices, says
@@ -51,7 +51,7 @@ def test_an_admins_edits_apply_at_once_and_survive_a_migrate():
     Rule.objects.filter(name="English: help").delete()
     Rule.objects.filter(name="Spanish: stop, if said alone").update(is_active=False)
     Rule.objects.create(name="Ours", phrases="cancel", reply="Bye")
-    keywords.seed()
+    default_rules.install()
     assert says(ASHA, "help").action == says(ASHA, "baja").action == "nothing"
     assert says(ASHA, "cancel") == ("opt_out", True, "Bye")
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from optouts import languages, phrases
+from optouts import languages, nearby, phrases
 from optouts.matching import judge
 from optouts.models import Action, Match, Rule, Scope
 from tests.optouts import replies
@@ -25,6 +25,9 @@ def test_the_default_rules_read_each_kind_of_reply(expected):
 
 def test_every_default_phrase_is_one_that_the_form_would_accept():
     for rule in DEFAULTS:
+        if rule.match == Match.NEAR:
+            nearby.check(rule.phrases)
+            continue
         phrases.check(rule.phrases)
         assert phrases.pattern(rule.phrases).fullmatch("") is None
 
@@ -85,3 +88,74 @@ def test_a_line_that_cannot_be_a_phrase_is_refused_and_matches_nothing(line):
 @given(st.text(st.characters(categories=["P", "Z", "Cc", "Cs", "Cf"]), max_size=8))
 def test_nothing_but_punctuation_around_a_stop_can_hide_it(noise):
     assert result(f"{noise}stop{noise}") == "all"
+
+
+ITALIAN = Rule(name="Ours", phrases="stop\nfinito", reply="Ciao", countries="IT")
+
+
+def test_a_rule_for_one_country_answers_only_people_there():
+    rules = [*DEFAULTS, ITALIAN]
+    assert judge(rules, "stop", country="IT").reply == "Ciao"
+    assert judge(rules, "stop", country="IN").reply.startswith("You are unsubscribed")
+
+
+def test_a_stop_from_another_country_counts_but_is_not_answered():
+    verdict = judge([*DEFAULTS, ITALIAN], "finito", country="IN")
+    assert (verdict.action, verdict.reply) == ("opt_out", "")
+
+
+@pytest.mark.parametrize("action", [Action.OPT_IN, Action.HELP, Action.REVIEW])
+def test_any_other_rule_does_nothing_outside_its_countries(action):
+    rules = [Rule(phrases="ecco", action=action, countries="IT SM")]
+    assert [result("ecco", rules, country=code) for code in ("SM", "IN")] == [action, "nothing"]
+
+
+def test_an_admins_rule_answers_before_a_default_that_came_later():
+    assert judge([Rule(phrases="стоп", reply="Ours"), *DEFAULTS], "стоп").reply == "Ours"
+
+
+@pytest.mark.parametrize(
+    ("word", "stops_in", "everyday_in"),
+    [("para", "MX", "TR"), ("alto", "MX", "IT"), ("baja", "ES", "ID"), ("dur", "TR", "FR")],
+)
+def test_a_stop_word_that_is_an_everyday_one_at_home_goes_to_review(word, stops_in, everyday_in):
+    assert (result(word, country=stops_in), result(word, country=everyday_in)) == ("all", "review")
+
+
+@pytest.mark.parametrize(
+    ("phrase", "text"),
+    [
+        ("退订", "我要退订"),
+        ("配信停止", "配信停止してください"),
+        ("ยกเลิก", "ขอยกเลิกครับ"),
+        ("stop", "请STOP吧"),
+    ],
+)
+def test_anywhere_in_the_message_works_in_scripts_without_spaces(phrase, text):
+    rules = [Rule(phrases=phrase, match=Match.ANYWHERE)]
+    assert result(text, rules) == "all"
+    assert result("我要订货", rules) == "nothing"
+    assert result(text, [Rule(phrases=phrase, match=Match.WHOLE)]) == "nothing"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("cease the leaflets", "review"),
+        ("these LEAFLETS must cease", "review"),
+        ("ceeease the laeflets", "review"),
+        ("no more of it, paper boy", "review"),
+        ("cease", "nothing"),
+        ("cease one two three four five six leaflets", "nothing"),
+        ("the leaflets are good so never cease", "nothing"),
+    ],
+)
+def test_words_near_each_other(text, expected):
+    line = "cease, no more + leaflet*, paper - never cease"
+    assert result(text, [Rule(phrases=line, match=Match.NEAR, action=Action.REVIEW)]) == expected
+
+
+@pytest.mark.parametrize("line", ["a + b + c", "a +", "... + b", "a + ,"])
+def test_a_line_of_nearby_words_that_cannot_be_read_is_refused(line):
+    with pytest.raises(phrases.PhraseError):
+        nearby.check(line)
