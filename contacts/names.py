@@ -1,6 +1,7 @@
 """The name to greet someone by."""
 
 import re
+import unicodedata
 from functools import cache, lru_cache
 
 from nameparser import Lexicon, Parser
@@ -27,8 +28,10 @@ def given_name(name: str) -> str:
 
 @lru_cache(maxsize=50_000)
 def _is_plain(word: str) -> bool:
-    readings = _parser().lexicon.readings_of(word) if word.isalpha() and len(word) > 1 else None
-    return readings is not None and all(reading.category in _NAMES for reading in readings)
+    # Not `isalpha`, which is false for the vowel signs of Indian scripts.
+    if len(word) < 2 or any(unicodedata.category(letter)[0] not in "LM" for letter in word):
+        return False
+    return all(reading.category in _NAMES for reading in _parser().lexicon.readings_of(word))
 
 
 @cache

@@ -1,6 +1,7 @@
 """Conditions on a contact's imported fields, which mean the same on SQLite and PostgreSQL."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from glob import escape as escape_glob
 from typing import Any
@@ -28,26 +29,24 @@ class Operator(models.TextChoices):
 
 
 class FieldText(Func):
-    """A field's text, from the first column that has it.
+    """A field's text. Never NULL, so that a condition's opposite holds for those who lack it.
 
-    Never NULL, so that a condition's opposite holds for those who lack it. Django's own key
-    lookup takes the key "7" for an index, and "true" for JSON on SQLite.
+    Django's own key lookup takes the key "7" for an index, and "true" for JSON on SQLite.
     """
 
-    def __init__(self, key: str, *columns: str) -> None:
-        super().__init__(*map(F, columns), output_field=TextField())
+    template = "COALESCE(%(expressions)s::text, '')"
+    arg_joiner = " ->> "
+
+    def __init__(self, key: str, column: str = "fields") -> None:
+        super().__init__(F(column), Value(key), output_field=TextField())
         self.key = key
 
-    def as_sql(self, compiler: Any, connection: Any, *args: Any, **extra: Any) -> Any:
-        if connection.vendor != "sqlite":
-            lookup, key = "{} ->> %s::text", self.key
-        elif self.key.isascii():
-            lookup, key = "JSON_EXTRACT({}, %s)", f'$."{self.key}"'
-        else:
-            # Slower, but a path does not find a key that is stored with escapes.
-            lookup, key = "(SELECT value FROM JSON_EACH({}) WHERE key = %s)", self.key
-        found = [lookup.format(compiler.compile(column)[0]) for column in self.source_expressions]
-        return f"COALESCE({', '.join(found)}, '')", [key] * len(found)
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        column, _ = compiler.compile(self.source_expressions[0])
+        if self.key.isascii():
+            return f"COALESCE(JSON_EXTRACT({column}, %s), '')", [f'$."{self.key}"']
+        # Slower, but a path does not find a key that is stored with escapes.
+        return f"COALESCE((SELECT value FROM JSON_EACH({column}) WHERE key = %s), '')", [self.key]
 
 
 class IsNumber(Func):
@@ -99,14 +98,14 @@ class FieldCondition:
     value: str = ""
 
     def as_filter(self) -> Q:
-        text = FieldText(self.field, "fields")
+        text = FieldText(self.field)
         match self.operator:
             case Operator.IS | Operator.IS_NOT:
-                test = self._has(text, whole=True) | self._same_day()
+                test = self._same_day() or self._has(text, whole=True)
             case Operator.CONTAINS | Operator.LACKS:
                 test = self._has(text, whole=False)
             case Operator.ABOVE | Operator.BELOW:
-                test = self._compared()
+                test = self._in_either_spelling(self._compared)
             case _:
                 test = Q(Exact(text, ""))
         negated = self.operator in (Operator.IS_NOT, Operator.LACKS, Operator.FILLED)
@@ -122,16 +121,13 @@ class FieldCondition:
 
     def unread(self) -> Q:
         """Those whose value is neither more nor less than this one, for want of being read."""
-        return ~self._is_readable() & ~Q(Exact(FieldText(self.field, "fields"), ""))
+        return ~(self._in_either_spelling(self._is_readable) | Q(Exact(FieldText(self.field), "")))
 
-    @property
-    def _plain(self) -> Func:
-        return FieldText(self.field, "plain_fields", "fields")
+    def _in_either_spelling(self, test: Callable[[Func], Q]) -> Q:
+        return test(FieldText(self.field)) | test(FieldText(self.field, "plain_fields"))
 
-    def _is_readable(self) -> Q:
-        if self.is_about_numbers:
-            return Q(IsNumber(self._plain))
-        return Q(Matches(self._plain, DATE, DATE_GLOB))
+    def _is_readable(self, text: Func) -> Q:
+        return Q(IsNumber(text) if self.is_about_numbers else Matches(text, DATE, DATE_GLOB))
 
     def _has(self, text: Func, *, whole: bool) -> Q:
         wanted = self.value.lower()
@@ -146,16 +142,17 @@ class FieldCondition:
             return Q(Exact(Lower(text), wanted))
         return Q(GreaterThan(StrIndex(Lower(text), Value(wanted)), 0))
 
-    def _same_day(self) -> Q:
+    def _same_day(self) -> Q | None:
         day = "" if ":" in self.value else plain_values.of_text(self.value)
-        return Q(Exact(Left(self._plain, len(day)), day)) if re.match(DATE, day) else Q()
+        if not re.match(DATE, day):
+            return None
+        return self._in_either_spelling(lambda text: Q(Exact(Left(text, len(day)), day)))
 
-    def _compared(self) -> Q:
+    def _compared(self, text: Func) -> Q:
         compare = GreaterThan if self.operator == Operator.ABOVE else LessThan
         if self.is_about_numbers:
-            test = compare(Cast(self._plain, FloatField()), float(self.value))
-            return Q(IfShaped(IsNumber(self._plain), test))
-        return Q(compare(Left(self._plain, len("2027-01-31")), self.value)) & self._is_readable()
+            return Q(IfShaped(IsNumber(text), compare(Cast(text, FloatField()), float(self.value))))
+        return Q(compare(Left(text, len("2027-01-31")), self.value)) & self._is_readable(text)
 
 
 def _either_case(letter: str) -> str:
