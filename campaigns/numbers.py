@@ -61,6 +61,7 @@ def connect(
     entered = credentials.take_secrets(number, secrets)
     if "webhook_secret" in entered and not is_new:
         changes["heard_at"] = number.heard_at = None  # Nothing has proved the new one yet.
+        changes["refused_at"] = number.refused_at = None
 
     asked_at = timezone.now()
     info, listing = syncing.read(number)

@@ -8,8 +8,9 @@ class DeliveriesConfig(AppConfig):
     def ready(self) -> None:
         from django_q.signals import post_spawn  # noqa: PLC0415
 
-        from deliveries import tasks  # noqa: PLC0415
+        from deliveries import tasks, upgrading  # noqa: PLC0415
 
         post_migrate.connect(tasks.create_schedules, sender=self)
+        post_migrate.connect(upgrading.catch_up, sender=self)
         # django-q's scheduler first ticks after 30 seconds, too late for a launch that is waiting.
         post_spawn.connect(tasks.wake)

@@ -7,10 +7,10 @@ from django.db.models import Q
 
 from contacts import erasure as contact_erasure
 from contacts.models import Contact
-from deliveries import people, stops
+from deliveries import moves, people, stops
 from deliveries.models import Attempt, Delivery, Move, Reply, Stray, Webhook
 from deliveries.rules.outcomes import Reason, State
-from optouts import aliases
+from optouts import aliases, ledger
 from optouts import erasure as ledger_erasure
 from optouts.common import audit
 from optouts.common.bulk import read_rows, update_rows
@@ -20,9 +20,12 @@ from whatsapp import phones
 @transaction.atomic
 def erase(address: str, actor: audit.Actor) -> None:
     addresses = aliases.addresses_of(address) | {address}
-    contacts = people.locked(
-        Contact.objects.filter(phone__in=addresses).values_list("pk", flat=True)
-    )
+    changes = list(moves.leading_to(addresses))
+    # The numbers that they have left, but for any that has a new owner.
+    former = {move.old for move in changes if ledger.standing(move.old).left_at} - addresses
+    addresses = addresses.union(*map(aliases.addresses_of, former))
+    theirs = Contact.objects.filter(phone__in=addresses).values_list("pk", flat=True)
+    contacts = people.locked([*theirs, *(move.merged_id for move in changes)])
 
     deliveries = list(Delivery.objects.filter(contact__in=contacts))
     for delivery in deliveries:
@@ -43,10 +46,13 @@ def erase(address: str, actor: audit.Actor) -> None:
     Move.objects.filter(Q(old__in=addresses) | Q(new__in=addresses)).delete()
     _forget_raw_bodies(addresses)
 
+    unblanked = {aliases.resolve([address])[address], *former} - {
+        c.phone for c in contacts.values()
+    }
     for contact in contacts.values():
         contact_erasure.blank(contact)
-    if not contacts:
-        ledger_erasure.forget(address)
+    for other in sorted(unblanked):
+        ledger_erasure.forget(other)
     audit.log(actor, Contact, "Erased a person.")
 
 

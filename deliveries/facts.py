@@ -52,6 +52,11 @@ def persons_of(
     contacts = [delivery.contact for delivery in deliveries]
     found = persons(contacts, campaign.number, now, marketing=offer.marketing, campaign=campaign)
     for delivery, person in zip(deliveries, found, strict=True):
+        if delivery.duplicate:
+            person.number_changed = True
+            person.opted_out &= bool(delivery.contact.phone)  # Merged away, not erased.
+        if delivery.pk:  # The draw goes by the contact's id, which a merge can change.
+            person.holdout = delivery.held_out
         person.opted_out |= delivery.closed
         person.converted = delivery.converted_at is not None
     return found
@@ -80,7 +85,9 @@ def persons(
         standing, lately = standings[contact.phone], sent.get(contact.pk, ())
         person = Person(
             zone=contact.zone,
-            opted_in=standing.opted_in,
+            # A move ends the opt-in at the old number, and is the better reason to give.
+            opted_in=standing.opted_in or standing.left_at is not None,
+            number_changed=standing.left_at is not None,
             opted_out=standing.blocks(marketing),
             in_us=contact.country == "US",
             undeliverable_streak=contact.undeliverable_streak,

@@ -13,6 +13,7 @@ from deliveries.rules.outcomes import State
 from deliveries.rules.streaks import TELLING, Past, streaks
 from optouts import aliases
 from optouts.common.bulk import update_rows
+from whatsapp import phones
 
 
 def locked(contact_ids: Iterable[int | None]) -> dict[int, Contact]:
@@ -39,6 +40,29 @@ def last_wrote(addresses: Collection[str], number: Number) -> dict[str, datetime
 
 def contact_at(address: str) -> Contact | None:
     return Contact.objects.filter(phone=aliases.resolve([address])[address]).first()
+
+
+def address_of(given: str, user_id: str = "") -> str:
+    """The address of the person whom WhatsApp names so."""
+    address = aliases.resolve([given])[given]
+    if forms := phones.long_forms(address):
+        # WhatsApp has not said whose eight digits these are, unless by the user id beside them.
+        known = aliases.resolve([user_id])[user_id]
+        return known if known in forms else phones.address(address)
+    return address
+
+
+def lookalikes(given: str, address: str) -> list[str]:
+    """Contacts who may be behind an old Ivorian number, when no contact is where it points.
+
+    A number that changed operator has another prefix than its digits suggest. An opt-out is
+    too important to lose on that doubt. Whoever WhatsApp has named to us is not in doubt.
+    """
+    forms = phones.long_forms(given)
+    found = set(Contact.objects.filter(phone__in=forms).values_list("phone", flat=True))
+    if not found or address in found or aliases.resolve([given])[given] != given:
+        return []
+    return [phone for phone in forms if phone in found and len(aliases.addresses_of(phone)) == 1]
 
 
 def advance(row: Contact | Delivery, at: datetime, *fields: str) -> None:

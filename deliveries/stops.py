@@ -10,7 +10,7 @@ from django.utils import timezone
 from campaigns.composer import Composer
 from campaigns.models import Campaign
 from contacts.models import Contact
-from deliveries import people, reactions
+from deliveries import moves, people, reactions
 from deliveries.models import Delivery
 from deliveries.rules import positions
 from deliveries.rules.outcomes import Outcome, Position, Reason
@@ -38,6 +38,7 @@ def follow_ledger() -> bool:
         )
         _follow({pk: scopes.get(contact.phone, set()) for pk, contact in contacts.items()})
         reactions.count_reviewed(contacts)
+        moves.carry_from({notice.address for notice in notices if notice.scope})
         Notice.objects.filter(pk__in=[notice.pk for notice in notices]).delete()
     return True
 

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable
 
+from django.db import transaction
+from django.db.models.functions import Length
+
 from optouts import people
 from optouts.common.bulk import chunks, insert_rows, update_rows
 from optouts.common.keyring import digest
-from optouts.models import Alias, Consent
+from optouts.models import Alias, Consent, Kind
+from whatsapp import phones
 from whatsapp.phones import is_user_id
 
 Pair = tuple[str, str]
@@ -37,6 +41,33 @@ def addresses_of(address: str) -> set[str]:
     return {address, *rows.values_list("address", flat=True)}
 
 
+@transaction.atomic
+def separate(old: str, new: Iterable[str]) -> None:
+    """Part a phone that was given up from its owner's new addresses, the phone among them first.
+
+    Its next owner must not share a history with them.
+    """
+    new = list(dict.fromkeys(new))
+    everyone = addresses_of(old)
+    if everyone.isdisjoint(new):
+        return
+    with people.locked([old]) as held:
+        resolved = resolve(everyone)
+        Alias.objects.filter(key__in=held.rows).delete()
+        Consent.objects.filter(key__in=held.rows).exclude(address="").update(is_alias=False)
+    link((one, new[0] if one in new else resolved[one]) for one in sorted(everyone))
+    with people.locked(everyone):
+        pass  # Each side's events are folded again on leaving.
+
+
+def link_short_forms() -> None:
+    """Join what release 1.0 kept under an eight-digit number of Benin or Ivory Coast to its ten."""
+    rows = Consent.objects.alias(length=Length("address")).filter(length=12)
+    for code in ("+225", "+229"):
+        short = resolve(rows.filter(address__startswith=code).values_list("address", flat=True))
+        link((one, phones.address(one)) for one, target in short.items() if one == target)
+
+
 def _phone_last(alias: str, address: str) -> Pair:
     return (address, alias) if is_user_id(address) and not is_user_id(alias) else (alias, address)
 
@@ -46,6 +77,8 @@ def _link(pairs: list[Pair]) -> None:
         targets = {key: alias.target for key, alias in held.aliases.items()}
         for alias, address in pairs:
             row, other = held.rows[digest(alias)], held.rows[digest(address)]
+            if _parted(held.persons[other.key], held.persons[row.key]):
+                continue
             held.merge(held.persons[other.key], held.persons[row.key])
             if other.address:
                 row.address = row.address or (alias if is_user_id(alias) else "")
@@ -54,6 +87,13 @@ def _link(pairs: list[Pair]) -> None:
                 # A late status must not write down again who an erased person was.
                 row.address, row.is_alias, targets[row.key] = "", True, ""
         _store(held, targets)
+
+
+def _parted(one: people.Person, other: people.Person) -> bool:
+    """Late news can still pair a user id with the phone that its owner has left."""
+    if one is other or not (one.has_phone and other.has_phone):
+        return False
+    return any(event.kind == Kind.MOVED for event in (*one.events, *other.events))
 
 
 def _redirect(person: people.Person, targets: dict[str, str], row: Consent, other: Consent) -> None:

@@ -53,6 +53,8 @@ class Entry(NamedTuple):
     wording: str = ""
     actor: str = ""
     campaign: str = ""
+    # Off for a copy of an undated event, whose `at` is only when that was recorded.
+    dated: bool = True
 
 
 class Change(NamedTuple):
@@ -69,9 +71,9 @@ def standings(addresses: Iterable[str]) -> dict[str, Standing]:
     found = dict.fromkeys(addresses, Standing())
     for chunk in chunks(found, 5 * people.CHUNK):
         by_key = {digest(address): address for address in chunk}
-        rows = Consent.objects.filter(key__in=by_key).values_list("key", "opted_in", "own", "meta")
-        for key, opted_in, own, meta in rows:
-            found[by_key[key]] = people.standing_of(opted_in, own, meta)
+        rows = Consent.objects.filter(key__in=by_key)
+        for row in rows.values_list("key", "opted_in", "own", "meta", "left_at"):
+            found[by_key[row[0]]] = people.standing_of(*row[1:])
     return found
 
 
@@ -184,7 +186,7 @@ def _record(entries: Sequence[Entry], now: datetime) -> dict[str, Change]:
         # Stamped under the lock, so that no event seems to have been recorded before it happened.
         recorded_at = timezone.now()
         rows = {entry.address: held.rows[digest(entry.address)] for entry in entries}
-        before = {a: people.standing_of(r.opted_in, r.own, r.meta) for a, r in rows.items()}
+        before = {a: people.standing_in(r) for a, r in rows.items()}
         known = [row.key for row in rows.values() if held.persons[row.key].events]
         seen = _fingerprints(known)
         hashed, new = cache(digest), []
@@ -203,18 +205,17 @@ def _record(entries: Sequence[Entry], now: datetime) -> dict[str, Change]:
             seen.add((row.key, fingerprint))
             arrival = max((event.arrival for event in events), default=0) + 1
             campaign = _text(entry.campaign, 255)
-            events.append(
-                Event(arrival, entry.kind, entry.scope, at, recorded_at, entry.source, campaign)
-            )
+            dated = entry.dated and entry.at is not None
+            cause = (entry.source, campaign)
+            events.append(Event(arrival, entry.kind, entry.scope, at, recorded_at, *cause, dated))
             # What an erased person does is kept without their words.
             details = (_text(entry.origin), _text(entry.wording)) if row.address else ("", "")
             what = (entry.kind, entry.scope, entry.source, *details, _text(entry.actor, 255))
-            when = (at, entry.at is not None, recorded_at)
+            when = (at, dated, recorded_at)
             new.append((row.key, row.address, *what, campaign, *when, fingerprint))
         insert_rows(ConsentEvent, COLUMNS, new)
     return {
-        address: Change(before[address], people.standing_of(row.opted_in, row.own, row.meta))
-        for address, row in rows.items()
+        address: Change(before[address], people.standing_in(row)) for address, row in rows.items()
     }
 
 

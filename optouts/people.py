@@ -18,7 +18,10 @@ from optouts.standing import Event, Standing, fold, stops_in_force
 
 CHUNK = 1000
 WIDTH = {"": 0, Scope.MARKETING: 1, Scope.ALL: 2}
-STATE = ["address", "is_alias", "opted_in", "own", "meta", "stopped_at", "source", "campaign"]
+STATE = [
+    *("address", "is_alias", "opted_in", "own", "meta", "left_at"),
+    *("stopped_at", "source", "campaign"),
+]
 _state = attrgetter(*STATE)
 
 
@@ -29,6 +32,10 @@ class Person:
     key: str
     rows: list[Consent] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
+
+    @property
+    def has_phone(self) -> bool:
+        return any(row.address.startswith("+") for row in self.rows)
 
 
 @dataclass
@@ -57,8 +64,16 @@ def keys_of(address: str) -> set[str]:
     return {key, *(k for alias in aliases_around([key]) for k in (alias.key, alias.person))}
 
 
-def standing_of(opted_in: bool, own: str, meta: bool) -> Standing:
-    return Standing(opted_in, Scope(own) if own else None, meta)
+def standing_of(opted_in: bool, own: str, meta: bool, left_at: datetime | None = None) -> Standing:
+    return Standing(opted_in, Scope(own) if own else None, meta, left_at)
+
+
+def standing_in(row: Consent) -> Standing:
+    return standing_of(row.opted_in, row.own, row.meta, row.left_at)
+
+
+def event_of(row: ConsentEvent) -> Event:
+    return Event(row.pk, *(getattr(row, name) for name in Event._fields[1:]))
 
 
 @contextmanager
@@ -105,8 +120,9 @@ def _save(people: People, before: dict[str, tuple[object, ...]], now: datetime) 
         standing = fold(person.events)
         stop = stops_in_force(person.events)[0] if standing.scope else None
         for row in person.rows:
-            was, scope = standing_of(row.opted_in, row.own, row.meta), row.scope
+            was, scope = standing_in(row), row.scope
             row.opted_in, row.own, row.meta = standing.opted_in, standing.own or "", standing.meta
+            row.left_at = standing.left_at
             row.stopped_at = min(stop.at, stop.recorded_at) if stop else None
             row.source, row.campaign = (stop.source, stop.campaign) if stop else ("", "")
             if was != standing:

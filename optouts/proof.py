@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from optouts import aliases, ledger
+from optouts import aliases, ledger, people
 from optouts.common.keyring import digest
 from optouts.models import Consent, ConsentEvent, Source
-from optouts.standing import Event, Standing, fold, opt_ins_in_force, stops_in_force
+from optouts.standing import Standing, fold, opt_ins_in_force, stops_in_force
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Proof:
 
 def of(address: str) -> Proof:
     rows = {row.pk: row for row in ledger.history(address)}
-    events = [Event(row.pk, row.kind, row.scope, row.at, row.recorded_at) for row in rows.values()]
+    events = [people.event_of(row) for row in rows.values()]
     opt_ins = [rows[event.arrival] for event in opt_ins_in_force(events)]
     return Proof(
         address=address,

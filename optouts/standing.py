@@ -21,6 +21,7 @@ class Event(NamedTuple):
     recorded_at: datetime
     source: str = ""
     campaign: str = ""
+    dated: bool = True
 
     @property
     def is_future_dated(self) -> bool:
@@ -32,6 +33,8 @@ class Standing:
     opted_in: bool = False
     own: Scope | None = None
     meta: bool = False
+    # When its owner changed number, unless someone has opted in here since.
+    left_at: datetime | None = None
 
     def blocks(self, marketing: bool) -> bool:
         """Whether an opt-out covers such a message. Having no opt-in is a separate matter."""
@@ -54,11 +57,18 @@ def fold(events: Sequence[Event]) -> Standing:
         opted_in=any(opt_ins_in_force(events)),
         own=Scope.ALL if own - {Scope.MARKETING} else Scope.MARKETING if own else None,
         meta=any(stop.kind == Kind.META_STOP for stop in stops),
+        left_at=max((move.at for move in _moves_in_force(events)), default=None),
     )
 
 
+def _moves_in_force(events: Sequence[Event]) -> Iterable[Event]:
+    for move in events:
+        if move.kind == Kind.MOVED and not any(undoes(event, move) for event in events):
+            yield move
+
+
 def opt_ins_in_force(events: Sequence[Event]) -> Iterable[Event]:
-    withdrawals = [event for event in events if event.kind == Kind.WITHDRAW]
+    withdrawals = [event for event in events if event.kind in (Kind.WITHDRAW, Kind.MOVED)]
     for event in events:
         if event.kind in UNDONE_BY[Kind.WITHDRAW] and all(undoes(event, no) for no in withdrawals):
             yield event
@@ -76,6 +86,8 @@ def undoes(lift: Event, stop: Event) -> bool:
     """When each happened decides, not when we heard. A tie or a doubt leaves the stop standing."""
     if lift.kind not in UNDONE_BY[stop.kind]:
         return False
+    if stop.kind == Kind.MOVED and not lift.dated:
+        return False  # An old file, imported again, says nothing of the number's next owner.
     if lift.arrival < stop.arrival:
         # A date still to come must not lift what has yet to be said. And WhatsApp's times are
         # whole seconds, so a stop within the lift's second may well be the later of the two.

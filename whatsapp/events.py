@@ -1,7 +1,7 @@
 """What a webhook can say, in the same words for every provider.
 
 Absent text is "" and an absent time is None. Text is safe to store: it holds no NUL and no lone
-surrogate. Ids are at most 255 characters, and phones are canonical addresses.
+surrogate. Ids are at most 255 characters, and phones are as `phones.from_wa_id` gives them.
 """
 
 from dataclasses import dataclass
@@ -42,7 +42,8 @@ class Message:
     payload: str = ""
     context_id: str = ""
     from_ad: bool = False
-    backfill: bool = False
+    backfill: bool = False  # Copied from the chat's history.
+    standby: bool = False  # Written in a thread that another app answers.
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,13 +58,26 @@ class Preference:
 
 
 @dataclass(frozen=True, slots=True)
+class Signup:
+    """A person opted in through one of the business's WhatsApp sign-up links."""
+
+    number_id: str
+    at: datetime | None
+    phone: str
+    user_id: str
+    signup_id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class IdentityChange:
-    """The person at one address is now at another."""
+    """A person changed number. `old` and `new` are phones, or user ids where no phone is given."""
 
     number_id: str
     at: datetime | None
     old: str
     new: str
+    old_user_id: str = ""
+    new_user_id: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,4 +117,5 @@ class Unreadable:
     excerpt: str
 
 
-Event = Status | Message | Preference | IdentityChange | TemplateChange | AccountChange | Unreadable
+Personal = Message | Preference | Signup | IdentityChange
+Event = Status | Personal | TemplateChange | AccountChange | Unreadable

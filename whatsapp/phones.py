@@ -30,6 +30,11 @@ _DOUBLED_PLUS = re.compile(r"^\+(?:\+|00)")
 _DIGITS = re.compile(r"\+?[0-9]+")
 # A Brazilian mobile without its ninth digit. Landlines start with 2 to 5, and keep eight.
 _SHORT_BRAZILIAN = re.compile(r"\+55[1-9]{2}[6-9][0-9]{7}")
+# Benin and Ivory Coast went from eight digits to ten, and older accounts keep the eight.
+_SHORT_BENINESE = re.compile(r"\+229[1-9][0-9]{7}")
+_SHORT_IVORIAN = re.compile(r"\+225[0-9]{8}")
+# An old mobile's second digit told its operator, whose prefix it gained: Moov, MTN or Orange.
+_IVORIAN_PREFIXES = ("01",) * 4 + ("05",) * 3 + ("07",) * 3
 # Dialled before 2019, and still in address books. 044 would otherwise read as the UK.
 _OLD_MEXICAN_PREFIX = re.compile(r"^(?:04[45]|01)(?=[0-9]{10}$)")
 _PERSONAL = re.compile(
@@ -87,7 +92,16 @@ def from_wa_id(digits: str) -> str:
         if is_user_id(digits):
             return digits
         digits = re.sub("[^0-9]", "", digits.partition("@")[0].partition(":")[0])
-    return _canonical("+" + digits) if 0 < len(digits) <= 20 else ""
+    if _SHORT_IVORIAN.fullmatch(phone := "+" + digits):
+        return phone  # It fits three numbers, and WhatsApp may have told us which.
+    return _canonical(phone) if 0 < len(digits) <= 20 else ""
+
+
+def long_forms(phone: str) -> list[str]:
+    """The numbers that an old Ivorian mobile may have become, as it may have changed operator."""
+    if not _SHORT_IVORIAN.fullmatch(phone):
+        return []
+    return [f"+225{prefix}{phone[4:]}" for prefix in dict.fromkeys(_IVORIAN_PREFIXES)]
 
 
 def is_user_id(address: str) -> bool:
@@ -184,8 +198,12 @@ def _read(digits: str, region: str | None) -> str:
 
 def _canonical(phone: str) -> str:
     """One spelling for the phones that WhatsApp and people write in two ways."""
-    if not phone.startswith("+5"):
+    if not phone.startswith(("+5", "+22")):
         return phone
+    if _SHORT_BENINESE.fullmatch(phone):
+        return "+22901" + phone[4:]
+    if _SHORT_IVORIAN.fullmatch(phone) and phone[4] not in "23":  # Those were landlines.
+        return f"+225{_IVORIAN_PREFIXES[int(phone[5])]}{phone[4:]}"
     if _SHORT_BRAZILIAN.fullmatch(phone):
         return f"{phone[:5]}9{phone[5:]}"
     if phone.startswith("+521") and len(phone) == 14:

@@ -19,7 +19,7 @@ from optouts.common.pages import page, render_page, staff
 from optouts.common.refusals import Refusal
 
 WEBHOOK_FIELDS = (
-    *("messages", "user_preferences", "user_id_update", "account_update"),
+    *("messages", "user_preferences", "user_id_update", "standby", "history", "account_update"),
     *("business_capability_update", "phone_number_quality_update", "template_category_update"),
     *("message_template_status_update", "message_template_quality_update"),
     "message_template_components_update",

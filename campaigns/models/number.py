@@ -2,6 +2,7 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from optouts.common import keyring
 from whatsapp.client import Account
@@ -9,6 +10,7 @@ from whatsapp.client import Account
 DEFAULT_RATE = 80
 MAX_RATE = 10_000
 DEAF_AFTER_SENDS = 500
+REFUSAL_SHOWN_FOR = timedelta(days=3)
 DEAF_AFTER = timedelta(minutes=2)
 
 
@@ -52,6 +54,8 @@ class Number(models.Model):
     heard_at = models.DateTimeField(null=True, blank=True)  # The last signed webhook.
     unheard = models.PositiveIntegerField(default=0)  # Sends accepted since.
     unheard_since = models.DateTimeField(null=True, blank=True)
+    # The last webhook that named this number and had the wrong signature.
+    refused_at = models.DateTimeField(null=True, blank=True, editable=False)
 
     class Meta:
         ordering = ["pk"]
@@ -103,6 +107,13 @@ class Number(models.Model):
     def needs_own_rate(self) -> bool:
         """Kapso's plans allow far fewer requests than the rate that Meta reports."""
         return self.provider == self.Provider.KAPSO and not self.rate_override
+
+    @property
+    def has_wrong_secret(self) -> bool:
+        """Anyone can post a bad signature, so a good webhook ends the doubt, and so does time."""
+        if self.refused_at is None or (self.heard_at and self.heard_at >= self.refused_at):
+            return False
+        return timezone.now() - self.refused_at < REFUSAL_SHOWN_FOR
 
     def is_deaf(self, now: datetime) -> bool:
         """So much has gone out unanswered that we could not be hearing a STOP."""

@@ -13,12 +13,12 @@ from django.utils import timezone
 from campaigns import numbers
 from campaigns.models import Number
 from deliveries import people
-from deliveries.inbox import personal, statuses
+from deliveries.inbox import moves, personal, statuses
 from deliveries.inbox.arrivals import Arrival
 from deliveries.models import SetAside, Webhook
 from deliveries.settling.attempts import settle
 from whatsapp import phones, webhooks
-from whatsapp.events import AccountChange, Event, Status, TemplateChange, Unreadable
+from whatsapp.events import AccountChange, Event, Personal, Status, TemplateChange, Unreadable
 
 logger = logging.getLogger(__name__)
 
@@ -123,7 +123,7 @@ def _fault_in(arrivals: Sequence[Arrival[Event]], now: datetime) -> Unreadable |
 
 def _apply(arrivals: Sequence[Arrival[Any]], now: datetime) -> None:
     reports, strays = statuses.match([a for a in arrivals if isinstance(a.event, Status)])
-    from_people = [a for a in arrivals if isinstance(a.event, personal.Personal)]
+    from_people = [a for a in arrivals if isinstance(a.event, Personal)]
     if from_people:
         # Everyone at once and in order. Two rounds of locks could deadlock with another worker.
         people.locked(
@@ -131,7 +131,8 @@ def _apply(arrivals: Sequence[Arrival[Any]], now: datetime) -> None:
         )
     settle(reports, now)
     statuses.keep(strays)
-    personal.apply(from_people, now)
+    moves.finish({report.alias for report in reports} - {""})
+    personal.apply([*from_people, *statuses.stops_among(strays)], now)
     for arrival in arrivals:
         if isinstance(arrival.event, TemplateChange | AccountChange):
             numbers.apply_change(arrival.event, arrival.numbers)

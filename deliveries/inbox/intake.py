@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from datetime import timedelta
 from http import HTTPStatus
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from optouts.common.refusals import Refusal
 from whatsapp import webhooks
 
 LARGEST_BODY = 5 * 1024 * 1024
+NOTED_EVERY = timedelta(minutes=1)
 _NUMBER_ID = re.compile(rb'(?<!\\)"phone_number_id"\s*:\s*"?([0-9]+)')
 _NOT_IN_AN_EVENT_NAME = re.compile(r"[^\w.]", re.ASCII)
 _tray = Tray()
@@ -63,6 +65,28 @@ def receive(
     urgent = webhooks.may_be_personal(body, event_name)
     _tray.store(Letter(provider, event_name, body, signer.ids, timezone.now(), urgent))
     return HTTPStatus.OK
+
+
+def receive_or_note(
+    provider: str, body: bytes, environ: Mapping[str, str], known: Sequence[Signer]
+) -> HTTPStatus:
+    """As `receive`, with secrets that were read just now, so that a refusal is final."""
+    status = receive(provider, body, environ, known)
+    if status is HTTPStatus.FORBIDDEN:
+        _note_refusal(provider, body, environ)
+    return status
+
+
+def _note_refusal(provider: str, body: bytes, environ: Mapping[str, str]) -> None:
+    """Mark the numbers that a refused webhook was for. It adds no row, and seldom writes."""
+    named = {found.decode() for found in _NUMBER_ID.findall(body)}
+    if not (named and _header(environ, webhooks.SIGNATURE_HEADERS[provider])):
+        return
+    now = timezone.now()
+    for number in Number.objects.filter(provider=provider):
+        is_noted = number.has_wrong_secret and now - (number.refused_at or now) < NOTED_EVERY
+        if number.phone_number_id in named and not is_noted:
+            Number.objects.filter(pk=number.pk).update(refused_at=now)
 
 
 def _header(environ: Mapping[str, str], name: str) -> str:

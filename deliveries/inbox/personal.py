@@ -7,17 +7,16 @@ from hashlib import sha256
 
 from campaigns.models import Number
 from contacts.models import Contact
-from deliveries import people, reactions
-from deliveries.inbox import moves
+from deliveries import moves, people, reactions
+from deliveries.inbox import moves as changes
 from deliveries.inbox.arrivals import Arrival
 from deliveries.models import Attempt, Delivery, Reply, Webhook
 from deliveries.rules.outcomes import SENT
 from deliveries.sending import direct, windows
 from optouts import aliases, keywords, ledger
+from optouts.models import Action, Kind, Source
 from whatsapp import phones
-from whatsapp.events import IdentityChange, Message, Preference
-
-Personal = Message | Preference | IdentityChange
+from whatsapp.events import IdentityChange, Message, Personal, Preference, Signup
 
 # A message that quotes nothing is taken to answer the last campaign within this time.
 ANSWERS_WITHIN = timedelta(days=3)
@@ -26,8 +25,13 @@ CLOCK_SLACK = timedelta(seconds=5)
 
 
 def contact_ids(arrivals: Sequence[Arrival[Personal]]) -> set[int]:
-    events = [a.event for a in arrivals if not isinstance(a.event, IdentityChange)]
-    found = aliases.resolve({event.phone or event.user_id for event in events}).values()
+    named: set[str] = set()
+    for event in (arrival.event for arrival in arrivals):
+        if isinstance(event, IdentityChange):
+            named |= {event.old, event.new}
+        else:
+            named |= {event.phone or event.user_id, *phones.long_forms(event.phone)}
+    found = aliases.resolve(named).values()
     return set(Contact.objects.filter(phone__in=found).values_list("pk", flat=True))
 
 
@@ -36,9 +40,11 @@ def apply(arrivals: Sequence[Arrival[Personal]], now: datetime) -> None:
     for arrival in sorted(arrivals, key=lambda one: one.event.at or one.received_at):
         match event := arrival.event:
             case IdentityChange():
-                moves.record(event.old, event.new, event.at or arrival.received_at)
+                changes.record(event, event.at or arrival.received_at)
             case Preference():
                 _set_preference(event, arrival)
+            case Signup():
+                _sign_up(event, arrival)
             case Message():
                 reply = _hear(event, arrival, now)
                 if reply and reply.contact_id and _invites_an_offer(reply):
@@ -48,14 +54,14 @@ def apply(arrivals: Sequence[Arrival[Personal]], now: datetime) -> None:
 
 
 def _invites_an_offer(reply: Reply) -> bool:
-    return not reply.backfill and reply.action not in windows.MAY_BE_A_STOP
+    return not (reply.backfill or reply.standby) and reply.action not in windows.MAY_BE_A_STOP
 
 
-def _identify(event: Message | Preference) -> tuple[str, Contact | None]:
+def _identify(event: Message | Preference | Signup) -> tuple[str, Contact | None]:
+    address = people.address_of(event.phone or event.user_id, event.user_id)
     if event.phone and event.user_id:
-        aliases.link([(event.user_id, event.phone)])
-    address = event.phone or event.user_id
-    address = aliases.resolve([address])[address]
+        aliases.link([(event.user_id, address)])
+        changes.finish([event.user_id])
     contact = Contact.objects.filter(phone=address).select_for_update(no_key=True).first()
     return address, contact
 
@@ -66,8 +72,19 @@ def _set_preference(event: Preference, arrival: Arrival[Personal]) -> None:
     prompt = _prompt(contact, arrival.numbers, min(at, arrival.received_at))
     slug = prompt.campaign.slug if prompt and event.stopped else ""
     changed = ledger.meta_preference(address, stopped=event.stopped, at=at, campaign=slug)
+    if event.stopped:
+        for other in people.lookalikes(event.phone, address):
+            ledger.meta_preference(other, stopped=True, at=at)
     if event.stopped and changed:
         _note_stop(address, prompt, at)
+    moves.carry_from([address])
+
+
+def _sign_up(event: Signup, arrival: Arrival[Personal]) -> None:
+    address, _ = _identify(event)
+    origin = f"WhatsApp sign-up link {event.signup_id}".strip()
+    ledger.opt_in(address, source=Source.META, origin=origin, at=event.at or arrival.received_at)
+    moves.carry_from([address])
 
 
 def _hear(event: Message, arrival: Arrival[Personal], now: datetime) -> Reply | None:
@@ -77,15 +94,13 @@ def _hear(event: Message, arrival: Arrival[Personal], now: datetime) -> Reply | 
     address, contact = _identify(event)
     at = min(event.at or arrival.received_at, arrival.received_at)
     prompt = _prompt(contact, arrival.numbers, at, event.context_id)
-    heard = keywords.hear(
-        address,
-        text=event.text,
-        payload=event.payload,
-        at=event.at or arrival.received_at,
-        message_id=message_id,
-        button=event.kind in ("button", "interactive"),
-        campaign=prompt.campaign.slug if prompt else "",
-    )
+    said_at, slug = event.at or arrival.received_at, prompt.campaign.slug if prompt else ""
+    heard = _apply_rules(event, address, said_at, message_id, slug)
+    if heard.action in windows.MAY_BE_A_STOP:
+        for other in people.lookalikes(event.phone, address):
+            _apply_rules(event, other, said_at, f"{message_id[:200]}:{other[4:6]}", "")
+    if heard.action != "nothing":
+        moves.carry_from([address])
     reply = Reply.objects.create(
         message_id=message_id,
         number=prompt.campaign.number if prompt else arrival.numbers[0],
@@ -98,15 +113,40 @@ def _hear(event: Message, arrival: Arrival[Personal], now: datetime) -> Reply | 
         text=event.text,
         action=heard.action,
         backfill=event.backfill,
+        standby=event.standby,
+        handled_at=now if event.standby else None,
     )
     if heard.action == "opt_out" and heard.changed:
         _note_stop(address, prompt, at)
     if not event.backfill:
         if contact:
             _note_message(reply, contact)
-        if heard.reply:
+        if heard.reply and not event.standby:
             direct.confirm(reply, heard.reply, now)
     return reply
+
+
+def _apply_rules(
+    event: Message, address: str, at: datetime, message_id: str, campaign: str
+) -> keywords.Heard:
+    if event.backfill or event.standby:
+        country = phones.country(address)
+        verdict = keywords.verdict_on(event.text, payload=event.payload, country=country)
+        if verdict and verdict.action == Action.OPT_IN:
+            # It was not said to us, so it is no opt-in. In a history it may take back a STOP.
+            if not event.standby:
+                entry = ledger.Entry(address, Kind.RESTART, Source.KEYWORD, "", at, "", event.text)
+                ledger.record([entry])
+            return keywords.Heard("nothing" if event.standby else Action.OPT_IN)
+    return keywords.hear(
+        address,
+        text=event.text,
+        payload=event.payload,
+        at=at,
+        message_id=message_id,
+        button=event.kind in ("button", "interactive"),
+        campaign=campaign,
+    )
 
 
 def _note_message(reply: Reply, contact: Contact) -> None:
@@ -120,7 +160,6 @@ def _note_message(reply: Reply, contact: Contact) -> None:
 
 def _note_stop(address: str, prompt: Delivery | None, at: datetime) -> None:
     reactions.count_stop(prompt, at)
-    moves.carry_over(address, at)
     if phones.is_user_id(address):
         # A status in the backlog may be what tells us whose phone this is.
         Webhook.objects.filter(done_at=None, urgent=False).update(urgent=True)

@@ -59,4 +59,4 @@ class Shortcut:
         reset_queries()
         self._signers = intake.signers()
         self._signers_until = time.monotonic() + SECRETS_KEPT_FOR
-        return intake.receive(provider, body, environ, self._signers)
+        return intake.receive_or_note(provider, body, environ, self._signers)

@@ -15,7 +15,8 @@ from deliveries.sending import callbacks
 from deliveries.sending.jobs import Ref
 from deliveries.settling.attempts import Report, settle
 from optouts.common.bulk import chunks
-from whatsapp.events import Status, StatusName
+from whatsapp.errors import Action, explain
+from whatsapp.events import Preference, Status, StatusName
 
 # Only a send's response can explain a stray, and that is recorded long before this.
 STRAYS_WATCHED_FOR = timedelta(minutes=10)
@@ -77,6 +78,18 @@ def keep(strays: Sequence[Arrival[Status]]) -> None:
         for stray in strays
         if stray.event.message_id
     )
+
+
+def stops_among(strays: Sequence[Arrival[Status]]) -> list[Arrival[Preference]]:
+    """Meta may refuse another app's message for an opt-out, which holds for ours as well."""
+    stops = []
+    for stray in strays:
+        status = stray.event
+        is_stop = status.error_code and explain(status.error_code).action is Action.OPT_OUT
+        if is_stop and (status.phone or status.user_id):
+            stop = Preference(status.number_id, status.at, status.phone, status.user_id, True)
+            stops.append(Arrival(stop, stray.numbers, stray.received_at))
+    return stops
 
 
 def adopt_strays(now: datetime, message_ids: Collection[str] | None = None) -> bool:

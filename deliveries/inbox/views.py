@@ -35,5 +35,5 @@ def _receive(provider: str, request: HttpRequest) -> HttpResponse:
     status = HTTPStatus.REQUEST_ENTITY_TOO_LARGE
     if not intake.is_too_large(request.META):
         body = request.read(intake.LARGEST_BODY + 1)
-        status = intake.receive(provider, body, request.META, intake.signers())
+        status = intake.receive_or_note(provider, body, request.META, intake.signers())
     return HttpResponse(status.phrase, "text/plain", status)

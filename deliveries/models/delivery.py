@@ -48,6 +48,8 @@ class Delivery(models.Model):
     opted_out_at = models.DateTimeField(null=True, blank=True)
     # They opted out at some time since being enrolled. Opting back in revives nothing.
     closed = models.BooleanField(default=False)
+    # They were in the campaign under two numbers, and this one may send nothing more.
+    duplicate = models.BooleanField(default=False)
 
     # A window send has a clock of its own, so that dropping it leaves the retry plan as it was.
     window_due_at = models.DateTimeField(null=True, blank=True)

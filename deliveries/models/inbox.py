@@ -86,6 +86,8 @@ class Reply(models.Model):
     action = models.CharField(max_length=10)
     # Copied from the phone's own history, so it opens no window.
     backfill = models.BooleanField(default=False)
+    # Written in a thread that another app answers, so nothing of ours follows by itself.
+    standby = models.BooleanField(default=False)
     handled_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -104,12 +106,18 @@ class Reply(models.Model):
 class Move(models.Model):
     """A change of number, kept since a STOP written before it can reach us after it."""
 
+    # Each is a phone, or a user id where WhatsApp gave no phone.
     old = models.CharField(max_length=255, db_index=True)
-    new = models.CharField(max_length=255)
+    new = models.CharField(max_length=255, db_index=True)
     at = models.DateTimeField()
+    # Both phones are known, and the contact has followed.
+    done = models.BooleanField(default=False)
+    # What is left of the contact that was at the new number already.
+    merged = models.ForeignKey(Contact, models.SET_NULL, "+", null=True)
 
     class Meta:
         default_permissions = ()
+        indexes = [models.Index(fields=["id"], condition=Q(done=False), name="move_waiting")]
 
     def __str__(self) -> str:
         return f"Move {self.pk}"

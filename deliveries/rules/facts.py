@@ -39,6 +39,7 @@ class Person:
     zone: tzinfo = UTC
     opted_in: bool = True
     opted_out: bool = False
+    number_changed: bool = False
     holdout: bool = False
     converted: bool = False
     in_us: bool = False

@@ -77,6 +77,8 @@ def stop(offer: Offer, person: Person, now: datetime) -> Reason | None:
         return Reason.OPTED_OUT
     if not person.opted_in:
         return Reason.NO_CONSENT
+    if person.number_changed:
+        return Reason.NUMBER_CHANGED
     if person.holdout:
         return Reason.HOLDOUT
     if person.converted:

@@ -32,6 +32,7 @@ class Reason(TextChoices):
     OFFER_ENDED = "offer_ended", "The offer ended first"
     OPTED_OUT = "opted_out", "Opted out"
     NO_CONSENT = "no_consent", "No recorded opt-in"
+    NUMBER_CHANGED = "number_changed", "They have left this phone number"
     HOLDOUT = "holdout", "In the holdout group"
     CONVERTED = "converted", "Already took up the offer"
     UNDELIVERABLE = "undeliverable", "The number cannot receive messages"

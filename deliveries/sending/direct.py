@@ -172,6 +172,8 @@ def _check(
     attempt.in_window = wrote_at is not None and now < wrote_at + WINDOW
     if template is None:
         return _check_text(attempt, wrote_at)
+    if attempt.contact and attempt.contact.phone not in (None, address):
+        return Stop(Reason.NUMBER_CHANGED)
     if not template.is_approved:
         return Stop(Reason.PAUSED)
 
@@ -193,6 +195,8 @@ def _check_text(attempt: Attempt, wrote_at: datetime | None) -> Stop | None:
     if not (attempt.in_window and wrote_at):
         return Stop(Reason.WINDOW_CLOSED)
     standing = ledger.standings([attempt.address])[attempt.address]
+    if standing.left_at and wrote_at <= standing.left_at:
+        return Stop(Reason.NUMBER_CHANGED)
     if attempt.confirms and standing.blocks(marketing=True) != (attempt.confirms == "opt_out"):
         return Stop(Reason.CANCELLED)
     # Someone who opted out may still ask a question. Someone whose last word was STOP has not.

@@ -77,7 +77,7 @@ def welcome_automatic(
     for delivery in deliveries:
         said, offered = conversations[delivery.contact_id], offered_at.get(delivery.contact_id)
         opened = window_opened_at(reply.at for reply in said)
-        if not opened or (offered and offered >= opened):
+        if not opened or (offered and offered >= opened) or said[-1].standby:
             continue
         if said[-1].action not in MAY_BE_A_STOP and said[-1].at + LULL <= now:
             welcome.add(delivery.pk)

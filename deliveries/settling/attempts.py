@@ -89,8 +89,10 @@ def _merge(
 
 
 def _phone(attempt: Attempt, contacts: dict[int, Contact]) -> str:
-    """Empty for a person who has been erased since."""
-    return (contacts[attempt.contact_id].phone or "") if attempt.contact_id else attempt.address
+    """Where it went. Empty for a person who has been erased since."""
+    if attempt.address or not attempt.contact_id:
+        return attempt.address
+    return contacts[attempt.contact_id].phone or ""
 
 
 def _learn_aliases(

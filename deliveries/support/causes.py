@@ -39,6 +39,7 @@ _BY_OWNER = {
 _BY_REASON: dict[str, Duty] = {
     Reason.OPTED_OUT: Duty.PERSON,
     Reason.CONVERTED: Duty.PERSON,
+    Reason.NUMBER_CHANGED: Duty.PERSON,
     Reason.NO_CONSENT: Duty.DATA,
     Reason.UNDELIVERABLE: Duty.DATA,
     Reason.MISSING_VALUE: Duty.DATA,

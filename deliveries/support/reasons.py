@@ -24,6 +24,10 @@ WORDS = {
         "we had no record that {name} agreed to get messages",
         "If they did agree, import the opt-in with its source. They then get later campaigns.",
     ),
+    Reason.NUMBER_CHANGED: Words(
+        "{name} had changed number, and the old one may now be a stranger's",
+        "Their contact moves once WhatsApp tells us the new number. Do not write to the old one.",
+    ),
     Reason.HOLDOUT: Words(
         "{name} was drawn for the holdout group, which gets nothing",
         "This is on purpose: the group shows what would have happened without the campaign.",

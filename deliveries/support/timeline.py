@@ -131,6 +131,7 @@ def _steps(attempt: Attempt) -> Iterable[Step]:
 def _of_reply(reply: Reply) -> Entry:
     title = _SAID.get(reply.kind, f"They sent a message ({reply.kind})")
     text = "Copied from the phone's history, so it opened no window." if reply.backfill else ""
+    text = "Written in a chat that another app answers." if reply.standby else text
     badge = "Possible opt-out" if reply.action == "review" else ""
     return Entry(reply.at, title, "replied", badge, text, reply.text)
 

@@ -17,12 +17,14 @@ class Source(models.TextChoices):
 
 
 class Kind(models.TextChoices):
-    """What an event changed. Only START and LIFT undo an OPT_OUT."""
+    """What an event changed. `UNDONE_BY` says which undoes which."""
 
     OPT_IN = "opt_in", "Opted in"
     WITHDRAW = "withdraw", "Opt-in withdrawn"
     OPT_OUT = "opt_out", "Opted out"
     START = "start", "Asked to get messages"
+    RESTART = "restart", "Took back their opt-out"
+    MOVED = "moved", "Left this number"
     LIFT = "lift", "Opt-out lifted by an admin"
     META_STOP = "meta_stop", "Stopped marketing in WhatsApp"
     META_RESUME = "meta_resume", "Resumed marketing in WhatsApp"
@@ -32,7 +34,8 @@ class Kind(models.TextChoices):
 # Each refusal, and the only events that can undo it.
 UNDONE_BY: dict[str, tuple[Kind, ...]] = {
     Kind.WITHDRAW: (Kind.OPT_IN, Kind.START),
-    Kind.OPT_OUT: (Kind.START, Kind.LIFT),
+    Kind.MOVED: (Kind.OPT_IN, Kind.START),
+    Kind.OPT_OUT: (Kind.START, Kind.RESTART, Kind.LIFT),
     Kind.META_STOP: (Kind.META_RESUME, Kind.META_LIFT),
 }
 

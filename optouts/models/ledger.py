@@ -74,6 +74,8 @@ class Consent(models.Model):
     opted_in = models.BooleanField(default=False)
     own = models.CharField("our opt-out", max_length=16, choices=Scope, blank=True)
     meta = models.BooleanField("stopped in WhatsApp", default=False)
+    # When its owner changed number, unless someone has opted in here since.
+    left_at = models.DateTimeField(null=True, blank=True)
     changed_at = models.DateTimeField(null=True, blank=True)
     # These three describe the opt-out in force.
     stopped_at = models.DateTimeField(null=True, blank=True)

@@ -116,7 +116,7 @@ def test_a_contacts_previous_id_is_a_change_of_identity():
         "previous": {"business_scoped_user_id": USER},
     }
     assert read(body, "whatsapp.contact.identity_changed") == [
-        IdentityChange("", None, USER, "IN.2")
+        IdentityChange("", None, USER, "IN.2", USER, "IN.2")
     ]
 
 

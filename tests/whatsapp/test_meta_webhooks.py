@@ -25,6 +25,7 @@ from whatsapp.events import (
     IdentityChange,
     Message,
     Preference,
+    Signup,
     Status,
     TemplateChange,
     Unreadable,
@@ -142,20 +143,23 @@ def test_a_message_may_carry_only_a_user_id(sender):
 
 
 @pytest.mark.parametrize(
-    ("value", "stopped"), [("stop", [True]), ("resume", [False]), ("signup", [])]
+    ("value", "event"),
+    [
+        ("stop", Preference(NUMBER, AT, PHONE, USER, stopped=True)),
+        ("resume", Preference(NUMBER, AT, PHONE, USER, stopped=False)),
+        ("signup", Signup(NUMBER, AT, PHONE, USER)),
+    ],
 )
-def test_a_preference_stops_or_resumes_and_a_signup_does_neither(value, stopped):
-    events = parse(meta("user_preferences", user_preferences=[preference(value)]))
-    assert events == [Preference(NUMBER, AT, PHONE, USER, each) for each in stopped]
+def test_a_preference_stops_resumes_or_signs_up(value, event):
+    assert parse(meta("user_preferences", user_preferences=[preference(value)])) == [event]
 
 
 def test_a_new_phone_or_user_id_is_a_change_of_identity_and_no_message():
     system = {"wa_id": "554180000001", "previous_user_id": USER, "user_id": "BR.2"}
     update = {"user_id": {"previous": "BR.2", "current": "BR.3"}, "timestamp": STAMP}
     assert parse(meta(messages=[message("system", system)], user_id_update=[update])) == [
-        IdentityChange(NUMBER, AT, PHONE, "+5541980000001"),
-        IdentityChange(NUMBER, AT, USER, "BR.2"),
-        IdentityChange(NUMBER, AT, "BR.2", "BR.3"),
+        IdentityChange(NUMBER, AT, PHONE, "+5541980000001", USER, "BR.2"),
+        IdentityChange(NUMBER, AT, "BR.2", "BR.3", "BR.2", "BR.3"),
     ]
 
 

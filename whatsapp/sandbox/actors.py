@@ -5,7 +5,7 @@ from threading import RLock
 from typing import Any
 
 from whatsapp import phones, values
-from whatsapp.sandbox import checks, identities, samples
+from whatsapp.sandbox import bodies, checks, identities, samples
 from whatsapp.sandbox.numbers import BusinessNumber
 from whatsapp.sandbox.records import Request
 from whatsapp.sandbox.world import TEMPLATE_STATUS, World
@@ -37,6 +37,21 @@ class Phone:
         if from_ad:
             content["referral"] = {"source_type": "ad", "source_id": "1", "ctwa_clid": "sandbox"}
         return self._say(content, hide_phone, name)
+
+    def write_to_other_app(self, text: str) -> None:
+        """Writes in a thread that another app on the number answers."""
+        self._tell(bodies.STANDBY, self._text(text, hours_ago=0))
+
+    def wrote(self, text: str, *, hours_ago: float) -> None:
+        """An old message of theirs arrives with the chat's history."""
+        self._tell(bodies.HISTORY, self._text(text, hours_ago))
+
+    def sign_up(self, signup_id: str = "1") -> None:
+        """Opts in through one of WhatsApp's sign-up links."""
+        part = {"wa_id": self.wa_id, "user_id": self.user_id, "category": "marketing_messages"}
+        news = {"value": "signup", "signup_id": signup_id}
+        at = int(self._world.clock().timestamp())
+        self._tell(bodies.PREFERENCE, part | news | {"timestamp": at})
 
     def tap(self, label: str) -> str:
         """Taps a quick reply on the latest template, which returns the payload sent with it."""
@@ -78,10 +93,27 @@ class Phone:
         with self._lock:
             self._world.people.cap(self.phone, self._world.clock() + timedelta(hours=hours))
 
-    def change_number(self, phone: str) -> None:
+    def change_number(self, phone: str, *, hide_phone: bool = False) -> None:
+        """With `hide_phone`, WhatsApp gives only the two user ids."""
         new = phones.address(phone)
-        ids = {"wa_id": identities.wa_id(new), "user_id": identities.user_id(new)}
-        self._say({"type": "system", "system": {"type": "user_changed_number", **ids}})
+        system = {"previous_user_id": self.user_id, "user_id": identities.user_id(new)}
+        if hide_phone:
+            system["type"] = "user_changed_user_id"
+        else:
+            system |= {"type": "user_changed_number", "wa_id": identities.wa_id(new)}
+        self._say({"type": "system", "system": system}, hide_phone)
+
+    def _text(self, text: str, hours_ago: float) -> Json:
+        at = self._world.clock() - timedelta(hours=hours_ago)
+        sender = {"from": self.wa_id, "from_user_id": self.user_id}
+        with self._lock:
+            stamp = {"id": self._world.new_message_id(), "timestamp": str(int(at.timestamp()))}
+        return sender | stamp | {"type": "text", "text": {"body": text}}
+
+    def _tell(self, kind: str, part: Json) -> None:
+        with self._lock:
+            at = self._world.clock().timestamp()
+            self._world.outbox.add(bodies.Notice(at, self._number_id, kind, self.phone, part))
 
     def _say(self, content: Json, hidden: bool = False, name: str = "") -> str:
         with self._lock:

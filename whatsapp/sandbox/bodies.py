@@ -12,8 +12,15 @@ from whatsapp.sandbox.numbers import BusinessNumber
 from whatsapp.values import Json
 from whatsapp.webhooks import kapso
 
-MESSAGE, PREFERENCE = "message", "preference"
+MESSAGE, PREFERENCE, STANDBY, HISTORY = "message", "preference", "standby", "history"
+WRITTEN = (MESSAGE, STANDBY, HISTORY)
 STATUSES = ("sent", "delivered", "read", "failed")
+_KAPSO_EVENTS = {
+    MESSAGE: kapso.RECEIVED,
+    HISTORY: kapso.RECEIVED,
+    STANDBY: kapso.STANDBY,
+    PREFERENCE: kapso.PREFERENCE_CHANGED,
+}
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -22,7 +29,7 @@ class Notice(NamedTuple):
 
     at: float
     number_id: str
-    kind: str  # A status, MESSAGE, PREFERENCE, or the name of another of Meta's fields.
+    kind: str  # A status, one of WRITTEN, PREFERENCE, or the name of another of Meta's fields.
     phone: str
     part: Json  # Meta's object for it.
     earlier: Sequence[Json] = ()  # The message's statuses so far, which Kapso repeats.
@@ -37,7 +44,9 @@ def can_carry(number: BusinessNumber, notice: Notice) -> bool:
     """News of templates and accounts comes only in Meta's envelope."""
     if notice.kind in STATUSES or notice.kind == MESSAGE:
         return True
-    return notice.kind == PREFERENCE if speaks_kapso(number) else number.envelope
+    if not speaks_kapso(number):
+        return number.envelope
+    return notice.kind in WRITTEN or (notice.kind == PREFERENCE and "signup_id" not in notice.part)
 
 
 def can_batch(number: BusinessNumber, notice: Notice) -> bool:
@@ -73,14 +82,22 @@ def _change(number: BusinessNumber, notice: Notice) -> Json:
         "display_phone_number": number.display_phone[1:],
         "phone_number_id": number.phone_number_id,
     }
-    return {
-        "field": "user_preferences" if notice.kind == PREFERENCE else "messages",
-        "value": {"messaging_product": "whatsapp", "metadata": metadata, **_personal(notice)},
-    }
+    field, value = (
+        "user_preferences" if notice.kind == PREFERENCE else "messages",
+        _personal(notice),
+    )
+    if notice.kind == STANDBY:
+        field, value = STANDBY, {STANDBY: value}
+    elif notice.kind == HISTORY:
+        thread = {"id": identities.wa_id(notice.phone), "messages": [notice.part]}
+        field, value = HISTORY, {HISTORY: [{"threads": [thread]}]}
+    value = {"messaging_product": "whatsapp", "metadata": metadata, **value}
+    return {"field": field, "value": value}
 
 
 def _personal(notice: Notice) -> Json:
-    key = {MESSAGE: "messages", PREFERENCE: "user_preferences"}.get(notice.kind, "statuses")
+    key = "user_preferences" if notice.kind == PREFERENCE else "statuses"
+    key = "messages" if notice.kind in WRITTEN else key
     if notice.kind == "failed" or notice.part.get("type") == "system":
         return {key: [notice.part]}
     wa_id, user_id = _ids(notice.part)
@@ -90,9 +107,7 @@ def _personal(notice: Notice) -> Json:
 
 def _kapso(number: BusinessNumber, notices: list[Notice]) -> tuple[Json, dict[str, str]]:
     first = notices[0]
-    name = {MESSAGE: kapso.RECEIVED, PREFERENCE: kapso.PREFERENCE_CHANGED}.get(
-        first.kind, f"whatsapp.message.{first.kind}"
-    )
+    name = _KAPSO_EVENTS.get(first.kind, f"whatsapp.message.{first.kind}")
     headers = {webhooks.EVENT_HEADER: name, "X-Webhook-Payload-Version": number.kapso_format}
     if first.kind == PREFERENCE:
         return _kapso_preference(first), headers
@@ -105,9 +120,9 @@ def _kapso(number: BusinessNumber, notices: list[Notice]) -> tuple[Json, dict[st
 
 def _kapso_v2(notice: Notice) -> Json:
     part = notice.part
-    if notice.kind == MESSAGE:
+    if notice.kind in WRITTEN:
         extras = {"direction": "inbound", "status": "received", "content": _content(part)}
-        message = part | {"kapso": extras | {"origin": "cloud_api"}}
+        message = part | {"kapso": extras | _origin(notice)}
     else:
         history = [*notice.earlier, part]
         message = {
@@ -124,13 +139,13 @@ def _kapso_v2(notice: Notice) -> Json:
 
 def _kapso_v1(notice: Notice) -> Json:
     part = notice.part
-    message = {"whatsapp_message_id": part["id"], "origin": "cloud_api"}
-    if notice.kind == MESSAGE:
+    message = {"whatsapp_message_id": part["id"], **_origin(notice)}
+    if notice.kind in WRITTEN:
         message |= {
             "direction": "inbound",
             "message_type": part["type"],
             "content": _content(part),
-            "created_at": _iso(notice.at),
+            "created_at": _iso(int(part["timestamp"])),
         }
     else:
         message |= {"direction": "outbound", "status": notice.kind, "updated_at": _iso(notice.at)}
@@ -141,6 +156,11 @@ def _kapso_v1(notice: Notice) -> Json:
         "conversation": _conversation(notice),
         "whatsapp_config": {"phone_number_id": notice.number_id},
     }
+
+
+def _origin(notice: Notice) -> Json:
+    origin = "history_sync" if notice.kind == HISTORY else "cloud_api"
+    return _present({"origin": origin, "passive": notice.kind == STANDBY})
 
 
 def _kapso_preference(notice: Notice) -> Json:

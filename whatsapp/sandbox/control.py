@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
 PREFIX = "/sandbox/"
 LARGEST_PAGE = 10_000
-_PERSON_ACTIONS = ("write", "tap", "read", "report", "stop", "resume", "cap", "change_number")
+_PERSON_ACTIONS = (
+    *("write", "write_to_other_app", "wrote", "tap", "read", "report"),
+    *("stop", "resume", "sign_up", "cap", "change_number"),
+)
 _MANAGER_ACTIONS = ("add_template", "change_template", "change_limit", "restrict", "announce")
 _SCRIPT_TYPES: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(("to", "says", "named"), str),

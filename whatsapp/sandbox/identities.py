@@ -14,6 +14,9 @@ def wa_id(phone: str) -> str:
         return phone[1:5] + phone[6:]
     if phone.startswith("+52") and len(phone) == 13:
         return "521" + phone[3:]
+    if phone.startswith(("+225", "+229")) and len(phone) == 14:
+        short = phone[:4] + phone[6:]  # An account from before the two extra digits.
+        return (short if phones.address(short) == phone else phone)[1:]
     return phone[1:]
 
 

@@ -16,7 +16,7 @@ MOST_UNREADABLE = 20
 
 _PERSONAL = re.compile(
     rb'"(?:(?:messages|data|previous)"\s*:|user_preferences|user_id_update|marketing_preference'
-    rb'|inbound"|received"|whatsapp\.message\.received)'
+    rb'|inbound"|received"|whatsapp\.(?:message\.received|thread\.standby))'
 )
 _KAPSO_MESSAGE = re.compile(rb'"message"\s*:\s*\{')
 _OUTBOUND = re.compile(rb'"direction"\s*:\s*"outbound"')
@@ -40,7 +40,7 @@ def verify(provider: str, body: bytes, signature: str, secret: str) -> bool:
 def may_be_personal(body: bytes, event_name: str = "") -> bool:
     """False only if the body cannot hold a person's message, preference or change of identity."""
     return (
-        event_name == kapso.RECEIVED
+        event_name in (kapso.RECEIVED, kapso.STANDBY)
         or b"131050" in body  # An opt-out that arrives as a status.
         or _PERSONAL.search(body) is not None
         or _ESCAPED_NAME.search(body) is not None  # JSON may spell any name with \u escapes.
@@ -73,6 +73,8 @@ def _load(source: str) -> object:
 def _read(provider: str, document: Json, event_name: str, legacy: bool) -> Iterable[Event]:
     if "entry" in document:  # Kapso can forward Meta's bodies as they are.
         return meta.read(document)
+    if "standby" in document or (event_name == kapso.STANDBY and "messages" in document):
+        return meta.read_value(document, standby=True)
     if "statuses" in document or "messages" in document:
         if legacy:
             return meta.read_value(document)

@@ -19,6 +19,8 @@ _STANDING = {
     "SCHEDULE_FOR_DISABLE": (None, "Meta plans to disable the account."),
     "ACCOUNT_DELETED": (True, "The account was deleted at Meta."),
     "ACCOUNT_OFFBOARDED": (True, "The account was disconnected from the Cloud API."),
+    "PARTNER_REMOVED": (True, "The account is no longer shared with its provider."),
+    "PARTNER_APP_UNINSTALLED": (True, "The provider's app was removed from the account."),
     "ACCOUNT_RECONNECTED": (False, "The account is connected to the Cloud API again."),
     "ACCOUNT_VIOLATION": (None, "Meta says that the account broke its policy."),
 }
@@ -68,7 +70,14 @@ def _account(value: Json, account_id: str, at: datetime | None) -> AccountChange
             ends = values.moment(restriction.get("expiration"))
             until = f" until {ends.day} {ends:%b %Y, %H:%M} UTC" if ends else ""
             blocked, detail = True, f"Meta has barred the account from starting chats{until}."
-    return AccountChange(account_id, at, event, blocked=blocked, detail=detail)
+    phone = ""
+    if blocked and (disconnection := values.mapping(value.get("disconnection_info"))):
+        why = _word(disconnection.get("reason")).replace("_", " ").lower() or "no reason given"
+        detail = f"The WhatsApp Business app's number was disconnected from the Cloud API ({why})."
+        phone = phones.from_wa_id(values.identifier(value.get("phone_number")))
+    # News for a partner comes under the partner's own id, and names the account inside.
+    named = values.identifier(values.mapping(value.get("waba_info")).get("waba_id"))
+    return AccountChange(named or account_id, at, event, phone, blocked, detail)
 
 
 def _word(value: object) -> str:

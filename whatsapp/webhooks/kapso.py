@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from whatsapp import values
 from whatsapp.events import Event, Preference
 from whatsapp.values import Json
-from whatsapp.webhooks import parts
+from whatsapp.webhooks import meta, parts
 from whatsapp.webhooks.parts import Sender, identify, unreadable
 
 RECEIVED = "whatsapp.message.received"
+STANDBY = "whatsapp.thread.standby"
 PREFERENCE_CHANGED = "whatsapp.contact.marketing_preference_changed"
 _MESSAGE_EVENT = "whatsapp.message."
 
@@ -29,10 +30,12 @@ def _read_item(item: Json, name: str, number_id: str) -> Iterator[Event]:
         yield _read_preference(item, number_id)
     elif isinstance(item.get("message"), dict):
         yield from _read_message(item, name, number_id)
+    elif "standby" in item:
+        yield from meta.read_value({"metadata": {"phone_number_id": number_id}} | item)
     elif "previous" in item:
         old, new = _contact(item["previous"]), _contact(item.get("contact"))
         yield from parts.identity_changes(number_id, item.get("occurred_at"), old, new)
-    elif name.startswith(_MESSAGE_EVENT) or name == PREFERENCE_CHANGED:
+    elif name.startswith(_MESSAGE_EVENT) or name in (STANDBY, PREFERENCE_CHANGED):
         yield unreadable("A Kapso event lacks the message or preference that it announces.", item)
     elif not name and "conversation" not in item:
         yield unreadable("The body is not one of Kapso's events.", item)
@@ -44,7 +47,7 @@ def _read_preference(item: Json, number_id: str) -> Event:
     person = _contact(item.get("contact"))
     if choice not in ("stopped", "resumed"):
         return unreadable("A preference is neither a stop nor a resume of marketing.", item)
-    if not (person.phone or person.user_id):
+    if not person.address:
         return unreadable("A preference does not say whose it is.", item)
     at = values.moment(preference.get("occurred_at"))
     return Preference(number_id, at, person.phone, person.user_id, stopped=choice == "stopped")
@@ -81,6 +84,7 @@ def _read_message(item: Json, name: str, number_id: str) -> Iterator[Event]:
         number_id,
         person,
         backfill=extras.get("origin") == "history_sync",
+        standby=name == STANDBY or extras.get("passive") is True,
         fallback=values.text(extras.get("content")),
     )
 
@@ -90,6 +94,8 @@ def _is_inbound(extras: Json, name: str) -> bool:
         return bool(extras["direction"] == "inbound")
     if name.startswith(_MESSAGE_EVENT):
         return name == RECEIVED
+    if name == STANDBY and "statuses" not in extras:
+        return not (extras.get("to") or extras.get("to_user_id")) or "from" in extras
     return "statuses" not in extras and values.text(extras.get("status")) not in parts.STATUSES
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from whatsapp import values
-from whatsapp.events import Event, Preference
+from whatsapp.events import Event, Preference, Signup
 from whatsapp.values import Json
 from whatsapp.webhooks import accounts, parts
 from whatsapp.webhooks.parts import Sender, identify, unreadable
@@ -24,12 +24,15 @@ def _read_change(change: object, entry: Json) -> Iterator[Event]:
     elif reader := accounts.READERS.get(values.text(change.get("field"))):
         yield reader(value, values.identifier(entry.get("id")), values.moment(entry.get("time")))
     else:
-        yield from read_value(value, backfill=change.get("field") == "history")
+        field = change.get("field")
+        yield from read_value(value, backfill=field == "history", standby=field == "standby")
 
 
-def read_value(value: Json, *, backfill: bool = False) -> Iterator[Event]:
+def read_value(value: Json, *, backfill: bool = False, standby: bool = False) -> Iterator[Event]:
     """A change's value, which is also the whole body from a gateway that sends no envelope."""
-    number_id = values.identifier(values.mapping(value.get("metadata")).get("phone_number_id"))
+    metadata = values.mapping(value.get("metadata"))
+    number_id = values.identifier(metadata.get("phone_number_id") or value.get("phone_number_id"))
+    business = identify(metadata.get("display_phone_number"), None).phone
     contacts = _Contacts(value)
     for part in values.items(value.get("statuses")):
         status = values.mapping(part)
@@ -38,7 +41,16 @@ def read_value(value: Json, *, backfill: bool = False) -> Iterator[Event]:
     for part in values.items(value.get("messages")):
         message = values.mapping(part)
         person = contacts.find(message.get("from"), message.get("from_user_id"))
-        yield from parts.read_message(message, number_id, person, backfill=backfill)
+        if not (backfill and _is_echo(message, person, business)):
+            yield from parts.read_message(
+                message, number_id, person, backfill=backfill, standby=standby
+            )
+    for part in values.items(value.get("standby")):
+        shared = {"metadata": {"phone_number_id": number_id}, "contacts": value.get("contacts")}
+        yield from read_value(shared | values.mapping(part) | {"standby": None}, standby=True)
+    for chunk in values.items(value.get("history")):
+        for thread in values.items(values.mapping(chunk).get("threads")):
+            yield from _read_thread(values.mapping(thread), number_id, business)
     for part in values.items(value.get("user_preferences")):
         preference = values.mapping(part)
         person = contacts.find(preference.get("wa_id"), preference.get("user_id"))
@@ -49,23 +61,49 @@ def read_value(value: Json, *, backfill: bool = False) -> Iterator[Event]:
         yield unreadable("Meta reported an error that concerns no one message.", error)
 
 
+def _read_thread(thread: Json, number_id: str, business: str) -> Iterator[Event]:
+    """A chat's history holds both sides of it. Only what the customer wrote is read."""
+    context = values.mapping(thread.get("context"))
+    customer = identify(context.get("wa_id") or thread.get("id"), context.get("user_id"))
+    for message in map(values.mapping, values.items(thread.get("messages"))):
+        sender = identify(message.get("from"), message.get("from_user_id"))
+        # By the last digits, as WhatsApp may spell the front of a number in two ways.
+        is_other = sender.phone and customer.phone and sender.phone[-8:] != customer.phone[-8:]
+        # A placeholder's caption follows in a body of its own, under the same id.
+        is_placeholder = message.get("type") == "media_placeholder"
+        if not (is_other or is_placeholder or _is_echo(message, sender, business)):
+            person = Sender(sender.phone or customer.phone, sender.user_id or customer.user_id)
+            yield from parts.read_message(message, number_id, person, backfill=True)
+
+
+def _is_echo(message: Json, sender: Sender, business: str) -> bool:
+    """Whether the business itself sent this message of a history."""
+    if values.mapping(message.get("history_context")).get("from_me") is True:
+        return True
+    if business and sender.phone:
+        return sender.phone == business
+    recipient = identify(message.get("to"), message.get("to_user_id"))
+    return recipient.address not in ("", business)
+
+
 def _read_preference(part: Json, number_id: str, person: Sender) -> Iterator[Event]:
     choice = values.text(part.get("value")).lower()
     category = values.text(part.get("category")).lower() or "marketing_messages"
-    if choice == "signup":  # Neither a stop nor the end of one.
-        return
-    if choice not in ("stop", "resume") or category != "marketing_messages":
+    at = values.moment(part.get("timestamp"))
+    if choice not in ("stop", "resume", "signup") or category != "marketing_messages":
         yield unreadable("A preference is neither a stop nor a resume of marketing.", part)
-    elif not (person.phone or person.user_id):
+    elif not person.address:
         yield unreadable("A preference does not say whose it is.", part)
+    elif choice == "signup":
+        signup_id = values.identifier(part.get("signup_id"))
+        yield Signup(number_id, at, person.phone, person.user_id, signup_id)
     else:
-        at = values.moment(part.get("timestamp"))
         yield Preference(number_id, at, person.phone, person.user_id, stopped=choice == "stop")
 
 
 def _read_new_user_id(part: Json, number_id: str) -> Iterator[Event]:
     ids = values.mapping(part.get("user_id"))
-    old, new = identify(None, ids.get("previous")), identify(None, ids.get("current"))
+    old, new = identify(None, ids.get("previous")), identify(part.get("wa_id"), ids.get("current"))
     if old.user_id and new.user_id:
         yield from parts.identity_changes(number_id, part.get("timestamp"), old, new)
     else:

@@ -28,6 +28,10 @@ class Sender(NamedTuple):
     user_id: str = ""
     name: str = ""
 
+    @property
+    def address(self) -> str:
+        return self.phone or self.user_id
+
 
 def unreadable(reason: str, part: object) -> Unreadable:
     excerpt = part[: 2 * EXCERPT_LENGTH] if isinstance(part, str) else _brief.repr(part)
@@ -67,14 +71,20 @@ def read_status(part: Json, number_id: str, person: Sender) -> Iterator[Event]:
 
 
 def read_message(
-    part: Json, number_id: str, person: Sender, *, backfill: bool = False, fallback: str = ""
+    part: Json,
+    number_id: str,
+    person: Sender,
+    *,
+    backfill: bool = False,
+    standby: bool = False,
+    fallback: str = "",
 ) -> Iterator[Event]:
     """`fallback` is the provider's own rendering of the message, for when Meta's is missing."""
     kind = values.text(part.get("type"), 30) or "text"
     if kind == "system":
         yield from _read_system(part, number_id, person)
         return
-    if not (person.phone or person.user_id):
+    if not person.address:
         yield unreadable("A message does not say who sent it.", part)
         return
     text, payload = _words(part, kind)
@@ -92,22 +102,26 @@ def read_message(
         context_id=values.identifier(reacted_to or values.mapping(part.get("context")).get("id")),
         from_ad=bool(values.mapping(part.get("referral"))),
         backfill=backfill,
+        standby=standby,
     )
 
 
 def identity_changes(
     number_id: str, timestamp: object, old: Sender, new: Sender
 ) -> Iterator[IdentityChange]:
-    for before, after in ((old.phone, new.phone), (old.user_id, new.user_id)):
-        if before and after and before != after:
-            yield IdentityChange(number_id, values.moment(timestamp), before, after)
+    if old.address and new.address and old[:2] != new[:2]:
+        at = values.moment(timestamp)
+        yield IdentityChange(number_id, at, old.address, new.address, old.user_id, new.user_id)
 
 
 def _read_system(part: Json, number_id: str, person: Sender) -> Iterator[Event]:
     system = values.mapping(part.get("system"))
     old = Sender(person.phone, values.identifier(system.get("previous_user_id")) or person.user_id)
     new = identify(system.get("wa_id") or system.get("new_wa_id"), system.get("user_id"))
-    yield from identity_changes(number_id, part.get("timestamp"), old, new)
+    if old.address and new.address:
+        yield from identity_changes(number_id, part.get("timestamp"), old, new)
+    elif values.text(system.get("type")).startswith("user_changed"):
+        yield unreadable("A change of number lacks the old address or the new one.", part)
 
 
 def _words(part: Json, kind: str) -> tuple[str, str]:

@@ -127,7 +127,7 @@ def test_account_news_and_a_new_number_are_announced(sandbox):
     sandbox.manager().restrict()
     sandbox.manager().change_template("order_update", category="MARKETING", quality="RED")
     sandbox.person(ASHA).change_number(RAVI)
-    limit, restriction, category, quality, moved, _ = events(sandbox)
+    limit, restriction, category, quality, moved = events(sandbox)
     assert (limit.messaging_limit, restriction.blocked) == (2000, True)
     assert (category.category, quality.quality) == ("MARKETING", "RED")
     assert (moved.old, moved.new) == (ASHA, RAVI)

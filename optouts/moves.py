@@ -1,0 +1,75 @@
+"""What becomes of a person's consent when they change number."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from optouts import aliases, ledger, people
+from optouts.common.keyring import digest
+from optouts.ledger import Entry
+from optouts.models import ConsentEvent, Kind, Review, Source
+from optouts.standing import Event, opt_ins_in_force, stops_in_force, undoes
+
+WORDING = "Carried over when they changed their number."
+# These come from whoever has the phone at the time. The rest come from the business's records.
+FROM_THE_PHONE = (Source.KEYWORD, Source.BUTTON, Source.META)
+
+
+def leave(address: str, at: datetime) -> None:
+    """End the opt-in here. Only one that is dated after the move starts it again."""
+    ledger.record([Entry(address, Kind.MOVED, Source.META, at=at)])
+
+
+def carry(old: str, new: str, at: datetime) -> None:
+    """Copy the consent of the person who left `old` at that time. Doing it twice adds nothing."""
+    rows = {row.pk: row for row in ledger.history(old)}
+    theirs = _theirs([people.event_of(row) for row in rows.values()], at)
+    ledger.record([*_answers(theirs, rows, new, at), *_stops(theirs, new, at)])
+    waiting = Review.objects.filter(key__in=people.keys_of(old), closed_at=None, at__lte=at)
+    waiting.update(address=aliases.resolve([new])[new], key=digest(new))
+
+
+def _theirs(events: list[Event], at: datetime) -> list[Event]:
+    """The events of the person who moved, without the move and without the next owner's."""
+    move = next((e for e in events if e.kind == Kind.MOVED and e.at == at), None)
+    if move is None:
+        return []
+    taken_at = min((event.at for event in events if undoes(event, move)), default=None)
+
+    def is_theirs(event: Event) -> bool:
+        if event.kind == Kind.MOVED:
+            return event.at < at
+        if event.at <= at:
+            return True
+        if event.arrival < move.arrival:  # Recorded while we still took the number for theirs.
+            return event.kind != Kind.OPT_IN or not undoes(event, move)
+        # The shop may go on knowing them by the old number, and a "no" for it is then theirs.
+        is_no = event.kind in (Kind.OPT_OUT, Kind.WITHDRAW) and event.source not in FROM_THE_PHONE
+        return is_no and (taken_at is None or event.at < taken_at)
+
+    return list(filter(is_theirs, events))
+
+
+def _answers(
+    events: list[Event], rows: dict[int, ConsentEvent], new: str, at: datetime
+) -> Iterator[Entry]:
+    """The opt-in with its proof, and any withdrawal. Neither lifts an opt-out at `new`."""
+    for event in events:
+        if event.kind == Kind.WITHDRAW:
+            yield Entry(new, Kind.WITHDRAW, event.source, at=event.at, wording=WORDING)
+    agreed = max(opt_ins_in_force(events), key=lambda one: (one.dated, one.at), default=None)
+    if agreed is None:
+        return
+    row = rows[agreed.arrival]
+    proof = (row.origin, row.wording, row.actor)
+    entry = Entry(new, Kind.OPT_IN, row.source, "", min(row.at, at), *proof, dated=row.dated)
+    if ledger.history(new).filter(kind=Kind.MOVED, at__lte=at).exists():
+        # Someone left this number before, perhaps they themselves, and only a later date counts.
+        entry = entry._replace(at=at + timedelta(microseconds=1), dated=True)
+    yield entry
+
+
+def _stops(events: list[Event], new: str, at: datetime) -> Iterator[Entry]:
+    # Dated no earlier than the move, so that an older START at the new number does not lift it.
+    for stop in stops_in_force(events):
+        source, when = (stop.source, stop.at) if stop.at > at else (Source.META, at)
+        yield Entry(new, Kind(stop.kind), source, stop.scope, when, wording=WORDING)
