@@ -4,14 +4,39 @@ import os
 import re
 import shlex
 import signal
+from datetime import datetime, timedelta
 
 import pytest
 import requests
 
+from config.demo.clock import Clock, this_morning
 from tests.fixtures.workspace import free_port, is_running, wait_for
 
-# A utility template, since quiet hours would hold a marketing one for part of each day.
-CAMPAIGN = ("--template", "order_update", "--tag", "all", "--param", "1={name}", "--param", "2=42")
+CUSTOMERS = """Name,Phone,Accepts WhatsApp Marketing
+Asha Rao,+919000000001,yes
+Bela Shah,+919000000002,no
+Chet Iyer,+919000000003,unsubscribed
+"""
+ASHA = "+919000000001"
+CAMPAIGN = (
+    *("--template", "weekend_sale", "--tag", "all"),
+    *("--param", "1={first_name}", "--param", "2=30%"),
+)
+SETTINGS_WITH_A_CLOCK = """
+from django.utils import timezone
+from config.demo.clock import Clock
+from config.settings import *
+timezone.now = Clock(REPRISE_HOME / "clock").now
+"""
+
+
+def shared_clock(workspace):
+    """One clock for all of the workspace's processes, set to a morning clear of quiet hours."""
+    (workspace.folder / "with_a_clock.py").write_text(SETTINGS_WITH_A_CLOCK)
+    workspace.env |= {"DJANGO_SETTINGS_MODULE": "with_a_clock", "PYTHONPATH": workspace.folder}
+    clock = Clock(workspace.home / "clock")
+    clock.set(this_morning() + timedelta(days=1))
+    return clock
 
 
 def groups(serve, name):
@@ -26,23 +51,33 @@ def connect_as_told(workspace, sandbox):
 
 
 @pytest.mark.packaged
-def test_serve_sends_a_campaign_and_hears_back_from_the_sandbox(workspace):
-    sandbox = workspace.start("sandbox", "--port", free_port(), "--population", "perfect")
+def test_serve_sends_to_the_one_who_said_yes_and_recovers_their_withheld_message(workspace):
+    clock, port = shared_clock(workspace), free_port()
+    sandbox = workspace.start("sandbox", "--port", port, "--population", "perfect")
     serve = workspace.serve()
     connect_as_told(workspace, sandbox)
-    (workspace.folder / "people.csv").write_text(
-        "phone,name\n+919000000001,Asha Rao\n+919999131026,Nobody Home\n"
-    )
+    control = f"http://127.0.0.1:{port}/sandbox"
+    withhold_once = {"to": ASHA, "fail": 131049, "times": 1}
+    requests.post(f"{control}/script", json=withhold_once, timeout=60).raise_for_status()
+    (workspace.folder / "people.csv").write_text(CUSTOMERS)
     workspace.run("contacts", "import", "people.csv", "--tag", "all", "--consent", "checkout")
-    workspace.run("campaign", "create", "orders", *CAMPAIGN)
-    workspace.run("campaign", "launch", "orders")
+    workspace.run("campaign", "create", "sale", *CAMPAIGN)
+    workspace.run("campaign", "launch", "sale")
 
-    def is_settled():
-        outcomes = workspace.json("campaign", "report", "orders", "--json")["outcomes"]
-        return (outcomes["delivered"], outcomes["undeliverable"]) == (1, 1)
+    def report_with_one(outcome):
+        report = workspace.json("campaign", "report", "sale", "--json")
+        return report["outcomes"][outcome] == 1 and report
 
-    wait_for(is_settled, "both outcomes")
+    wait_for(lambda: report_with_one("retry_scheduled"), "the message to be withheld")
     assert workspace.status("/healthz/workers") == 200
+    clock.set(clock.now() + timedelta(hours=24, minutes=1))
+    report = wait_for(lambda: report_with_one("delivered"), "the retry to arrive")
+    assert (report["recovered"], report["outcomes"]["skipped"]) == (1, 2)
+    sent = requests.get(f"{control}/requests", timeout=60).json()["requests"]
+    assert [(each["to"], each["code"]) for each in sent] == [(ASHA, 131049), (ASHA, None)]
+    first, retry = (datetime.fromisoformat(each["at"]) for each in sent)
+    assert retry - first >= timedelta(hours=24)
+
     files = re.findall(r'"(/static/[^"]+)"', requests.get(workspace.url, timeout=60).text)
     assert "/static/reprise/kit.css" in files
     assert {workspace.status(file) for file in files} == {200}
