@@ -78,7 +78,7 @@ def _run_in_words(last: Attempt, meaning: Meaning) -> str:
     said = f" The last answer was: “{last.error_detail[:300]}”" if last.error_detail else ""
     return (
         f"{brake.ERROR_RUN} sends in a row were refused. {meaning.meaning} {advice} Resume the"
-        f" campaign when that is fixed: the rest are still queued.{said}"
+        f" campaign when that is fixed: anyone not yet tried is still queued.{said}"
     )
 
 

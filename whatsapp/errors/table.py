@@ -11,7 +11,7 @@ LEGACY_LIMIT_CODES = (1026, 131026)
 # fmt: off
 UNLISTED = Meaning(
     "WhatsApp refused the message for a reason that Reprise does not know.",
-    "Read WhatsApp's own words beside the code. Resend it once the cause is fixed.",
+    "Read WhatsApp's own words, and look the code up in Meta's list of errors.",
     Action.BAD_REQUEST, Owner.ACCOUNT)
 
 NO_CODE = Meaning(
