@@ -92,7 +92,7 @@ def _oldest_due(now: datetime) -> datetime | None:
         .values_list("due_at", flat=True)
         .first()
         for campaign in Campaign.objects.filter(state=Campaign.State.RUNNING)
-        if not holds.hold_on(campaign, now)
+        if not (holds.hold_on(campaign, now) or holds.back_off_on(campaign.number, now))
     ]
     return min(filter(None, firsts), default=None)
 

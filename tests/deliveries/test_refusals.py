@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from campaigns import numbers
 from campaigns.models import Number
-from deliveries import holds, steering, worker
+from deliveries import health, holds, steering, worker
 from deliveries.rules.brake import Send, has_error_run
 from deliveries.rules.outcomes import State
 from optouts import ledger
@@ -131,6 +131,7 @@ def test_the_number_waits_as_long_as_retry_after_says(shop, sandbox, kapso, refu
     shop.later(minutes=9)
     assert (shop.outcomes(sale), sandbox.taken) == ({"queued": 15}, [])
     assert "carries on by itself" in holds.back_off_on(shop.number, timezone.now())
+    assert health.status(timezone.now()).oldest_due_at is None
     shop.later(minutes=2)
     assert shop.outcomes(sale) == {"delivered": 15}
 
