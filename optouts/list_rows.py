@@ -1,5 +1,6 @@
 """Which rows are opt-outs: all of a plain list, and those of a contact list who said no."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -81,8 +82,7 @@ class Reader:
             if name.lower() == "scope" or roles[index] is Role.OPT_OUT_SCOPE
         ]
         self.kind = HEADER.index("kind") if [name.lower() for name in header] == HEADER else None
-        # The columns that tell who said no. With none, the file is a plain list.
-        self.deciding = [] if choices.everyone else self._deciding(table, sample)
+        self.deciding = _deciding(table, sample, self.consent, choices)
         self.notes = table.layout.notes + self._notes()
 
     def read(self, row: Row) -> Reading:
@@ -104,35 +104,6 @@ class Reader:
             at.isoformat() if at else "",
         )
         return Reading(row.number, stop, problems=[*warnings, doubt] if doubt else warnings)
-
-    def _deciding(self, table: Table, sample: list[Row]) -> list[int]:
-        consent = self.consent
-        asking = [
-            index
-            for index in consent.questions
-            if consent.roles[index] is not Role.MAYBE_CONSENT
-            or consent.meanings[index].subject is Subject.LIKELY
-        ]
-        if not asking:
-            for index in consent.questions:
-                if any(answers.is_yes_or_no(row.cells[index]) for row in sample):
-                    raise Refusal(
-                        f"{label(self.header, index)} may tell who opted out, or may not. If a no"
-                        " in it is an opt-out, choose it (--consent-column). Otherwise say that"
-                        " everyone in the file opted out (--everyone)."
-                    )
-            asking = consent.questions
-        if asking or not (consent.statuses or consent.stop_dates):
-            return asking
-        # A list of opt-outs has statuses and dates too. A contact list has people who are active,
-        # or mostly people with no date.
-        dated = 0
-        for row in table.rows():
-            said = consent.read(row.cells)
-            if said.answer is Answer.NOT_OUT:
-                return [said.column]
-            dated += said.answer is Answer.OPTED_OUT
-        return consent.stop_dates if 0 < dated * 2 < table.layout.rows else []
 
     def _why_not(self, row: Row) -> str:
         if row.fault:
@@ -188,6 +159,54 @@ class Reader:
             " counts as opted out. If it tells who did, choose it (--consent-column)."
             for index in self.consent.about_something_else()
         ]
+
+
+def _deciding(
+    table: Table, sample: list[Row], consent: ConsentColumns, choices: Choices
+) -> list[int]:
+    """The columns that tell who said no. With none, the file is a plain list."""
+    if choices.everyone:
+        return []
+    if choices.consent_column:
+        return [phone_columns.index_of(table.header, choices.consent_column)]
+    if asking := [index for index in consent.questions if _asks(consent, index, sample)]:
+        return asking
+    for index in consent.questions:
+        if any(answers.is_yes_or_no(row.cells[index]) for row in sample):
+            raise Refusal(
+                f"{label(table.header, index)} may tell who opted out, or may not. If a no in it"
+                " is an opt-out, choose it (--consent-column). Otherwise say that everyone in the"
+                " file opted out (--everyone)."
+            )
+    # A list of opt-outs has statuses, reasons and dates too. A contact list has people who are
+    # active, or mostly people for whom these are blank.
+    telling = consent.questions + consent.statuses + consent.stop_dates
+    stopped, blank = Counter[int](), 0
+    for row in table.rows() if telling else ():
+        answer, column = consent.read(row.cells)
+        if answer in (Answer.NOT_OUT, Answer.YES):
+            return [column]
+        if answer >= Answer.NO and column in telling:
+            stopped[column] += 1
+        else:
+            blank += not any(row.cells[index] for index in telling)
+    return list(stopped) if blank * 2 > table.layout.rows else []
+
+
+def _asks(consent: ConsentColumns, index: int, sample: list[Row]) -> bool:
+    """Whether its header is a question. "Opt-out keyword" only looks like one."""
+    if consent.meanings[index].subject not in (Subject.LIKELY, Subject.CERTAIN):
+        return False
+    cells = [row.cells[index] for row in sample if row.cells[index]]
+    return (
+        not cells
+        or consent.roles[index] is not Role.OPT_OUT
+        or any(
+            answers.read(cell, asks_opt_out=True) is not Answer.UNCLEAR
+            or answers.is_yes_or_no(cell)
+            for cell in cells
+        )
+    )
 
 
 def _why_invalid(text: str, region: str | None) -> str:

@@ -57,7 +57,8 @@ _OPTED_OUT = phrases("""
 _SUBSCRIBING = phrases("""
     subscribed, unsubscribed, not subscribed, opted in, opted out, opt in, opt out, do not contact,
     suscrito, dado de baja, descadastrado, berlangganan, berhenti berlangganan, abonné, désabonné,
-    désinscrit, abonniert, abgemeldet, never subscribed, non subscribed, disiscritto, отписался
+    désinscrit, abonniert, abgemeldet, never subscribed, non subscribed, non marketing contact,
+    disiscritto, отписался
 """)
 # Anywhere but under a person's status, these may as well be about an order or a place.
 _EVERYDAY = phrases("""
@@ -65,9 +66,14 @@ _EVERYDAY = phrases("""
     bloqué, gesperrt, blockiert, gestoppt, ब्लॉक, bloccato, engellendi, заблокирован, berhenti
 """)
 _ACTIVE = phrases("""
-    active, valid, सक्रिय, activo, activa, ativo, ativa, aktif, نشط, actif, aktiv, attivo, активен
+    active, valid, marketing contact, सक्रिय, activo, activa, ativo, ativa, aktif, نشط, actif,
+    aktiv, attivo, активен
 """)
-_UNKNOWN = phrases("none, unknown, pending, unconfirmed, null, not set, n/a, no answer, no data")
+_CURRENT = _ACTIVE | phrases("lead, prospect, customer, client, member, cliente, pelanggan")
+_UNKNOWN = phrases("""
+    none, unknown, pending, unconfirmed, null, not set, n/a, no answer, no data,
+    non marketing contact
+""")
 # A tool's label may say more than the word: "Opted out (keyword)", "Blocked by user".
 _STOP_AND_HOW = re.compile(
     r"(?:(?:user|customer|contact|whatsapp|marketing) )?"
@@ -113,7 +119,7 @@ def read_status(cell: str) -> Answer:
     """Under "Status", most words have nothing to do with consent, and none is an opt-in."""
     if says_stop(cell):
         return Answer.OPTED_OUT
-    if _word(cell) in _ACTIVE:
+    if _word(cell) in _CURRENT:
         return Answer.NOT_OUT
     if not speaks_for_itself(cell):
         return Answer.BLANK
@@ -126,7 +132,7 @@ def speaks_for_itself(cell: str) -> bool:
 
 
 def is_understood(cell: str) -> bool:
-    return read(cell) not in (Answer.UNCLEAR, Answer.NONE)
+    return speaks_for_itself(cell) or read(cell) not in (Answer.UNCLEAR, Answer.NONE)
 
 
 @lru_cache(maxsize=1024)

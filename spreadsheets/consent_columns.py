@@ -31,7 +31,9 @@ class Note(NamedTuple):
 
 def guess(header: Sequence[str], sample: Sequence[Row]) -> list[Role]:
     """Each column's role. The phone is left as a field: `phone_columns` has the say on that."""
-    roles = [Role.FIELD if (role := headers.role(name)) is Role.PHONE else role for name in header]
+    roles: list[Role] = [
+        Role.FIELD if role is Role.PHONE else role for role in map(headers.role, header)
+    ]
     if _is_our_export(header):
         return roles
     return [

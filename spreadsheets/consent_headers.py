@@ -13,6 +13,8 @@ LONGEST_LABEL = 6
 _ASKING = known.CONSENT | known.PERMISSION
 _TOPICS = known.MESSAGES | WHATSAPP
 _PLAIN = _ASKING | _TOPICS | known.NEUTRAL | (known.OTHER_CHANNEL - known.CALLS)
+# "Mobile No. consent" negates nothing.
+_NUMBERED = vocabulary.PHONE | {"contact"}
 
 
 class Subject(Enum):
@@ -51,7 +53,8 @@ def _is_other(found: set[str]) -> bool:
         return True
     if found & known.MARKETING:
         return bool(found & known.OTHER_PURPOSE and not found & WHATSAPP)
-    return bool(found & (known.OTHER_PURPOSE | known.NOT_MARKETING))
+    is_small_print = found & known.SMALL_PRINT and not found & WHATSAPP
+    return bool(is_small_print or found & (known.OTHER_PURPOSE | known.NOT_MARKETING))
 
 
 def _subject(words: list[str], sense: Sense) -> Subject:
@@ -61,10 +64,12 @@ def _subject(words: list[str], sense: Sense) -> Subject:
     if _is_other(found):
         asks = stops or found & (_ASKING | known.MARKETING)
         return Subject.OTHER if asks else Subject.UNRELATED
+    if found & known.LACKING and found & known.CONSENT:
+        return Subject.POSSIBLE
     if sense is Sense.REFUSES:
         if stops or found & known.CONSENT:
             return Subject.CERTAIN
-        if is_activity:
+        if is_activity or found & known.LACKING:
             return Subject.UNRELATED
         # "No WhatsApp" may only mean that they do not use it.
         is_bare = len(words) == 2 and words[0] in known.NOT and words[1] in WHATSAPP
@@ -79,7 +84,7 @@ def _subject(words: list[str], sense: Sense) -> Subject:
             return Subject.CERTAIN
         if found & known.CONSENT and is_plain:
             return Subject.CERTAIN
-        if found & _TOPICS or found & known.OPT_IN:
+        if found & (_TOPICS | known.OPT_IN) and not is_activity:
             return Subject.LIKELY
     is_hinted = stops or found & known.CONSENT or (found & known.HINTS and not is_activity)
     return Subject.POSSIBLE if is_hinted else Subject.UNRELATED
@@ -98,7 +103,7 @@ def _sense(words: list[str]) -> Sense:
     if "inout" in found and words[0].startswith("opt"):
         return Sense.EITHER
     is_first = _first(words, known.STOP | known.EXCLUDE) < _first(words, _ASKING)
-    is_revoked = found & known.REVOKED and found & (_ASKING | _TOPICS)
+    is_revoked = found & (known.REVOKED | known.LACKING) and found & (_ASKING | _TOPICS)
     if is_first or is_revoked or _negates(words) or "".join(words) in BARE_OPT_OUT:
         return Sense.REFUSES
     return Sense.AGREES
@@ -110,6 +115,8 @@ def _negates(words: list[str]) -> bool:
     for at, word in enumerate(words):
         # "Yes/No" only lists the answers.
         if at and words[at - 1] in known.YES:
+            continue
+        if word == "no" and at and words[at - 1] in _NUMBERED:
             continue
         following = _starting(words, at + 1)
         # After a word of asking, "no" is Portuguese for "on", or the small print.

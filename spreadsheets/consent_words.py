@@ -46,11 +46,11 @@ MARKETING = phrases("""
 """)
 MESSAGES = MARKETING | phrases("""
     message, messages, messaging, messaged, msg, msgs, send, contacted, to contact, we contact,
-    can contact, contact me, communication, communications, comms, notifications, notify, outreach,
-    संदेश, मैसेज, mensajes, comunicaciones, contactar, enviar, mensagens, comunicações, contatar,
-    pesan, dihubungi, kirim, رسائل, contacter, contacté, nachrichten, kontaktieren, kontaktiert,
-    messaggi, comunicazioni, contattare, mesaj, ileti, iletişim, сообщения, বার্তা, செய்திகள்,
-    సందేశాలు, پیغامات
+    can contact, may contact, contact ok, contact allowed, contact permission, contact me,
+    communication, communications, comms, notifications, notify, outreach, संदेश, मैसेज, mensajes,
+    comunicaciones, contactar, enviar, mensagens, comunicações, contatar, pesan, dihubungi, kirim,
+    رسائل, contacter, contacté, nachrichten, kontaktieren, kontaktiert, messaggi, comunicazioni,
+    contattare, mesaj, ileti, iletişim, сообщения, বার্তা, செய்திகள், సందేశాలు, پیغامات
 """)
 # With yes and no below it, such a header may be about permission.
 HINTS = (
@@ -75,8 +75,8 @@ NEUTRAL = phrases("""
 
 OPT_OUT = phrases("""
     opt out, opts out, opted out, opt outs, unsubscribe, unsubscribed, unsubscribes, unsub,
-    unsubbed, do not contact, don't contact, do not message, dnc, dnd, do not disturb, blocked,
-    blacklisted, blocklisted, सदस्यता समाप्त, अनसब्सक्राइब, dado de baja, fecha de baja,
+    unsubbed, do not contact, don't contact, do not message, dnc, ndnc, dnd, do not disturb,
+    blocked, blacklisted, blocklisted, सदस्यता समाप्त, अनसब्सक्राइब, dado de baja, fecha de baja,
     desuscrito, no contactar, no molestar, bloqueado, descadastrado, descadastro, não contatar,
     não perturbe, berhenti berlangganan, jangan hubungi, diblokir, إلغاء الاشتراك, محظور,
     désabonné, désinscrit, désinscription, désabonnement, ne pas contacter, bloqué, abgemeldet,
@@ -90,13 +90,13 @@ REVOKED = phrases("""
 """)
 # An opt-out beside a word for messages.
 STOP = phrases("""
-    stop, stopped, block, suppress, suppressed, suppression, blacklist, blocklist, baja,
-    lista negra, отказ
+    stop, stopped, block, suppress, suppressed, suppression, suppressions, blacklist, blocklist,
+    baja, lista negra, отказ
 """)
 # The same, but alone these are only a doubt.
 EXCLUDE = phrases("""
-    exclude, excluded, mute, muted, disable, disabled, refuses, declines, rejects, objects,
-    objection, not interested, excluir, excluido, rechaza, recusa, tolak, refuse, رفض
+    exclude, excluded, mute, muted, paused, banned, disable, disabled, refuses, declines, rejects,
+    objects, objection, not interested, excluir, excluido, rechaza, recusa, tolak, refuse, رفض
 """)
 NOT = phrases("""
     no, not, non, never, dont, t, without, sin, sem, não, tidak, tanpa, jangan, غير, عدم, لا, sans,
@@ -126,16 +126,22 @@ OTHER_PURPOSE = phrases("""
 """)
 # These are other purposes too, unless the header also names marketing.
 NOT_MARKETING = phrases("""
-    terms, privacy, processing, transactional, utility, order update, order updates, order status,
-    order notifications, order alerts, shipping, delivery, service, reminder, reminders, otp,
-    authentication, payment, card, invoice, receipts, transaccional, transacional, transactionnel,
-    pedido, pedidos, pesanan, commande, términos, termos, privacidad, privacidade, agb,
-    datenschutz
+    transactional, utility, order update, order updates, order status, order notifications,
+    order alerts, shipping, delivery, service, reminder, reminders, otp, authentication, payment,
+    card, invoice, receipts, transaccional, transacional, transactionnel, pedido, pedidos, pesanan,
+    commande
 """)
+# And these, unless it names marketing or WhatsApp.
+SMALL_PRINT = phrases("""
+    terms, privacy, processing, términos, termos, privacidad, privacidade, agb, datenschutz
+""")
+# A yes under one of these is no consent, and no opt-out either.
+LACKING = phrases("pending, missing, expired")
 # What happened to a message, or to a number, is not what the person wants.
 ACTIVITY = phrases("""
     sent, delivered, read, opened, clicked, replied, received, failed, redeemed, used, claimed,
-    applied, verified, valid, count, total, last, code, number of, no of
+    applied, verified, valid, count, total, last, code, number of, no of, offer accepted,
+    offer declined, offer refused, campaign approved
 """)
 # "Opt-in IP" and "Subscriber's name" are about consent, but do not give or refuse it.
 NOT_ANSWER = phrases("""

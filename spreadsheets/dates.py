@@ -46,6 +46,7 @@ def read(cell: str, order: str = "") -> datetime:
         return datetime.fromtimestamp(int(cell[:10]), UTC)
     text = _BEFORE_OFFSET.sub("", cell[:80])
     day_first = _is_day_first(text, order)
+    moment: datetime
     try:
         moment = _parser().parse(text, default=_NO_YEAR, dayfirst=day_first, tzinfos=_zone)
         moment.utcoffset()

@@ -41,6 +41,8 @@ def load(tmp_path):
         ("Opted In", "", "No"),
         ("Opted In,Blocked", "Yes,No", "Yes,Yes"),
         ("Status", "Active", "Stopped"),
+        ("Status", "Subscribed", "Unsubscribed"),
+        ("Status", "Lead", "Blocked"),
         ("Do not contact", "", "x"),
         ("OK to send offers?", "yes", "no"),
         ("WhatsApp Marketing Consent", "NEVER_SUBSCRIBED", "UNSUBSCRIBED"),
@@ -55,6 +57,9 @@ def test_a_whole_contact_list_blocks_only_those_who_said_no(load, header, stays,
     ("header", "first", "second"),
     [
         ("Name", "Asha", "Ravi"),
+        ("Reason", "Wrong number", "Unsubscribed"),
+        ("Status", "Complained", "Opted out"),
+        ("Opt-out type", "", "Manual"),
         ("Status", "Complained", "Blocked"),
         ("Unsubscribed on", "", "2024-01-25"),
         ("Accepts Email Marketing", "yes", "no"),
@@ -64,8 +69,11 @@ def test_a_list_of_opt_outs_blocks_everyone(load, header, first, second):
     assert load(f"Phone,{header}\n{ASHA},{first}\n{RAVI},{second}\n")["added"] == 2
 
 
-def test_where_few_have_a_date_of_opting_out_only_those_are_blocked(load):
-    load(f"Phone,unsubscribed_at\n{ASHA},\n+919000000003,\n{RAVI},2024-01-25\n")
+@pytest.mark.parametrize(
+    ("header", "cell"), [("unsubscribed_at", "2024-01-25"), ("Status", "STOP")]
+)
+def test_where_most_rows_are_blank_only_the_others_are_blocked(load, header, cell):
+    load(f"Phone,{header}\n{ASHA},\n+919000000003,\n{RAVI},{cell}\n")
     assert (label(ASHA), label(RAVI)) == ("none", "opted_out")
 
 

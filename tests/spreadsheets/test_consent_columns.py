@@ -7,7 +7,8 @@ from spreadsheets.records import Row
 
 # What a yes and a no mean under each of these headers.
 HEADERS = {
-    (Answer.YES, Answer.NO): """Accepts WhatsApp Marketing; accepts_whatsapp_marketing;
+    (Answer.YES, Answer.NO): """Accepts WhatsApp Marketing;
+        Mobile No. consent; accepts_whatsapp_marketing;
         WhatsApp Marketing Consent; AllowBroadcast; WhatsApp Opted; Opted In; Allow WhatsApp;
         WhatsApp permission; Opted in on WhatsApp; Marketing consent (Y/N); WhatsApp opt-in status;
         Can we send you offers on WhatsApp?; Consent to receive WhatsApp messages;
@@ -22,19 +23,21 @@ HEADERS = {
         Does not want messages; Marketing not allowed; No enviar promociones; Não enviar mensagens;
         Keine Werbung; Ne pas contacter; Non contattare; Не беспокоить; मैसेज नहीं भेजें;
         Suppressed; Do not call or WhatsApp; Do not call or message; Should not be contacted""",
-    (Answer.NOT_OUT, Answer.NO): """OK to send offers?; Wants promotions; Can we contact you?;
+    (Answer.NOT_OUT, Answer.NO): """OK to send offers?; Wants promotions; May contact;
+        I agree to the terms and to WhatsApp messages;
+        Can we contact you?;
         Happy to receive messages; Desea recibir ofertas; WhatsApp updates opt-in;
         Can receive WhatsApp; Accepts WhatsApp calls; OK to message? (yes or no)""",
     (Answer.NOT_OUT, Answer.NONE): """Offers; Promotions; WhatsApp; GDPR; GDPR consent; Subscriber;
         Surgery consent; Not blocked; Keep in touch; Ofertas; Marketing status""",
-    (Answer.NONE, Answer.NOT_OUT): "Muted; Excluded; Not interested; No WhatsApp",
+    (Answer.NONE, Answer.NOT_OUT): "Consent pending; Muted; Excluded; Not interested; No WhatsApp",
     (Answer.UNCLEAR, Answer.UNCLEAR): "Opt-in/Opt-out; Opt in/out",
     (Answer.BLANK, Answer.BLANK): """VIP; Tax Exempt; Accepts Email Marketing; AllowSMS;
         Accepts SMS Marketing; Email Opt Out; Unsubscribed from all email; Do not call; Newsletter;
         Opted out of email: Marketing Information; Ads Consent from Forms; Enrichment opt out;
         WhatsApp Transactional Consent; Order updates on WhatsApp; Marketing cookies; Card blocked;
         Accepted terms; Photo consent; Message delivered; Offer redeemed; Intervened;
-        Non-stop flight; Can swim; fields.consent""",
+        Non-stop flight; Can swim; Offer declined; fields.consent""",
 }
 
 
@@ -60,6 +63,7 @@ def test_the_header_says_what_yes_and_no_mean(expected, cells):
         ("Status", "Active|Unsubscribed|Subscribed", "NOT_OUT OPTED_OUT YES"),
         ("Contact Status", "VALID|Blocked by user", "NOT_OUT OPTED_OUT"),
         ("Estado", "Activo|Bloqueado|Baja", "NOT_OUT OPTED_OUT OPTED_OUT"),
+        ("Marketing contact status", "Marketing contact|Non-marketing contact", "NOT_OUT NONE"),
         ("Order Status", "Active|Stopped|Blocked", "BLANK BLANK BLANK"),
         ("Email Status", "subscribed|unsubscribed", "BLANK BLANK"),
         ("Audience", "subscribed|Opted out (keyword)", "NOT_OUT OPTED_OUT"),

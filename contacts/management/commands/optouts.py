@@ -79,8 +79,8 @@ class Command(BaseCommand):
                 self.stdout.write(line)
         for note in report.notes:
             self.stderr.write(note, style_func=str)
-        if report.rows and len(report.rejected) == report.rows:
-            row, reason = report.rejected[0]
+        if report.rows and not (report.added or report.already):
+            row, reason = (report.rejected or report.left_alone)[0]
             raise Refusal(f"No opt-out was imported. Row {row}: {reason}")
 
     def _add(self, options: dict[str, Any]) -> None:
