@@ -2,6 +2,7 @@
 
 A line reads `stop, remov* + messag*, number - dont stop`: a term from before the plus within a few
 words of one from after it, and none from after the minus anywhere. Only the first part is needed.
+A line that starts with `short:` is only for messages of a word or two.
 """
 
 import re
@@ -13,12 +14,15 @@ from typing import NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from optouts.phrases import PhraseError
+from optouts.phrases import PhraseError, without_politeness
 from optouts.text import DRAWN_OUT, tokens_and_emoji
 
 NEAR = 6
+SHORT, MOST_IN_SHORT = "short:", 2
 # One wrong letter in a shorter word makes another word as often as a misspelling.
 SHORTEST_MISSPELT = 6
+# So does one letter put for another, as in "shopping" and "stopping", in all but long words.
+SHORTEST_MISTYPED = 9
 LONGEST_WORD = 24
 LINE = re.compile(r"([^+]+?)(?:\s\+\s([^+]+?))?(?:\s-\s([^+]+))?")
 DOUBLED = re.compile(r"(.)\1+")
@@ -31,6 +35,7 @@ Term = tuple[str, ...]
 class Line(NamedTuple):
     rule: int
     is_pair: bool
+    is_for_short: bool
 
 
 def check(phrases: str) -> None:
@@ -40,7 +45,7 @@ def check(phrases: str) -> None:
 
 def example(line: str) -> str:
     """The first term on each side of the plus."""
-    sides = line.partition(" - ")[0].split(" + ")
+    sides = line.removeprefix(SHORT).partition(" - ")[0].split(" + ")
     return " + ".join(side.partition(",")[0].strip() for side in sides)
 
 
@@ -74,17 +79,20 @@ class Vocabulary:
         for part, terms in enumerate(parts):
             for term in terms:
                 self.uses[term].append((len(self.lines), part))
-        self.lines.append(Line(rule, is_pair=bool(parts[SECOND])))
+        self.lines.append(Line(rule, bool(parts[SECOND]), line.strip().startswith(SHORT)))
 
     def matching(self, text: str) -> list[int]:
         found: dict[tuple[int, int], set[range]] = defaultdict(set)
-        for term, span in self._terms(tokens_and_emoji(text)):
+        words = tokens_and_emoji(text)
+        is_short = len(without_politeness(words)) <= MOST_IN_SHORT
+        for term, span in self._terms(words):
             for use in self.uses.get(term, ()):
                 found[use].add(span)
         rules = {
             self.lines[line].rule
             for (line, part), spans in found.items()
             if part == FIRST
+            and (is_short or not self.lines[line].is_for_short)
             and (line, UNLESS) not in found
             and (not self.lines[line].is_pair or _are_near(spans, found.get((line, SECOND), set())))
         }
@@ -107,9 +115,9 @@ class Vocabulary:
         exact = self.known & (forms | stems)
         is_known = any(len(reading) >= SHORTEST_MISSPELT - 1 for reading in exact)
         # A word with vowel signs is not corrected: in Telugu one letter makes "send" "don't send".
-        if is_known or len(word) < SHORTEST_MISSPELT - 1 or not word.isalpha():
+        if is_known or len(word) < SHORTEST_MISSPELT or not word.isalpha():
             return exact
-        return exact | {reading for form in forms for reading in self._corrections(form)}
+        return exact | set(self._corrections(word))
 
     def _corrections(self, word: str) -> Iterator[str]:
         stems = [(word[:end], "*") for end in range(SHORTEST_MISSPELT + 1, len(word) + 1)]
@@ -118,7 +126,9 @@ class Vocabulary:
             for spelling, _, _ in process.extract(
                 typed, choices, scorer=OSA.distance, score_cutoff=1
             ):
-                yield spelling + star
+                is_replaced = len(typed) == len(spelling) and sorted(typed) != sorted(spelling)
+                if not is_replaced or len(typed) >= SHORTEST_MISTYPED:
+                    yield spelling + star
 
 
 @lru_cache(maxsize=2)
@@ -136,7 +146,7 @@ def _are_near(firsts: set[range], seconds: set[range]) -> bool:
 
 
 def _parts(line: str) -> list[set[Term]]:
-    if parsed := LINE.fullmatch(line.strip()):
+    if parsed := LINE.fullmatch(line.strip().removeprefix(SHORT)):
         parts = [
             {t for text in part.split(",") for t in _spelt(text)} for part in parsed.groups("")
         ]
@@ -156,4 +166,5 @@ def _spelt(text: str) -> set[Term]:
 
 def _undoubled(word: str) -> str:
     """Short words are left alone: "off" is not "of"."""
-    return DOUBLED.sub(r"\1", word) if len(word.removesuffix("*")) > 4 else word
+    single = DOUBLED.sub(r"\1", word)
+    return single if len(single.removesuffix("*")) > 4 else word

@@ -41,6 +41,8 @@ RULES = {
 }
 OWN_WORDS = """{complaint} - {keep}
 
+short: {refusal} - {keep}, {shop}
+
 {refusal} + {subject} - {keep}
 
 {refusal} + {vague} - {keep}, {shop}

@@ -91,5 +91,6 @@ El precio es muy alto / Vivo en Palo Alto / No quiero darme de baja / quiero can
 Do you sell a watch band? / dukaan band hai kya / band mat karo / stop mat karna / दुकान बंद है क्या
 बंद मत करो / jangan berhenti / لا تتوقف / لا أريد إلغاء الاشتراك / N'arrêtez pas / ne pas arrêter
 Bitte nicht abmelden / Das ist halt so / am Ende der Woche / Don't start / tolong / la talla alta
+Happy shopping / it is important to me / closing time? / any guarantee? / quite nice / नये ऑफर
 remove from cart / Don't lose my number / I want out of stock items too / I will not stop
 """)

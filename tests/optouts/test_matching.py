@@ -155,6 +155,12 @@ def test_words_near_each_other(text, expected):
     assert result(text, [Rule(phrases=line, match=Match.NEAR, action=Action.REVIEW)]) == expected
 
 
+def test_a_line_for_short_messages_leaves_longer_ones_alone():
+    rules = [Rule(phrases="short: enough", match=Match.NEAR, action=Action.REVIEW)]
+    assert result("enough now, thank you", rules) == "review"
+    assert result("one is enough", rules) == "nothing"
+
+
 @pytest.mark.parametrize("line", ["a + b + c", "a +", "... + b", "a + ,"])
 def test_a_line_of_nearby_words_that_cannot_be_read_is_refused(line):
     with pytest.raises(phrases.PhraseError):

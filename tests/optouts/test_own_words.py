@@ -33,7 +33,7 @@ def test_requests_that_once_left_marketing_running_are_stopped_or_held():
     assert [c for c in cases("own-words") if action(c) not in allowed[c["result"]]] == []
 
 
-@pytest.mark.parametrize("half", ["tuning"])
+@pytest.mark.parametrize("half", ["tuning", "held-out"])
 def test_nine_requests_in_ten_are_caught_and_no_ordinary_message_opts_out(half):
     stops, ordinary = (
         Counter(action(case) for case in cases(half) if case["result"] == label)
