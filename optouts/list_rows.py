@@ -35,6 +35,7 @@ class Choices:
     consent_column: str = ""
     date_order: str = ""
     everyone: bool = False
+    encoding: str = ""
 
 
 class Stop(NamedTuple):

@@ -52,7 +52,7 @@ def import_file(
     """Record a file's opt-outs. Each chunk commits by itself, and a second run adds nothing."""
     job = _Import(filename, actor, dry_run)
     try:
-        with spreadsheets.read(file) as table:
+        with spreadsheets.read(file, encoding=choices.encoding, every_mobile=True) as table:
             if most_rows and table.layout.rows > most_rows:
                 raise Refusal(
                     f"The file has more than {most_rows:,} rows. Split it, or run"

@@ -17,6 +17,21 @@ LIKELY = [
 HEAD_START = {"utf_8": 1.5}
 SAMPLE_BYTES = 2048
 
+# Those that a page offers.
+NAMES = {
+    "utf_8": "Unicode (UTF-8)",
+    "utf_16": "Unicode (UTF-16)",
+    "cp1252": "Western European (Windows)",
+    "mac_roman": "Western European (Mac)",
+    "cp1256": "Arabic (Windows)",
+    "cp1250": "Central European (Windows)",
+    "gb18030": "Chinese (Simplified)",
+    "cp1251": "Cyrillic (Windows)",
+    "cp932": "Japanese (Shift JIS)",
+    "cp949": "Korean (Windows)",
+    "cp1254": "Turkish (Windows)",
+}
+
 # Stands for bytes that are not text in the file's encoding. No decoder gives it otherwise.
 DAMAGE = "\udcff"
 MARK_DAMAGE = "spreadsheets.mark-damage"

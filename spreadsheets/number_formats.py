@@ -36,6 +36,7 @@ def plain(number: float) -> str:
     return f"{number:.15g}"
 
 
+@lru_cache(maxsize=4096)
 def shown(number: float, code: str) -> str:
     sections = _sections(code[:LONGEST_CODE])
     section = _section_for(number, sections)

@@ -112,12 +112,12 @@ class Table:
         self._text.seek(0)
         return self._text.read(64 * 1024).removeprefix("\ufeff")
 
-    def _from_cards(self) -> "Table":
+    def _from_cards(self, every_mobile: bool) -> "Table":
         layout = Layout("utf_8", ",", [*vcards.HEADER], notes=self.layout.notes, is_converted=True)
         with self, ExitStack() as on_error:
             flat = on_error.enter_context(TemporaryFile())
             self._text.seek(0)
-            layout.notes += vcards.flatten(self._text, flat)
+            layout.notes += vcards.flatten(self._text, flat, every_mobile)
             on_error.pop_all()
         return Table(flat, layout)
 
@@ -173,10 +173,13 @@ class Table:
             layout.notes.append(f"The table begins at row {begins}. What is above it is left out.")
 
 
-def read(file: IO[bytes], *, encoding: str = "", sheet: str = "") -> Table:
+def read(
+    file: IO[bytes], *, encoding: str = "", sheet: str = "", every_mobile: bool = False
+) -> Table:
     """Open a CSV, TSV, text, JSON Lines, vCard or workbook file, whatever its name.
 
     The file must be seekable. Raises `Unreadable` before giving any row, never after.
+    A vCard gives a row with its best number or, with `every_mobile`, one for each possible mobile.
     """
     limits.check_size(file.seek(0, io.SEEK_END))
     if workbooks.is_workbook(file):
@@ -194,7 +197,7 @@ def read(file: IO[bytes], *, encoding: str = "", sheet: str = "") -> Table:
         table = Table(file, layout)
     try:
         if vcards.START.match(table._start()):
-            table = table._from_cards()
+            table = table._from_cards(every_mobile)
         table._survey()
     except UnicodeError:
         table.file.close()

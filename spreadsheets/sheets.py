@@ -24,7 +24,7 @@ TOP_ROWS = 60
 PHONE_SIZED = 10**9
 
 _DIALLED = re.compile(r"\+?[\d ()-]+")
-_BARE = re.compile(r"[\d,. ]+")
+_BARE = re.compile(r"[\d,. -]+")
 
 
 def convert(file: IO[bytes], wanted: str, out: IO[str]) -> list[str]:
@@ -97,7 +97,7 @@ def _shown_rows(file: IO[bytes], sheet: CalamineSheet, hidden: list[int]) -> Ite
     """The rows, with numbers as the sheet shows them. Adds each hidden row's number to `hidden`."""
     if sheet.start is None:
         return
-    left, not_fields = sheet.start[1], _not_fields(sheet)
+    left, (not_fields, flags) = sheet.start[1], _special_columns(sheet)
     styled = styles.of_rows(file, sheet.name)
     style = next(styled, None)
     for index, values in enumerate(sheet.iter_rows()):
@@ -111,9 +111,8 @@ def _shown_rows(file: IO[bytes], sheet: CalamineSheet, hidden: list[int]) -> Ite
                 if type(value) in (int, float) and (code := style.formats.get(left + column)):
                     number = cast(float, value)
                     text = number_formats.shown(number, code)
-                    is_id = column in not_fields or (
-                        number >= PHONE_SIZED and _BARE.fullmatch(text)
-                    )
+                    may_be_id = number >= PHONE_SIZED or column in flags
+                    is_id = column in not_fields or (may_be_id and _BARE.fullmatch(text))
                     # A phone gains from "+" or a leading zero, but not from commas or decimals.
                     if not is_id or (_DIALLED.fullmatch(text) and cells[column] in _digits(text)):
                         cells[column] = text
@@ -124,12 +123,16 @@ def _digits(text: str) -> str:
     return "".join(filter(str.isdigit, text))
 
 
-def _not_fields(sheet: CalamineSheet) -> set[int]:
-    """The columns of phones, country codes and answers, which nobody is sent."""
+def _special_columns(sheet: CalamineSheet) -> tuple[set[int], set[int]]:
+    """Those named as phones, answers and the like; and those of 0 and 1, which may be answers."""
     filled = (Row(number, row) for number, row in enumerate(_rows(sheet), 1) if any(row))
     top = list(islice(filled, TOP_ROWS))
-    names = headers.find(top)[0] if top else []
-    return {i for i, name in enumerate(names) if headers.role(name) is not headers.Role.FIELD}
+    names, _, first_row = headers.find(top) if top else ([], 0, 0)
+    columns = zip(*(row.cells for row in top if row.number >= first_row), strict=True)
+    return (
+        {i for i, name in enumerate(names) if headers.role(name) is not headers.Role.FIELD},
+        {i for i, cells in enumerate(columns) if "0" in cells and set(cells) <= {"", "0", "1"}},
+    )
 
 
 def _write(rows: Iterator[list[str]], out: IO[str], size: int) -> int:

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import IO
+from typing import IO, NamedTuple
 
 import phonenumbers
 from vobject.base import ContentLine, VObjectError, getLogicalLines, textLineToContentLine
@@ -18,11 +18,21 @@ from spreadsheets.cells import join_list
 HEADER = ["Name", "Phone", "Email", "Company", "Tags"]
 START = re.compile(r"\s*BEGIN:VCARD", re.IGNORECASE)
 LONGEST_LINE = 10_000
+MOST_OF_A_KIND = 50
 MOST_NAMED = 10
 
 # Photos and the rest are never parsed, so nothing in them can spoil a card.
 _WANTED = re.compile(r"(?:[\w-]+\.)?(?:FN|N|TEL|EMAIL|ORG|CATEGORIES|X-ABLABEL)[;:]", re.IGNORECASE)
 _MOBILE = re.compile(r"cell|mobil|m[oó]vil|iphone|whatsapp", re.IGNORECASE)
+
+
+class Merit(NamedTuple):
+    """What speaks for one of a card's numbers, the weightiest first."""
+
+    has_whatsapp: bool
+    may_be_mobile: bool
+    is_called_mobile: bool
+    is_preferred: bool
 
 
 @dataclass
@@ -34,36 +44,38 @@ class Card:
         lines = self.lines[name]
         return list(stringToTextValues(lines[0].value, listSeparator=separator)) if lines else []
 
-    def row(self) -> list[str]:
+    def rows(self, every_mobile: bool) -> list[list[str]]:
         family, given, middle, *_ = [*self.parts("N"), "", "", ""]
         name = ";".join(self.parts("FN")).strip() or " ".join(f"{given} {middle} {family}".split())
-        best = max(filter(_number, self.lines["TEL"]), key=self._merit, default=None)
-        return [
-            name,
-            _number(best) if best else "",
-            *(next(iter(self.parts(kind)), "") for kind in ("EMAIL", "ORG")),
-            join_list(self.parts("CATEGORIES", ",")),
-        ]
+        phones = sorted(filter(_number, self.lines["TEL"]), key=self._merit, reverse=True)
+        others = filter(self._is_mobile, phones[1:]) if every_mobile else []
+        numbers = dict.fromkeys(map(_number, [*phones[:1], *others]))
+        email, company = (next(iter(self.parts(kind)), "") for kind in ("EMAIL", "ORG"))
+        tags = join_list(self.parts("CATEGORIES", ","))
+        return [[name, number, email, company, tags] for number in numbers or [""]]
 
-    def _merit(self, phone: ContentLine) -> tuple[bool, ...]:
+    def _is_mobile(self, phone: ContentLine) -> bool:
+        merit = self._merit(phone)
+        return merit.has_whatsapp or merit.may_be_mobile
+
+    def _merit(self, phone: ContentLine) -> Merit:
         labels = [line.value for line in self.lines["X-ABLABEL"] if line.group == phone.group]
         kinds = " ".join([*phone.singletonparams, *phone.params.get("TYPE", []), *labels]).lower()
-        return (
-            "WAID" in phone.params or "whatsapp" in kinds,
-            not _is_landline(_number(phone)),
-            bool(_MOBILE.search(kinds)),
-            "fax" not in kinds,
-            "pref" in kinds or phone.params.get("PREF") == ["1"],
+        return Merit(
+            has_whatsapp="WAID" in phone.params or "whatsapp" in kinds,
+            may_be_mobile="fax" not in kinds and not _is_landline(_number(phone)),
+            is_called_mobile=bool(_MOBILE.search(kinds)),
+            is_preferred="pref" in kinds or phone.params.get("PREF") == ["1"],
         )
 
 
-def flatten(text: IO[str], flat: IO[bytes]) -> list[str]:
+def flatten(text: IO[str], flat: IO[bytes], every_mobile: bool) -> list[str]:
     """Write CSV with no header, so that a row's number is its card's. Returns notes."""
     writer = csv.writer(codecs.getwriter("utf_8")(flat, "surrogateescape"))
     damaged = []
     for number, card in enumerate(_cards(text), 1):
         limits.check_shape(number, 0)
-        writer.writerow(card.row())
+        writer.writerows(card.rows(every_mobile))
         if card.is_damaged:
             damaged.append(str(number))
     named = ", ".join(damaged[:MOST_NAMED]) + (" and more" if damaged[MOST_NAMED:] else "")
@@ -86,8 +98,9 @@ def _cards(text: IO[str]) -> Iterator[Card]:
         elif _WANTED.match(line):
             card = card or Card(is_damaged=True)
             try:
-                parsed = textLineToContentLine(line[:LONGEST_LINE].rstrip())
-                card.lines[parsed.name].append(parsed)
+                parsed = textLineToContentLine(line[:LONGEST_LINE].rstrip().rstrip("\\"))
+                if len(card.lines[parsed.name]) < MOST_OF_A_KIND:
+                    card.lines[parsed.name].append(parsed)
             except (VObjectError, ValueError, LookupError, TypeError):
                 card.is_damaged = True
     if card:

@@ -11,25 +11,12 @@ from contacts.imports import guessing
 from contacts.imports.plans import LABELS, Plan
 from optouts.common.refusals import Refusal, for_page
 from optouts.ledger import LONGEST_TEXT
-from spreadsheets import Row, dates, limits, phone_columns
+from spreadsheets import Row, dates, encodings, limits, phone_columns
 from spreadsheets.cells import join_list, split_list, tidy
 from spreadsheets.headers import Role
 from whatsapp import countries
 
 EXAMPLES = 3
-ENCODINGS = {
-    "utf_8": "Unicode (UTF-8)",
-    "utf_16": "Unicode (UTF-16)",
-    "cp1252": "Western European (Windows)",
-    "mac_roman": "Western European (Mac)",
-    "cp1256": "Arabic (Windows)",
-    "cp1250": "Central European (Windows)",
-    "gb18030": "Chinese (Simplified)",
-    "cp1251": "Cyrillic (Windows)",
-    "cp932": "Japanese (Shift JIS)",
-    "cp949": "Korean (Windows)",
-    "cp1254": "Turkish (Windows)",
-}
 
 
 class UploadForm(forms.Form):
@@ -45,15 +32,15 @@ class UploadForm(forms.Form):
     encoding = forms.ChoiceField(
         required=False,
         help_text="Choose one only if accents came out wrong.",
-        choices=[("", "Work it out"), *ENCODINGS.items()],
+        choices=[("", "Work it out"), *encodings.NAMES.items()],
     )
 
 
 class EncodingForm(forms.Form):
-    encoding = forms.ChoiceField(label="Read it as", choices=list(ENCODINGS.items()))
+    encoding = forms.ChoiceField(label="Read it as", choices=list(encodings.NAMES.items()))
 
     def current(self) -> str:
-        return ENCODINGS.get(name := str(self.initial["encoding"]), name)
+        return encodings.NAMES.get(name := str(self.initial["encoding"]), name)
 
 
 def _countries() -> list[tuple[str, str]]:

@@ -10,7 +10,7 @@ from optouts.common.refusals import Refusal
 from optouts.ledger import LONGEST_TEXT
 from optouts.list_rows import Choices
 from optouts.standing import Standing
-from spreadsheets import dates
+from spreadsheets import dates, encodings
 
 
 @contextmanager
@@ -22,7 +22,7 @@ def as_field_error() -> Iterator[None]:
 
 
 class ImportForm(forms.Form):
-    file = forms.FileField(help_text="CSV, text or Excel, with a column of phone numbers.")
+    file = forms.FileField(help_text="CSV, text, Excel or vCard, with phone numbers.")
     region = forms.CharField(
         label="Country (optional)",
         required=False,
@@ -41,6 +41,9 @@ class ImportForm(forms.Form):
     )
     date_order = forms.ChoiceField(
         label="The date 01/02/2024 is", required=False, choices=dates.ORDERS
+    )
+    encoding = forms.ChoiceField(
+        required=False, choices=[("", "Work it out"), *encodings.NAMES.items()]
     )
     everyone = forms.BooleanField(
         label="Everyone in the file opted out, whatever its columns say", required=False

@@ -32,7 +32,7 @@ class Command(BaseCommand):
         actions = parser.add_subparsers(dest="action", required=True)
 
         add = actions.add_parser("import", help="Add or update people from a file.").add_argument
-        add("file", type=Path, help="CSV, TSV, text, Excel or JSON Lines")
+        add("file", type=Path, help="CSV, TSV, text, Excel, vCard or JSON Lines")
         add("--tag", action="append", default=[], help="tag everyone in the file; may be repeated")
         add("--region", help="the country of numbers that have no country code, such as IN")
         add("--consent", default="", metavar="SOURCE", help="where these people opted in")

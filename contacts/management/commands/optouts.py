@@ -33,6 +33,7 @@ class Command(BaseCommand):
         load.add_argument("--consent-column", default="", help="The one that tells who said no.")
         load.add_argument("--everyone", action="store_true", help="Whatever the columns say.")
         load.add_argument("--date-order", default="", choices=[dates.DAY_FIRST, dates.MONTH_FIRST])
+        load.add_argument("--encoding", default="", help="If it is guessed wrongly.")
         load.add_argument("--dry-run", action="store_true", help="List who would be blocked.")
         load.add_argument("--json", action="store_true", help="Print the result as JSON.")
 

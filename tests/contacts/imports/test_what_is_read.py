@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from contacts.models import Contact, Import
 from optouts import ledger
+from optouts.models import Consent
 from tests.factories.users import UserFactory
 from tests.spreadsheets.files import saved
 from tests.spreadsheets.test_vcards import card
@@ -48,10 +49,29 @@ def test_an_address_book_gives_each_person_their_mobile(run_import):
 
 
 def test_an_address_book_can_be_an_opt_out_list(tmp_path):
-    (path := tmp_path / "blocked.vcf").write_text(ADDRESS_BOOK)
+    (path := tmp_path / "blocked.vcf").write_text(
+        ADDRESS_BOOK + card("FN:Dev Nair", "TEL;CELL:9000000003", "TEL;HOME:9000000004")
+    )
     call_command("optouts", "import", path, "--region", "IN")
-    assert ledger.standing("+919000000001").scope
-    assert ledger.standing("+919000000002").scope
+    blocked = Consent.objects.opted_out().values_list("address", flat=True)
+    assert set(blocked) == {f"+91900000000{n}" for n in range(1, 5)}
+
+
+def test_an_opt_out_list_takes_an_encoding(tmp_path):
+    content = "phone,Opted in\n+919000000001,não\n+919000000002,sim\n"
+    (path := tmp_path / "list.csv").write_bytes(content.encode("mac_roman"))
+    call_command("optouts", "import", path, "--encoding", "mac_roman")
+    assert Consent.objects.opted_out().get().address == "+919000000001"
+
+
+def test_a_no_in_a_formatted_cell_is_still_a_no(run_import):
+    book = openpyxl.Workbook()
+    for row in [["Phone", "Offers"], [9000000001, 1], [9000000002, 0]]:
+        book.active.append(row)
+    book.active["B2"].number_format = book.active["B3"].number_format = '0.00;(0.00);"-"'
+    run_import(saved(book), "--consent", "checkout")
+    assert ledger.standing("+919000000001").opted_in
+    assert not ledger.standing("+919000000002").opted_in
 
 
 def test_the_date_order_holds_for_fields_too(run_import):
