@@ -18,12 +18,20 @@ from whatsapp.templates import VARIABLE, Json, variables
 OPT_OUT_LABELS = {
     "en": "Stop promotions",
     "ar": "إيقاف العروض",
+    "bn": "অফার বন্ধ করুন",
     "de": "Werbung stoppen",
     "es": "Detener promociones",
     "fr": "Arrêter les promotions",
     "hi": "प्रमोशन बंद करें",
     "id": "Berhenti promosi",
+    "it": "Interrompi promozioni",
+    "mr": "ऑफर्स थांबवा",
     "pt": "Parar promoções",
+    "ru": "Остановить рекламу",
+    "ta": "சலுகைகளை நிறுத்து",
+    "te": "ఆఫర్లు ఆపండి",
+    "tr": "Reklamları durdur",
+    "ur": "آفرز بند کریں",
 }
 
 

@@ -24,7 +24,7 @@ def verdict_on(text: str, *, payload: str = "", country: str = "") -> Verdict | 
 @lru_cache(maxsize=1)
 def _rules(rows: tuple[tuple[Any, ...], ...]) -> list[Rule]:
     """Building the rules costs more than matching them, and they seldom change."""
-    return [Rule(*row) for row in rows]
+    return [Rule.from_db(None, (), row) for row in rows]
 
 
 def hear(

@@ -1,7 +1,8 @@
 """The opt-out rules, and a box in which to try a phrase on them."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from django import forms
 from django.conf import settings
@@ -57,12 +58,14 @@ class RuleForm(forms.ModelForm[Rule]):
             self.add_error("reply", "Write the help that should be sent.")
 
 
-class Row(NamedTuple):
+@dataclass(frozen=True)
+class Row:
     rule: Rule
     examples: str
 
 
-class Group(NamedTuple):
+@dataclass(frozen=True)
+class Group:
     name: str
     rows: list[Row]
 

@@ -1,10 +1,11 @@
 import json
 from pathlib import Path
+from typing import Any
 
 from django.db import migrations
 
 
-def adopt_defaults(apps, schema_editor):
+def adopt_defaults(apps: Any, schema_editor: Any) -> None:
     """Record which of its rules release 1.0 installed, and what they said at the time."""
     rules = list(apps.get_model("optouts", "Rule").objects.all())
     if not rules:
