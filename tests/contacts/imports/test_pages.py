@@ -141,3 +141,13 @@ def test_each_page_checks_its_permission(marketer):
     assert {marketer.post(path).status_code for path in writing} == {403}
     marketer.force_login(UserFactory(role="Support"))
     assert {marketer.get(path).status_code for path in reading + writing} == {403}
+
+
+def test_the_preview_names_a_column_that_may_be_about_consent(marketer):
+    upload(marketer, "Phone,OK to send offers?\n+919000000011,yes\n+919000000012,no\n")
+    job = Import.objects.get()
+    assert job.plan["roles"] == ["phone", "maybe_consent"]
+    choices = {"column_0": "phone", "column_1": "maybe_consent", "consent": "checkout"}
+    page = marketer.post(url("columns", job.pk), choices, follow=True)
+    assert "“OK to send offers?” may be about permission" in page.text
+    assert [line.consent for line in page.context["lines"]] == ["opted_in", "none"]
