@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.apps import apps
 from django.utils import timezone
@@ -31,7 +33,8 @@ def traces():
     return [
         detail
         for detail in ("9000000001", USER_ID, "asha", "pune")
-        if detail.lower() in rows.lower()
+        # A name can be part of a word in an opt-out rule.
+        if re.search(rf"(?<![a-z]){re.escape(detail.lower())}", rows.lower())
     ]
 
 
