@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from campaigns import catalogue
 from campaigns.models import Number, Template
 from campaigns.syncing import ask_for_sync, in_words
-from optouts.common import audit
-from optouts.common.audit import Actor
-from optouts.common.refusals import Refusal
+from core import audit
+from core.audit import Actor
+from core.refusals import Refusal
 from whatsapp.client import Client
 from whatsapp.results import ProviderError
 from whatsapp.templates import VARIABLE, Json, variables

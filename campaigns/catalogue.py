@@ -13,7 +13,7 @@ from campaigns.composer import template_hold
 from campaigns.models import Campaign, Template
 from campaigns.models.template import APPROVED, DELETED
 from campaigns.versions import versions_of
-from optouts.common.bulk import chunks
+from core.bulk import chunks
 from whatsapp import values
 from whatsapp.events import TemplateChange
 from whatsapp.values import Json

@@ -12,7 +12,7 @@ from campaigns.patterns import MissingValue
 from campaigns.sketches import sketch
 from campaigns.versions import Version, versions_of
 from contacts.models import Contact
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 
 __all__ = ["Composed", "Composer", "MissingValue", "TooLong", "compose_template", "sketch"]
 

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.views.decorators.debug import sensitive_variables
 
 from campaigns.models import Number
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 from whatsapp.client import API_URLS, check_api_url
 
 SECRET = re.compile(r"[ -~]{1,4096}")

@@ -9,9 +9,9 @@ from campaigns import checks, lifecycle, media, options
 from campaigns.models import Campaign, Media
 from campaigns.models.campaign import DEFAULT_OFFER_LENGTH
 from campaigns.versions import freeze, versions_of
-from optouts.common.audit import Actor
-from optouts.common.refusals import Refusal
-from optouts.templatetags.reprise import stamp
+from core.audit import Actor
+from core.refusals import Refusal
+from core.templatetags.reprise import stamp
 from whatsapp.templates import HEADER
 
 State = Campaign.State

@@ -9,7 +9,7 @@ from campaigns.models import Media, Template
 from campaigns.patterns import LINK, MissingValue
 from campaigns.versions import Version, tracked_prefix
 from contacts.models import Contact
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 from whatsapp import templates
 from whatsapp.templates import HEADER, Attachment, Button, Json, Kind, Slot
 

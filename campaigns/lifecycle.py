@@ -17,10 +17,10 @@ from campaigns import checks, media, options
 from campaigns.composer import template_hold
 from campaigns.models import Campaign, Number, Policy, Template
 from campaigns.versions import freeze, versions_of
-from optouts.common import audit
-from optouts.common.audit import PRODUCT, Actor
-from optouts.common.refusals import Refusal
-from optouts.templatetags.reprise import stamp
+from core import audit
+from core.audit import PRODUCT, Actor
+from core.refusals import Refusal
+from core.templatetags.reprise import stamp
 
 State = Campaign.State
 

@@ -11,7 +11,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from campaigns.models import Campaign, Media, Upload
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 from optouts.text import storable
 from whatsapp.client import Client
 from whatsapp.results import ProviderError

@@ -11,9 +11,9 @@ from django.views.decorators.debug import sensitive_variables
 from campaigns import catalogue, credentials, syncing
 from campaigns.models import Number
 from campaigns.models.number import MAX_RATE
-from optouts.common import audit
-from optouts.common.audit import PRODUCT, Actor
-from optouts.common.refusals import Refusal
+from core import audit
+from core.audit import PRODUCT, Actor
+from core.refusals import Refusal
 from whatsapp import errors
 from whatsapp.events import AccountChange, TemplateChange
 

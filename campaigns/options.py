@@ -12,8 +12,8 @@ from campaigns.models import Campaign, Number, Template
 from campaigns.models.campaign import MAX_HOLDOUT_PERCENT
 from contacts import segments, tagging
 from contacts.models import Segment, Tag
-from optouts.common.refusals import Refusal
-from optouts.common.times import parse_time
+from core.refusals import Refusal
+from core.times import parse_time
 from optouts.text import storable
 from whatsapp import templates
 from whatsapp.templates import HEADER

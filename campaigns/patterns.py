@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 from whatsapp.templates import collapse
 
 LINK = "link"

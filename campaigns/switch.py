@@ -3,8 +3,8 @@
 from django.db import transaction
 
 from campaigns.models import Policy
-from optouts.common import audit
-from optouts.common.audit import Actor
+from core import audit
+from core.audit import Actor
 
 
 def set_paused(paused: bool, actor: Actor) -> bool:

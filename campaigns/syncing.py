@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from campaigns import catalogue
 from campaigns.models import Number
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 from whatsapp import errors, phones
 from whatsapp.client import Client
 from whatsapp.results import NumberInfo, ProviderError

@@ -12,7 +12,7 @@ from django.db import OperationalError
 from django.utils.module_loading import import_string
 
 from config import logs
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 
 # A worker keeps hundreds of connections, and macOS starts a process with room for 256 files.
 OPEN_FILES = 4096

@@ -11,10 +11,10 @@ from django.views.decorators.http import require_safe
 from django_q.models import Failure
 
 from campaigns.models import Number, Policy
+from core.pages import page, render_page
+from core.paging import keyset
 from deliveries import health, holds
 from deliveries.models import SetAside
-from optouts.common.pages import page, render_page
-from optouts.common.paging import keyset
 
 NO_DATABASE = "The database does not answer."
 

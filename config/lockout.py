@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
-from optouts.common.pages import render_page
+from core.pages import render_page
 
 
 def locked_out(request: HttpRequest, *_: Any) -> HttpResponse:

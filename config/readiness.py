@@ -5,8 +5,8 @@ from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from config.backups.schema import UNFINISHED
-from optouts.common import keyring
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
+from optouts import keyring
 from optouts.models import WorkspaceKey
 
 # These leave the database alone, or make one of their own.

@@ -61,6 +61,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "axes",
     "ninja",
+    "core",
     "optouts",
     "contacts",
     "campaigns",
@@ -104,7 +105,7 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [_assets / "static"]
 # Files are served from where they lie, so there is no `collectstatic` step.
 WHITENOISE_USE_FINDERS = True
-FORMAT_MODULE_PATH = "optouts.formats"
+FORMAT_MODULE_PATH = "core.formats"
 UNFOLD = theme.UNFOLD
 
 # Signing in

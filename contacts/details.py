@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from django.conf.locale import LANG_INFO
 
 from contacts import tagging
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 from optouts.ledger import LONGEST_TEXT
 from optouts.models import Scope
 from spreadsheets.cells import tidy

@@ -13,7 +13,7 @@ from contacts.engagement import tier
 from contacts.imports.guessing import PROBLEM_COLUMNS
 from contacts.models import Contact, Tagging
 from optouts import people
-from optouts.common.keyring import digest
+from optouts.keyring import digest
 from optouts.models import ConsentEvent, Source
 from optouts.standing import Event, fold, opt_ins_in_force, stops_in_force
 from spreadsheets import headers

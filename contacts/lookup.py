@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from contacts.models import Contact
+from core.refusals import Refusal
 from optouts import aliases, proof, typed
-from optouts.common.refusals import Refusal
 from whatsapp import countries, phones
 
 

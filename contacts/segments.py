@@ -10,7 +10,7 @@ from contacts.models import Contact, Exclusion, FieldTest, Segment, TagTest
 from contacts.models.conditions import Conditions, TagMode
 from contacts.models.fields import FieldCondition
 from contacts.models.tiers import Tier
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 from optouts.text import storable
 
 # Each exclusion is spelled out in the query, so a web of them must stay small enough to run.

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from django.db import transaction
 
 from contacts.models import Contact, Tag, Tagging
-from optouts.common.bulk import chunks, insert_rows
-from optouts.common.refusals import Refusal
+from core.bulk import chunks, insert_rows
+from core.refusals import Refusal
 from optouts.text import storable
 
 CHUNK = 5000

@@ -13,8 +13,8 @@ from django.utils import timezone
 from contacts import plain_values
 from contacts.details import Details
 from contacts.models import Contact, Tag, Tagging
+from core.bulk import chunks, insert_rows, update_rows
 from optouts import ledger
-from optouts.common.bulk import chunks, insert_rows, update_rows
 from optouts.ledger import Entry
 from optouts.models import Kind, Scope, Source
 

@@ -7,13 +7,13 @@ from django.db.models import Q
 
 from contacts import erasure as contact_erasure
 from contacts.models import Contact
+from core import audit
+from core.bulk import read_rows, update_rows
 from deliveries import moves, people, stops
 from deliveries.models import Attempt, Delivery, Move, Reply, Stray, Webhook
 from deliveries.rules.outcomes import Reason, State
 from optouts import aliases, ledger
 from optouts import erasure as ledger_erasure
-from optouts.common import audit
-from optouts.common.bulk import read_rows, update_rows
 from whatsapp import phones
 
 

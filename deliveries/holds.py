@@ -8,8 +8,8 @@ from datetime import datetime
 
 from campaigns.composer import Composer
 from campaigns.models import Campaign, Number, Policy
+from core.templatetags.reprise import stamp
 from deliveries.models import Pace
-from optouts.templatetags.reprise import stamp
 
 DEAF = (
     "No webhook has come for the latest sends, so a STOP would go unheard. Sending carries on "

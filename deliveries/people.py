@@ -8,11 +8,11 @@ from django.db.models import Max
 
 from campaigns.models import Number
 from contacts.models import Contact
+from core.bulk import update_rows
 from deliveries.models import Attempt, Delivery, Reply
 from deliveries.rules.outcomes import State
 from deliveries.rules.streaks import TELLING, Past, streaks
 from optouts import aliases
-from optouts.common.bulk import update_rows
 from whatsapp import phones
 
 

@@ -6,12 +6,12 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from core.bulk import chunks, update_rows
 from deliveries import stops
 from deliveries.inbox import applying, statuses
 from deliveries.models import Attempt, Delivery, Heartbeat
 from deliveries.rules.outcomes import WAITING, Kind, Outcome, Position, Reason, State
 from deliveries.runs import enrolment, replanning
-from optouts.common.bulk import chunks, update_rows
 
 DETAIL = "It fell due after the backup that this workspace was restored from, so it may have gone."
 

@@ -15,10 +15,10 @@ from django.utils import timezone
 
 from campaigns import editing, lifecycle
 from campaigns.models import Campaign
+from core.audit import Actor
 from deliveries import stops
 from deliveries.rules.outcomes import Outcome
 from deliveries.runs import enrolment, replanning, winding_up
-from optouts.common.audit import Actor
 
 # Whoever asked waits this long for a large audience, and the workers do the rest.
 PATIENCE = 2.0

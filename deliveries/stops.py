@@ -10,12 +10,12 @@ from django.utils import timezone
 from campaigns.composer import Composer
 from campaigns.models import Campaign
 from contacts.models import Contact
+from core.bulk import update_rows
 from deliveries import moves, people, reactions
 from deliveries.models import Delivery
 from deliveries.rules import positions
 from deliveries.rules.outcomes import Outcome, Position, Reason
 from optouts import aliases
-from optouts.common.bulk import update_rows
 from optouts.models import Notice, Scope
 
 CHUNK = 500

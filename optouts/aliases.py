@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.db.models.functions import Length
 
+from core.bulk import chunks, insert_rows, update_rows
 from optouts import people
-from optouts.common.bulk import chunks, insert_rows, update_rows
-from optouts.common.keyring import digest
+from optouts.keyring import digest
 from optouts.models import Alias, Consent, Kind
 from whatsapp import phones
 from whatsapp.phones import is_user_id

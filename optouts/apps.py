@@ -10,8 +10,10 @@ class OptoutsConfig(AppConfig):
     verbose_name = "Consent"
 
     def ready(self) -> None:
-        from optouts import default_rules  # noqa: PLC0415
-        from optouts.common import keyring  # noqa: PLC0415
+        from optouts import (
+            default_rules,  # noqa: PLC0415
+            keyring,  # noqa: PLC0415
+        )
 
         def seed(**kwargs: Any) -> None:
             # The tables are absent after `migrate optouts zero`, or a migrate of another app.

@@ -4,7 +4,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from optouts import aliases, ledger, people
-from optouts.common.keyring import digest
+from optouts.keyring import digest
 from optouts.models import Alias, ConsentEvent, Kind, Notice, Review, Scope, Source
 
 

@@ -9,10 +9,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from core.bulk import chunks, insert_rows
+from core.refusals import Refusal
 from optouts import people
-from optouts.common.bulk import chunks, insert_rows
-from optouts.common.keyring import digest
-from optouts.common.refusals import Refusal
+from optouts.keyring import digest
 from optouts.models import Consent, ConsentEvent, Kind, Scope, Source
 from optouts.models.choices import UNDONE_BY
 from optouts.standing import CLOCK_SKEW, Event, Standing, fold

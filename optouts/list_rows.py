@@ -7,8 +7,8 @@ from typing import NamedTuple
 from django.conf import settings
 from django.utils import timezone
 
+from core.refusals import Refusal
 from optouts import consent_dates, ledger, typed
-from optouts.common.refusals import Refusal
 from optouts.models import Kind, Scope
 from optouts.standing import Standing
 from spreadsheets import Row, Table, Unreadable, answers, consent_columns, phone_columns

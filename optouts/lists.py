@@ -9,10 +9,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 import spreadsheets
+from core import audit
+from core.bulk import chunks
+from core.refusals import Refusal
 from optouts import ledger
-from optouts.common import audit
-from optouts.common.bulk import chunks
-from optouts.common.refusals import Refusal
 from optouts.list_rows import BOTH, METAS, OURS, Choices, Reader, Reading, Stop
 from optouts.models import Consent, Kind, Source
 from optouts.people import CHUNK

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from optouts import aliases, ledger, people
-from optouts.common.keyring import digest
+from optouts.keyring import digest
 from optouts.ledger import Entry
 from optouts.models import ConsentEvent, Kind, Review, Source
 from optouts.standing import Event, opt_ins_in_force, stops_in_force, undoes

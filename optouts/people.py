@@ -11,8 +11,8 @@ from django.db import connection, transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from optouts.common.bulk import insert_rows, update_rows
-from optouts.common.keyring import digest
+from core.bulk import insert_rows, update_rows
+from optouts.keyring import digest
 from optouts.models import Alias, Consent, ConsentEvent, Notice, Scope
 from optouts.standing import Event, Standing, fold, stops_in_force
 

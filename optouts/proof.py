@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from optouts import aliases, ledger, people
-from optouts.common.keyring import digest
+from optouts.keyring import digest
 from optouts.models import Consent, ConsentEvent, Source
 from optouts.standing import Standing, fold, opt_ins_in_force, stops_in_force
 

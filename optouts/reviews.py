@@ -7,11 +7,11 @@ from datetime import datetime
 from django.db import transaction
 from django.utils import timezone
 
+from core import audit
+from core.bulk import chunks
+from core.refusals import Refusal
 from optouts import aliases, ledger, people
-from optouts.common import audit
-from optouts.common.bulk import chunks
-from optouts.common.keyring import digest
-from optouts.common.refusals import Refusal
+from optouts.keyring import digest
 from optouts.models import Notice, Review, Source
 from optouts.text import storable
 

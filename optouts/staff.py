@@ -2,10 +2,10 @@
 
 from django.db import transaction
 
+from core import audit
+from core.refusals import Refusal
 from optouts import ledger, people
-from optouts.common import audit
-from optouts.common.keyring import digest
-from optouts.common.refusals import Refusal
+from optouts.keyring import digest
 from optouts.models import Consent, Scope, Source
 
 

@@ -8,7 +8,7 @@ from functools import cache
 from django.conf import settings
 from phonenumbers import COUNTRY_CODE_TO_REGION_CODE, SUPPORTED_REGIONS, PhoneMetadata
 
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 from whatsapp import phones
 
 # Fewer bare digits than this may well be a number without its country code.

@@ -13,8 +13,8 @@ from benchmarks.speed import pages
 from benchmarks.speed.bench import Bench, Cost, measure, say
 from campaigns.models import Campaign, Number
 from contacts.models import Contact
+from core.bulk import chunks, insert_rows
 from deliveries.models import Attempt, Delivery
-from optouts.common.bulk import chunks, insert_rows
 
 WORKERS = 2  # As many as a cluster has.
 # The workers would enrol and send together. This enrols alone, so that each has its own figure.

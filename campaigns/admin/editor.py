@@ -16,8 +16,8 @@ from campaigns.patterns import LINK
 from campaigns.sketches import sketch, why_skipped
 from campaigns.versions import Version, languages_of, versions_of
 from contacts.models import Contact
-from optouts.common.pages import page, render_page, staff
-from optouts.common.refusals import Refusal
+from core.pages import page, render_page, staff
+from core.refusals import Refusal
 from whatsapp.values import integer
 
 SAMPLE_SIZE = 20

@@ -15,8 +15,8 @@ from campaigns import numbers, syncing
 from campaigns.forms.number import NumberForm
 from campaigns.models import Number, Template
 from campaigns.models.template import APPROVED, DELETED
-from optouts.common.pages import page, render_page, staff
-from optouts.common.refusals import Refusal
+from core.pages import page, render_page, staff
+from core.refusals import Refusal
 
 WEBHOOK_FIELDS = (
     *("messages", "user_preferences", "user_id_update", "standby", "history", "account_update"),

@@ -14,8 +14,8 @@ from unfold.admin import ModelAdmin
 from campaigns import switch
 from campaigns.forms.policy import PolicyForm, PriceForm, TestRecipientForm
 from campaigns.models import Policy, Price, TestRecipient
-from optouts.common import audit
-from optouts.common.pages import page, render_page, staff
+from core import audit
+from core.pages import page, render_page, staff
 from whatsapp import countries
 
 

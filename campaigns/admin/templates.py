@@ -14,9 +14,9 @@ from campaigns.models import Number, Template
 from campaigns.models.template import APPROVED, DELETED
 from campaigns.promotions import promotion_warning
 from campaigns.sketches import with_examples
-from optouts.common.pages import page, render_page, staff
-from optouts.common.paging import keyset
-from optouts.common.refusals import Refusal
+from core.pages import page, render_page, staff
+from core.paging import keyset
+from core.refusals import Refusal
 from optouts.text import storable
 from whatsapp import templates
 from whatsapp.values import integer

@@ -12,8 +12,8 @@ from campaigns.models import Campaign, Number, Policy, Template
 from campaigns.models.campaign import MAX_HOLDOUT_PERCENT
 from campaigns.models.template import APPROVED
 from contacts.models import Segment, Tag
-from optouts.common.refusals import Refusal
-from optouts.templatetags.reprise import zone_name
+from core.refusals import Refusal
+from core.templatetags.reprise import zone_name
 
 TIMES = ("starts_at", "offer_ends_at")
 

@@ -8,7 +8,7 @@ from campaigns.forms.campaign import CampaignForm
 from campaigns.forms.values import ValuesForm
 from campaigns.models import Campaign, Media
 from campaigns.versions import Version, versions_of
-from optouts.common.audit import Actor
+from core.audit import Actor
 
 
 class Editor:

@@ -7,8 +7,8 @@ from campaigns.forms.campaign import clock_input
 from campaigns.models import Policy, Price, TestRecipient
 from campaigns.options import check_hours
 from contacts import lookup
+from core.refusals import Refusal
 from optouts.admin.forms import as_field_error
-from optouts.common.refusals import Refusal
 from whatsapp import countries
 
 

@@ -8,8 +8,8 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from campaigns import options
+from core.times import day_end
 from optouts.admin.forms import as_field_error
-from optouts.common.times import day_end
 
 
 class DayAndTimeInput(forms.MultiWidget):

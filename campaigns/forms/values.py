@@ -12,7 +12,7 @@ from campaigns.models import Media
 from campaigns.options import MAX_PARAM_LENGTH
 from campaigns.patterns import BUILT_IN_FIELDS, split_fallback, with_fallback
 from campaigns.versions import Version, own_key
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 from whatsapp.templates import HEADER, Kind, Slot
 
 NO_BRACES = RegexValidator(r"[{}]", "A fallback is plain text, with no braces.", inverse_match=True)

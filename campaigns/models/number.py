@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from optouts.common import keyring
+from optouts import keyring
 from whatsapp.client import Account
 
 DEFAULT_RATE = 80

@@ -4,8 +4,8 @@ from django.contrib import admin
 from django.contrib.admin.models import LogEntry
 from django.utils.text import capfirst
 
-from config.admin.read_only import ReadOnlyAdmin
-from optouts.templatetags.reprise import stamp
+from core.admin import ReadOnlyAdmin
+from core.templatetags.reprise import stamp
 
 
 @admin.register(LogEntry)

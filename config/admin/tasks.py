@@ -6,7 +6,7 @@ from django_q import admin as originals  # noqa: F401 (registers the pages that 
 from django_q.models import Failure, OrmQ, Schedule, Success
 
 from config import logs
-from config.admin.read_only import ReadOnlyAdmin
+from core.admin import ReadOnlyAdmin
 
 admin.site.unregister([Failure, OrmQ, Schedule, Success])
 

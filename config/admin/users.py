@@ -16,7 +16,7 @@ from unfold.forms import AdminPasswordChangeForm, UserCreationForm
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from config import roles
-from optouts.common.pages import staff
+from core.pages import staff
 
 admin.site.unregister([Group, User])
 

@@ -10,8 +10,8 @@ from unfold.admin import ModelAdmin
 
 from config.api import keys
 from config.api.models import ApiKey, Scope
-from optouts.common.pages import page, render_page, staff
-from optouts.common.refusals import Refusal
+from core.pages import page, render_page, staff
+from core.refusals import Refusal
 
 
 class KeyForm(forms.Form):

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import errors
 from pydantic import BaseModel
 
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 
 logger = logging.getLogger(__name__)
 

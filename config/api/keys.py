@@ -10,8 +10,8 @@ from django.db.models import Case, F, Q, When
 from django.utils import timezone
 
 from config.api.models import ApiKey, Scope
-from optouts.common import audit
-from optouts.common.refusals import Refusal
+from core import audit
+from core.refusals import Refusal
 
 PER_MINUTE = 600
 MOST_PER_MINUTE = 60_000

@@ -18,8 +18,8 @@ from pydantic import (
 )
 
 from contacts import lookup
-from optouts.common.refusals import Refusal
-from optouts.common.times import parse_time
+from core.refusals import Refusal
+from core.times import parse_time
 from optouts.standing import CLOCK_SKEW
 
 MOST_PEOPLE = 1000

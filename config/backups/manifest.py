@@ -6,7 +6,7 @@ from datetime import datetime
 from zipfile import ZipFile
 
 from config.backups.schema import Migration
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 
 NAME = "reprise-backup.json"
 FORMAT = 1

@@ -24,10 +24,11 @@ from config import keyfile
 from config.backups import schema, tables
 from config.backups.manifest import Manifest, entry_for
 from contacts.models import Contact
+from core import audit
+from core.refusals import Refusal
 from deliveries.models import Delivery
 from deliveries.restoring import after_restore
-from optouts.common import audit, keyring
-from optouts.common.refusals import Refusal
+from optouts import keyring
 from optouts.models import ConsentEvent
 
 # A database with none of these holds nothing that `migrate` would not make again.

@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from config import keyfile
 from config.backups import manifest, schema, tables
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 
 
 def save(path: Path) -> manifest.Manifest:

@@ -7,7 +7,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Max, Model
 
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 
 Migration = tuple[str, str]
 

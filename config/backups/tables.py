@@ -10,7 +10,7 @@ from django.db import connection, connections, models
 from django.db.models.functions import Length
 from django.utils.duration import duration_iso_string
 
-from optouts.common.bulk import chunks, read_rows
+from core.bulk import chunks, read_rows
 
 BATCH_ROWS = 2000
 BATCH_BYTES = 16 * 1024 * 1024

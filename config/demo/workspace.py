@@ -14,7 +14,7 @@ from django.utils import timezone
 from campaigns.models import Number
 from config.demo import days, history, shop, story
 from config.demo.clock import this_morning
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 from whatsapp.sandbox import Sandbox
 from whatsapp.sandbox.population import REALISTIC
 

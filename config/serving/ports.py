@@ -3,7 +3,7 @@
 import os
 import socket
 
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 
 
 def address_of(host: str) -> str:

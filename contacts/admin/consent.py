@@ -8,12 +8,12 @@ from django.shortcuts import redirect
 
 from contacts import lookup
 from contacts.admin.number_form import NumberForm
+from core import pages
+from core.pages import page, render_page
+from core.refusals import Refusal
 from optouts import proof, staff
 from optouts.admin.forms import LiftForm
 from optouts.admin.optouts import asked, proof_url
-from optouts.common import pages
-from optouts.common.pages import page, render_page
-from optouts.common.refusals import Refusal
 from optouts.ledger import LONGEST_TEXT
 from optouts.models import Scope
 

@@ -15,11 +15,11 @@ from contacts import details, tagging
 from contacts.admin.number_form import NumberForm
 from contacts.engagement import tier
 from contacts.models import Contact
+from core import audit
+from core.pages import page, render_page, staff
+from core.times import day_start
 from optouts import ledger, proof
 from optouts.admin.forms import as_field_error
-from optouts.common import audit
-from optouts.common.pages import page, render_page, staff
-from optouts.common.times import day_start
 from optouts.models import Kind, Source
 from spreadsheets.cells import join_list, split_list
 

@@ -18,11 +18,11 @@ from contacts.imports import guessing, jobs, previews, problems, uploads
 from contacts.imports.forms import EncodingForm, PlanForm, UploadForm
 from contacts.imports.plans import Plan
 from contacts.models import Import, Tag
-from optouts.common import audit
-from optouts.common.downloads import download
-from optouts.common.pages import page, render_page, staff
-from optouts.common.paging import keyset
-from optouts.common.refusals import Refusal, for_page
+from core import audit
+from core.downloads import download
+from core.pages import page, render_page, staff
+from core.paging import keyset
+from core.refusals import Refusal, for_page
 from spreadsheets import Unreadable, limits
 
 VIEW, ADD = "contacts.view_import", "contacts.add_import"

@@ -15,13 +15,13 @@ from django.views.decorators.http import require_POST
 from contacts import exports, tagging
 from contacts.engagement import Tier, tier, tier_filter
 from contacts.models import Contact, Segment, Tag, Tagging
+from core import audit
+from core.downloads import download
+from core.pages import page, render_page, staff
+from core.paging import keyset
+from core.refusals import Refusal
+from core.templatetags.reprise import people
 from optouts import aliases, ledger, typed
-from optouts.common import audit
-from optouts.common.downloads import download
-from optouts.common.pages import page, render_page, staff
-from optouts.common.paging import keyset
-from optouts.common.refusals import Refusal
-from optouts.templatetags.reprise import people
 
 LARGE_TAG = 200_000
 

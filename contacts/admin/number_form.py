@@ -6,8 +6,8 @@ from django import forms
 from phonenumbers import SUPPORTED_REGIONS
 
 from contacts import lookup
+from core.refusals import Refusal
 from optouts import typed
-from optouts.common.refusals import Refusal
 from whatsapp import countries
 
 

@@ -17,11 +17,11 @@ from contacts.admin.segment_form import SegmentForm
 from contacts.engagement import Tier
 from contacts.models import Contact, Segment
 from contacts.models.conditions import TagMode
-from optouts.common import audit
-from optouts.common.pages import page, render_page, staff
-from optouts.common.paging import keyset
-from optouts.common.refusals import Refusal
-from optouts.templatetags.reprise import counted, people
+from core import audit
+from core.pages import page, render_page, staff
+from core.paging import keyset
+from core.refusals import Refusal
+from core.templatetags.reprise import counted, people
 
 SAMPLE = 8
 TIERS = {

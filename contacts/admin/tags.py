@@ -11,7 +11,7 @@ from unfold.admin import ModelAdmin
 
 from contacts import tagging
 from contacts.models import Tag, Tagging
-from optouts.templatetags.reprise import people
+from core.templatetags.reprise import people
 
 
 class TagForm(forms.ModelForm[Tag]):

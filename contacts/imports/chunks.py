@@ -10,8 +10,8 @@ from contacts.details import Details
 from contacts.imports.plans import Plan
 from contacts.imports.rows import Reader, Reading
 from contacts.models import Import, RowProblem, SeenPhone
-from optouts.common.audit import COMMAND_LINE
-from optouts.common.bulk import insert_rows, update_rows
+from core.audit import COMMAND_LINE
+from core.bulk import insert_rows, update_rows
 from optouts.models import Source
 from spreadsheets import Bookmark, Table
 

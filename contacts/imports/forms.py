@@ -9,7 +9,7 @@ from django import forms
 from contacts import tagging
 from contacts.imports import guessing
 from contacts.imports.plans import LABELS, Plan
-from optouts.common.refusals import Refusal, for_page
+from core.refusals import Refusal, for_page
 from optouts.ledger import LONGEST_TEXT
 from spreadsheets import Row, dates, encodings, limits, phone_columns
 from spreadsheets.cells import join_list, split_list, tidy

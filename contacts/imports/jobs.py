@@ -12,8 +12,8 @@ from django.utils import timezone
 from contacts.imports import chunks, uploads
 from contacts.imports.plans import Plan
 from contacts.models import Import
-from optouts.common import audit
-from optouts.common.refusals import Refusal
+from core import audit
+from core.refusals import Refusal
 from spreadsheets import Table
 from spreadsheets.cells import tidy
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from contacts import details
+from core.refusals import Refusal
 from optouts import typed
-from optouts.common.refusals import Refusal
 from spreadsheets.cells import tidy
 from spreadsheets.consent_columns import QUESTIONS
 from spreadsheets.headers import FIELD_PREFIX, NAME_PARTS, Role

@@ -8,8 +8,8 @@ from datetime import datetime
 from contacts import details
 from contacts.details import Details, OptIn, OptOut
 from contacts.imports.plans import REPEATABLE, Plan
+from core.refusals import Refusal
 from optouts import consent_dates
-from optouts.common.refusals import Refusal
 from optouts.models import Scope
 from spreadsheets import Row, Unreadable, answers
 from spreadsheets.answers import Answer

@@ -11,7 +11,7 @@ import spreadsheets
 from contacts.imports import guessing
 from contacts.imports.plans import Plan
 from contacts.models import Import, UploadPiece
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 from spreadsheets import Layout, Table, Unreadable
 from spreadsheets.cells import tidy
 

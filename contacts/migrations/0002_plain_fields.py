@@ -3,7 +3,7 @@ from typing import Any
 from django.db import migrations, models
 
 from contacts import plain_values
-from optouts.common.bulk import update_rows
+from core.bulk import update_rows
 
 BATCH = 5000
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from campaigns.models import Number
+from core.refusals import Refusal
 from deliveries.inbox.tray import Letter, Tray
-from optouts.common.refusals import Refusal
 from whatsapp import webhooks
 
 LARGEST_BODY = 5 * 1024 * 1024

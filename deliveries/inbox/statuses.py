@@ -8,13 +8,13 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from campaigns.models import Number
+from core.bulk import chunks
 from deliveries.inbox.arrivals import Arrival
 from deliveries.models import Attempt, Stray
 from deliveries.rules.statuses import from_status, status_time
 from deliveries.sending import callbacks
 from deliveries.sending.jobs import Ref
 from deliveries.settling.attempts import Report, settle
-from optouts.common.bulk import chunks
 from whatsapp.errors import Action, explain
 from whatsapp.events import Preference, Status, StatusName
 

@@ -7,11 +7,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from campaigns.models import Campaign
+from core.refusals import Refusal
 from deliveries.models import Conversion, Delivery
 from deliveries.people import locked
 from deliveries.stops import drop_converted
 from optouts import aliases
-from optouts.common.refusals import Refusal
 from optouts.standing import CLOCK_SKEW
 
 

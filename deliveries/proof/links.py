@@ -10,7 +10,7 @@ from django.conf import settings
 from django.utils.http import base36_to_int, int_to_base36
 
 from campaigns.models import Campaign
-from optouts.common import keyring
+from optouts import keyring
 
 # 62 bits, in letters and digits only: WhatsApp leaves closing punctuation out of a link.
 _SIGNATURE_LENGTH = 12

@@ -12,6 +12,7 @@ from campaigns.composer import Composer
 from campaigns.models import Campaign, Policy
 from contacts import engagement
 from contacts.models import Contact
+from core.bulk import read_ids
 from deliveries import facts, holds
 from deliveries.forecast import Forecaster
 from deliveries.reports.samples import Sample, draw
@@ -21,7 +22,6 @@ from deliveries.rules.gate import Stop, Wait
 from deliveries.rules.outcomes import Reason
 from deliveries.sending import allowance
 from deliveries.sending.composing import compose
-from optouts.common.bulk import read_ids
 
 CHUNK = 2000
 

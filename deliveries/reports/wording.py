@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from datetime import timedelta
 from typing import Any
 
+from core.templatetags.reprise import duration, when
 from deliveries.reports.outlook import Outlook
 from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.steering import Replanned
-from optouts.templatetags.reprise import duration, when
 
 TOTALS = {
     "withheld_ever": "Withheld at some point",

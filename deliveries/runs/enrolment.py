@@ -8,11 +8,11 @@ from django.db.models import Max, Q, QuerySet
 from campaigns.models import Campaign, Policy
 from contacts.engagement import Tier, tier
 from contacts.models import Contact
+from core.bulk import insert_rows
 from deliveries import forecast
 from deliveries.models import Delivery, Run
 from deliveries.rules.holdout import in_holdout
 from deliveries.runs.replanning import fingerprint
-from optouts.common.bulk import insert_rows
 from optouts.models import Consent
 
 # A range of ids, not a number of rows, so that no query's cost depends on the audience's shape.

@@ -7,11 +7,11 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.db.models.lookups import IsNull
 
 from campaigns.models import Campaign
+from core.bulk import update_rows
 from deliveries import holds, people
 from deliveries.models import Attempt, Delivery
 from deliveries.rules import positions
 from deliveries.rules.outcomes import WAITING, Outcome, Position, Reason, State
-from optouts.common.bulk import update_rows
 
 CHUNK = 1000
 

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from campaigns.composer import Composed, Composer
 from campaigns.models import Campaign
 from contacts import engagement
+from core.bulk import insert_rows, update_rows
 from deliveries import facts
 from deliveries.models import Attempt, Delivery
 from deliveries.rules import gate, positions, retries
@@ -19,7 +20,6 @@ from deliveries.sending import windows
 from deliveries.sending.composing import compose
 from deliveries.sending.jobs import Ref
 from deliveries.sending.turn import Turn
-from optouts.common.bulk import insert_rows, update_rows
 
 # Those turned back use no slot, so a batch may look at many more people than it sends to.
 MOST_LOOKED_AT = 500

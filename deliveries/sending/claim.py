@@ -13,6 +13,7 @@ from django.utils import timezone
 from campaigns.composer import Composer
 from campaigns.models import Campaign, Number, Policy
 from campaigns.numbers import pause
+from core.refusals import Refusal
 from deliveries import holds
 from deliveries.models import Attempt, Delivery, Pace, Webhook
 from deliveries.rules.brake import ERROR_RUN
@@ -23,7 +24,6 @@ from deliveries.sending.batch import Batch
 from deliveries.sending.pace import Slots
 from deliveries.sending.threads import Senders
 from deliveries.sending.turn import Turn
-from optouts.common.refusals import Refusal
 from optouts.models import Notice
 
 logger = logging.getLogger(__name__)

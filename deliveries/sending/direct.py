@@ -11,6 +11,8 @@ from django.utils import timezone
 from campaigns.composer import Composed, Composer, MissingValue, TooLong, compose_template
 from campaigns.models import Campaign, Number, Policy, Template, TestRecipient
 from contacts.models import Contact
+from core import audit
+from core.refusals import Refusal
 from deliveries import facts, holds, people
 from deliveries.models import Attempt, Reply
 from deliveries.proof.links import sample_link
@@ -22,8 +24,6 @@ from deliveries.rules.positions import FIRST_BACK_OFF
 from deliveries.sending.jobs import Ref
 from deliveries.sending.turn import Turn
 from optouts import aliases, ledger
-from optouts.common import audit
-from optouts.common.refusals import Refusal
 from whatsapp import payloads, phones
 from whatsapp.errors import explain
 

@@ -7,14 +7,14 @@ from django.utils import timezone
 
 from campaigns.composer import Composer
 from contacts.models import Contact
+from core import audit
+from core.refusals import Refusal
 from deliveries import facts, holds, people
 from deliveries.models import Delivery
 from deliveries.rules import gate, positions, retries
 from deliveries.rules.facts import Offer, Person
 from deliveries.rules.outcomes import RESENDABLE, Outcome, Position, Reason
 from deliveries.sending.composing import compose
-from optouts.common import audit
-from optouts.common.refusals import Refusal
 
 NOT_RESENDABLE = {
     Outcome.QUEUED: "It is already queued.",

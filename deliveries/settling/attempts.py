@@ -9,6 +9,7 @@ from django.db import transaction
 
 from campaigns.models import Number
 from contacts.models import Contact
+from core.bulk import update_rows
 from deliveries import people
 from deliveries.models import Attempt
 from deliveries.rules import statuses
@@ -20,7 +21,6 @@ from deliveries.sending.jobs import Ref
 from deliveries.settling import deliveries
 from deliveries.settling.change import Change
 from optouts import aliases, ledger
-from optouts.common.bulk import update_rows
 from whatsapp.errors import Action, explain
 
 

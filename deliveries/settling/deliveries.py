@@ -6,6 +6,7 @@ from datetime import datetime
 
 from campaigns.models import Campaign
 from contacts.models import Contact
+from core.bulk import update_rows
 from deliveries import facts
 from deliveries.models import Attempt, Delivery
 from deliveries.rules import positions
@@ -13,7 +14,6 @@ from deliveries.rules.outcomes import MAY_ARRIVE, RETURNED, SENT, Kind, Reason, 
 from deliveries.rules.positions import Try
 from deliveries.sending import windows
 from deliveries.settling.change import Change
-from optouts.common.bulk import update_rows
 from whatsapp.errors import explain
 
 SUMMARY_FIELDS = (

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from campaigns.models import Campaign, Policy
 from contacts.models import Contact
+from core.templatetags.reprise import stamp, when
 from deliveries import holds
 from deliveries.models import Attempt, Delivery, Run
 from deliveries.rules.outcomes import RESENDABLE, Outcome
 from deliveries.rules.retries import MOST_RETRIES
 from deliveries.support.explanations import Explanation, explain
 from deliveries.support.lookup import Subject
-from optouts.templatetags.reprise import stamp, when
 
 # Older campaigns are listed only if the person was in them.
 RECENT_CAMPAIGNS = 5

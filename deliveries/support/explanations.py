@@ -3,10 +3,10 @@
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from core.templatetags.reprise import stamp, when
 from deliveries.models import Delivery
 from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.support import reasons
-from optouts.templatetags.reprise import stamp, when
 from whatsapp import errors, phones
 
 META_KEEPS_TRYING = timedelta(days=30)

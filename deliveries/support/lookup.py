@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 
 from contacts.models import Contact
+from core.refusals import Refusal
 from deliveries.models import Attempt, Delivery, Reply
 from optouts import aliases
-from optouts.common.refusals import Refusal
 from optouts.text import storable
 from whatsapp import phones
 

@@ -11,14 +11,14 @@ from django.db.models import Case, QuerySet, TextField, Value, When
 from django.db.models.functions import Concat
 from django.utils import timezone
 
+from core import audit
+from core.bulk import chunks
+from core.refusals import Refusal
+from core.templatetags.reprise import counted, when
 from deliveries import people
 from deliveries.models import Delivery
 from deliveries.rules.outcomes import Position, Reason
 from deliveries.sending import resends
-from optouts.common import audit
-from optouts.common.bulk import chunks
-from optouts.common.refusals import Refusal
-from optouts.templatetags.reprise import counted, when
 
 MOST_MARKED = 20_000
 MOST_RESENT = 200

@@ -4,8 +4,8 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from core.templatetags.reprise import number, percent
 from deliveries.reports.cohorts import Figure, Share
-from optouts.templatetags.reprise import number, percent
 
 register = template.Library()
 

@@ -5,8 +5,8 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
+from core.refusals import Refusal
 from optouts import typed
-from optouts.common.refusals import Refusal
 from optouts.ledger import LONGEST_TEXT
 from optouts.list_rows import Choices
 from optouts.standing import Standing

@@ -7,12 +7,12 @@ from django.core import signing
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from core.pages import page, render_page, staff
+from core.refusals import Refusal, for_page
+from core.templatetags.reprise import counted
 from optouts import lists
 from optouts.admin.forms import ImportForm
-from optouts.common.pages import page, render_page, staff
-from optouts.common.refusals import Refusal, for_page
 from optouts.list_rows import Stop
-from optouts.templatetags.reprise import counted
 
 # A page must answer while the browser waits. The command has no such limit.
 MOST_UPLOADED_ROWS = 50_000

@@ -9,12 +9,12 @@ from django.http.response import HttpResponseBase
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from core import audit, pages
+from core.downloads import download
+from core.pages import page, render_page
+from core.paging import Page
 from optouts import aliases, list_rows, lists, typed
-from optouts.common import audit, pages
-from optouts.common.downloads import download
-from optouts.common.keyring import digest
-from optouts.common.pages import page, render_page
-from optouts.common.paging import Page
+from optouts.keyring import digest
 from optouts.models import Consent, Source
 from optouts.text import storable
 

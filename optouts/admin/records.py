@@ -2,10 +2,10 @@
 
 from django.http import HttpRequest, HttpResponse
 
+from core.pages import page, render_page
+from core.paging import keyset
 from optouts import people, proof, typed
 from optouts.admin.optouts import asked
-from optouts.common.pages import page, render_page
-from optouts.common.paging import keyset
 from optouts.models import ConsentEvent, Kind, Source
 
 

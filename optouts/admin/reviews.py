@@ -5,10 +5,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
+from core.pages import page, render_page, staff
+from core.paging import keyset
+from core.refusals import Refusal
 from optouts import reviews
-from optouts.common.pages import page, render_page, staff
-from optouts.common.paging import keyset
-from optouts.common.refusals import Refusal
 from optouts.models import Review
 
 

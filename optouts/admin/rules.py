@@ -14,9 +14,9 @@ from django.utils.text import Truncator
 from django.views.decorators.http import require_POST
 from unfold.admin import ModelAdmin
 
+from core.pages import page
 from optouts import keywords, languages, nearby, phrases, typed
 from optouts.admin.forms import as_field_error
-from optouts.common.pages import page
 from optouts.models import Action, Match, Rule
 from whatsapp import countries
 

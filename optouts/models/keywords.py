@@ -1,8 +1,8 @@
 from django.db import models
 from django.db.models import Q
 
+from core.templatetags.reprise import stamp
 from optouts.models.choices import Action, Match, Scope
-from optouts.templatetags.reprise import stamp
 
 
 class Rule(models.Model):

@@ -156,7 +156,7 @@ class Notice(models.Model):
 
 
 class WorkspaceKey(models.Model):
-    """The one row behind `optouts.common.keyring`."""
+    """The one row behind `optouts.keyring`."""
 
     wrapped = models.TextField()
 

@@ -8,8 +8,8 @@ from django.utils import timezone
 from campaigns import catalogue, editing, lifecycle, numbers, syncing
 from campaigns.composer import Composer
 from campaigns.models import Campaign, Template
+from core.refusals import Refusal
 from deliveries.worker import work
-from optouts.common.refusals import Refusal
 from tests.factories.contacts import ContactFactory
 from whatsapp.events import TemplateChange
 

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from campaigns import checks, editing, lifecycle
 from campaigns.promotions import promotion_warning
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 from tests.factories.campaigns import CampaignFactory, TemplateFactory
 from tests.factories.contacts import ContactFactory
 from whatsapp.sandbox.samples import buttons, header, link

@@ -12,7 +12,7 @@ from campaigns.models import Campaign
 from campaigns.patterns import Pattern, split_fallback, with_fallback
 from campaigns.templatetags.bubble import whatsapp
 from contacts.models import Contact
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 from tests.factories.campaigns import CampaignFactory, TemplateFactory
 from whatsapp.sandbox.samples import buttons, header, link, quick_reply
 

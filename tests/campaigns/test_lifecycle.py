@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from campaigns import editing, lifecycle
 from campaigns.models import Campaign, Policy
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 from tests.factories.campaigns import CampaignFactory, NumberFactory, TemplateFactory
 from tests.factories.contacts import ContactFactory, SegmentFactory, TagFactory
 

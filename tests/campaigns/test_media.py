@@ -8,8 +8,8 @@ from django.utils import timezone
 from campaigns import editing, lifecycle, media
 from campaigns.composer import Composer
 from campaigns.models import Media
+from core.refusals import Refusal
 from deliveries.worker import work
-from optouts.common.refusals import Refusal
 from tests.campaigns.files import JPEG, MP4, PDF, PNG, sample
 from tests.factories.contacts import ContactFactory
 

@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from campaigns import lifecycle, numbers, syncing
 from campaigns.models import Number, Policy
+from core.refusals import Refusal
 from deliveries.worker import work
-from optouts.common.refusals import Refusal
 from tests.factories.campaigns import NumberFactory
 from whatsapp.events import AccountChange
 

@@ -16,9 +16,9 @@ from django_q.tasks import async_task
 from campaigns.models import Campaign, Media, Policy, Price
 from config.api import keys
 from contacts.imports import uploads
+from core import audit
 from deliveries.rules.outcomes import Outcome
 from optouts import reviews
-from optouts.common import audit
 from optouts.models import Review, Rule
 from tests.factories.campaigns import CampaignFactory, TestRecipientFactory
 from tests.factories.contacts import SegmentFactory

@@ -12,9 +12,9 @@ from campaigns.models import Campaign, Media
 from config import readiness
 from config.backups import manifest, saving, schema, tables
 from contacts.models import Contact
+from core.refusals import Refusal
 from deliveries.rules.outcomes import Outcome
 from optouts import ledger
-from optouts.common.refusals import Refusal
 from optouts.models import Scope, Source
 from tests.factories.campaigns import CampaignFactory, NumberFactory
 from tests.factories.contacts import ContactFactory, TagFactory

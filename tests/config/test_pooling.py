@@ -5,7 +5,7 @@ from django.test.utils import CaptureQueriesContext
 
 from config import environment
 from contacts.models import Contact
-from optouts.common.bulk import read_ids, read_rows
+from core.bulk import read_ids, read_rows
 from tests.factories.contacts import ContactFactory
 
 

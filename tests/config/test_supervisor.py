@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from config.serving import ports
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 from tests.fixtures.workspace import MANAGE, Background, is_running, wait_for
 
 SUPERVISOR = """

@@ -5,7 +5,7 @@ from django.core.management import call_command
 from django_q.models import Schedule
 
 from config import roles
-from optouts.common import audit
+from core import audit
 from tests.factories.users import PASSWORD, UserFactory
 
 USERS = "/admin/auth/user/"

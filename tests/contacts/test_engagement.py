@@ -6,7 +6,7 @@ from django.utils import timezone
 from contacts import tagging
 from contacts.engagement import Tier, note_words, tier, tier_filter
 from contacts.models import Contact, Tag, Word
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 from tests.factories.contacts import ContactFactory
 
 pytestmark = pytest.mark.django_db

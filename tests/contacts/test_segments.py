@@ -11,8 +11,8 @@ from contacts.models import Contact, Segment
 from contacts.models.conditions import Conditions
 from contacts.models.fields import FieldCondition
 from contacts.plain_values import NUMBER
+from core.refusals import Refusal
 from optouts import ledger
-from optouts.common.refusals import Refusal
 from tests.factories.contacts import ContactFactory
 
 pytestmark = pytest.mark.django_db

@@ -7,7 +7,7 @@ from contacts import details
 from contacts.details import Details, OptIn, OptOut
 from contacts.models import Contact
 from contacts.upsert import Result, upsert
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 from optouts.models import ConsentEvent, Source
 
 MIRA, LEO = "+919000000011", "+919000000012"

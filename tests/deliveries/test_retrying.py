@@ -3,10 +3,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from core.refusals import Refusal
 from deliveries import steering, worker
 from deliveries.sending import resends
 from optouts import ledger
-from optouts.common.refusals import Refusal
 from tests.fixtures.shop import IST, STAFF
 
 US = "+12025550143"

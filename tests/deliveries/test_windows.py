@@ -4,11 +4,11 @@ import pytest
 from django.utils import timezone
 
 from campaigns.models import Template
+from core.refusals import Refusal
 from deliveries import steering, worker
 from deliveries.models import Attempt
 from deliveries.sending import direct, windows
 from optouts import ledger
-from optouts.common.refusals import Refusal
 from optouts.models import Source
 from tests.factories.campaigns import TestRecipientFactory
 from tests.fixtures.shop import STAFF

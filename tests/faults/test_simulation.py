@@ -9,9 +9,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from core.refusals import Refusal
 from deliveries import steering, worker
 from deliveries.sending.threads import Senders
-from optouts.common.refusals import Refusal
 from tests.fixtures.shop import IST, STAFF, Shop
 from whatsapp.sandbox import REALISTIC
 from whatsapp.sandbox.population import EXPERIMENT, WITHHELD

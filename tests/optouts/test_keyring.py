@@ -1,7 +1,7 @@
 import pytest
 
-from optouts.common import keyring
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
+from optouts import keyring
 
 pytestmark = pytest.mark.django_db
 

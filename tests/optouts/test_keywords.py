@@ -1,7 +1,7 @@
 import pytest
 
+from core.refusals import Refusal
 from optouts import default_rules, ledger, reviews
-from optouts.common.refusals import Refusal
 from optouts.models import Review, Rule
 from tests.optouts.stories import ASHA, ago, agrees, label, notices, says
 

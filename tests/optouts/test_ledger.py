@@ -5,8 +5,8 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from core.refusals import Refusal
 from optouts import aliases, ledger
-from optouts.common.refusals import Refusal
 from optouts.ledger import Entry, Standing
 from optouts.models import Consent, ConsentEvent, Kind, Scope, Source
 from tests.optouts.stories import ASHA, RAVI, USER_ID, ago, agrees, label, notices, says

@@ -10,8 +10,8 @@ from django.views.decorators.debug import sensitive_variables
 from campaigns import credentials, numbers
 from campaigns.models import Number, Template
 from campaigns.models.template import APPROVED, DELETED
-from optouts.common.audit import COMMAND_LINE
-from optouts.common.refusals import as_command_error
+from core.audit import COMMAND_LINE
+from core.refusals import as_command_error
 
 SETTINGS = (
     *("phone_number_id", "account_id", "provider", "api_url"),

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandParser
 
 from campaigns import switch
-from optouts.common.audit import COMMAND_LINE
+from core.audit import COMMAND_LINE
 
 
 class Command(BaseCommand):

@@ -22,9 +22,9 @@ from config.api.values import (
     Words,
 )
 from contacts import lookup
+from core import audit
 from deliveries import steering
 from optouts import ledger
-from optouts.common import audit
 from optouts.models import Alias, Consent, ConsentEvent, Kind, Source
 from optouts.people import standing_of
 

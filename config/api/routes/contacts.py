@@ -10,8 +10,8 @@ from config.api.models import Scope
 from config.api.values import MOST_PEOPLE, Address, Incoming, Past, Time, Words
 from contacts import details, exports, lookup, models
 from contacts.upsert import merged, upsert
+from core.refusals import Refusal
 from optouts import aliases
-from optouts.common.refusals import Refusal
 from optouts.models import Source
 
 router = Router(tags=["Contacts"], auth=Key(Scope.CONTACTS))

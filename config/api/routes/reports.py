@@ -11,13 +11,13 @@ from config.api.models import Scope
 from config.api.paging import Paging, cursor
 from config.api.routes.campaigns import Slug, find
 from config.api.values import Money
+from core import audit
 from deliveries.forecast import hindsight
 from deliveries.models import Delivery as DeliveryRow
 from deliveries.proof import holdout, rounds
 from deliveries.reports import export, summary
 from deliveries.reports.preview import preview
 from deliveries.rules.outcomes import Outcome
-from optouts.common import audit
 
 # Past this many people a preview is estimated, so that it still answers within seconds.
 EXACT_UP_TO = 50_000

@@ -4,8 +4,8 @@ from django.core.management import BaseCommand, CommandParser
 
 from config.api import keys
 from config.api.models import ApiKey, Scope
-from optouts.common.audit import COMMAND_LINE
-from optouts.common.refusals import Refusal, as_command_error
+from core.audit import COMMAND_LINE
+from core.refusals import Refusal, as_command_error
 
 
 class Command(BaseCommand):

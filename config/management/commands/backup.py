@@ -5,8 +5,8 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from campaigns.models import Policy
 from config.backups.saving import save
-from optouts.common import audit
-from optouts.common.refusals import as_command_error
+from core import audit
+from core.refusals import as_command_error
 
 
 class Command(BaseCommand):

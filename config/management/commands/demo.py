@@ -12,7 +12,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from config.demo import story, team, workspace
 from config.serving import children, ports
 from config.serving.supervisor import supervise
-from optouts.common.refusals import as_command_error
+from core.refusals import as_command_error
 from whatsapp.sandbox import Sandbox
 
 HOST = "127.0.0.1"

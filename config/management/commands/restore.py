@@ -5,7 +5,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from django.utils import timezone
 
 from config.backups.restoring import restore
-from optouts.common.refusals import as_command_error
+from core.refusals import as_command_error
 
 
 class Command(BaseCommand):

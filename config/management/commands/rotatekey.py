@@ -6,8 +6,9 @@ from django.core.management.base import BaseCommand
 
 from campaigns.models import Policy
 from config import keyfile
-from optouts.common import audit, keyring
-from optouts.common.refusals import as_command_error
+from core import audit
+from core.refusals import as_command_error
+from optouts import keyring
 
 
 class Command(BaseCommand):

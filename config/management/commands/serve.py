@@ -4,7 +4,7 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from config.serving import children, ports
 from config.serving.supervisor import supervise
-from optouts.common.refusals import as_command_error
+from core.refusals import as_command_error
 
 
 class Command(BaseCommand):

@@ -15,10 +15,10 @@ from contacts import exports, tagging
 from contacts.imports import guessing, jobs, problems
 from contacts.imports.plans import Plan
 from contacts.models import Contact, Import
-from optouts.common import audit
-from optouts.common.bulk import chunks
-from optouts.common.downloads import print_table
-from optouts.common.refusals import Refusal, as_command_error
+from core import audit
+from core.bulk import chunks
+from core.downloads import print_table
+from core.refusals import Refusal, as_command_error
 from spreadsheets import Table, Unreadable, consent_columns, dates, phone_columns
 from spreadsheets.headers import Role
 

@@ -9,10 +9,10 @@ from tqdm import tqdm
 
 import spreadsheets
 from contacts import lookup
+from core import audit
+from core.downloads import print_table
+from core.refusals import Refusal, as_command_error
 from optouts import ledger, lists, staff, typed
-from optouts.common import audit
-from optouts.common.downloads import print_table
-from optouts.common.refusals import Refusal, as_command_error
 from optouts.list_rows import HEADER, Choices
 from optouts.models import Consent, Scope
 from spreadsheets import dates

@@ -5,6 +5,8 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 
 from campaigns.models import Campaign
+from core.pages import page
+from core.paging import keyset
 from deliveries import holds
 from deliveries.admin.marketing.forms import OfferForm, SearchForm
 from deliveries.admin.marketing.panels import is_refresh, render_with_panel
@@ -13,8 +15,6 @@ from deliveries.reports.cohorts import Cohort
 from deliveries.reports.outlook import sample_message
 from deliveries.reports.results import results, with_progress
 from deliveries.reports.tallies import Tally, tally
-from optouts.common.pages import page
-from optouts.common.paging import keyset
 
 State = Campaign.State
 PAGE_SIZE = 20

@@ -15,6 +15,9 @@ from django.utils import timezone
 from campaigns import checks
 from campaigns.models import Campaign, Policy, TestRecipient
 from contacts.models import Contact
+from core.pages import page, render_page
+from core.paging import Page, after_id
+from core.refusals import Refusal
 from deliveries import facts
 from deliveries.admin.marketing.campaigns import find
 from deliveries.admin.marketing.controls import control
@@ -28,9 +31,6 @@ from deliveries.reports.tallies import tally
 from deliveries.rules.gate import Stop
 from deliveries.rules.outcomes import Reason
 from deliveries.sending import direct
-from optouts.common.pages import page, render_page
-from optouts.common.paging import Page, after_id
-from optouts.common.refusals import Refusal
 
 # The most people whom one page puts through the gate while its reader waits.
 AT_ONCE = 3000

@@ -13,12 +13,12 @@ from django.views.decorators.http import require_POST
 
 from campaigns import lifecycle
 from campaigns.models import Campaign
+from core.pages import View, page, staff
+from core.refusals import Refusal
+from core.templatetags.reprise import counted, when
 from deliveries import steering
 from deliveries.admin.marketing.campaigns import find
 from deliveries.admin.marketing.forms import OfferForm
-from optouts.common.pages import View, page, staff
-from optouts.common.refusals import Refusal
-from optouts.templatetags.reprise import counted, when
 
 # Each switch: what to say when it goes on, and off.
 SWITCHES = {

@@ -8,12 +8,12 @@ from django.utils import timezone
 from campaigns.forms.times import CampaignTimeField
 from campaigns.models import Campaign, TestRecipient
 from contacts.engagement import Tier
+from core.templatetags.reprise import zone_name
 from deliveries.proof import rounds
 from deliveries.reports.cohorts import Cohort
 from deliveries.reports.measures import MEASURES
 from deliveries.reports.periods import Days
 from deliveries.rules.outcomes import Reason
-from optouts.templatetags.reprise import zone_name
 
 YEARS = range(2000, 2200)
 

@@ -11,6 +11,8 @@ from django.utils import timezone
 
 from campaigns.models import Campaign, Number, Policy, Template
 from contacts.models import Contact
+from core.pages import page, render_page, staff
+from core.templatetags.reprise import counted
 from deliveries import health, holds
 from deliveries.admin.marketing.panels import is_refresh, render_with_panel
 from deliveries.models import Delivery
@@ -21,9 +23,7 @@ from deliveries.reports.periods import Days
 from deliveries.reports.results import with_progress
 from deliveries.reports.tallies import tally
 from deliveries.support.causes import open_faults
-from optouts.common.pages import page, render_page, staff
 from optouts.models import Review
-from optouts.templatetags.reprise import counted
 
 # Days in the period: its name, and the days in each bar.
 PERIODS = {"7": ("7 days", 1), "30": ("30 days", 1), "91": ("13 weeks", 7)}

@@ -5,7 +5,7 @@ from typing import Any
 from django.http import HttpRequest
 from django.template.response import TemplateResponse
 
-from optouts.common.pages import render_page
+from core.pages import render_page
 
 
 def is_refresh(request: HttpRequest) -> bool:

@@ -13,19 +13,19 @@ from django.views.decorators.http import require_POST
 from campaigns.models import Campaign
 from contacts import tagging
 from contacts.models import Contact
+from core import audit
+from core.bulk import read_ids
+from core.downloads import download
+from core.pages import page, staff
+from core.paging import keyset
+from core.refusals import Refusal
+from core.templatetags.reprise import people as in_people
 from deliveries.admin.marketing.forms import CohortForm
 from deliveries.admin.marketing.panels import is_refresh, render_with_panel
 from deliveries.models import Delivery
 from deliveries.reports import export as exporting
 from deliveries.reports.cohorts import Cohort
 from deliveries.reports.tallies import tally
-from optouts.common import audit
-from optouts.common.bulk import read_ids
-from optouts.common.downloads import download
-from optouts.common.pages import page, staff
-from optouts.common.paging import keyset
-from optouts.common.refusals import Refusal
-from optouts.templatetags.reprise import people as in_people
 
 MAY_READ = ("campaigns.view_campaign", "contacts.view_contact")
 FORMATS = {"csv": "CSV", "xlsx": "Excel", "jsonl": "JSON lines"}

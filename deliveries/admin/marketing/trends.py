@@ -1,13 +1,13 @@
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
+from core.pages import page
 from deliveries.admin.marketing.panels import is_refresh, render_with_panel
 from deliveries.models import Delivery
 from deliveries.reports.periods import Days
 from deliveries.reports.saturation import saturation
 from deliveries.reports.tallies import tally
 from deliveries.reports.templates import template_rates
-from optouts.common.pages import page
 
 PERIODS = {"30": "30 days", "91": "13 weeks", "365": "A year"}
 

@@ -13,7 +13,7 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 
 Form = TypeVar("Form", bound=forms.Form)
 

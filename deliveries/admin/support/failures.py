@@ -12,6 +12,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from campaigns.models import Campaign, Policy
+from core.pages import page, render_page, staff
+from core.paging import keyset
+from core.templatetags.reprise import counted
 from deliveries import holds
 from deliveries.admin.support.actions import button, problems, valid, way_back
 from deliveries.admin.support.forms import NO_CODE, ActionForm, FilterForm
@@ -19,9 +22,6 @@ from deliveries.models import Delivery
 from deliveries.rules.outcomes import Outcome
 from deliveries.support import causes, reviewing
 from deliveries.support.causes import Cause, Duty
-from optouts.common.pages import page, render_page, staff
-from optouts.common.paging import keyset
-from optouts.templatetags.reprise import counted
 
 TILES = {
     Outcome.FAILED: "a real fault",

@@ -8,12 +8,12 @@ from django.utils import timezone
 
 from campaigns.models import Campaign, Number, Template
 from contacts.admin.number_form import NumberForm
+from core.refusals import Refusal
 from deliveries.models import Delivery
 from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.sending.direct import LONGEST_TEXT
 from deliveries.support import causes, lookup
 from deliveries.support.lookup import Subject
-from optouts.common.refusals import Refusal
 from optouts.models import Scope
 from whatsapp import templates
 

@@ -9,6 +9,8 @@ from django.utils import timezone
 
 from contacts.engagement import tier
 from contacts.lookup import unmatched_warning
+from core.pages import page, render_page, staff
+from core.refusals import Refusal
 from deliveries import erasure, steering
 from deliveries.admin.support.actions import button, person_url, problems, valid, way_back
 from deliveries.admin.support.forms import OptOutForm, PersonForm
@@ -21,8 +23,6 @@ from deliveries.support.lookup import Subject
 from deliveries.support.timeline import timeline
 from optouts import proof, reviews
 from optouts import staff as by_staff
-from optouts.common.pages import page, render_page, staff
-from optouts.common.refusals import Refusal
 from optouts.models import Scope
 
 TITLE = "Why didn't they get it?"

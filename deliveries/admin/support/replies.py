@@ -10,15 +10,15 @@ from campaigns.models import Template
 from campaigns.models.template import APPROVED
 from campaigns.versions import Version
 from contacts.models import Contact
+from core.pages import page, render_page, staff
+from core.paging import keyset
+from core.refusals import Refusal
 from deliveries.admin.support.actions import button, person_url, problems, valid, way_back
 from deliveries.admin.support.forms import AnswerForm, DoneForm, OfferForm, PersonForm, TemplateForm
 from deliveries.models import Reply
 from deliveries.sending import direct, windows
 from deliveries.support import conversations
 from deliveries.support.lookup import Subject
-from optouts.common.pages import page, render_page, staff
-from optouts.common.paging import keyset
-from optouts.common.refusals import Refusal
 
 SHOWN = {"": "To answer", "open": "Last 24 hours", "all": "All"}
 

@@ -8,13 +8,13 @@ from django.utils import timezone
 import spreadsheets
 from campaigns import checks, lifecycle
 from campaigns.models import Campaign, TestRecipient
+from core import audit
+from core.audit import COMMAND_LINE
+from core.downloads import print_table
+from core.refusals import Refusal, as_command_error
 from deliveries import holds, steering
 from deliveries.reports import export, outlook, preview, summary, wording
 from deliveries.sending import direct
-from optouts.common import audit
-from optouts.common.audit import COMMAND_LINE
-from optouts.common.downloads import print_table
-from optouts.common.refusals import Refusal, as_command_error
 
 OPTIONS = (
     *("name", "starts_at", "offer_ends_at", "retry", "max_retries", "send_on_reply"),

@@ -3,9 +3,9 @@ from typing import Any
 from django.core.management import BaseCommand
 from tqdm import tqdm
 
+from core.refusals import as_command_error
 from deliveries import chores, health
 from deliveries.worker import Worker
-from optouts.common.refusals import as_command_error
 
 
 class Command(BaseCommand):

@@ -7,7 +7,7 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from campaigns.forms.campaign import CampaignForm
-from optouts.common.times import parse_time
+from core.times import parse_time
 from tests.factories.campaigns import CampaignFactory
 from tests.factories.contacts import ContactFactory
 

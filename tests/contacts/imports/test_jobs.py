@@ -7,7 +7,7 @@ from django.utils import timezone
 from contacts import upsert
 from contacts.imports import chunks, jobs, prune, run_next_chunk, uploads
 from contacts.models import Contact, Import, RowProblem, SeenPhone, UploadPiece
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 from tests.factories.users import UserFactory
 
 pytestmark = pytest.mark.django_db

@@ -7,10 +7,10 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from core.refusals import Refusal
 from deliveries import steering
 from deliveries.models import Conversion
 from deliveries.proof.conversions import record
-from optouts.common.refusals import Refusal
 from tests.factories.deliveries import DeliveryFactory
 
 

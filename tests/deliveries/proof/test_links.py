@@ -7,7 +7,7 @@ from contacts.engagement import tier
 from contacts.models import Contact
 from deliveries.erasure import erase
 from deliveries.proof.links import link_for, read, sample_link
-from optouts.common import keyring
+from optouts import keyring
 from tests.factories.deliveries import DeliveryFactory
 
 SALE = "https://shop.example/sale?utm_source=whatsapp"

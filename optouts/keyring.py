@@ -11,7 +11,7 @@ from functools import lru_cache
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
 
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 from optouts.models import WorkspaceKey
 
 

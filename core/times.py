@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, time, timedelta
 
 from django.utils import timezone
 
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 
 YEARS = range(1970, 2201)
 

@@ -8,7 +8,7 @@ from django.http import Http404, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 import spreadsheets
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 from spreadsheets.writing import Rows
 
 

@@ -1,1 +1,0 @@
-"""Plumbing that every app needs. It lives here because this is the lowest app."""
