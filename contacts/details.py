@@ -15,7 +15,7 @@ from core.refusals import Refusal
 from optouts.ledger import LONGEST_TEXT
 from optouts.models import Scope
 from spreadsheets.cells import tidy
-from spreadsheets.vocabulary import fold
+from spreadsheets.columns.vocabulary import fold
 from whatsapp import phones
 
 LONGEST_NAME = 255

@@ -16,8 +16,8 @@ from optouts import people
 from optouts.keyring import digest
 from optouts.models import ConsentEvent, Source
 from optouts.standing import Event, fold, opt_ins_in_force, stops_in_force
-from spreadsheets import headers
-from spreadsheets import vocabulary as known
+from spreadsheets.columns import headers
+from spreadsheets.columns import vocabulary as known
 
 PAGE = 1000
 HEADER = [

@@ -11,12 +11,13 @@ from core.refusals import Refusal
 from optouts import consent_dates, ledger, typed
 from optouts.models import Kind, Scope
 from optouts.standing import Standing
-from spreadsheets import Row, Table, Unreadable, answers, consent_columns, phone_columns
-from spreadsheets.answers import Answer
-from spreadsheets.consent_columns import ConsentColumns
-from spreadsheets.consent_headers import Subject
-from spreadsheets.headers import NAME_PARTS, Role
-from spreadsheets.phone_columns import label
+from spreadsheets import Row, Table, Unreadable
+from spreadsheets.columns import answers, consent_columns, phone_columns
+from spreadsheets.columns.answers import Answer
+from spreadsheets.columns.consent_columns import ConsentColumns
+from spreadsheets.columns.consent_headers import Subject
+from spreadsheets.columns.headers import NAME_PARTS, Role
+from spreadsheets.columns.phone_columns import label
 from whatsapp import phones
 
 # Our own export.

@@ -7,7 +7,7 @@ import phonenumbers
 from babel import Locale
 from babel.core import get_global
 
-from spreadsheets.vocabulary import fold, phrases
+from spreadsheets.columns.vocabulary import fold, phrases
 
 _LANGUAGES = "en hi es pt id ar fr de bn mr ta te ur tr it ru nl pl"
 # What people write, and the standard lists lack.

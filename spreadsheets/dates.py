@@ -8,8 +8,8 @@ from functools import cache, lru_cache
 from babel.dates import get_month_names
 from dateutil import parser, tz
 
+from spreadsheets.columns.vocabulary import fold
 from spreadsheets.limits import Unreadable
-from spreadsheets.vocabulary import fold
 
 DAY_FIRST, MONTH_FIRST = "dmy", "mdy"
 # What each makes of 01/02/2024.

@@ -10,8 +10,9 @@ from itertools import islice
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple, Self
 
-from spreadsheets import encodings, headers, limits, records, vcards, workbooks
+from spreadsheets import encodings, limits, records, vcards, workbooks
 from spreadsheets.cells import tidy, unguard
+from spreadsheets.columns import headers
 from spreadsheets.limits import Unreadable
 from spreadsheets.records import Row
 

@@ -13,8 +13,9 @@ from typing import IO, cast
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from spreadsheets import headers, limits, number_formats, styles, workbooks
+from spreadsheets import limits, number_formats, styles, workbooks
 from spreadsheets.cells import tidy
+from spreadsheets.columns import headers
 from spreadsheets.limits import Unreadable
 from spreadsheets.records import Row
 from spreadsheets.writing import SHEET_ROWS, as_text

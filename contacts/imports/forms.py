@@ -11,9 +11,10 @@ from contacts.imports import guessing
 from contacts.imports.plans import LABELS, Plan
 from core.refusals import Refusal, for_page
 from optouts.ledger import LONGEST_TEXT
-from spreadsheets import Row, dates, encodings, limits, phone_columns
+from spreadsheets import Row, dates, encodings, limits
 from spreadsheets.cells import join_list, split_list, tidy
-from spreadsheets.headers import Role
+from spreadsheets.columns import phone_columns
+from spreadsheets.columns.headers import Role
 from whatsapp import countries
 
 EXAMPLES = 3

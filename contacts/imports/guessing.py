@@ -8,10 +8,11 @@ from django.conf import settings
 
 from contacts.engagement import Tier
 from contacts.imports.plans import REPEATABLE, Plan
-from spreadsheets import Row, Unreadable, answers, consent_columns, headers, phone_columns
-from spreadsheets import vocabulary as known
-from spreadsheets.consent_columns import ConsentColumns, Note
-from spreadsheets.headers import NAME_PARTS, Role
+from spreadsheets import Row, Unreadable
+from spreadsheets.columns import answers, consent_columns, headers, phone_columns
+from spreadsheets.columns import vocabulary as known
+from spreadsheets.columns.consent_columns import ConsentColumns, Note
+from spreadsheets.columns.headers import NAME_PARTS, Role
 
 # What the download of rejected rows adds, so that it can be corrected and imported as it is.
 PROBLEM_COLUMNS = ["import_row", "import_problem"]

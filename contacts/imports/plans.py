@@ -9,9 +9,9 @@ from contacts import details
 from core.refusals import Refusal
 from optouts import typed
 from spreadsheets.cells import tidy
-from spreadsheets.consent_columns import QUESTIONS
-from spreadsheets.headers import FIELD_PREFIX, NAME_PARTS, Role
-from spreadsheets.phone_columns import letter
+from spreadsheets.columns.consent_columns import QUESTIONS
+from spreadsheets.columns.headers import FIELD_PREFIX, NAME_PARTS, Role
+from spreadsheets.columns.phone_columns import letter
 
 LABELS = {
     Role.PHONE: "Phone number",

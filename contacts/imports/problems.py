@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contacts.imports.guessing import PROBLEM_COLUMNS
 from contacts.imports.plans import Plan
 from contacts.models import Import, RowProblem
-from spreadsheets.headers import Role
+from spreadsheets.columns.headers import Role
 
 PAGE = 1000
 

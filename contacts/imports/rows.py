@@ -11,12 +11,13 @@ from contacts.imports.plans import REPEATABLE, Plan
 from core.refusals import Refusal
 from optouts import consent_dates
 from optouts.models import Scope
-from spreadsheets import Row, Unreadable, answers
-from spreadsheets.answers import Answer
+from spreadsheets import Row, Unreadable
 from spreadsheets.cells import split_list
-from spreadsheets.consent_columns import ConsentColumns
-from spreadsheets.headers import NAME_PARTS, Role
-from spreadsheets.phone_columns import PhoneColumns, label
+from spreadsheets.columns import answers
+from spreadsheets.columns.answers import Answer
+from spreadsheets.columns.consent_columns import ConsentColumns
+from spreadsheets.columns.headers import NAME_PARTS, Role
+from spreadsheets.columns.phone_columns import PhoneColumns, label
 from whatsapp import phones
 from whatsapp.phones import PhoneError
 

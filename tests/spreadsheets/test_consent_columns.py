@@ -1,8 +1,8 @@
 import pytest
 
-from spreadsheets import consent_columns
-from spreadsheets.answers import Answer
-from spreadsheets.consent_columns import ConsentColumns
+from spreadsheets.columns import consent_columns
+from spreadsheets.columns.answers import Answer
+from spreadsheets.columns.consent_columns import ConsentColumns
 from spreadsheets.records import Row
 
 # What a yes and a no mean under each of these headers.

@@ -1,7 +1,8 @@
 import pytest
 
-from spreadsheets import Unreadable, phone_columns
-from spreadsheets.headers import Role, role
+from spreadsheets import Unreadable
+from spreadsheets.columns import phone_columns
+from spreadsheets.columns.headers import Role, role
 from tests.spreadsheets.files import table
 
 NAMES = {

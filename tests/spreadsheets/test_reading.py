@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spreadsheets
-from spreadsheets import Table, Unreadable, limits, phone_columns
+from spreadsheets import Table, Unreadable, limits
 from spreadsheets.cells import tidy, unguard
+from spreadsheets.columns import phone_columns
 from tests.spreadsheets.files import cells, table
 
 CLEAN = "phone,name\n+919000000011,Mira Sen\n+919000000012,Léo O'Neil\n"

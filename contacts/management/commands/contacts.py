@@ -19,8 +19,9 @@ from core import audit
 from core.bulk import chunks
 from core.downloads import print_table
 from core.refusals import Refusal, as_command_error
-from spreadsheets import Table, Unreadable, consent_columns, dates, phone_columns
-from spreadsheets.headers import Role
+from spreadsheets import Table, Unreadable, dates
+from spreadsheets.columns import consent_columns, phone_columns
+from spreadsheets.columns.headers import Role
 
 PROBLEMS_SHOWN = 50
 

@@ -10,8 +10,9 @@ from contacts.imports import chunks
 from contacts.models import Contact
 from optouts import consent_dates, ledger
 from optouts.models import Scope, Source
-from spreadsheets import Unreadable, answers
-from spreadsheets.answers import Answer
+from spreadsheets import Unreadable
+from spreadsheets.columns import answers
+from spreadsheets.columns.answers import Answer
 from spreadsheets.reading import SAMPLE_ROWS
 from tests.factories.contacts import ContactFactory
 

@@ -5,7 +5,7 @@ import unicodedata
 from enum import IntEnum
 from functools import lru_cache
 
-from spreadsheets.vocabulary import fold, phrases
+from spreadsheets.columns.vocabulary import fold, phrases
 
 
 class Answer(IntEnum):

@@ -3,9 +3,9 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from spreadsheets import consent_words as known
-from spreadsheets import vocabulary
-from spreadsheets.vocabulary import BARE_OPT_OUT, WHATSAPP, runs
+from spreadsheets.columns import consent_words as known
+from spreadsheets.columns import vocabulary
+from spreadsheets.columns.vocabulary import BARE_OPT_OUT, WHATSAPP, runs
 
 # A header of more words is a form's question, whose small print may mention anything.
 LONGEST_LABEL = 6

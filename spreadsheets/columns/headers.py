@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from enum import StrEnum
 
-from spreadsheets import consent_headers, consent_words
-from spreadsheets import vocabulary as known
-from spreadsheets.consent_headers import Sense, Subject
+from spreadsheets.columns import consent_headers, consent_words
+from spreadsheets.columns import vocabulary as known
+from spreadsheets.columns.consent_headers import Sense, Subject
 from spreadsheets.records import Row
 
 # A column that is called `fields.phone` is the field `phone`, whatever that word suggests.

@@ -1,6 +1,6 @@
 """The words that headers about permission are made of. They are looked for anywhere in a header."""
 
-from spreadsheets.vocabulary import WHATSAPP, phrases
+from spreadsheets.columns.vocabulary import WHATSAPP, phrases
 
 OPT_IN = phrases("opt in, opted in, subscribed")
 CONSENT = OPT_IN | phrases("""

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import phonenumbers
 from phonenumbers import PhoneNumberType
 
-from spreadsheets import countries, headers
-from spreadsheets import vocabulary as known
+from spreadsheets import countries
 from spreadsheets.cells import tidy
-from spreadsheets.headers import Role, looks_like_phone
+from spreadsheets.columns import headers
+from spreadsheets.columns import vocabulary as known
+from spreadsheets.columns.headers import Role, looks_like_phone
 from spreadsheets.limits import Unreadable
 from spreadsheets.records import Row
 

@@ -6,13 +6,14 @@ In doubt, a column can keep someone from being opted in, and can never opt anyon
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from spreadsheets import answers, consent_headers, dates, headers
-from spreadsheets import consent_words as known
-from spreadsheets.answers import Answer
+from spreadsheets import dates
 from spreadsheets.cells import split_list
-from spreadsheets.consent_headers import Sense, Subject
-from spreadsheets.headers import Role
-from spreadsheets.phone_columns import label
+from spreadsheets.columns import answers, consent_headers, headers
+from spreadsheets.columns import consent_words as known
+from spreadsheets.columns.answers import Answer
+from spreadsheets.columns.consent_headers import Sense, Subject
+from spreadsheets.columns.headers import Role
+from spreadsheets.columns.phone_columns import label
 from spreadsheets.records import Row
 
 QUESTIONS = (Role.CONSENT, Role.OPT_OUT, Role.MAYBE_CONSENT)
