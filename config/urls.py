@@ -2,9 +2,9 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-import contacts.urls
-import optouts.urls
 from config import health
+from contacts import urls as contacts
+from optouts.pages import urls as optouts
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
@@ -17,10 +17,8 @@ urlpatterns = [
     path("admin/", include("deliveries.admin.marketing.urls")),
     path("admin/", include("campaigns.urls")),
     path("admin/support/", include("deliveries.admin.support.urls")),
-    path(
-        "admin/", include(([*optouts.urls.urlpatterns, *contacts.urls.optout_patterns], "optouts"))
-    ),
-    path("admin/", include(contacts.urls)),
+    path("admin/", include(([*optouts.urlpatterns, *contacts.optout_patterns], "optouts"))),
+    path("admin/", include(contacts)),
     # The admin's own patterns end in a catch-all, so they come last.
     path("admin/", admin.site.urls),
 ]

@@ -6,7 +6,7 @@ from datetime import datetime
 from contacts.models import Contact, Word
 from contacts.models.tiers import Tier, tier, tier_filter
 from core.bulk import chunks, insert_rows, update_rows
-from optouts.phrases import gist
+from optouts.keywords.phrases import gist
 
 __all__ = ["Tier", "as_word", "note_words", "tier", "tier_filter"]
 

@@ -4,7 +4,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from contacts.models import Contact
-from optouts.erasure import forget
+from optouts.ledger.erasure import forget
 
 KEPT = {"id", "created_at"}
 

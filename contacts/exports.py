@@ -12,10 +12,10 @@ from contacts import details
 from contacts.engagement import tier
 from contacts.imports.guessing import PROBLEM_COLUMNS
 from contacts.models import Contact, Tagging
-from optouts import people
 from optouts.keyring import digest
+from optouts.ledger import locking
+from optouts.ledger.rules import Event, fold, opt_ins_in_force, stops_in_force
 from optouts.models import ConsentEvent, Source
-from optouts.standing import Event, fold, opt_ins_in_force, stops_in_force
 from spreadsheets.columns import headers
 from spreadsheets.columns import vocabulary as known
 
@@ -85,7 +85,7 @@ def _tags(ids: list[int]) -> dict[int, list[str]]:
 def _consents(phones: list[str]) -> dict[str, tuple[object, ...]]:
     """From each person's events, under whichever of their addresses those were recorded."""
     keys = {digest(phone): phone for phone in phones}
-    owners = {alias.key: alias.person for alias in people.aliases_around(keys)}
+    owners = {alias.key: alias.person for alias in locking.aliases_around(keys)}
     found = ConsentEvent.objects.filter(key__in={*keys, *owners, *owners.values()})
     events, proofs = defaultdict(list), {}
     for key, dated, origin, wording, *values in found.values_list(

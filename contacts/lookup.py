@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from contacts.models import Contact
 from core.refusals import Refusal
-from optouts import aliases, proof, typed
+from optouts import typed
+from optouts.ledger import aliases, proof
 from whatsapp import countries, phones
 
 

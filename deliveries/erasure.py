@@ -12,8 +12,9 @@ from core.bulk import read_rows, update_rows
 from deliveries import moves, people, stops
 from deliveries.models import Attempt, Delivery, Move, Reply, Stray, Webhook
 from deliveries.rules.outcomes import Reason, State
-from optouts import aliases, ledger
-from optouts import erasure as ledger_erasure
+from optouts import ledger
+from optouts.ledger import aliases
+from optouts.ledger import erasure as ledger_erasure
 from whatsapp import phones
 
 

@@ -16,7 +16,8 @@ from deliveries.rules.gate import CAP_PERIOD
 from deliveries.rules.holdout import in_holdout
 from deliveries.rules.hours import QuietHours
 from deliveries.rules.outcomes import SENT
-from optouts import ledger, reviews
+from optouts import ledger
+from optouts.keywords import reviews
 
 
 def limits_of(policy: Policy, campaign: Campaign | None = None) -> Limits:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from deliveries.models import Move
-from optouts import aliases, moves
+from optouts.ledger import aliases, moves
 
 
 def onward(move: Move) -> list[Move]:

@@ -12,7 +12,7 @@ from core.bulk import update_rows
 from deliveries.models import Attempt, Delivery, Reply
 from deliveries.rules.outcomes import State
 from deliveries.rules.streaks import TELLING, Past, streaks
-from optouts import aliases
+from optouts.ledger import aliases
 from whatsapp import phones
 
 

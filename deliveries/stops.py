@@ -15,7 +15,7 @@ from deliveries import moves, people, reactions
 from deliveries.models import Delivery
 from deliveries.rules import positions
 from deliveries.rules.outcomes import Outcome, Position, Reason
-from optouts import aliases
+from optouts.ledger import aliases
 from optouts.models import Notice, Scope
 
 CHUNK = 500

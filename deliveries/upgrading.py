@@ -6,7 +6,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from deliveries.inbox import moves
-from optouts import aliases
+from optouts.ledger import aliases
 
 
 def catch_up(**kwargs: Any) -> None:

@@ -10,10 +10,8 @@ class OptoutsConfig(AppConfig):
     verbose_name = "Consent"
 
     def ready(self) -> None:
-        from optouts import (
-            default_rules,  # noqa: PLC0415
-            keyring,  # noqa: PLC0415
-        )
+        from optouts import keyring
+        from optouts.keywords import default_rules
 
         def seed(**kwargs: Any) -> None:
             # The tables are absent after `migrate optouts zero`, or a migrate of another app.

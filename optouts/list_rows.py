@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from core.refusals import Refusal
 from optouts import consent_dates, ledger, typed
+from optouts.ledger.rules import Standing
 from optouts.models import Kind, Scope
-from optouts.standing import Standing
 from spreadsheets import Row, Table, Unreadable
 from spreadsheets.columns import answers, consent_columns, phone_columns
 from spreadsheets.columns.answers import Answer

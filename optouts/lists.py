@@ -13,9 +13,9 @@ from core import audit
 from core.bulk import chunks
 from core.refusals import Refusal
 from optouts import ledger
+from optouts.ledger.locking import CHUNK
 from optouts.list_rows import BOTH, METAS, OURS, Choices, Reader, Reading, Stop
 from optouts.models import Consent, Kind, Source
-from optouts.people import CHUNK
 
 
 class Problem(NamedTuple):

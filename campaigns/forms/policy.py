@@ -8,7 +8,7 @@ from campaigns.models import Policy, Price, TestRecipient
 from campaigns.options import check_hours
 from contacts import lookup
 from core.refusals import Refusal
-from optouts.admin.forms import as_field_error
+from optouts.pages.forms import as_field_error
 from whatsapp import countries
 
 

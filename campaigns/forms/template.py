@@ -11,9 +11,9 @@ from campaigns.models.template import DELETED
 from campaigns.options import WEB_ADDRESS
 from campaigns.versions import tracked_prefix
 from contacts import lookup
-from optouts import keywords
-from optouts.admin.forms import as_field_error
+from optouts.keywords import actions
 from optouts.models import Action
+from optouts.pages.forms import as_field_error
 from whatsapp import templates
 from whatsapp.templates import MAX_LABEL, Json
 
@@ -160,7 +160,7 @@ class TemplateForm(forms.Form):
     def _faults(self, manuscript: Manuscript) -> list[tuple[str, str]]:
         get = self.cleaned_data.get
         has_link, opt_out = get("link_url") or get("track_link"), self._opt_out()
-        verdict = keywords.verdict_on(opt_out) if opt_out else None
+        verdict = actions.verdict_on(opt_out) if opt_out else None
         taken = Template.objects.exclude(status=DELETED).filter(
             account_id=getattr(get("number"), "account_id", ""),
             name=manuscript.name,

@@ -9,7 +9,7 @@ from django.utils.html import format_html
 
 from campaigns import options
 from core.times import day_end
-from optouts.admin.forms import as_field_error
+from optouts.pages.forms import as_field_error
 
 
 class DayAndTimeInput(forms.MultiWidget):

@@ -20,7 +20,7 @@ from pydantic import (
 from contacts import lookup
 from core.refusals import Refusal
 from core.times import parse_time
-from optouts.standing import CLOCK_SKEW
+from optouts.ledger.rules import CLOCK_SKEW
 
 MOST_PEOPLE = 1000
 

@@ -11,11 +11,10 @@ from contacts.admin.number_form import NumberForm
 from core import pages
 from core.pages import page, render_page
 from core.refusals import Refusal
-from optouts import proof, staff
-from optouts.admin.forms import LiftForm
-from optouts.admin.optouts import asked, proof_url
-from optouts.ledger import LONGEST_TEXT
+from optouts.ledger import LONGEST_TEXT, proof, staff
 from optouts.models import Scope
+from optouts.pages.forms import LiftForm
+from optouts.pages.optouts import asked, proof_url
 
 
 class OptOutForm(NumberForm):

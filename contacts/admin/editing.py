@@ -18,9 +18,10 @@ from contacts.models import Contact
 from core import audit
 from core.pages import page, render_page, staff
 from core.times import day_start
-from optouts import ledger, proof
-from optouts.admin.forms import as_field_error
+from optouts import ledger
+from optouts.ledger import proof
 from optouts.models import Kind, Source
+from optouts.pages.forms import as_field_error
 from spreadsheets.cells import join_list, split_list
 
 OWN = ["name", "language", "time_zone"]

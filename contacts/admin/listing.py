@@ -21,7 +21,8 @@ from core.pages import page, render_page, staff
 from core.paging import keyset
 from core.refusals import Refusal
 from core.templatetags.reprise import people
-from optouts import aliases, ledger, typed
+from optouts import ledger, typed
+from optouts.ledger import aliases
 
 LARGE_TAG = 200_000
 

@@ -13,7 +13,7 @@ from contacts.models import Segment, Tag
 from contacts.models.conditions import Conditions, ConsentState
 from contacts.models.fields import FieldCondition, Operator
 from optouts import typed
-from optouts.admin.forms import as_field_error
+from optouts.pages.forms import as_field_error
 from spreadsheets.cells import tidy
 
 TAG_LISTS = ["any_tags", "all_tags", "no_tags"]

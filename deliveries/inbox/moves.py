@@ -9,8 +9,9 @@ from django.db.models import Q
 from contacts.models import Contact
 from deliveries import merging, moves, people
 from deliveries.models import Move
-from optouts import aliases, ledger
-from optouts import moves as consent
+from optouts import ledger
+from optouts.ledger import aliases
+from optouts.ledger import moves as consent
 from optouts.models import Notice
 from whatsapp.events import IdentityChange
 from whatsapp.phones import is_user_id

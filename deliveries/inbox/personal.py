@@ -13,7 +13,9 @@ from deliveries.inbox.arrivals import Arrival
 from deliveries.models import Attempt, Delivery, Reply, Webhook
 from deliveries.rules.outcomes import SENT
 from deliveries.sending import direct, windows
-from optouts import aliases, keywords, ledger
+from optouts import ledger
+from optouts.keywords import actions
+from optouts.ledger import aliases
 from optouts.models import Action, Kind, Source
 from whatsapp import phones
 from whatsapp.events import IdentityChange, Message, Personal, Preference, Signup
@@ -128,17 +130,17 @@ def _hear(event: Message, arrival: Arrival[Personal], now: datetime) -> Reply | 
 
 def _apply_rules(
     event: Message, address: str, at: datetime, message_id: str, campaign: str
-) -> keywords.Heard:
+) -> actions.Heard:
     if event.backfill or event.standby:
         country = phones.country(address)
-        verdict = keywords.verdict_on(event.text, payload=event.payload, country=country)
+        verdict = actions.verdict_on(event.text, payload=event.payload, country=country)
         if verdict and verdict.action == Action.OPT_IN:
             # It was not said to us, so it is no opt-in. In a history it may take back a STOP.
             if not event.standby:
                 entry = ledger.Entry(address, Kind.RESTART, Source.KEYWORD, "", at, "", event.text)
                 ledger.record([entry])
-            return keywords.Heard("nothing" if event.standby else Action.OPT_IN)
-    return keywords.hear(
+            return actions.Heard("nothing" if event.standby else Action.OPT_IN)
+    return actions.hear(
         address,
         text=event.text,
         payload=event.payload,

@@ -11,8 +11,8 @@ from core.refusals import Refusal
 from deliveries.models import Conversion, Delivery
 from deliveries.people import locked
 from deliveries.stops import drop_converted
-from optouts import aliases
-from optouts.standing import CLOCK_SKEW
+from optouts.ledger import aliases
+from optouts.ledger.rules import CLOCK_SKEW
 
 
 def record(

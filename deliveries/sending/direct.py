@@ -23,7 +23,8 @@ from deliveries.rules.outcomes import RETURNED, Kind, Reason, State
 from deliveries.rules.positions import FIRST_BACK_OFF
 from deliveries.sending.jobs import Ref
 from deliveries.sending.turn import Turn
-from optouts import aliases, ledger
+from optouts import ledger
+from optouts.ledger import aliases
 from whatsapp import payloads, phones
 from whatsapp.errors import explain
 

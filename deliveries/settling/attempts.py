@@ -20,7 +20,8 @@ from deliveries.sending import direct, faults
 from deliveries.sending.jobs import Ref
 from deliveries.settling import deliveries
 from deliveries.settling.change import Change
-from optouts import aliases, ledger
+from optouts import ledger
+from optouts.ledger import aliases
 from whatsapp.errors import Action, explain
 
 

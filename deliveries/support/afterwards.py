@@ -7,8 +7,8 @@ from deliveries.models import Attempt
 from deliveries.rules.outcomes import RETURNED, Kind, State
 from deliveries.support.lookup import Subject
 from optouts import ledger
+from optouts.ledger.rules import Event, stops_in_force
 from optouts.models import Scope
-from optouts.standing import Event, stops_in_force
 
 NEVER_LEFT = (State.QUEUED, State.DROPPED, *RETURNED)
 

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from contacts.models import Contact
 from core.refusals import Refusal
 from deliveries.models import Attempt, Delivery, Reply
-from optouts import aliases
+from optouts.ledger import aliases
 from optouts.text import storable
 from whatsapp import phones
 

@@ -6,7 +6,7 @@ from django.urls import reverse
 from campaigns import authoring, lifecycle
 from campaigns.models import Template
 from deliveries.worker import work
-from optouts import keywords
+from optouts.keywords import actions
 from whatsapp import templates
 
 WRITE = reverse("admin:campaigns_template_add")
@@ -103,7 +103,7 @@ def test_metas_refusal_is_shown_and_the_wording_is_kept(submit, sandbox):
 
 @pytest.mark.parametrize("label", authoring.OPT_OUT_LABELS.values())
 def test_each_opt_out_label_fits_a_button_and_stops_marketing(label):
-    verdict = keywords.verdict_on(label)
+    verdict = actions.verdict_on(label)
 
     assert (verdict.action, verdict.rule.scope) == ("opt_out", "marketing")
     assert len(label) <= templates.MAX_LABEL

@@ -18,7 +18,7 @@ from config.api import keys
 from contacts.imports import uploads
 from core import audit
 from deliveries.rules.outcomes import Outcome
-from optouts import reviews
+from optouts.keywords import reviews
 from optouts.models import Review, Rule
 from tests.factories.campaigns import CampaignFactory, TestRecipientFactory
 from tests.factories.contacts import SegmentFactory

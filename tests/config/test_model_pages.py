@@ -9,7 +9,7 @@ from django.forms.models import model_to_dict
 from campaigns.models import Price
 from contacts.models import Import
 from core import audit
-from optouts import staff
+from optouts.ledger import staff
 from optouts.models import Review, Rule
 from tests.factories.deliveries import DeliveryFactory
 from tests.factories.users import UserFactory

@@ -9,7 +9,8 @@ from contacts.engagement import note_words
 from contacts.erasure import blank
 from contacts.models import Contact
 from contacts.upsert import upsert
-from optouts import aliases, keyring, ledger, staff
+from optouts import keyring, ledger
+from optouts.ledger import aliases, staff
 from tests.factories.contacts import ContactFactory, SegmentFactory
 from tests.optouts.stories import ASHA, USER_ID, ago, label, says
 

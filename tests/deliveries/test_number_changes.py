@@ -9,7 +9,8 @@ from contacts.models import Contact
 from contacts.upsert import upsert
 from deliveries import erasure, upgrading
 from deliveries.models import Attempt, Move, SetAside
-from optouts import aliases, ledger, proof
+from optouts import ledger
+from optouts.ledger import aliases, proof
 from optouts.models import ConsentEvent, Source
 from tests.fixtures.shop import STAFF
 

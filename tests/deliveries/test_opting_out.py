@@ -5,7 +5,8 @@ from deliveries.models import Attempt, Reply
 from deliveries.reports import export
 from deliveries.sending import claim
 from deliveries.sending.threads import Senders
-from optouts import ledger, reviews
+from optouts import ledger
+from optouts.keywords import reviews
 from optouts.models import ConsentEvent, Review, Source
 from tests.fixtures.shop import STAFF
 

@@ -4,7 +4,8 @@ import pytest
 
 from deliveries import upgrading
 from deliveries.models import Webhook
-from optouts import aliases, ledger
+from optouts import ledger
+from optouts.ledger import aliases
 from optouts.models import Source
 from tests.whatsapp import bodies
 

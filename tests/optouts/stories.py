@@ -5,7 +5,8 @@ from itertools import count
 
 from django.utils import timezone
 
-from optouts import keywords, ledger
+from optouts import ledger
+from optouts.keywords import actions
 from optouts.models import Notice, Source
 
 ASHA, RAVI, USER_ID = "+919000000001", "+919000000002", "IN.1000000000000001"
@@ -18,7 +19,7 @@ def ago(minutes):
 
 def says(address, text, minutes_ago=0, **options):
     options = {"message_id": f"wamid.{next(message_ids)}", "at": ago(minutes_ago), **options}
-    return keywords.hear(address, text=text, **options)
+    return actions.hear(address, text=text, **options)
 
 
 def agrees(address, **options):

@@ -2,7 +2,9 @@ from itertools import permutations
 
 import pytest
 
-from optouts import aliases, ledger, reviews
+from optouts import ledger
+from optouts.keywords import reviews
+from optouts.ledger import aliases
 from optouts.models import Consent
 from tests.optouts.stories import ASHA, RAVI, USER_ID, ago, agrees, label, notices, says
 

@@ -4,7 +4,8 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from optouts import erasure, ledger
+from optouts import ledger
+from optouts.ledger import erasure
 from optouts.models import Consent, ConsentEvent
 from tests.optouts.stories import ASHA, RAVI, USER_ID, ago, label, says
 

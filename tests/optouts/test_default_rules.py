@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from optouts import default_rules, languages
+from optouts.keywords import default_rules, languages
 from optouts.models import InstalledDefault, Rule
 from tests.stored import shop
 

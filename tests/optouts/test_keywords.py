@@ -1,7 +1,8 @@
 import pytest
 
 from core.refusals import Refusal
-from optouts import default_rules, ledger, reviews
+from optouts import ledger
+from optouts.keywords import default_rules, reviews
 from optouts.models import Review, Rule
 from tests.optouts.stories import ASHA, ago, agrees, label, notices, says
 

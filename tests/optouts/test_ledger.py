@@ -6,8 +6,8 @@ from django.db import connection
 from django.utils import timezone
 
 from core.refusals import Refusal
-from optouts import aliases, ledger
-from optouts.ledger import Entry, Standing
+from optouts import ledger
+from optouts.ledger import Entry, Standing, aliases
 from optouts.models import Consent, ConsentEvent, Kind, Scope, Source
 from tests.optouts.stories import ASHA, RAVI, USER_ID, ago, agrees, label, notices, says
 

@@ -8,8 +8,8 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from optouts import ledger, lists
-from optouts.admin import imports
 from optouts.models import Consent, ConsentEvent
+from optouts.pages import imports
 from tests.factories.contacts import ContactFactory
 from tests.factories.users import UserFactory
 from tests.optouts.stories import ASHA, RAVI, label, says

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from optouts import languages, nearby, phrases
-from optouts.matching import judge
+from optouts.keywords import languages, nearby, phrases
+from optouts.keywords.matching import judge
 from optouts.models import Action, Match, Rule, Scope
 from tests.optouts import replies
 

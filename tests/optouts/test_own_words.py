@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from optouts.matching import judge
+from optouts.keywords.matching import judge
 from tests.optouts.test_matching import DEFAULTS
 
 

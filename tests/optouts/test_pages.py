@@ -3,9 +3,10 @@ from django.contrib.admin.models import LogEntry
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from optouts import erasure, ledger
-from optouts.admin import imports
+from optouts import ledger
+from optouts.ledger import erasure
 from optouts.models import Review, Rule
+from optouts.pages import imports
 from tests.factories.users import UserFactory
 from tests.optouts.stories import ASHA, RAVI, ago, agrees, label, says
 

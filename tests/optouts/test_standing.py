@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from optouts.ledger.rules import Event, Standing, fold
 from optouts.models import Kind, Scope
-from optouts.standing import Event, Standing, fold
 
 T0 = datetime(2027, 1, 1, tzinfo=UTC)
 LONG_AFTER = 1_000_000

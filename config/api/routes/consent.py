@@ -25,8 +25,8 @@ from contacts import lookup
 from core import audit
 from deliveries import steering
 from optouts import ledger
+from optouts.ledger.locking import standing_of
 from optouts.models import Alias, Consent, ConsentEvent, Kind, Source
-from optouts.people import standing_of
 
 # A change is stamped before it commits, by a host whose clock may be behind. Each poll reads
 # this far back again, so such a change is sent twice and never missed.

@@ -11,7 +11,7 @@ from config.api.values import MOST_PEOPLE, Address, Incoming, Past, Time, Words
 from contacts import details, exports, lookup, models
 from contacts.upsert import merged, upsert
 from core.refusals import Refusal
-from optouts import aliases
+from optouts.ledger import aliases
 from optouts.models import Source
 
 router = Router(tags=["Contacts"], auth=Key(Scope.CONTACTS))

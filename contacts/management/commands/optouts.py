@@ -12,7 +12,8 @@ from contacts import lookup
 from core import audit
 from core.downloads import print_table
 from core.refusals import Refusal, as_command_error
-from optouts import ledger, lists, staff, typed
+from optouts import ledger, lists, typed
+from optouts.ledger import staff
 from optouts.list_rows import HEADER, Choices
 from optouts.models import Consent, Scope
 from spreadsheets import dates

@@ -21,8 +21,9 @@ from deliveries.support.afterwards import afterwards
 from deliveries.support.answers import Answer, answers
 from deliveries.support.lookup import Subject
 from deliveries.support.timeline import timeline
-from optouts import proof, reviews
-from optouts import staff as by_staff
+from optouts.keywords import reviews
+from optouts.ledger import proof
+from optouts.ledger import staff as by_staff
 from optouts.models import Scope
 
 TITLE = "Why didn't they get it?"

@@ -6,7 +6,8 @@ import time_machine
 from django.utils import timezone
 
 from deliveries.erasure import erase
-from optouts import aliases, ledger
+from optouts import ledger
+from optouts.ledger import aliases
 from tests.factories.contacts import ContactFactory
 
 ASHA, BEN = "+919000000001", "+919000000002"

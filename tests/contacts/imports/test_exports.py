@@ -11,7 +11,8 @@ from django.utils import timezone
 import spreadsheets
 from contacts import erasure, exports
 from contacts.models import Contact, Tag
-from optouts import aliases, ledger
+from optouts import ledger
+from optouts.ledger import aliases
 from optouts.models import Consent, ConsentEvent, Scope, Source
 from tests.factories.contacts import ContactFactory
 from tests.spreadsheets.files import workbook

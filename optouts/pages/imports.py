@@ -11,8 +11,8 @@ from core.pages import page, render_page, staff
 from core.refusals import Refusal, for_page
 from core.templatetags.reprise import counted
 from optouts import lists
-from optouts.admin.forms import ImportForm
 from optouts.list_rows import Stop
+from optouts.pages.forms import ImportForm
 
 # A page must answer while the browser waits. The command has no such limit.
 MOST_UPLOADED_ROWS = 50_000

@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from optouts import languages
+from optouts.keywords import languages
 from optouts.models import InstalledDefault, Rule
 
 

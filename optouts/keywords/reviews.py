@@ -10,8 +10,9 @@ from django.utils import timezone
 from core import audit
 from core.bulk import chunks
 from core.refusals import Refusal
-from optouts import aliases, ledger, people
+from optouts import ledger
 from optouts.keyring import digest
+from optouts.ledger import aliases, locking
 from optouts.models import Notice, Review, Source
 from optouts.text import storable
 
@@ -35,9 +36,9 @@ def open_since(addresses: Iterable[str]) -> dict[str, datetime]:
     if not waiting.exists():
         return {}
     found: dict[str, datetime] = {}
-    for chunk in chunks(addresses, people.CHUNK):
+    for chunk in chunks(addresses, locking.CHUNK):
         by_key = {digest(address): address for address in chunk}
-        owners = {alias.key: alias.person for alias in people.aliases_around(by_key)}
+        owners = {alias.key: alias.person for alias in locking.aliases_around(by_key)}
         asked = defaultdict(list)
         for key, address in by_key.items():
             asked[owners.get(key, key)].append(address)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from optouts.admin import imports, optouts, records, reviews, rules
+from optouts.pages import imports, optouts, records, reviews, rules
 
 app_name = "optouts"
 urlpatterns = [

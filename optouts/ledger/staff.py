@@ -4,8 +4,9 @@ from django.db import transaction
 
 from core import audit
 from core.refusals import Refusal
-from optouts import ledger, people
+from optouts import ledger
 from optouts.keyring import digest
+from optouts.ledger import locking
 from optouts.models import Consent, Scope, Source
 
 
@@ -22,7 +23,7 @@ def lift(
     address: str, actor: audit.Actor, *, reason: str, own: bool, meta: bool, events_seen: int
 ) -> None:
     """`events_seen` is how long the history was when the admin read it."""
-    with people.locked([address]):  # So that no STOP can land between the check and the lift.
+    with locking.locked([address]):  # So that no STOP can land between the check and the lift.
         if ledger.history(address).count() != events_seen:
             raise Refusal("Their record has changed since you opened it. Read it again first.")
         if not ledger.lift(address, reason=reason, actor=str(actor), own=own, meta=meta):

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache, lru_cache
 
-from optouts import languages
+from optouts.keywords import languages
 from optouts.text import tokens, words
 
 # A choice in round or square brackets, or the text between choices.

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from core.pages import page, render_page, staff
 from core.paging import keyset
 from core.refusals import Refusal
-from optouts import reviews
+from optouts.keywords import reviews
 from optouts.models import Review
 
 

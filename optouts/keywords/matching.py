@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from optouts import languages, nearby
+from optouts.keywords import languages, nearby
+from optouts.keywords.phrases import key_words, pattern, spaced, without_politeness
 from optouts.models import Action, Match, Rule, Scope
-from optouts.phrases import key_words, pattern, spaced, without_politeness
 from optouts.text import DRAWN_OUT, tokens
 
 LONGEST_MESSAGE = 4096

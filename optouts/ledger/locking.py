@@ -13,8 +13,8 @@ from django.utils import timezone
 
 from core.bulk import insert_rows, update_rows
 from optouts.keyring import digest
+from optouts.ledger.rules import Event, Standing, fold, stops_in_force
 from optouts.models import Alias, Consent, ConsentEvent, Notice, Scope
-from optouts.standing import Event, Standing, fold, stops_in_force
 
 CHUNK = 1000
 WIDTH = {"": 0, Scope.MARKETING: 1, Scope.ALL: 2}

@@ -11,11 +11,11 @@ from django.utils import timezone
 
 from core.bulk import chunks, insert_rows
 from core.refusals import Refusal
-from optouts import people
 from optouts.keyring import digest
+from optouts.ledger import locking
+from optouts.ledger.rules import CLOCK_SKEW, Event, Standing, fold
 from optouts.models import Consent, ConsentEvent, Kind, Scope, Source
 from optouts.models.choices import UNDONE_BY
-from optouts.standing import CLOCK_SKEW, Event, Standing, fold
 from optouts.text import storable
 
 __all__ = [
@@ -69,11 +69,11 @@ class Change(NamedTuple):
 def standings(addresses: Iterable[str]) -> dict[str, Standing]:
     """Where each address stands. Every alias has a row of its own, so one read is enough."""
     found = dict.fromkeys(addresses, Standing())
-    for chunk in chunks(found, 5 * people.CHUNK):
+    for chunk in chunks(found, 5 * locking.CHUNK):
         by_key = {digest(address): address for address in chunk}
         rows = Consent.objects.filter(key__in=by_key)
         for row in rows.values_list("key", "opted_in", "own", "meta", "left_at"):
-            found[by_key[row[0]]] = people.standing_of(*row[1:])
+            found[by_key[row[0]]] = locking.standing_of(*row[1:])
     return found
 
 
@@ -83,7 +83,7 @@ def standing(address: str) -> Standing:
 
 def history(address: str) -> QuerySet[ConsentEvent]:
     """The person's events under all their addresses, oldest first."""
-    return ConsentEvent.objects.filter(key__in=people.keys_of(address)).order_by("at", "pk")
+    return ConsentEvent.objects.filter(key__in=locking.keys_of(address)).order_by("at", "pk")
 
 
 def opt_out(
@@ -153,7 +153,7 @@ def record(entries: Iterable[Entry]) -> dict[str, Change]:
     # In the order of the locks, and with a person's refusals last so that they win a tie.
     ordered = sorted(map(_checked, entries), key=lambda e: (digest(e.address), e.kind in UNDONE_BY))
     now = timezone.now()
-    for chunk in chunks(ordered, people.CHUNK):
+    for chunk in chunks(ordered, locking.CHUNK):
         for address, change in _record(chunk, now).items():
             changes[address] = Change(changes.get(address, change).before, change.after)
     return changes
@@ -161,7 +161,7 @@ def record(entries: Iterable[Entry]) -> dict[str, Change]:
 
 def recall(addresses: Iterable[str]) -> None:
     """Call this for new contacts: segments can then see the block on one who was once erased."""
-    for chunk in chunks(addresses, people.CHUNK):
+    for chunk in chunks(addresses, locking.CHUNK):
         by_key = {digest(address): address for address in chunk}
         for key in Consent.objects.filter(key__in=by_key, address="").values_list("key", flat=True):
             Consent.objects.filter(key=key).update(address=by_key[key], is_alias=False)
@@ -182,11 +182,11 @@ def _checked(entry: Entry) -> Entry:
 
 
 def _record(entries: Sequence[Entry], now: datetime) -> dict[str, Change]:
-    with people.locked(entry.address for entry in entries) as held:
+    with locking.locked(entry.address for entry in entries) as held:
         # Stamped under the lock, so that no event seems to have been recorded before it happened.
         recorded_at = timezone.now()
         rows = {entry.address: held.rows[digest(entry.address)] for entry in entries}
-        before = {a: people.standing_in(r) for a, r in rows.items()}
+        before = {a: locking.standing_in(r) for a, r in rows.items()}
         known = [row.key for row in rows.values() if held.persons[row.key].events]
         seen = _fingerprints(known)
         hashed, new = cache(digest), []
@@ -215,7 +215,7 @@ def _record(entries: Sequence[Entry], now: datetime) -> dict[str, Change]:
             new.append((row.key, row.address, *what, campaign, *when, fingerprint))
         insert_rows(ConsentEvent, COLUMNS, new)
     return {
-        address: Change(before[address], people.standing_in(row)) for address, row in rows.items()
+        address: Change(before[address], locking.standing_in(row)) for address, row in rows.items()
     }
 
 

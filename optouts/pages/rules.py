@@ -15,9 +15,10 @@ from django.views.decorators.http import require_POST
 from unfold.admin import ModelAdmin
 
 from core.pages import page
-from optouts import keywords, languages, nearby, phrases, typed
-from optouts.admin.forms import as_field_error
+from optouts import typed
+from optouts.keywords import actions, languages, nearby, phrases
 from optouts.models import Action, Match, Rule
+from optouts.pages.forms import as_field_error
 from whatsapp import countries
 
 OWN_RULES = "Your own rules"
@@ -102,7 +103,7 @@ class RuleAdmin(ModelAdmin):
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         country = settings.DEFAULT_REGION or ""
-        verdict = keywords.verdict_on("STOP", country=country)
+        verdict = actions.verdict_on("STOP", country=country)
         context = {
             "stop_works": verdict and verdict.action == Action.OPT_OUT,
             "country": country,
@@ -118,6 +119,6 @@ class RuleAdmin(ModelAdmin):
 @require_POST
 def try_phrase(request: HttpRequest) -> HttpResponse:
     text, country = request.POST.get("text", ""), request.POST.get("country", "")
-    verdict = keywords.verdict_on(text, country=country if country in countries.names() else "")
+    verdict = actions.verdict_on(text, country=country if country in countries.names() else "")
     context = {"is_blank": not text.strip(), "verdict": verdict}
     return render(request, "optouts/try_result.html", context)

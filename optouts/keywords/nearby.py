@@ -14,7 +14,7 @@ from typing import NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from optouts.phrases import PhraseError, without_politeness
+from optouts.keywords.phrases import PhraseError, without_politeness
 from optouts.text import DRAWN_OUT, tokens_and_emoji
 
 NEAR = 6

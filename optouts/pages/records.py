@@ -4,9 +4,10 @@ from django.http import HttpRequest, HttpResponse
 
 from core.pages import page, render_page
 from core.paging import keyset
-from optouts import people, proof, typed
-from optouts.admin.optouts import asked
+from optouts import typed
+from optouts.ledger import locking, proof
 from optouts.models import ConsentEvent, Kind, Source
+from optouts.pages.optouts import asked
 
 
 @page("optouts.view_consentevent")
@@ -17,7 +18,7 @@ def ledger(request: HttpRequest) -> HttpResponse:
             events = events.filter(**{name: value})
     if text := asked(request, "q"):
         known = proof.on_record(typed.readings(text))
-        events = events.filter(key__in={k for a in known for k in people.keys_of(a)})
+        events = events.filter(key__in={k for a in known for k in locking.keys_of(a)})
     return render_page(
         request,
         "optouts/ledger.html",

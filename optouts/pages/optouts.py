@@ -13,8 +13,9 @@ from core import audit, pages
 from core.downloads import download
 from core.pages import page, render_page
 from core.paging import Page
-from optouts import aliases, list_rows, lists, typed
+from optouts import list_rows, lists, typed
 from optouts.keyring import digest
+from optouts.ledger import aliases
 from optouts.models import Consent, Source
 from optouts.text import storable
 

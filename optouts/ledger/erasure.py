@@ -3,8 +3,9 @@
 from django.db import transaction
 from django.utils import timezone
 
-from optouts import aliases, ledger, people
+from optouts import ledger
 from optouts.keyring import digest
+from optouts.ledger import aliases, locking
 from optouts.models import Alias, ConsentEvent, Kind, Notice, Review, Scope, Source
 
 
@@ -20,7 +21,7 @@ def forget(address: str) -> None:
         ]
     )
     addresses = aliases.addresses_of(address)
-    with people.locked([address]) as held:
+    with locking.locked([address]) as held:
         for row in held.rows.values():
             row.address, row.is_alias = "", row.key != digest(address)
         ConsentEvent.objects.filter(key__in=held.rows).update(address="", origin="", wording="")

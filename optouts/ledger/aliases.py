@@ -6,8 +6,8 @@ from django.db import transaction
 from django.db.models.functions import Length
 
 from core.bulk import chunks, insert_rows, update_rows
-from optouts import people
 from optouts.keyring import digest
+from optouts.ledger import locking
 from optouts.models import Alias, Consent, Kind
 from whatsapp import phones
 from whatsapp.phones import is_user_id
@@ -19,7 +19,7 @@ FIELDS = ["address", "person", "target"]
 def link(pairs: Iterable[Pair]) -> None:
     """Learn that each (alias, address) is one person, who then has the events of both."""
     wanted = dict.fromkeys(_phone_last(a, b) for a, b in pairs if a and b and a != b)
-    for chunk in chunks(wanted, people.CHUNK):
+    for chunk in chunks(wanted, locking.CHUNK):
         resolved = resolve(address for pair in chunk for address in pair)
         if new := [(a, b) for a, b in chunk if resolved[a] != resolved[b]]:
             _link(new)
@@ -28,7 +28,7 @@ def link(pairs: Iterable[Pair]) -> None:
 def resolve(addresses: Iterable[str]) -> dict[str, str]:
     """Each address's phone where we know it, else itself."""
     found = {address: address for address in addresses}
-    for chunk in chunks(found, 5 * people.CHUNK):
+    for chunk in chunks(found, 5 * locking.CHUNK):
         by_key = {digest(address): address for address in chunk}
         for key, target in Alias.objects.filter(key__in=by_key).values_list("key", "target"):
             found[by_key[key]] = target or by_key[key]
@@ -37,7 +37,7 @@ def resolve(addresses: Iterable[str]) -> dict[str, str]:
 
 def addresses_of(address: str) -> set[str]:
     """This address and the person's others, but for any that were erased."""
-    rows = Consent.objects.filter(key__in=people.keys_of(address)).exclude(address="")
+    rows = Consent.objects.filter(key__in=locking.keys_of(address)).exclude(address="")
     return {address, *rows.values_list("address", flat=True)}
 
 
@@ -51,12 +51,12 @@ def separate(old: str, new: Iterable[str]) -> None:
     everyone = addresses_of(old)
     if everyone.isdisjoint(new):
         return
-    with people.locked([old]) as held:
+    with locking.locked([old]) as held:
         resolved = resolve(everyone)
         Alias.objects.filter(key__in=held.rows).delete()
         Consent.objects.filter(key__in=held.rows).exclude(address="").update(is_alias=False)
     link((one, new[0] if one in new else resolved[one]) for one in sorted(everyone))
-    with people.locked(everyone):
+    with locking.locked(everyone):
         pass  # Each side's events are folded again on leaving.
 
 
@@ -73,7 +73,7 @@ def _phone_last(alias: str, address: str) -> Pair:
 
 
 def _link(pairs: list[Pair]) -> None:
-    with people.locked(address for pair in pairs for address in pair) as held:
+    with locking.locked(address for pair in pairs for address in pair) as held:
         targets = {key: alias.target for key, alias in held.aliases.items()}
         for alias, address in pairs:
             row, other = held.rows[digest(alias)], held.rows[digest(address)]
@@ -89,14 +89,16 @@ def _link(pairs: list[Pair]) -> None:
         _store(held, targets)
 
 
-def _parted(one: people.Person, other: people.Person) -> bool:
+def _parted(one: locking.Person, other: locking.Person) -> bool:
     """Late news can still pair a user id with the phone that its owner has left."""
     if one is other or not (one.has_phone and other.has_phone):
         return False
     return any(event.kind == Kind.MOVED for event in (*one.events, *other.events))
 
 
-def _redirect(person: people.Person, targets: dict[str, str], row: Consent, other: Consent) -> None:
+def _redirect(
+    person: locking.Person, targets: dict[str, str], row: Consent, other: Consent
+) -> None:
     """Point `row`, and all that pointed at it, where `other` points. No chain is ever left."""
     old, new = targets.get(row.key) or row.address, targets.get(other.key) or other.address
     if not old or old == new:
@@ -113,7 +115,7 @@ def _redirect(person: people.Person, targets: dict[str, str], row: Consent, othe
             member.is_alias = is_user_id(member.address)
 
 
-def _store(held: people.People, targets: dict[str, str]) -> None:
+def _store(held: locking.People, targets: dict[str, str]) -> None:
     new, changed = [], []
     for key, row in held.rows.items():
         values = (row.address, held.persons[key].key, targets.get(key, ""))

@@ -8,8 +8,8 @@ from django.conf import settings
 from core.refusals import Refusal
 from optouts import typed
 from optouts.ledger import LONGEST_TEXT
+from optouts.ledger.rules import Standing
 from optouts.list_rows import Choices
-from optouts.standing import Standing
 from spreadsheets import dates, encodings
 
 

@@ -4,8 +4,9 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from optouts import ledger, reviews
-from optouts.matching import Verdict, judge
+from optouts import ledger
+from optouts.keywords import reviews
+from optouts.keywords.matching import Verdict, judge
 from optouts.models import Action, Kind, Rule, Source
 from whatsapp import phones
 

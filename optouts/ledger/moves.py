@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from optouts import aliases, ledger, people
+from optouts import ledger
 from optouts.keyring import digest
-from optouts.ledger import Entry
+from optouts.ledger import Entry, aliases, locking
+from optouts.ledger.rules import Event, opt_ins_in_force, stops_in_force, undoes
 from optouts.models import ConsentEvent, Kind, Review, Source
-from optouts.standing import Event, opt_ins_in_force, stops_in_force, undoes
 
 WORDING = "Carried over when they changed their number."
 # These come from whoever has the phone at the time. The rest come from the business's records.
@@ -22,9 +22,9 @@ def leave(address: str, at: datetime) -> None:
 def carry(old: str, new: str, at: datetime) -> None:
     """Copy the consent of the person who left `old` at that time. Doing it twice adds nothing."""
     rows = {row.pk: row for row in ledger.history(old)}
-    theirs = _theirs([people.event_of(row) for row in rows.values()], at)
+    theirs = _theirs([locking.event_of(row) for row in rows.values()], at)
     ledger.record([*_answers(theirs, rows, new, at), *_stops(theirs, new, at)])
-    waiting = Review.objects.filter(key__in=people.keys_of(old), closed_at=None, at__lte=at)
+    waiting = Review.objects.filter(key__in=locking.keys_of(old), closed_at=None, at__lte=at)
     waiting.update(address=aliases.resolve([new])[new], key=digest(new))
 
 

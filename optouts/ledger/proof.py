@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from optouts import aliases, ledger, people
+from optouts import ledger
 from optouts.keyring import digest
+from optouts.ledger import aliases, locking
+from optouts.ledger.rules import Standing, fold, opt_ins_in_force, stops_in_force
 from optouts.models import Consent, ConsentEvent, Source
-from optouts.standing import Standing, fold, opt_ins_in_force, stops_in_force
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Proof:
 
 def of(address: str) -> Proof:
     rows = {row.pk: row for row in ledger.history(address)}
-    events = [people.event_of(row) for row in rows.values()]
+    events = [locking.event_of(row) for row in rows.values()]
     opt_ins = [rows[event.arrival] for event in opt_ins_in_force(events)]
     return Proof(
         address=address,

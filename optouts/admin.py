@@ -1,0 +1,3 @@
+from optouts.pages import rules
+
+__all__ = ["rules"]

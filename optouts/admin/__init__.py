@@ -1,3 +1,0 @@
-from optouts.admin import rules
-
-__all__ = ["rules"]

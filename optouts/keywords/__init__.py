@@ -1,0 +1,1 @@
+"""What a person's message means for their consent: the opt-out rules, and their reviews."""
