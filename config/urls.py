@@ -3,7 +3,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from config import health
-from contacts import urls as contacts
+from contacts.pages import urls as contacts
 from optouts.pages import urls as optouts
 
 urlpatterns = [

@@ -4,8 +4,8 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from contacts import segments
-from contacts.admin import listing
 from contacts.models import Contact, Segment, Tag
+from contacts.pages import listing
 from optouts import ledger
 from tests.factories.campaigns import CampaignFactory
 from tests.factories.contacts import ContactFactory, SegmentFactory, TagFactory

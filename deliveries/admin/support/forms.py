@@ -7,7 +7,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from campaigns.models import Campaign, Number, Template
-from contacts.admin.number_form import NumberForm
+from contacts.pages.number_form import NumberForm
 from core.refusals import Refusal
 from deliveries.models import Delivery
 from deliveries.rules.outcomes import Outcome, Reason

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from contacts.admin import consent, editing, listing, segments
+from contacts.pages import consent, contact, listing, segments
 
 app_name = "contacts"
 urlpatterns = [
@@ -8,8 +8,8 @@ urlpatterns = [
     path("contacts/count/", listing.count, name="count"),
     path("contacts/export/", listing.export, name="export"),
     path("contacts/retag/", listing.retag, name="retag"),
-    path("contacts/add/", editing.add, name="add"),
-    path("contacts/<int:pk>/", editing.edit, name="edit"),
+    path("contacts/add/", contact.add, name="add"),
+    path("contacts/<int:pk>/", contact.edit, name="edit"),
     path("segments/", segments.index, name="segments"),
     path("segments/new/", segments.new, name="new_segment"),
     path("segments/new/preview/", segments.preview, name="preview"),

@@ -12,9 +12,9 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 
 from contacts import details, tagging
-from contacts.admin.number_form import NumberForm
 from contacts.engagement import tier
 from contacts.models import Contact
+from contacts.pages.number_form import NumberForm
 from core import audit
 from core.pages import page, render_page, staff
 from core.times import day_start

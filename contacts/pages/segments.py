@@ -12,11 +12,11 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from contacts import segments
-from contacts.admin.listing import described
-from contacts.admin.segment_form import SegmentForm
 from contacts.engagement import Tier
 from contacts.models import Contact, Segment
 from contacts.models.conditions import TagMode
+from contacts.pages.listing import described
+from contacts.segments.forms import SegmentForm
 from core import audit
 from core.pages import page, render_page, staff
 from core.paging import keyset

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from contacts import lookup
-from contacts.admin.number_form import NumberForm
+from contacts.pages.number_form import NumberForm
 from core import pages
 from core.pages import page, render_page
 from core.refusals import Refusal

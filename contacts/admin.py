@@ -1,0 +1,3 @@
+from contacts.pages import imports, tags
+
+__all__ = ["imports", "tags"]

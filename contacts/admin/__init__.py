@@ -1,3 +1,0 @@
-from contacts.admin import imports, tags
-
-__all__ = ["imports", "tags"]
