@@ -6,13 +6,13 @@ from datetime import datetime
 from difflib import get_close_matches
 from pathlib import PurePosixPath
 
-from campaigns import media, media_checks
-from campaigns.filling import TooLong, check_length, filename_of
+from campaigns.messages import media, media_checks
+from campaigns.messages.filling import TooLong, check_length, filename_of
+from campaigns.messages.patterns import BUILT_IN_FIELDS, LINK, Field, Pattern
+from campaigns.messages.previews import shortest
+from campaigns.messages.promotions import promotion_warning
+from campaigns.messages.versions import Version, own_key, tracked_prefix, versions_of
 from campaigns.models import Campaign, Policy, Template
-from campaigns.patterns import BUILT_IN_FIELDS, LINK, Field, Pattern
-from campaigns.promotions import promotion_warning
-from campaigns.sketches import shortest
-from campaigns.versions import Version, own_key, tracked_prefix, versions_of
 from contacts.models import Contact
 from whatsapp.templates import HEADER, Kind, Slot
 

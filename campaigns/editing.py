@@ -5,10 +5,11 @@ from typing import Any
 
 from django.utils import timezone
 
-from campaigns import checks, lifecycle, media, options
+from campaigns import checks, options, states
+from campaigns.messages import media
+from campaigns.messages.versions import freeze, versions_of
 from campaigns.models import Campaign, Media
 from campaigns.models.campaign import DEFAULT_OFFER_LENGTH
-from campaigns.versions import freeze, versions_of
 from core.audit import Actor
 from core.refusals import Refusal
 from core.templatetags.reprise import stamp
@@ -29,7 +30,7 @@ def change(
     values = options.clean(given)
     if local_files:
         options.take_local_file(values, values.get("template", campaign.template))
-    with lifecycle.locked(campaign) as campaign:
+    with states.locked(campaign) as campaign:
         if values.get("params", {}).get(HEADER):
             values.setdefault("media", None)  # A link takes the place of a file.
         if not campaign.is_draft:
@@ -47,7 +48,7 @@ def change(
             options.validate(campaign)
             media.store(campaign)
             _check_launched(campaign, changed.keys())
-            lifecycle.save(campaign, actor, f"Changed: {'; '.join(notes)}.", **changed)
+            states.save(campaign, actor, f"Changed: {'; '.join(notes)}.", **changed)
             if changed.keys() & {"media", "number"}:
                 media.request_upload(campaign)
             if replaced_media:

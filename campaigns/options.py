@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
 from django.db import models
 
-from campaigns import languages, media
+from campaigns.messages import languages, media
 from campaigns.models import Campaign, Number, Template
 from campaigns.models.campaign import MAX_HOLDOUT_PERCENT
 from contacts import segments, tagging

@@ -15,7 +15,7 @@ urlpatterns = [
     path("webhooks/", include("deliveries.inbox.urls")),
     path("admin/health/", health.overview, name="health"),
     path("admin/", include("deliveries.admin.marketing.urls")),
-    path("admin/", include("campaigns.urls")),
+    path("admin/", include("campaigns.pages.urls")),
     path("admin/support/", include("deliveries.admin.support.urls")),
     path("admin/", include(([*optouts.urlpatterns, *contacts.optout_patterns], "optouts"))),
     path("admin/", include(contacts)),

@@ -9,7 +9,7 @@ from django.core.mail import send_mail
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from campaigns.composer import Composer
+from campaigns.messages.composer import Composer
 from campaigns.models import Campaign, Number
 from deliveries import holds
 from deliveries.models import Alert, Attempt

@@ -7,7 +7,8 @@ from datetime import datetime
 from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
-from campaigns import media, syncing
+from campaigns.messages import media
+from campaigns.numbers import syncing
 from contacts import imports
 from deliveries import alerts, pruning
 from deliveries.inbox import statuses

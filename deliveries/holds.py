@@ -6,7 +6,7 @@ pausing and resuming take effect at once.
 
 from datetime import datetime
 
-from campaigns.composer import Composer
+from campaigns.messages.composer import Composer
 from campaigns.models import Campaign, Number, Policy
 from core.templatetags.reprise import stamp
 from deliveries.models import Pace

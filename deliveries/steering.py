@@ -13,7 +13,7 @@ from typing import Any
 from django.db.models import Count, Min
 from django.utils import timezone
 
-from campaigns import editing, lifecycle
+from campaigns import editing, states
 from campaigns.models import Campaign
 from core.audit import Actor
 from deliveries import stops
@@ -34,21 +34,21 @@ class Replanned:
 
 
 def launch(campaign: Campaign, actor: Actor) -> Campaign:
-    campaign = lifecycle.launch(campaign, actor)
+    campaign = states.launch(campaign, actor)
     _for_a_moment(lambda now: enrolment.enrol_chunk(campaign, now))
     return campaign
 
 
 def pause(campaign: Campaign, actor: Actor) -> Campaign:
-    return lifecycle.pause(campaign, actor)
+    return states.pause(campaign, actor)
 
 
 def resume(campaign: Campaign, actor: Actor) -> Campaign:
-    return _refreshed(lifecycle.resume(campaign, actor))
+    return _refreshed(states.resume(campaign, actor))
 
 
 def cancel(campaign: Campaign, actor: Actor) -> Campaign:
-    campaign = lifecycle.cancel(campaign, actor)
+    campaign = states.cancel(campaign, actor)
     _for_a_moment(lambda now: winding_up.wind_up_chunk(campaign.pk, now))
     return campaign
 

@@ -7,7 +7,7 @@ from reviving them.
 from django.db import transaction
 from django.utils import timezone
 
-from campaigns.composer import Composer
+from campaigns.messages.composer import Composer
 from campaigns.models import Campaign
 from contacts.models import Contact
 from core.bulk import update_rows

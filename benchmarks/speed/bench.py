@@ -18,9 +18,10 @@ from django.conf import settings
 from django.core.management import call_command
 from django.utils import timezone
 
-from campaigns import lifecycle, numbers
+from campaigns import states
 from campaigns.models import Campaign, Number, Policy
 from campaigns.models.number import MAX_RATE
+from campaigns.numbers import connections
 from deliveries import steering
 from whatsapp.sandbox import Sandbox
 
@@ -48,7 +49,7 @@ class Bench:
         self.sandbox = Sandbox(latency=latency, keep_bodies=False, webhook_connections=128).start()
         self.sandbox.script(statuses=list(statuses))
         ours, self._people = self.sandbox.number, 0
-        numbers.connect(
+        connections.connect(
             ACTOR,
             phone_number_id=ours.phone_number_id,
             account_id=ours.account_id,
@@ -79,7 +80,7 @@ class Bench:
 
     def draft(self, tag: str, slug: str = "") -> Campaign:
         params = {"1": "{first_name|there}", "2": "{city}"}
-        return lifecycle.create(
+        return states.create(
             ACTOR, slug=slug or tag, template="weekend_sale", tag=tag, params=params
         )
 

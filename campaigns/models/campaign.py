@@ -25,7 +25,7 @@ def current_time() -> datetime:
 
 
 class Campaign(models.Model):
-    """One message for one audience. Change it through `campaigns.lifecycle`."""
+    """One message for one audience. Change it through `campaigns.states`."""
 
     class State(models.TextChoices):
         DRAFT = "draft"

@@ -11,7 +11,7 @@ from typing import Any
 from django.utils import timezone
 from django.utils.text import slugify
 
-from campaigns import lifecycle
+from campaigns import states
 from campaigns.models import Campaign
 from config.demo import days, shop, stage, story, team
 from config.demo.story import ASHA, Episode, Past
@@ -90,7 +90,7 @@ class History:
         slug, params = slugify(episode.name), {"first_name": "{first_name|there}", **episode.values}
         if "{{link}}" in shop.OFFERS[episode.template][0]:
             params["link"], more["link_url"] = "{link}", f"https://shop.example/{slug}"
-        return lifecycle.create(
+        return states.create(
             self.team["marketer"],
             slug=slug,
             name=episode.name,

@@ -14,8 +14,8 @@ from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.utils import timezone
 
-from campaigns import numbers
 from campaigns.models import Number, Policy, Price, TestRecipient
+from campaigns.numbers import connections
 from whatsapp.sandbox import Sandbox
 from whatsapp.sandbox.samples import buttons, header, quick_reply
 
@@ -89,7 +89,7 @@ def open_up(sandbox: Sandbox, admin: User, home: Path) -> Number:
     _import(home / "customers.csv")
 
     ours = sandbox.number
-    return numbers.connect(
+    return connections.connect(
         admin,
         phone_number_id=ours.phone_number_id,
         account_id=ours.account_id,

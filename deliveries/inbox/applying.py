@@ -10,8 +10,8 @@ from django.db.models import Value
 from django.db.models.functions import Coalesce, Greatest, Length
 from django.utils import timezone
 
-from campaigns import numbers
 from campaigns.models import Number
+from campaigns.numbers import connections
 from deliveries import people
 from deliveries.inbox import moves, personal, statuses
 from deliveries.inbox.arrivals import Arrival
@@ -135,7 +135,7 @@ def _apply(arrivals: Sequence[Arrival[Any]], now: datetime) -> None:
     personal.apply([*from_people, *statuses.stops_among(strays)], now)
     for arrival in arrivals:
         if isinstance(arrival.event, TemplateChange | AccountChange):
-            numbers.apply_change(arrival.event, arrival.numbers)
+            connections.apply_change(arrival.event, arrival.numbers)
 
 
 def _excerpt(event: Event) -> str:

@@ -7,11 +7,11 @@ from decimal import Decimal
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from campaigns.composer import Composed
+from campaigns.messages.composer import Composed
+from campaigns.messages.previews import sketch
+from campaigns.messages.versions import versions_of
 from campaigns.models import Campaign
 from campaigns.prices import price_list
-from campaigns.sketches import sketch
-from campaigns.versions import versions_of
 from contacts.engagement import Tier, tier_filter
 from contacts.models import Contact
 from deliveries import facts

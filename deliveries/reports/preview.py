@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from campaigns.composer import Composer
+from campaigns.messages.composer import Composer
 from campaigns.models import Campaign, Policy
 from contacts import engagement
 from contacts.models import Contact

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from django.db.models import QuerySet
 
-from campaigns.composer import Composed, Composer
+from campaigns.messages.composer import Composed, Composer
 from campaigns.models import Campaign
 from contacts import engagement
 from core.bulk import insert_rows, update_rows

@@ -10,9 +10,9 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
-from campaigns.composer import Composer
+from campaigns.messages.composer import Composer
 from campaigns.models import Campaign, Number, Policy
-from campaigns.numbers import pause
+from campaigns.numbers.connections import pause
 from core.refusals import Refusal
 from deliveries import holds
 from deliveries.models import Attempt, Delivery, Pace, Webhook

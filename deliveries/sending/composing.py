@@ -1,4 +1,4 @@
-from campaigns.composer import Composed, Composer, MissingValue, TooLong
+from campaigns.messages.composer import Composed, Composer, MissingValue, TooLong
 from contacts.models import Contact
 from deliveries.proof.links import link_for
 from deliveries.rules.outcomes import Reason

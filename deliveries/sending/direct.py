@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.db.models import Max
 from django.utils import timezone
 
-from campaigns.composer import Composed, Composer, MissingValue, TooLong, compose_template
+from campaigns.messages.composer import Composed, Composer, MissingValue, TooLong, compose_template
 from campaigns.models import Campaign, Number, Policy, Template, TestRecipient
 from contacts.models import Contact
 from core import audit

@@ -5,8 +5,9 @@ from datetime import datetime
 
 from django.db.models import Exists, OuterRef
 
-from campaigns import lifecycle, numbers
+from campaigns import states
 from campaigns.models import Campaign, Number
+from campaigns.numbers import connections
 from deliveries.models import Attempt
 from deliveries.rules import brake
 from deliveries.rules.outcomes import State
@@ -38,7 +39,7 @@ def respond(failed: Sequence[Attempt], by_id: dict[int, Number], now: datetime) 
         if meaning.action is Action.PAUSE_NUMBER:
             number = by_id[attempt.number_id]
             if _is_news(attempt, number.resumed_at):
-                numbers.pause(number, _in_words(meaning), attempt.error_code)
+                connections.pause(number, _in_words(meaning), attempt.error_code)
         elif meaning.action in (Action.PAUSE_CAMPAIGN, *brake.COUNTED) and attempt.campaign:
             _pause_campaign(attempt.campaign, attempt, meaning)
 
@@ -52,9 +53,9 @@ def _pause_campaign(campaign: Campaign, attempt: Attempt, meaning: Meaning) -> N
     if not _is_news(attempt, campaign.resumed_at):
         return
     if meaning.action is Action.PAUSE_CAMPAIGN:
-        lifecycle.pause_for(campaign, _in_words(meaning), attempt.error_code)
+        states.pause_for(campaign, _in_words(meaning), attempt.error_code)
     elif brake.has_error_run(_sends_around(campaign, attempt)):
-        lifecycle.pause_for(campaign, _run_in_words(attempt, meaning), attempt.error_code)
+        states.pause_for(campaign, _run_in_words(attempt, meaning), attempt.error_code)
 
 
 def _sends_around(campaign: Campaign, attempt: Attempt) -> list[brake.Send]:

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from campaigns.composer import Composer
+from campaigns.messages.composer import Composer
 from campaigns.models import Campaign
 from contacts.models import Contact
 from core import audit

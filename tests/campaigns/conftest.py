@@ -1,6 +1,6 @@
 import pytest
 
-from campaigns import lifecycle
+from campaigns import states
 from tests.factories.contacts import ContactFactory
 from tests.factories.users import UserFactory
 
@@ -27,7 +27,7 @@ def draft(number, asha):
     def draft(template="winter_sale", params=None, **options):
         params = {"first_name": "{first_name}"} if params is None else params
         options = {"slug": "sale", "language": "en_US", "tag": "vip", "own_hours": True, **options}
-        return lifecycle.create("test", template=template, params=params, **options)
+        return states.create("test", template=template, params=params, **options)
 
     return draft
 

@@ -3,7 +3,8 @@
 import pytest
 from django.urls import reverse
 
-from campaigns import authoring, lifecycle
+from campaigns import states
+from campaigns.messages import authoring
 from campaigns.models import Template
 from deliveries.worker import work
 from optouts.keywords import actions
@@ -49,7 +50,7 @@ def test_a_template_is_submitted_approved_and_sent(submit, sandbox, client, draf
     sandbox.deliver(client)
     work()
     params = {"first_name": "{name}", "header": "{city}", "button.2": "S27"}
-    lifecycle.launch(draft("spring", params, link_url="https://shop.example/"), "test")
+    states.launch(draft("spring", params, link_url="https://shop.example/"), "test")
     work()
 
     assert [request.template for request in sandbox.taken] == ["spring"]

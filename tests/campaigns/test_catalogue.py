@@ -5,9 +5,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from campaigns import catalogue, editing, lifecycle, numbers, syncing
-from campaigns.composer import Composer
+from campaigns import editing, states
+from campaigns.messages import catalogue
+from campaigns.messages.composer import Composer
 from campaigns.models import Campaign, Template
+from campaigns.numbers import connections, syncing
 from core.refusals import Refusal
 from deliveries.worker import work
 from tests.factories.contacts import ContactFactory
@@ -20,7 +22,7 @@ def stored(name="winter_sale", language="en_US"):
 
 def hear(number, name="winter_sale", **facts):
     change = TemplateChange(number.account_id, name=name, language="en_US", **facts)
-    numbers.apply_change(change, [number])
+    connections.apply_change(change, [number])
 
 
 def edit_at_meta(sandbox, text):
@@ -29,7 +31,7 @@ def edit_at_meta(sandbox, text):
 
 @pytest.fixture
 def running(draft):
-    return lifecycle.launch(draft(), "test")
+    return states.launch(draft(), "test")
 
 
 def test_three_hundred_templates_in_three_pages_are_all_synced(sandbox):
@@ -120,11 +122,11 @@ def test_an_edit_at_meta_goes_out_only_once_someone_has_accepted_it(sandbox, cli
     running.refresh_from_db()
     assert "was edited at Meta" in running.pause_reason
     with pytest.raises(Refusal, match="was edited"):
-        lifecycle.resume(running, "test")
+        states.resume(running, "test")
     assert not sandbox.requests
 
     editing.change(running, "test", accept_template=True)
-    lifecycle.resume(running, "test")
+    states.resume(running, "test")
     work()
     assert len(sandbox.taken) == 1
     running.refresh_from_db()
@@ -185,7 +187,7 @@ def test_a_campaign_can_go_on_without_a_translation_that_meta_disabled(sandbox, 
 
 
 def test_recategorisation_takes_effect_at_once_and_outlasts_a_lagging_list(number, draft):
-    campaign = lifecycle.launch(draft("order_update", {"1": "{name}", "2": "7"}), "test")
+    campaign = states.launch(draft("order_update", {"1": "{name}", "2": "7"}), "test")
     assert not Composer(campaign).marketing
 
     hear(number, "order_update", category="MARKETING")
@@ -232,6 +234,6 @@ def test_quality_and_a_rejections_reason_are_kept(sandbox, client, number):
 def test_a_webhook_about_another_account_changes_nothing(number):
     change = TemplateChange("999", name="winter_sale", language="en_US", status="DISABLED")
 
-    numbers.apply_change(change, [number])
+    connections.apply_change(change, [number])
 
     assert stored().is_approved

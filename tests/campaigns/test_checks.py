@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from campaigns import checks, editing, lifecycle
-from campaigns.promotions import promotion_warning
+from campaigns import checks, editing, states
+from campaigns.messages.promotions import promotion_warning
 from core.refusals import Refusal
 from tests.factories.campaigns import CampaignFactory, TemplateFactory
 from tests.factories.contacts import ContactFactory
@@ -56,7 +56,7 @@ def test_a_message_that_cannot_be_sent_is_refused_before_launch(asha, extra, par
     campaign = CampaignFactory(template__body="Hi {{1}}.", template__extra=extra, params=params)
 
     with pytest.raises(Refusal) as refusal:
-        lifecycle.launch(campaign, "test")
+        states.launch(campaign, "test")
 
     assert cause in str(refusal.value)
     campaign.refresh_from_db()

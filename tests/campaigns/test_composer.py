@@ -6,10 +6,11 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from campaigns import editing, languages, lifecycle
-from campaigns.composer import Composer, MissingValue, TooLong, compose_template
+from campaigns import editing, states
+from campaigns.messages import languages
+from campaigns.messages.composer import Composer, MissingValue, TooLong, compose_template
+from campaigns.messages.patterns import Pattern, split_fallback, with_fallback
 from campaigns.models import Campaign
-from campaigns.patterns import Pattern, split_fallback, with_fallback
 from campaigns.templatetags.bubble import whatsapp
 from contacts.models import Contact
 from core.refusals import Refusal
@@ -164,7 +165,7 @@ def test_a_value_one_character_past_the_limit_is_too_long(key, fits, extra):
 
 def test_a_limited_time_offer_follows_the_offers_current_end(draft, asha):
     params = {"1": "{first_name}", "button.0": "FLASH", "button.1": "flash"}
-    campaign = lifecycle.launch(draft("flash_offer", params), "test")
+    campaign = states.launch(draft("flash_offer", params), "test")
     later = timezone.now() + timedelta(days=9)
 
     campaign = editing.change(campaign, "test", offer_ends_at=later)
@@ -216,7 +217,7 @@ def test_one_marketing_language_makes_the_whole_campaign_marketing():
 
 
 def test_a_batch_is_composed_with_one_query(django_assert_num_queries):
-    campaign = Campaign.objects.get(pk=lifecycle.launch(CampaignFactory(), "test").pk)
+    campaign = Campaign.objects.get(pk=states.launch(CampaignFactory(), "test").pk)
 
     with django_assert_num_queries(1):
         composer = Composer(campaign)

@@ -6,8 +6,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from campaigns import lifecycle, syncing
+from campaigns import states
 from campaigns.models import Campaign, Template
+from campaigns.numbers import syncing
 from tests.campaigns.files import JPEG, PNG
 from tests.factories.contacts import ContactFactory
 from tests.factories.users import UserFactory
@@ -104,7 +105,7 @@ def test_saving_the_form_untouched_changes_nothing(marketer, draft, steps):
     params = {"first_name": "{name|you} of {city}", "first_name@es": "{name|tú}", "button.0": "x"}
     campaign = draft(params=params, starts_at="2099-01-08T18:00:30", holdout_percent=5)
     for step in steps:
-        getattr(lifecycle, step)(campaign, "test")
+        getattr(states, step)(campaign, "test")
     before = Campaign.objects.values().get()
 
     assert marketer.post(EDIT, as_shown(marketer)).status_code == 302
@@ -112,7 +113,7 @@ def test_saving_the_form_untouched_changes_nothing(marketer, draft, steps):
 
 
 def test_after_launch_the_form_changes_only_what_may_change(marketer, draft, typed):
-    campaign = lifecycle.launch(draft(), "test")
+    campaign = states.launch(draft(), "test")
     posted = typed("hello", value__first_name="friend", holdout_percent=50, max_retries=1)
 
     response = marketer.post(EDIT, posted)
@@ -126,7 +127,7 @@ def test_after_launch_the_form_changes_only_what_may_change(marketer, draft, typ
 def test_an_edited_template_is_shown_before_and_after_and_can_be_accepted(
     marketer, draft, sandbox, number
 ):
-    campaign = lifecycle.launch(draft(), "test")
+    campaign = states.launch(draft(), "test")
     sandbox.manager().templates["winter_sale", "en_US"]["components"][0]["text"] = "Use {{code}}!"
     syncing.sync(number)
     page = marketer.get(EDIT).text
@@ -136,7 +137,7 @@ def test_an_edited_template_is_shown_before_and_after_and_can_be_accepted(
     given = {"accept_template": "on", "value:code": "W26", "value:first_name@es": "{name}"}
     marketer.post(EDIT, {**as_shown(marketer), **given})
 
-    assert lifecycle.resume(campaign, "test").params["code"] == "W26"
+    assert states.resume(campaign, "test").params["code"] == "W26"
 
 
 def test_the_preview_steps_through_real_contacts_and_says_who_would_be_skipped(marketer, typed):

@@ -6,7 +6,7 @@ from django.contrib.admin.models import LogEntry
 from django.db import connection
 from django.utils import timezone
 
-from campaigns import editing, lifecycle
+from campaigns import editing, states
 from campaigns.models import Campaign, Policy
 from core.refusals import Refusal
 from tests.factories.campaigns import CampaignFactory, NumberFactory, TemplateFactory
@@ -27,13 +27,13 @@ def create():
     NumberFactory()
     TemplateFactory(name="sale")
     TagFactory(name="vip")
-    return lambda **given: lifecycle.create(
+    return lambda **given: states.create(
         "test", **{"slug": "sale", "template": "sale", "tag": "vip", **given}
     )
 
 
 def launched(**options):
-    return lifecycle.launch(CampaignFactory(**options), "test")
+    return states.launch(CampaignFactory(**options), "test")
 
 
 def test_a_draft_needs_no_number_or_language_when_there_is_only_one(create):
@@ -148,7 +148,7 @@ def test_of_several_launches_at_once_one_is_taken():
 
     def attempt(_):
         try:
-            return lifecycle.launch(campaign, "test").state
+            return states.launch(campaign, "test").state
         except Refusal as refusal:
             return "refused" if "already running" in str(refusal) else refusal
         finally:
@@ -161,7 +161,7 @@ def test_of_several_launches_at_once_one_is_taken():
 def test_pausing_and_resuming_twice_count_once():
     campaign = launched()
 
-    for step in (lifecycle.pause, lifecycle.pause, lifecycle.resume, lifecycle.resume):
+    for step in (states.pause, states.pause, states.resume, states.resume):
         state = step(campaign, "test").state
 
     assert state == State.RUNNING
@@ -170,9 +170,9 @@ def test_pausing_and_resuming_twice_count_once():
 
 
 def test_a_scheduled_campaign_resumes_as_scheduled():
-    campaign = lifecycle.pause(launched(starts_at=NOW + DAY), "test")
+    campaign = states.pause(launched(starts_at=NOW + DAY), "test")
 
-    assert lifecycle.resume(campaign, "test").state == State.SCHEDULED
+    assert states.resume(campaign, "test").state == State.SCHEDULED
 
 
 def test_a_finished_campaign_can_be_paused_until_its_offer_ends(time_machine):
@@ -180,30 +180,30 @@ def test_a_finished_campaign_can_be_paused_until_its_offer_ends(time_machine):
     Campaign.objects.update(state=State.FINISHED)
     time_machine.shift(2 * DAY)
 
-    assert lifecycle.pause(on, "test").state == State.PAUSED
+    assert states.pause(on, "test").state == State.PAUSED
     with pytest.raises(Refusal, match="nothing to pause"):
-        lifecycle.pause(over, "test")
+        states.pause(over, "test")
 
 
 def test_the_products_own_pause_keeps_its_first_reason_until_resumed():
     campaign = launched()
 
-    lifecycle.pause_for(campaign, "The template is paused.", 132015)
-    campaign = lifecycle.pause_for(campaign, "Something else.", 100)
+    states.pause_for(campaign, "The template is paused.", 132015)
+    campaign = states.pause_for(campaign, "Something else.", 100)
 
     assert (campaign.pause_reason, campaign.pause_code) == ("The template is paused.", 132015)
-    assert lifecycle.resume(campaign, "test").pause_reason == ""
+    assert states.resume(campaign, "test").pause_reason == ""
 
 
 def test_nothing_brings_a_cancelled_campaign_back():
-    campaign = lifecycle.cancel(launched(), "test")
+    campaign = states.cancel(launched(), "test")
 
-    for step in (lifecycle.launch, lifecycle.pause, lifecycle.resume):
+    for step in (states.launch, states.pause, states.resume):
         with pytest.raises(Refusal, match="cancelled"):
             step(campaign, "test")
     with pytest.raises(Refusal, match="cancelled"):
         editing.change(campaign, "test", retry=False)
-    assert lifecycle.pause_for(campaign, "Late news.", 132015).state == State.CANCELLED
+    assert states.pause_for(campaign, "Late news.", 132015).state == State.CANCELLED
 
 
 def test_the_toggles_and_the_offers_end_change_after_launch_and_are_logged(time_machine):
@@ -245,7 +245,7 @@ def test_a_scheduled_start_can_move_but_not_past_the_offers_end():
 
 
 def test_a_paused_campaigns_values_can_be_corrected_but_not_broken():
-    campaign = lifecycle.pause(launched(), "test")
+    campaign = states.pause(launched(), "test")
 
     editing.change(campaign, "test", params={"first_name": "friend"})
     with pytest.raises(Refusal, match="No contact has a field"):
@@ -258,7 +258,7 @@ def test_a_paused_campaigns_values_can_be_corrected_but_not_broken():
 def test_a_duplicate_is_a_draft_with_no_dates_and_its_own_holdout():
     original = launched(slug="sale", holdout_percent=10, segment=SegmentFactory(), retry=False)
 
-    first, second = (lifecycle.duplicate(original, "test") for _ in range(2))
+    first, second = (states.duplicate(original, "test") for _ in range(2))
 
     assert (first.slug, second.slug) == ("sale-copy", "sale-copy-2")
     assert (first.state, first.offer_ends_at, first.content) == (State.DRAFT, None, {})

@@ -5,8 +5,9 @@ from io import BytesIO
 import pytest
 from django.utils import timezone
 
-from campaigns import editing, lifecycle, media
-from campaigns.composer import Composer
+from campaigns import editing, states
+from campaigns.messages import media
+from campaigns.messages.composer import Composer
 from campaigns.models import Media
 from core.refusals import Refusal
 from deliveries.worker import work
@@ -35,7 +36,7 @@ def header_of(request):
 )
 def test_a_file_is_uploaded_once_and_sent_by_its_id(sandbox, draft, template, name, data, kind):
     ContactFactory(tags=["vip"])
-    lifecycle.launch(draft(template, NAME, media=file(name, data)), "test")
+    states.launch(draft(template, NAME, media=file(name, data)), "test")
 
     work()
 
@@ -49,7 +50,7 @@ def test_a_jpeg_is_refused_for_a_document_header_whatever_it_is_called(draft):
     campaign = draft("catalogue", NAME, media=file("list.pdf", JPEG))
 
     with pytest.raises(Refusal, match=r"takes PDF.*JPEG"):
-        lifecycle.launch(campaign, "test")
+        states.launch(campaign, "test")
 
 
 @pytest.mark.parametrize(
@@ -91,7 +92,7 @@ def test_a_stored_file_that_meta_would_fail_stops_the_launch(draft, name, data, 
     campaign = draft(template, NAME, media=file(name, data))
 
     with pytest.raises(Refusal, match=f"{name} {cause}"):
-        lifecycle.launch(campaign, "test")
+        states.launch(campaign, "test")
 
 
 def test_only_the_command_line_may_name_a_path(draft, tmp_path):
@@ -102,7 +103,7 @@ def test_only_the_command_line_may_name_a_path(draft, tmp_path):
     by_api = draft("catalogue", params, slug="by-api")
     assert not Media.objects.exists()
     with pytest.raises(Refusal, match="https://"):
-        lifecycle.launch(by_api, "test")
+        states.launch(by_api, "test")
 
     by_command = draft("catalogue", params, local_files=True)
     path.unlink()
@@ -116,7 +117,7 @@ def test_a_text_header_is_never_read_as_a_path(draft):
 
 
 def test_a_failed_upload_holds_the_campaign_says_why_and_is_tried_again(sandbox, draft):
-    campaign = lifecycle.launch(draft("catalogue", NAME, media=file("a.pdf", PDF)), "test")
+    campaign = states.launch(draft("catalogue", NAME, media=file("a.pdf", PDF)), "test")
     sandbox.script(management=True, status=503, times=1)
     now = timezone.now()
 
@@ -133,7 +134,7 @@ def test_a_file_is_uploaded_again_before_it_expires_while_the_offer_is_on(
 ):
     ends_at = timezone.now() + timedelta(days=40)
     campaign = draft("catalogue", NAME, media=file("a.pdf", PDF), offer_ends_at=ends_at)
-    campaign = lifecycle.launch(campaign, "test")
+    campaign = states.launch(campaign, "test")
     media.upload_next(timezone.now())
     first = Composer(campaign).compose(asha).attachment.id
 
@@ -147,7 +148,7 @@ def test_a_file_is_uploaded_again_before_it_expires_while_the_offer_is_on(
 
 def test_a_replaced_file_is_deleted_unless_a_duplicate_has_it(draft):
     campaign = draft("catalogue", NAME, media=file("a.pdf", PDF))
-    lifecycle.duplicate(campaign, "test")
+    states.duplicate(campaign, "test")
 
     editing.change(campaign, "test", media=file("b.pdf", PDF))
     editing.change(campaign, "test", media=file("c.pdf", PDF))

@@ -6,8 +6,9 @@ from django.contrib.admin.models import LogEntry
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
-from campaigns import lifecycle, numbers, syncing
+from campaigns import states
 from campaigns.models import Number, Policy
+from campaigns.numbers import connections, syncing
 from core.refusals import Refusal
 from deliveries.worker import work
 from tests.factories.campaigns import NumberFactory
@@ -107,16 +108,16 @@ def test_the_stored_token_is_never_sent_to_a_new_address(number, new_sandbox):
     ids = {"phone_number_id": number.phone_number_id, "account_id": number.account_id}
 
     with pytest.raises(Refusal, match="address has changed, so enter the token"):
-        numbers.connect("test", **ids, api_url=other.api_url)
+        connections.connect("test", **ids, api_url=other.api_url)
 
     assert not other.calls
-    moved = numbers.connect("test", **ids, api_url=other.api_url, token=other.number.token)
+    moved = connections.connect("test", **ids, api_url=other.api_url, token=other.number.token)
     assert (moved.api_url, moved.token) == (other.api_url, other.number.token)
 
 
 @pytest.mark.parametrize(("code", "lifted"), [(190, True), (131042, False), (None, False)])
 def test_connecting_lifts_only_a_pause_that_credentials_caused(sandbox, number, code, lifted):
-    numbers.pause(number, "Something is wrong.", code)
+    connections.pause(number, "Something is wrong.", code)
 
     assert (sandbox.connect().pause_reason == "") == lifted
 
@@ -150,9 +151,9 @@ def test_account_webhooks_change_the_limit_and_pause_the_number(sandbox, client,
 @pytest.mark.parametrize(("code", "lifted"), [(131031, True), (190, False), (None, False)])
 def test_a_reinstatement_lifts_only_the_accounts_own_pause(code, lifted):
     number = NumberFactory()
-    numbers.pause(number, "Paused.", code)
+    connections.pause(number, "Paused.", code)
 
-    numbers.apply_change(AccountChange(number.account_id, blocked=False), [number])
+    connections.apply_change(AccountChange(number.account_id, blocked=False), [number])
 
     assert (Number.objects.get().pause_reason == "") == lifted
 
@@ -165,15 +166,15 @@ def test_a_number_is_deaf_after_500_sends_and_two_minutes_until_resumed(sends, s
     number = NumberFactory(unheard=sends, unheard_since=now - timedelta(seconds=seconds))
     assert number.is_deaf(now) == deaf
 
-    numbers.resume(number, "test")
+    connections.resume(number, "test")
 
     assert not number.is_deaf(now)
 
 
 def test_only_marketing_goes_through_the_marketing_messages_api(sandbox, draft):
     sandbox.connect(marketing_api=True)
-    lifecycle.launch(draft(), "test")
-    lifecycle.launch(draft("order_update", {"1": "{name}", "2": "7"}, slug="order"), "test")
+    states.launch(draft(), "test")
+    states.launch(draft("order_update", {"1": "{name}", "2": "7"}, slug="order"), "test")
 
     work()
 
@@ -184,7 +185,7 @@ def test_only_marketing_goes_through_the_marketing_messages_api(sandbox, draft):
 
 
 def test_the_switch_stops_all_sending_until_it_is_resumed(sandbox, draft):
-    lifecycle.launch(draft(), "test")
+    states.launch(draft(), "test")
 
     for _ in range(2):
         call_command("sending", "pause", stdout=StringIO())

@@ -7,8 +7,9 @@ from django.contrib.admin.models import LogEntry
 from django.urls import reverse
 from django.utils import timezone
 
-from campaigns import switch, syncing
+from campaigns import switch
 from campaigns.models import Number, Policy, Price, Template, TestRecipient
+from campaigns.numbers import syncing
 from campaigns.prices import price_list
 from deliveries.worker import work
 from tests.factories.campaigns import CampaignFactory, NumberFactory

@@ -3,8 +3,8 @@
 import pytest
 from django.utils import timezone
 
-from campaigns import numbers
 from campaigns.models import Number
+from campaigns.numbers import connections
 from deliveries import health, holds, steering, worker
 from deliveries.rules.brake import Send, has_error_run
 from deliveries.rules.outcomes import State
@@ -116,7 +116,7 @@ def test_a_refusal_of_the_account_pauses_the_number(shop, sandbox, kapso, refusa
     assert words in holds.hold_on(sale, timezone.now())
 
     sandbox.clear_scripts()
-    numbers.resume(shop.number, STAFF)
+    connections.resume(shop.number, STAFF)
     shop.run()
     assert shop.outcomes(sale) == {"delivered": 15}
 

@@ -6,8 +6,9 @@ from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from campaigns import numbers, switch
+from campaigns import switch
 from campaigns.models import Number
+from campaigns.numbers import connections
 from contacts.models import Contact
 from deliveries import holds, steering, worker
 from deliveries.models import Attempt, Delivery, Pace
@@ -266,7 +267,7 @@ def test_a_fault_of_the_account_or_template_pauses_and_everyone_stays_queued(
     assert paused.pause_code in fault.values()
 
     sandbox.clear_scripts()
-    (steering if pauses == "campaign" else numbers).resume(paused, STAFF)
+    (steering if pauses == "campaign" else connections).resume(paused, STAFF)
     shop.run()
     assert shop.outcomes(sale) == {"delivered": 15}
     assert sum(request.delivered for request in sandbox.requests) == 15
@@ -394,7 +395,7 @@ def test_a_failure_from_before_the_resume_does_not_pause_the_number_again(shop, 
     *early, late = sandbox.take_webhooks()
     shop.hear(early)
     worker.work()
-    numbers.resume(shop.number, STAFF)
+    connections.resume(shop.number, STAFF)
     shop.hear([late])
     shop.run()
     assert shop.outcomes(sale) == {"delivered": 2}

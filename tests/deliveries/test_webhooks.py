@@ -7,7 +7,7 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from campaigns import numbers
+from campaigns.numbers import connections
 from deliveries import pruning, worker
 from deliveries.inbox import personal
 from deliveries.inbox.shortcut import Shortcut
@@ -268,7 +268,7 @@ def test_account_and_template_webhooks_hold_sending(shop, sandbox):
     shop.number.refresh_from_db()
     assert shop.report(sale)["reasons"] == {"queued": {"paused": 1}}
     assert shop.number.pause_reason
-    numbers.resume(shop.number, "tests")
+    connections.resume(shop.number, "tests")
     shop.run()
     assert sandbox.requests == []
     sandbox.manager().change_template("hello", status="APPROVED")

@@ -7,9 +7,9 @@ from typing import Any
 from django.core.management import BaseCommand, CommandParser
 from django.views.decorators.debug import sensitive_variables
 
-from campaigns import credentials, numbers
 from campaigns.models import Number, Template
 from campaigns.models.template import APPROVED, DELETED
+from campaigns.numbers import connections, credentials
 from core.audit import COMMAND_LINE
 from core.refusals import as_command_error
 
@@ -52,7 +52,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         given = {name: options[name] for name in SETTINGS}
         given |= {name: _secret(name, label) for name, label in credentials.SECRETS.items()}
-        number = numbers.connect(COMMAND_LINE, **given)
+        number = connections.connect(COMMAND_LINE, **given)
         templates = Template.objects.filter(account_id=number.account_id).exclude(status=DELETED)
         approved = templates.filter(status=APPROVED).count()
         limit = f"{number.messaging_limit:,} people" if number.messaging_limit else "none"

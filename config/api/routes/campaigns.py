@@ -4,7 +4,7 @@ from django.http import HttpRequest
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
-from campaigns import lifecycle, models
+from campaigns import models, states
 from campaigns.models.campaign import MAX_HOLDOUT_PERCENT
 from config.api.access import Key, actor
 from config.api.errors import ApiError, or_error
@@ -42,7 +42,7 @@ class Options(Incoming):
 
 
 class NewCampaign(Options):
-    slug: Slug = Field(pattern=f"^{lifecycle.SLUG.pattern}$")
+    slug: Slug = Field(pattern=f"^{states.SLUG.pattern}$")
     template: str = Field(min_length=1, max_length=512, examples=["weekend_sale"])
     language: Name | None = Field(None, description="Needed if the template has several.")
     number: Name | None = Field(None, description="A phone number id. Needed if you have several.")
@@ -94,7 +94,7 @@ class Campaigns(BaseModel):
 
 
 def find(slug: str) -> models.Campaign:
-    if lifecycle.SLUG.fullmatch(slug) and (found := models.Campaign.objects.filter(slug=slug)):
+    if states.SLUG.fullmatch(slug) and (found := models.Campaign.objects.filter(slug=slug)):
         return found[0]
     raise ApiError(404, "There is no campaign with that slug.")
 
@@ -102,7 +102,7 @@ def find(slug: str) -> models.Campaign:
 @router.post("/campaigns", response=or_error({201: Campaign}))
 def create_campaign(request: HttpRequest, body: NewCampaign) -> Status[Campaign]:
     """Makes a draft for one `tag` or one `segment`. Nothing is sent until it is launched."""
-    return Status(201, Campaign.of(lifecycle.create(actor(request), **body.given())))
+    return Status(201, Campaign.of(states.create(actor(request), **body.given())))
 
 
 @router.get("/campaigns", auth=reading, response=or_error({200: Campaigns}))

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
-from campaigns import lifecycle
+from campaigns import states
 from campaigns.models import Campaign
 from core.pages import View, page, staff
 from core.refusals import Refusal
@@ -114,7 +114,7 @@ def cancel(request: HttpRequest, campaign: Campaign, user: User) -> str:
 @require_POST
 def duplicate(request: HttpRequest, slug: str) -> HttpResponse:
     try:
-        copy = lifecycle.duplicate(find(slug), staff(request))
+        copy = states.duplicate(find(slug), staff(request))
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return redirect("marketing:campaign", slug)

@@ -5,8 +5,8 @@ from django import forms
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from campaigns.forms.times import CampaignTimeField
 from campaigns.models import Campaign, TestRecipient
+from campaigns.pages.forms.times import CampaignTimeField
 from contacts.engagement import Tier
 from core.templatetags.reprise import zone_name
 from deliveries.proof import rounds

@@ -5,10 +5,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from campaigns.composer import sketch
+from campaigns.messages.composer import sketch
+from campaigns.messages.versions import Version
 from campaigns.models import Template
 from campaigns.models.template import APPROVED
-from campaigns.versions import Version
 from contacts.models import Contact
 from core.pages import page, render_page, staff
 from core.paging import keyset

@@ -6,7 +6,7 @@ from django.core.management import BaseCommand, CommandParser
 from django.utils import timezone
 
 import spreadsheets
-from campaigns import checks, lifecycle
+from campaigns import checks, states
 from campaigns.models import Campaign, TestRecipient
 from core import audit
 from core.audit import COMMAND_LINE
@@ -91,7 +91,7 @@ class Command(BaseCommand):
         chosen = {
             name: options[name] for name in ("template", "language", "number", "tag", "segment")
         }
-        campaign = lifecycle.create(
+        campaign = states.create(
             COMMAND_LINE, slug=slug, local_files=True, **chosen, **_given(options, {})
         )
         self.stdout.write(f"Created the draft {campaign.slug}.")

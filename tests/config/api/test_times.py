@@ -6,7 +6,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 
-from campaigns.forms.campaign import CampaignForm
+from campaigns.pages.forms.campaign import CampaignForm
 from core.times import parse_time
 from tests.factories.campaigns import CampaignFactory
 from tests.factories.contacts import ContactFactory

@@ -8,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from campaigns.forms import policy
+from campaigns.pages.forms import policy
 from contacts.lookup import AmbiguousNumber, read_number
 from contacts.models import Contact
 from optouts import ledger

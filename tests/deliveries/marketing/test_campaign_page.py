@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from campaigns import lifecycle
+from campaigns import states
 from campaigns.models import Campaign
 from deliveries.reports import tallies
 from deliveries.reports.results import results
@@ -92,7 +92,7 @@ def test_pause_resume_and_cancel_are_shown_and_a_refusal_is_too(marketer, shop):
 
 
 def test_a_pause_by_the_product_says_why_here_and_at_home(marketer, withheld):
-    lifecycle.pause_for(withheld, "Meta paused the template. Choose another.", 132015)
+    states.pause_for(withheld, "Meta paused the template. Choose another.", 132015)
 
     assert "Choose another. The error code is 132015." in marketer.text(PAGE)
     assert "is not sending. Meta paused the template." in marketer.text("/admin/")

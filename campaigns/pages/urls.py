@@ -1,6 +1,6 @@
 from django.urls import path
 
-from campaigns.admin import editor
+from campaigns.pages import editor
 
 app_name = "campaigns"
 urlpatterns = [

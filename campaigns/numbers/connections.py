@@ -8,9 +8,10 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 from django.views.decorators.debug import sensitive_variables
 
-from campaigns import catalogue, credentials, syncing
+from campaigns.messages import catalogue
 from campaigns.models import Number
 from campaigns.models.number import MAX_RATE
+from campaigns.numbers import credentials, syncing
 from core import audit
 from core.audit import PRODUCT, Actor
 from core.refusals import Refusal

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import unquote, urlsplit
 
+from campaigns.messages.patterns import LINK, MissingValue
+from campaigns.messages.versions import Version, tracked_prefix
 from campaigns.models import Media, Template
-from campaigns.patterns import LINK, MissingValue
-from campaigns.versions import Version, tracked_prefix
 from contacts.models import Contact
 from core.refusals import Refusal
 from whatsapp import templates

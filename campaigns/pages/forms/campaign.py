@@ -1,4 +1,4 @@
-"""The campaign form. It gathers options for `campaigns.lifecycle`, which holds the rules."""
+"""The campaign form. It gathers options for `campaigns.states`, which holds the rules."""
 
 from typing import Any
 
@@ -7,10 +7,10 @@ from django.db.models import Q
 from django.utils import timezone
 
 from campaigns import checks, options
-from campaigns.forms.times import CampaignTimeField
 from campaigns.models import Campaign, Number, Policy, Template
 from campaigns.models.campaign import MAX_HOLDOUT_PERCENT
 from campaigns.models.template import APPROVED
+from campaigns.pages.forms.times import CampaignTimeField
 from contacts.models import Segment, Tag
 from core.refusals import Refusal
 from core.templatetags.reprise import zone_name

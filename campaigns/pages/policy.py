@@ -12,8 +12,8 @@ from django.views.decorators.http import require_POST
 from unfold.admin import ModelAdmin
 
 from campaigns import switch
-from campaigns.forms.policy import PolicyForm, PriceForm, TestRecipientForm
 from campaigns.models import Policy, Price, TestRecipient
+from campaigns.pages.forms.policy import PolicyForm, PriceForm, TestRecipientForm
 from core import audit
 from core.pages import page, render_page, staff
 from whatsapp import countries

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from campaigns import catalogue
+from campaigns.messages import catalogue
 from campaigns.models import Number, Template
-from campaigns.syncing import ask_for_sync, in_words
+from campaigns.numbers.syncing import ask_for_sync, in_words
 from core import audit
 from core.audit import Actor
 from core.refusals import Refusal

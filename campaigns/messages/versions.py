@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from django.conf import settings
 from django.db.models import Q, Subquery
 
+from campaigns.messages.patterns import LINK, Pattern
 from campaigns.models import Campaign, Template
 from campaigns.models.template import APPROVED
-from campaigns.patterns import LINK, Pattern
 from whatsapp import templates
 from whatsapp.templates import Button, Json, Layout
 

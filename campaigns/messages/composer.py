@@ -5,12 +5,12 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from campaigns import languages
-from campaigns.filling import Composed, Extras, TooLong, fill
+from campaigns.messages import languages
+from campaigns.messages.filling import Composed, Extras, TooLong, fill
+from campaigns.messages.patterns import MissingValue
+from campaigns.messages.previews import sketch
+from campaigns.messages.versions import Version, versions_of
 from campaigns.models import Campaign, Template, Upload
-from campaigns.patterns import MissingValue
-from campaigns.sketches import sketch
-from campaigns.versions import Version, versions_of
 from contacts.models import Contact
 from core.refusals import Refusal
 

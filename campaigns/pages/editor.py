@@ -9,12 +9,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from campaigns import checks, languages
-from campaigns.forms.editor import Editor
+from campaigns import checks
+from campaigns.messages import languages
+from campaigns.messages.patterns import LINK
+from campaigns.messages.previews import sketch, why_skipped
+from campaigns.messages.versions import Version, languages_of, versions_of
 from campaigns.models import Campaign, Media, Number, Policy, Template
-from campaigns.patterns import LINK
-from campaigns.sketches import sketch, why_skipped
-from campaigns.versions import Version, languages_of, versions_of
+from campaigns.pages.forms.editor import Editor
 from contacts.models import Contact
 from core.pages import page, render_page, staff
 from core.refusals import Refusal

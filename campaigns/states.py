@@ -13,10 +13,11 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 from django.utils.text import slugify
 
-from campaigns import checks, media, options
-from campaigns.composer import template_hold
+from campaigns import checks, options
+from campaigns.messages import media
+from campaigns.messages.composer import template_hold
+from campaigns.messages.versions import freeze, versions_of
 from campaigns.models import Campaign, Number, Policy, Template
-from campaigns.versions import freeze, versions_of
 from core import audit
 from core.audit import PRODUCT, Actor
 from core.refusals import Refusal

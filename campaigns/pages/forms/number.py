@@ -4,9 +4,9 @@ from typing import Any
 
 from django import forms
 
-from campaigns.credentials import SECRETS
 from campaigns.models import Number
 from campaigns.models.number import MAX_RATE
+from campaigns.numbers.credentials import SECRETS
 from whatsapp.client import API_URLS
 
 SHOWN = (

@@ -11,10 +11,10 @@ from django.views.decorators.debug import sensitive_post_parameters, sensitive_v
 from django.views.decorators.http import require_POST
 from unfold.admin import ModelAdmin
 
-from campaigns import numbers, syncing
-from campaigns.forms.number import NumberForm
 from campaigns.models import Number, Template
 from campaigns.models.template import APPROVED, DELETED
+from campaigns.numbers import connections, syncing
+from campaigns.pages.forms.number import NumberForm
 from core.pages import page, render_page, staff
 from core.refusals import Refusal
 
@@ -90,14 +90,14 @@ def check(request: HttpRequest, pk: int) -> HttpResponse:
 @page("campaigns.change_number")
 @require_POST
 def pause(request: HttpRequest, pk: int) -> HttpResponse:
-    numbers.pause(get_object_or_404(Number, pk=pk), PAUSED_BY_HAND, None, staff(request))
+    connections.pause(get_object_or_404(Number, pk=pk), PAUSED_BY_HAND, None, staff(request))
     return redirect("admin:campaigns_number_change", pk)
 
 
 @page("campaigns.change_number")
 @require_POST
 def resume(request: HttpRequest, pk: int) -> HttpResponse:
-    numbers.resume(get_object_or_404(Number, pk=pk), staff(request))
+    connections.resume(get_object_or_404(Number, pk=pk), staff(request))
     messages.success(request, "Resumed. Sending carries on where it stopped.")
     return redirect("admin:campaigns_number_change", pk)
 
@@ -107,7 +107,7 @@ def _connect(request: HttpRequest, number: Number | None, title: str) -> HttpRes
     form = NumberForm(request.POST if request.method == "POST" else None, number)
     if form.is_valid():
         try:
-            connected = numbers.connect(staff(request), **form.settings())
+            connected = connections.connect(staff(request), **form.settings())
         except Refusal as refusal:
             form.add_error(None, str(refusal))
         else:

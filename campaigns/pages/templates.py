@@ -8,12 +8,13 @@ from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 from unfold.admin import ModelAdmin
 
-from campaigns import authoring, syncing
-from campaigns.forms.template import TemplateForm, starting_from
+from campaigns.messages import authoring
+from campaigns.messages.previews import with_examples
+from campaigns.messages.promotions import promotion_warning
 from campaigns.models import Number, Template
 from campaigns.models.template import APPROVED, DELETED
-from campaigns.promotions import promotion_warning
-from campaigns.sketches import with_examples
+from campaigns.numbers import syncing
+from campaigns.pages.forms.template import TemplateForm, starting_from
 from core.pages import page, render_page, staff
 from core.paging import keyset
 from core.refusals import Refusal

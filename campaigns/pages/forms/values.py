@@ -7,11 +7,11 @@ from typing import Any
 from django import forms
 from django.core.validators import RegexValidator
 
-from campaigns import media
+from campaigns.messages import media
+from campaigns.messages.patterns import BUILT_IN_FIELDS, split_fallback, with_fallback
+from campaigns.messages.versions import Version, own_key
 from campaigns.models import Media
 from campaigns.options import MAX_PARAM_LENGTH
-from campaigns.patterns import BUILT_IN_FIELDS, split_fallback, with_fallback
-from campaigns.versions import Version, own_key
 from core.refusals import Refusal
 from whatsapp.templates import HEADER, Kind, Slot
 

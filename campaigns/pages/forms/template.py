@@ -5,11 +5,11 @@ from typing import Any
 from django import forms
 from django.core.validators import RegexValidator
 
-from campaigns.authoring import Manuscript, opt_out_label
+from campaigns.messages.authoring import Manuscript, opt_out_label
+from campaigns.messages.versions import tracked_prefix
 from campaigns.models import Number, Template
 from campaigns.models.template import DELETED
 from campaigns.options import WEB_ADDRESS
-from campaigns.versions import tracked_prefix
 from contacts import lookup
 from optouts.keywords import actions
 from optouts.models import Action

@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from django.utils import timezone
 
-from campaigns.filling import Composed, Extras, TooLong, check_length, show, value_of
+from campaigns.messages.filling import Composed, Extras, TooLong, check_length, show, value_of
+from campaigns.messages.patterns import MissingValue
+from campaigns.messages.versions import Version, tracked_prefix
 from campaigns.models import Campaign, Template
-from campaigns.patterns import MissingValue
-from campaigns.versions import Version, tracked_prefix
 from contacts.models import Contact
 
 # As long as a real token, so that a message which fits here fits when it is sent.

@@ -8,11 +8,11 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from campaigns import lifecycle
-from campaigns.composer import template_hold
+from campaigns import states
+from campaigns.messages.composer import template_hold
+from campaigns.messages.versions import versions_of
 from campaigns.models import Campaign, Template
 from campaigns.models.template import APPROVED, DELETED
-from campaigns.versions import versions_of
 from core.bulk import chunks
 from whatsapp import values
 from whatsapp.events import TemplateChange
@@ -136,7 +136,7 @@ def _pause_stranded(account_id: str) -> None:
     for campaign in _live(account_id).exclude(state=Campaign.State.FINISHED):
         versions = versions_of(campaign)
         if any(v.was_edited or v.template.status in FINAL_STATUSES for v in versions):
-            lifecycle.pause_for(campaign, template_hold(versions), None)
+            states.pause_for(campaign, template_hold(versions), None)
 
 
 def _reason(reason: str) -> str:

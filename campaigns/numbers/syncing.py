@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from django.db.models import F
 from django.utils import timezone
 
-from campaigns import catalogue
+from campaigns.messages import catalogue
 from campaigns.models import Number
 from core.refusals import Refusal
 from whatsapp import errors, phones

@@ -3,11 +3,12 @@
 from copy import copy
 from typing import Any
 
-from campaigns import editing, lifecycle, media, options
-from campaigns.forms.campaign import CampaignForm
-from campaigns.forms.values import ValuesForm
+from campaigns import editing, options, states
+from campaigns.messages import media
+from campaigns.messages.versions import Version, versions_of
 from campaigns.models import Campaign, Media
-from campaigns.versions import Version, versions_of
+from campaigns.pages.forms.campaign import CampaignForm
+from campaigns.pages.forms.values import ValuesForm
 from core.audit import Actor
 
 
@@ -46,7 +47,7 @@ class Editor:
     def save(self, actor: Actor) -> Campaign:
         given = {**self.form.options(), **self._message()}
         if self.campaign.pk is None:
-            return lifecycle.create(actor, slug=lifecycle.free_slug(given["name"]), **given)
+            return states.create(actor, slug=states.free_slug(given["name"]), **given)
         accept = self.form.cleaned_data["accept_template"]
         return editing.change(self.campaign, actor, accept_template=accept, **given)
 

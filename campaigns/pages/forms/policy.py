@@ -3,9 +3,9 @@
 from django import forms
 from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
 
-from campaigns.forms.campaign import clock_input
 from campaigns.models import Policy, Price, TestRecipient
 from campaigns.options import check_hours
+from campaigns.pages.forms.campaign import clock_input
 from contacts import lookup
 from core.refusals import Refusal
 from optouts.pages.forms import as_field_error

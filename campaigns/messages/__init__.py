@@ -1,0 +1,1 @@
+"""What is sent: templates, their media, and filling them in for one person."""

@@ -1,0 +1,1 @@
+"""The WhatsApp numbers that we send from: connecting, pausing and syncing them."""
