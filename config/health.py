@@ -13,8 +13,9 @@ from django_q.models import Failure
 from campaigns.models import Number, Policy
 from core.pages import page, render_page
 from core.paging import keyset
-from deliveries import health, holds
+from deliveries.housekeeping import health
 from deliveries.models import SetAside
+from deliveries.sending import holds
 
 NO_DATABASE = "The database does not answer."
 

@@ -8,15 +8,15 @@ from optouts.pages import urls as optouts
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
-    path("l/", include("deliveries.proof.urls")),
+    path("l/", include("deliveries.pages.links.urls")),
     path("api/v1/", include("config.api.urls")),
     path("healthz", health.web),
     path("healthz/workers", health.workers),
     path("webhooks/", include("deliveries.inbox.urls")),
     path("admin/health/", health.overview, name="health"),
-    path("admin/", include("deliveries.admin.marketing.urls")),
+    path("admin/", include("deliveries.pages.marketing.urls")),
     path("admin/", include("campaigns.pages.urls")),
-    path("admin/support/", include("deliveries.admin.support.urls")),
+    path("admin/support/", include("deliveries.pages.support.urls")),
     path("admin/", include(([*optouts.urlpatterns, *contacts.optout_patterns], "optouts"))),
     path("admin/", include(contacts)),
     # The admin's own patterns end in a catch-all, so they come last.

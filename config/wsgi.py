@@ -11,7 +11,7 @@ pages = get_wsgi_application()
 # These use models, which cannot be imported before the line above.
 from config import logs, readiness  # noqa: E402
 from core.refusals import Refusal  # noqa: E402
-from deliveries.inbox.shortcut import Shortcut  # noqa: E402
+from deliveries.inbox.wsgi import Shortcut  # noqa: E402
 
 logs.catch_uncaught()
 try:

@@ -8,7 +8,8 @@ class DeliveriesConfig(AppConfig):
     def ready(self) -> None:
         from django_q.signals import post_spawn  # noqa: PLC0415
 
-        from deliveries import tasks, upgrading  # noqa: PLC0415
+        from deliveries import tasks  # noqa: PLC0415
+        from deliveries.housekeeping import upgrading  # noqa: PLC0415
 
         post_migrate.connect(tasks.create_schedules, sender=self)
         post_migrate.connect(upgrading.catch_up, sender=self)

@@ -7,7 +7,7 @@ from django_q.brokers import get_broker
 from django_q.models import Schedule
 from django_q.tasks import async_task
 
-from deliveries import chores, health
+from deliveries.housekeeping import chores, health
 from deliveries.worker import Worker
 
 DRAIN_SECONDS = 30

@@ -10,8 +10,9 @@ from contextlib import contextmanager
 from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 
-from deliveries import chores, stops
+from deliveries.housekeeping import chores
 from deliveries.inbox import applying
+from deliveries.runs import stops
 from deliveries.sending import claim, recording
 from deliveries.sending.jobs import Answer
 from deliveries.sending.threads import Senders

@@ -22,7 +22,7 @@ from campaigns import states
 from campaigns.models import Campaign, Number, Policy
 from campaigns.models.number import MAX_RATE
 from campaigns.numbers import connections
-from deliveries import steering
+from deliveries.runs import actions
 from whatsapp.sandbox import Sandbox
 
 LATENCY = 0.15
@@ -89,7 +89,7 @@ class Bench:
         tag, _ = self.import_people(count)
         Number.objects.update(rate_override=rate, unheard=0, unheard_since=None)
         self.sandbox.requests.clear()
-        return steering.launch(self.draft(tag), ACTOR)
+        return actions.launch(self.draft(tag), ACTOR)
 
     def ticks(self) -> list[float]:
         return [request.tick for request in self.sandbox.requests]

@@ -26,8 +26,8 @@ from config.backups.manifest import Manifest, entry_for
 from contacts.models import Contact
 from core import audit
 from core.refusals import Refusal
+from deliveries.housekeeping.restoring import after_restore
 from deliveries.models import Delivery
-from deliveries.restoring import after_restore
 from optouts import keyring
 from optouts.models import ConsentEvent
 

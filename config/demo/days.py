@@ -10,7 +10,7 @@ from django.utils import timezone
 from django_q.models import OrmQ, Schedule
 
 from config.demo.clock import Clock, in_daytime
-from deliveries import health
+from deliveries.housekeeping import health
 from deliveries.models import Attempt, Delivery, Heartbeat
 from deliveries.rules.outcomes import Outcome, State
 

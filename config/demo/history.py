@@ -15,9 +15,9 @@ from campaigns import states
 from campaigns.models import Campaign
 from config.demo import days, shop, stage, story, team
 from config.demo.story import ASHA, Episode, Past
-from deliveries import steering
-from deliveries.proof import clicks, conversions
+from deliveries.impact import clicks, conversions
 from deliveries.rules.outcomes import Outcome
+from deliveries.runs import actions
 from deliveries.support import causes, conversations, lookup, reviewing
 from whatsapp.sandbox import Sandbox
 from whatsapp.sandbox.population import Reaction
@@ -75,14 +75,14 @@ class History:
             self.sandbox.person(phone).write(text, name=name)
         self._draft(story.DRAFT)
         scheduled = self._draft(story.SCHEDULED, starts_at=until + timedelta(days=4))
-        steering.launch(scheduled, self.team["marketer"])
+        actions.launch(scheduled, self.team["marketer"])
         stage.run_at(until, self.sandbox)
 
     def _launch(self, past: Past, start: datetime) -> Campaign:
         days.move_to(start)
         people = self.sandbox.people
         people.population = replace(people.population, capped=past.capped)
-        campaign = steering.launch(self._draft(past.episode), self.team["marketer"])
+        campaign = actions.launch(self._draft(past.episode), self.team["marketer"])
         stage.run(self.sandbox)
         return campaign
 

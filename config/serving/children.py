@@ -7,7 +7,7 @@ from django.db import Error, connection
 
 from config.serving import ports
 from config.serving.supervisor import Child, python
-from deliveries import health
+from deliveries.housekeeping import health
 
 logger = logging.getLogger(__name__)
 

@@ -12,11 +12,11 @@ from django.utils import timezone
 
 from campaigns.models import Number
 from campaigns.numbers import connections
-from deliveries import people
-from deliveries.inbox import moves, personal, statuses
-from deliveries.inbox.arrivals import Arrival
+from deliveries.inbox import number_changes, personal
 from deliveries.models import SetAside, Webhook
-from deliveries.settling.attempts import settle
+from deliveries.sending import people, statuses
+from deliveries.sending.arrivals import Arrival
+from deliveries.sending.settling import settle
 from whatsapp import phones, webhooks
 from whatsapp.events import AccountChange, Event, Personal, Status, TemplateChange, Unreadable
 
@@ -131,7 +131,7 @@ def _apply(arrivals: Sequence[Arrival[Any]], now: datetime) -> None:
         )
     settle(reports, now)
     statuses.keep(strays)
-    moves.finish({report.alias for report in reports} - {""})
+    number_changes.finish({report.alias for report in reports} - {""})
     personal.apply([*from_people, *statuses.stops_among(strays)], now)
     for arrival in arrivals:
         if isinstance(arrival.event, TemplateChange | AccountChange):

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from campaigns.models import Number
 from core.refusals import Refusal
-from deliveries.inbox.tray import Letter, Tray
+from deliveries.inbox.writer import Letter, Tray
 from whatsapp import webhooks
 
 LARGEST_BODY = 5 * 1024 * 1024

@@ -7,12 +7,12 @@ from hashlib import sha256
 
 from campaigns.models import Number
 from contacts.models import Contact
-from deliveries import moves, people, reactions
-from deliveries.inbox import moves as changes
-from deliveries.inbox.arrivals import Arrival
+from deliveries.inbox import number_changes as changes
 from deliveries.models import Attempt, Delivery, Reply, Webhook
 from deliveries.rules.outcomes import SENT
-from deliveries.sending import direct, windows
+from deliveries.runs import moves, reactions
+from deliveries.sending import direct, people, windows
+from deliveries.sending.arrivals import Arrival
 from optouts import ledger
 from optouts.keywords import actions
 from optouts.ledger import aliases

@@ -1,7 +1,7 @@
 from deliveries.models.attempt import Attempt
 from deliveries.models.delivery import Delivery, Run
+from deliveries.models.impact import Conversion, Forecast
 from deliveries.models.inbox import Move, Reply, SetAside, Stray, Webhook
-from deliveries.models.proof import Conversion, Forecast
 from deliveries.models.workers import Alert, Allowance, Heartbeat, Pace
 
 __all__ = [

@@ -7,8 +7,8 @@ from django.db.models import Q, QuerySet
 from django.urls import reverse
 
 from campaigns.models import Campaign
+from deliveries.impact import rounds
 from deliveries.models import Delivery
-from deliveries.proof import rounds
 from deliveries.reports.measures import MEASURES, attempts_of_round
 from deliveries.reports.periods import Days
 from deliveries.rules.outcomes import Reason

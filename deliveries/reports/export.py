@@ -7,9 +7,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from campaigns.models import Campaign
-from deliveries import holds
 from deliveries.models import Delivery
 from deliveries.reports.summary import shown_reason
+from deliveries.sending import holds
 
 HEADER = (
     *("phone", "name", "outcome", "reason", "error_code", "attempts"),

@@ -13,14 +13,13 @@ from campaigns.models import Campaign, Policy
 from contacts import engagement
 from contacts.models import Contact
 from core.bulk import read_ids
-from deliveries import facts, holds
-from deliveries.forecast import Forecaster
 from deliveries.reports.samples import Sample, draw
 from deliveries.rules import gate
 from deliveries.rules.facts import Person
 from deliveries.rules.gate import Stop, Wait
 from deliveries.rules.outcomes import Reason
-from deliveries.sending import allowance
+from deliveries.runs.forecaster import Forecaster
+from deliveries.sending import allowance, facts, holds
 from deliveries.sending.composing import compose
 
 CHUNK = 2000

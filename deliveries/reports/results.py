@@ -8,14 +8,14 @@ from datetime import datetime
 from django.db.models import Count, Min
 
 from campaigns.models import Campaign
-from deliveries.forecast import Hindsight, hindsight
+from deliveries.impact import holdout
+from deliveries.impact.forecast_accuracy import Hindsight, hindsight
+from deliveries.impact.rounds import FIGURES, Round, Rounds, by_round
 from deliveries.models import Delivery
-from deliveries.proof import holdout
-from deliveries.proof.census import census
-from deliveries.proof.rounds import FIGURES, Round, Rounds, by_round
 from deliveries.reports.cohorts import Cohort, Figure
 from deliveries.reports.summary import count, report, total
 from deliveries.rules.outcomes import Outcome, Reason
+from deliveries.runs.attempt_counts import census
 
 # Withheld stands apart from every kind of fault.
 GROUPS = {

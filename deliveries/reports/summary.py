@@ -7,8 +7,8 @@ from django.db.models import Count, Q
 from django.utils import timezone
 
 from campaigns.models import Campaign
-from deliveries import holds
 from deliveries.rules.outcomes import Outcome, Reason
+from deliveries.sending import holds
 
 MEASURES = {
     "withheld_ever": Count("withheld_at"),

@@ -5,9 +5,9 @@ from datetime import timedelta
 from typing import Any
 
 from core.templatetags.reprise import duration, when
-from deliveries.reports.outlook import Outlook
+from deliveries.reports.launch_check import Outlook
 from deliveries.rules.outcomes import Outcome, Reason
-from deliveries.steering import Replanned
+from deliveries.runs.actions import Replanned
 
 TOTALS = {
     "withheld_ever": "Withheld at some point",

@@ -9,9 +9,9 @@ from campaigns.models import Campaign, Policy
 from contacts.engagement import Tier, tier
 from contacts.models import Contact
 from core.bulk import insert_rows
-from deliveries import forecast
 from deliveries.models import Delivery, Run
 from deliveries.rules.holdout import in_holdout
+from deliveries.runs.forecaster import Forecaster, remember
 from deliveries.runs.replanning import fingerprint
 from optouts.models import Consent
 
@@ -77,7 +77,7 @@ def _update_statistics(campaign: Campaign) -> None:
 
 
 def _begin(campaign: Campaign, now: datetime) -> None:
-    forecast.remember(campaign, now)
+    remember(campaign, now)
     # A campaign that broadcasts nothing enrols its people one by one, as they write.
     last_id = 0 if campaign.only_on_reply else Contact.everyone.aggregate(id=Max("pk"))["id"] or 0
     with transaction.atomic():
@@ -103,7 +103,7 @@ def _kept(
         return list(
             members.order_by("pk").values_list("pk", "last_engaged_at", "marketing_delivered")
         )
-    forecaster = forecast.Forecaster.load(campaign, now)
+    forecaster = Forecaster.load(campaign, now)
     return [
         (contact.pk, contact.last_engaged_at, contact.marketing_delivered)
         for contact in members.order_by("pk")

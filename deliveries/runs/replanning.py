@@ -7,10 +7,10 @@ from django.db.models import QuerySet
 
 from campaigns.models import Campaign, Policy
 from core.bulk import update_rows
-from deliveries import facts, people
 from deliveries.models import Delivery, Run
 from deliveries.rules import retries
 from deliveries.rules.outcomes import Outcome, Position, Reason
+from deliveries.sending import facts, people
 
 CHUNK = 1000
 MOST_LOOKED_AT = 10_000

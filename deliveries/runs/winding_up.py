@@ -8,10 +8,10 @@ from django.db.models.lookups import IsNull
 
 from campaigns.models import Campaign
 from core.bulk import update_rows
-from deliveries import holds, people
 from deliveries.models import Attempt, Delivery
 from deliveries.rules import positions
 from deliveries.rules.outcomes import WAITING, Outcome, Position, Reason, State
+from deliveries.sending import holds, people
 
 CHUNK = 1000
 

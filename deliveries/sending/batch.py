@@ -9,17 +9,16 @@ from campaigns.messages.composer import Composed, Composer
 from campaigns.models import Campaign
 from contacts import engagement
 from core.bulk import insert_rows, update_rows
-from deliveries import facts
 from deliveries.models import Attempt, Delivery
 from deliveries.rules import gate, positions, retries
 from deliveries.rules.facts import Person
 from deliveries.rules.forecast import withheld_lately
 from deliveries.rules.gate import Stop, Wait
 from deliveries.rules.outcomes import Kind, Outcome, Position, Reason
-from deliveries.sending import windows
+from deliveries.sending import facts, windows
 from deliveries.sending.composing import compose
+from deliveries.sending.dispatch import Turn
 from deliveries.sending.jobs import Ref
-from deliveries.sending.turn import Turn
 
 # Those turned back use no slot, so a batch may look at many more people than it sends to.
 MOST_LOOKED_AT = 500

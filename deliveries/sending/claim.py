@@ -14,16 +14,15 @@ from campaigns.messages.composer import Composer
 from campaigns.models import Campaign, Number, Policy
 from campaigns.numbers.connections import pause
 from core.refusals import Refusal
-from deliveries import holds
 from deliveries.models import Attempt, Delivery, Pace, Webhook
 from deliveries.rules.brake import ERROR_RUN
 from deliveries.rules.outcomes import State
-from deliveries.sending import direct, pace
+from deliveries.sending import direct, holds, pace
 from deliveries.sending.allowance import Tally
 from deliveries.sending.batch import Batch
+from deliveries.sending.dispatch import Turn
 from deliveries.sending.pace import Slots
 from deliveries.sending.threads import Senders
-from deliveries.sending.turn import Turn
 from optouts.models import Notice
 
 logger = logging.getLogger(__name__)

@@ -1,7 +1,7 @@
 from campaigns.messages.composer import Composed, Composer, MissingValue, TooLong
 from contacts.models import Contact
-from deliveries.proof.links import link_for
 from deliveries.rules.outcomes import Reason
+from deliveries.sending.links import link_for
 
 
 def compose(composer: Composer, contact: Contact, delivery_id: int) -> Composed | Reason:

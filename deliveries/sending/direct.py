@@ -13,16 +13,16 @@ from campaigns.models import Campaign, Number, Policy, Template, TestRecipient
 from contacts.models import Contact
 from core import audit
 from core.refusals import Refusal
-from deliveries import facts, holds, people
 from deliveries.models import Attempt, Reply
-from deliveries.proof.links import sample_link
 from deliveries.rules import gate
 from deliveries.rules.facts import WINDOW, Offer
 from deliveries.rules.gate import Stop, Wait
 from deliveries.rules.outcomes import RETURNED, Kind, Reason, State
 from deliveries.rules.positions import FIRST_BACK_OFF
+from deliveries.sending import facts, holds, people
+from deliveries.sending.dispatch import Turn
 from deliveries.sending.jobs import Ref
-from deliveries.sending.turn import Turn
+from deliveries.sending.links import sample_link
 from optouts import ledger
 from optouts.ledger import aliases
 from whatsapp import payloads, phones

@@ -9,13 +9,12 @@ from django.db.models import F, Q, Value
 from django.db.models.functions import Coalesce
 
 from campaigns.models import Number
-from deliveries.inbox import statuses
 from deliveries.models import Attempt, Run
 from deliveries.rules.outcomes import State
 from deliveries.rules.statuses import Failure, News, meaning_of
-from deliveries.sending import pace
+from deliveries.sending import pace, statuses
 from deliveries.sending.jobs import Answer, Ref
-from deliveries.settling.attempts import Report, settle
+from deliveries.sending.settling import Report, settle
 from whatsapp.errors import Action
 from whatsapp.results import Accepted, NoAnswer, NotSent, Refused
 

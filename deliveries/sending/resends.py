@@ -9,11 +9,11 @@ from campaigns.messages.composer import Composer
 from contacts.models import Contact
 from core import audit
 from core.refusals import Refusal
-from deliveries import facts, holds, people
 from deliveries.models import Delivery
 from deliveries.rules import gate, positions, retries
 from deliveries.rules.facts import Offer, Person
 from deliveries.rules.outcomes import RESENDABLE, Outcome, Position, Reason
+from deliveries.sending import facts, holds, people
 from deliveries.sending.composing import compose
 
 NOT_RESENDABLE = {

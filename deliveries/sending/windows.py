@@ -13,12 +13,12 @@ from campaigns.models import Campaign
 from contacts.models import Contact
 from core import audit
 from core.refusals import Refusal
-from deliveries import facts, holds, people
 from deliveries.models import Attempt, Delivery, Reply
 from deliveries.rules import gate
 from deliveries.rules.holdout import in_holdout
 from deliveries.rules.outcomes import RETURNED, Kind, Outcome, Position, Reason
 from deliveries.rules.windows import LULL, may_go_in_window, window_opened_at
+from deliveries.sending import facts, holds, people
 from deliveries.sending.composing import compose
 
 MAY_BE_A_STOP = ("opt_out", "review")

@@ -15,10 +15,9 @@ from core import audit
 from core.bulk import chunks
 from core.refusals import Refusal
 from core.templatetags.reprise import counted, when
-from deliveries import people
 from deliveries.models import Delivery
 from deliveries.rules.outcomes import Position, Reason
-from deliveries.sending import resends
+from deliveries.sending import people, resends
 
 MOST_MARKED = 20_000
 MOST_RESENT = 200

@@ -7,7 +7,7 @@ from django.utils import timezone
 from contacts.details import Details, OptIn
 from contacts.models import Contact
 from contacts.upsert import upsert
-from deliveries import erasure, upgrading
+from deliveries.housekeeping import erasure, upgrading
 from deliveries.models import Attempt, Move, SetAside
 from optouts import ledger
 from optouts.ledger import aliases, proof

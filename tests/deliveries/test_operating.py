@@ -6,7 +6,8 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
-from deliveries import alerts, health, restoring, worker
+from deliveries import worker
+from deliveries.housekeeping import alerts, health, restoring
 from deliveries.models import Attempt
 from deliveries.sending import resends
 from tests.factories.deliveries import AttemptFactory

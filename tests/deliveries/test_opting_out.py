@@ -1,8 +1,10 @@
 import pytest
 
-from deliveries import erasure, steering, worker
+from deliveries import worker
+from deliveries.housekeeping import erasure
 from deliveries.models import Attempt, Reply
 from deliveries.reports import export
+from deliveries.runs import actions
 from deliveries.sending import claim
 from deliveries.sending.threads import Senders
 from optouts import ledger
@@ -69,7 +71,7 @@ def test_opting_back_in_revives_nothing(shop, sandbox):
         sandbox.person(planned.phone).write(word)
         sandbox.person(unplanned.phone).write(word)
     shop.run()
-    steering.change(other, STAFF, retry=True)
+    actions.change(other, STAFF, retry=True)
     shop.later(minutes=10)
     shop.later(hours=25)
     assert shop.where(sale) == shop.where(other) == ("withheld", "opted_out")

@@ -5,9 +5,12 @@ from django.utils import timezone
 
 from campaigns.models import Number
 from campaigns.numbers import connections
-from deliveries import health, holds, steering, worker
+from deliveries import worker
+from deliveries.housekeeping import health
 from deliveries.rules.brake import Send, has_error_run
 from deliveries.rules.outcomes import State
+from deliveries.runs import actions
+from deliveries.sending import holds
 from optouts import ledger
 from tests.fixtures.shop import STAFF
 
@@ -45,7 +48,7 @@ def test_any_refusal_of_every_send_pauses_the_campaign_early(shop, sandbox, kaps
     assert words in sale.pause_reason
 
     sandbox.clear_scripts()
-    steering.resume(sale, STAFF)
+    actions.resume(sale, STAFF)
     shop.run()
     assert shop.outcomes(sale) == {"delivered": 30 - failed, "failed": failed}
 
@@ -72,7 +75,7 @@ def test_metas_unspecific_error_on_every_send_pauses_and_fails_nobody(shop, sand
     assert len(sandbox.requests) < 20
 
     sandbox.clear_scripts()
-    steering.resume(sale, STAFF)
+    actions.resume(sale, STAFF)
     shop.run()
     assert shop.outcomes(sale) == {"delivered": 30}
 
@@ -91,7 +94,7 @@ def test_a_resumed_campaign_that_is_still_refused_pauses_again(shop, sandbox):
     sandbox.script(error=139999)
     sale = shop.launch()
     shop.run()
-    steering.resume(sale, STAFF)
+    actions.resume(sale, STAFF)
     shop.run()
     assert 20 <= shop.outcomes(sale)["failed"] < 40
     assert sale.state == "paused"

@@ -4,7 +4,8 @@ import pytest
 from django.utils import timezone
 
 from core.refusals import Refusal
-from deliveries import steering, worker
+from deliveries import worker
+from deliveries.runs import actions
 from deliveries.sending import resends
 from optouts import ledger
 from tests.fixtures.shop import IST, STAFF
@@ -37,16 +38,16 @@ def test_the_toggle_works_both_ways_after_the_launch(shop, sandbox, asha):
     assert shop.where(sale) == ("withheld", "retry_off")
     assert shop.report(sale)["state"] == "finished"
 
-    on = steering.change(sale, STAFF, retry=True)
+    on = actions.change(sale, STAFF, retry=True)
     assert (on.planned, on.campaign.state) == (1, "running")
     assert f"{on.first_at.astimezone(IST):%A %H:%M}" == "Saturday 18:00"
 
-    off = steering.change(sale, STAFF, retry=False)
+    off = actions.change(sale, STAFF, retry=False)
     assert (off.planned, off.dropped) == (0, 1)
     shop.later(hours=25)
     assert len(sandbox.requests) == 1
 
-    steering.change(sale, STAFF, retry=True)
+    actions.change(sale, STAFF, retry=True)
     shop.run()
     assert len(sandbox.requests) == 2
 
@@ -65,9 +66,9 @@ def test_moving_the_offers_end_plans_and_drops_retries(shop, asha):
     sale = shop.launch(offer_ends_at=now + timedelta(hours=24, minutes=30))
     shop.run()
     assert shop.where(sale) == ("withheld", "offer_ended")
-    steering.change(sale, STAFF, offer_ends_at=now + timedelta(days=2))
+    actions.change(sale, STAFF, offer_ends_at=now + timedelta(days=2))
     assert shop.where(sale) == ("retry_scheduled", "")
-    steering.change(sale, STAFF, offer_ends_at=now + timedelta(hours=5))
+    actions.change(sale, STAFF, offer_ends_at=now + timedelta(hours=5))
     assert shop.where(sale) == ("withheld", "offer_ended")
 
 
@@ -137,7 +138,7 @@ def test_cancelling_drops_what_waits_and_what_is_withheld_later(shop, sandbox, a
     sandbox.script(to=late.phone, statuses=["sent"])
     sale = shop.launch()
     shop.run()
-    steering.cancel(sale, STAFF)
+    actions.cancel(sale, STAFF)
     sandbox.person(late.phone).report("failed", 131049)
     shop.later(days=2)
     assert shop.where(sale, asha) == shop.where(sale, late) == ("withheld", "cancelled")

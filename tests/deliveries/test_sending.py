@@ -10,10 +10,11 @@ from campaigns import switch
 from campaigns.models import Number
 from campaigns.numbers import connections
 from contacts.models import Contact
-from deliveries import holds, steering, worker
+from deliveries import worker
 from deliveries.models import Attempt, Delivery, Pace
 from deliveries.reports.preview import preview
-from deliveries.sending import claim, recording, windows
+from deliveries.runs import actions
+from deliveries.sending import claim, holds, recording, windows
 from tests.factories.contacts import ContactFactory
 from tests.fixtures.shop import STAFF
 
@@ -98,7 +99,7 @@ def test_the_preview_agrees_with_the_launch(shop, sandbox):
     estimate = preview(sale, timezone.now(), sample=12)
     assert sandbox.requests == []
 
-    steering.launch(sale, STAFF)
+    actions.launch(sale, STAFF)
     shop.run()
     report = shop.report(sale)
     assert expected["audience"] == estimate.audience == report["audience"] == 35
@@ -113,7 +114,7 @@ def test_a_blank_value_with_no_fallback_and_an_overlong_one_are_skipped(shop):
     shop.person()
     sale = shop.draft("weekend_sale", params={"1": "{first_name}", "2": "{deal|30%}"})
     assert preview(sale, timezone.now()).as_json()["skipped"] == {"missing_value": 1, "too_long": 1}
-    steering.launch(sale, STAFF)
+    actions.launch(sale, STAFF)
     shop.run()
     assert shop.where(sale, blank) == ("skipped", "missing_value")
     assert shop.where(sale, wordy) == ("skipped", "too_long")
@@ -138,13 +139,13 @@ def test_pausing_midway_and_resuming_twice_sends_to_each_once(shop, sandbox):
 
     def pause_at_forty():
         if len(sandbox.requests) >= 40:
-            steering.pause(sale, STAFF)
+            actions.pause(sale, STAFF)
 
     worker.Worker(pause_at_forty).work()
     assert 40 <= len(sandbox.requests) < 100
     assert shop.report(sale)["reasons"] == {"queued": {"paused": 100 - len(sandbox.requests)}}
-    steering.resume(sale, STAFF)
-    steering.resume(sale, STAFF)
+    actions.resume(sale, STAFF)
+    actions.resume(sale, STAFF)
     shop.run()
     assert len({request.to for request in sandbox.requests}) == len(sandbox.requests) == 100
 
@@ -267,7 +268,7 @@ def test_a_fault_of_the_account_or_template_pauses_and_everyone_stays_queued(
     assert paused.pause_code in fault.values()
 
     sandbox.clear_scripts()
-    (steering if pauses == "campaign" else connections).resume(paused, STAFF)
+    (actions if pauses == "campaign" else connections).resume(paused, STAFF)
     shop.run()
     assert shop.outcomes(sale) == {"delivered": 15}
     assert sum(request.delivered for request in sandbox.requests) == 15

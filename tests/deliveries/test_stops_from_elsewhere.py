@@ -2,7 +2,7 @@
 
 import pytest
 
-from deliveries import upgrading
+from deliveries.housekeeping import upgrading
 from deliveries.models import Webhook
 from optouts import ledger
 from optouts.ledger import aliases

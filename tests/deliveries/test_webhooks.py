@@ -8,9 +8,10 @@ from django.test import Client
 from django.utils import timezone
 
 from campaigns.numbers import connections
-from deliveries import pruning, worker
+from deliveries import worker
+from deliveries.housekeeping import pruning
 from deliveries.inbox import personal
-from deliveries.inbox.shortcut import Shortcut
+from deliveries.inbox.wsgi import Shortcut
 from deliveries.models import Attempt, Reply, Run, SetAside, Stray, Webhook
 from optouts import ledger
 

@@ -5,8 +5,9 @@ from django.utils import timezone
 
 from campaigns.models import Template
 from core.refusals import Refusal
-from deliveries import steering, worker
+from deliveries import worker
 from deliveries.models import Attempt
+from deliveries.runs import actions
 from deliveries.sending import direct, windows
 from optouts import ledger
 from optouts.models import Source
@@ -50,7 +51,7 @@ def test_nothing_goes_unasked_while_the_toggle_is_off(shop, sandbox, asha):
     sale = shop.launch(send_on_reply=True)
     shop.run()
     write(shop, asha)
-    steering.change(sale, STAFF, send_on_reply=False)
+    actions.change(sale, STAFF, send_on_reply=False)
     shop.later(minutes=10)
     write(shop, asha)
     shop.later(minutes=10)
@@ -106,9 +107,9 @@ def test_it_waits_out_quiet_hours_and_is_dropped_if_the_window_closes_first(shop
     write(shop, asha)
     shop.later(minutes=10)
     assert shop.delivery(sale).window_due_at > timezone.now() + timedelta(hours=9)
-    steering.pause(sale, STAFF)
+    actions.pause(sale, STAFF)
     shop.later(hours=36)
-    steering.resume(sale, STAFF)
+    actions.resume(sale, STAFF)
     shop.run()
     assert (offers_sent(sandbox), *shop.where(sale)) == (1, "withheld", "retry_off")
 
@@ -245,11 +246,11 @@ def test_a_message_that_overtakes_the_131049_is_no_reply_and_still_gets_the_offe
 def test_a_paused_campaign_does_not_use_up_the_window(shop):
     asha = shop.person()
     paused, running = shop.launch(only_on_reply=True), shop.launch(only_on_reply=True)
-    steering.pause(paused, STAFF)
+    actions.pause(paused, STAFF)
     write(shop, asha)
     shop.later(minutes=6)
     assert shop.where(running) == ("delivered", "")
-    steering.resume(paused, STAFF)
+    actions.resume(paused, STAFF)
     shop.run()
     assert shop.where(paused) == ("skipped", "window_closed")
 
@@ -315,10 +316,10 @@ def test_our_cap_holds_the_automatic_form_and_a_pause_holds_staff_too(shop, sand
     shop.later(minutes=10)
     assert offers_sent(sandbox) == 1
 
-    steering.pause(sale, STAFF)
+    actions.pause(sale, STAFF)
     with pytest.raises(Refusal, match="paused"):
         windows.send_now(asha, sale, STAFF)
-    steering.resume(sale, STAFF)
+    actions.resume(sale, STAFF)
     windows.send_now(asha, sale, STAFF)
     shop.run()
     assert shop.where(sale) == ("delivered", "")

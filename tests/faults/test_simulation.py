@@ -10,7 +10,8 @@ import pytest
 from django.utils import timezone
 
 from core.refusals import Refusal
-from deliveries import steering, worker
+from deliveries import worker
+from deliveries.runs import actions
 from deliveries.sending.threads import Senders
 from tests.fixtures.shop import IST, STAFF, Shop
 from whatsapp.sandbox import REALISTIC
@@ -69,12 +70,10 @@ class Weeks:
 
     def toggle(self):
         with suppress(Refusal, IndexError):
-            steering.change(self.recent(), STAFF, retry=self.random.random() < 0.6)
+            actions.change(self.recent(), STAFF, retry=self.random.random() < 0.6)
 
     def steer(self):
-        step = self.random.choice(
-            [steering.pause, steering.resume, steering.resume, steering.cancel]
-        )
+        step = self.random.choice([actions.pause, actions.resume, actions.resume, actions.cancel])
         with suppress(Refusal, IndexError):
             step(self.recent(), STAFF)
 

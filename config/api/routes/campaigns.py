@@ -11,7 +11,7 @@ from config.api.errors import ApiError, or_error
 from config.api.models import Scope
 from config.api.paging import Paging, cursor
 from config.api.values import End, Incoming, Moment, Name, Time
-from deliveries import steering
+from deliveries.runs import actions
 
 router = Router(tags=["Campaigns"], auth=Key(Scope.CAMPAIGNS))
 reading = Key(Scope.READ, Scope.CAMPAIGNS)
@@ -126,26 +126,26 @@ def change_campaign(request: HttpRequest, slug: Slug, body: Options) -> Campaign
     """The toggles and the offer's end work after the launch too, and replan the retries."""
     times = ("starts_at", "offer_ends_at")
     given = {name: v for name, v in body.given().items() if v is not None or name in times}
-    return Campaign.of(steering.change(find(slug), actor(request), **given).campaign)
+    return Campaign.of(actions.change(find(slug), actor(request), **given).campaign)
 
 
 @router.post("/campaigns/{slug}/launch", response=or_error({200: Campaign}))
 def launch_campaign(request: HttpRequest, slug: Slug) -> Campaign:
     """A second launch is refused, so repeating this request never sends twice."""
-    return Campaign.of(steering.launch(find(slug), actor(request)))
+    return Campaign.of(actions.launch(find(slug), actor(request)))
 
 
 @router.post("/campaigns/{slug}/pause", response=or_error({200: Campaign}))
 def pause_campaign(request: HttpRequest, slug: Slug) -> Campaign:
-    return Campaign.of(steering.pause(find(slug), actor(request)))
+    return Campaign.of(actions.pause(find(slug), actor(request)))
 
 
 @router.post("/campaigns/{slug}/resume", response=or_error({200: Campaign}))
 def resume_campaign(request: HttpRequest, slug: Slug) -> Campaign:
-    return Campaign.of(steering.resume(find(slug), actor(request)))
+    return Campaign.of(actions.resume(find(slug), actor(request)))
 
 
 @router.post("/campaigns/{slug}/cancel", response=or_error({200: Campaign}))
 def cancel_campaign(request: HttpRequest, slug: Slug) -> Campaign:
     """For good: whatever waits is dropped."""
-    return Campaign.of(steering.cancel(find(slug), actor(request)))
+    return Campaign.of(actions.cancel(find(slug), actor(request)))

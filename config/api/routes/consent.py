@@ -23,7 +23,7 @@ from config.api.values import (
 )
 from contacts import lookup
 from core import audit
-from deliveries import steering
+from deliveries.runs import actions
 from optouts import ledger
 from optouts.ledger.locking import standing_of
 from optouts.models import Alias, Consent, ConsentEvent, Kind, Source
@@ -104,7 +104,7 @@ def add_opt_out(request: HttpRequest, body: NewOptOut) -> RecordedOptOut:
     )
     if changed:
         audit.log(actor(request), Consent, "Recorded an opt-out")
-        steering.catch_up()
+        actions.catch_up()
     warning = lookup.unmatched_warning(body.phone)
     return RecordedOptOut(
         **dict(_recorded(body.phone, changed)), matches_contact=not warning, warning=warning or None

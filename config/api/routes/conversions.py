@@ -9,7 +9,7 @@ from config.api.errors import or_error
 from config.api.models import Scope
 from config.api.routes.campaigns import Slug, find
 from config.api.values import Address, Incoming, Money, Name, Past, Time
-from deliveries.proof import conversions
+from deliveries.impact import conversions
 
 router = Router(tags=["Conversions"])
 

@@ -12,9 +12,9 @@ from config.api.paging import Paging, cursor
 from config.api.routes.campaigns import Slug, find
 from config.api.values import Money
 from core import audit
-from deliveries.forecast import hindsight
+from deliveries.impact import holdout, rounds
+from deliveries.impact.forecast_accuracy import hindsight
 from deliveries.models import Delivery as DeliveryRow
-from deliveries.proof import holdout, rounds
 from deliveries.reports import export, summary
 from deliveries.reports.preview import preview
 from deliveries.rules.outcomes import Outcome

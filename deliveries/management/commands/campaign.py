@@ -12,9 +12,9 @@ from core import audit
 from core.audit import COMMAND_LINE
 from core.downloads import print_table
 from core.refusals import Refusal, as_command_error
-from deliveries import holds, steering
-from deliveries.reports import export, outlook, preview, summary, wording
-from deliveries.sending import direct
+from deliveries.reports import export, launch_check, preview, summary, wording
+from deliveries.runs import actions
+from deliveries.sending import direct, holds
 
 OPTIONS = (
     *("name", "starts_at", "offer_ends_at", "retry", "max_retries", "send_on_reply"),
@@ -66,7 +66,7 @@ class Command(BaseCommand):
         if action == "create":
             self._create(slug, options)
             return
-        steering.catch_up()
+        actions.catch_up()
         campaign = Campaign.objects.filter(slug=slug).first()
         if campaign is None:
             raise Refusal(f"There is no campaign with the slug {slug}.")
@@ -103,7 +103,7 @@ class Command(BaseCommand):
             given["accept_template"] = True
         if not given:
             raise Refusal("Give at least one option to change, such as --no-retry.")
-        replanned = steering.change(campaign, COMMAND_LINE, local_files=True, **given)
+        replanned = actions.change(campaign, COMMAND_LINE, local_files=True, **given)
         self.stdout.write(f"Changed {campaign.slug}. {wording.replanned(replanned)}".strip())
 
     def _preview(self, campaign: Campaign, as_json: bool) -> None:
@@ -111,7 +111,7 @@ class Command(BaseCommand):
         if as_json:
             self.stdout.write(json.dumps(preview.preview(campaign, now).as_json()))
         else:
-            self.stdout.write(wording.check(outlook.outlook(campaign, now, sample=None)))
+            self.stdout.write(wording.check(launch_check.outlook(campaign, now, sample=None)))
         self._advise(campaign)
 
     def _test(self, campaign: Campaign) -> None:
@@ -126,10 +126,10 @@ class Command(BaseCommand):
 
     def _steer(self, campaign: Campaign, action: str) -> None:
         step = {
-            "launch": steering.launch,
-            "pause": steering.pause,
-            "resume": steering.resume,
-            "cancel": steering.cancel,
+            "launch": actions.launch,
+            "pause": actions.pause,
+            "resume": actions.resume,
+            "cancel": actions.cancel,
         }[action]
         campaign = step(campaign, COMMAND_LINE)
         self.stdout.write(f"{campaign.slug} is {campaign.state}.")

@@ -4,7 +4,7 @@ from django.core.management import BaseCommand
 from tqdm import tqdm
 
 from core.refusals import as_command_error
-from deliveries import chores, health
+from deliveries.housekeeping import chores, health
 from deliveries.worker import Worker
 
 

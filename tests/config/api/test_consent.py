@@ -5,7 +5,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from deliveries.erasure import erase
+from deliveries.housekeeping.erasure import erase
 from optouts import ledger
 from optouts.ledger import aliases
 from tests.factories.contacts import ContactFactory

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from campaigns import states
 from campaigns.models import Campaign
-from deliveries.reports import tallies
+from deliveries.reports import caching
 from deliveries.reports.results import results
 from tests.factories.campaigns import CampaignFactory
 from tests.factories.deliveries import DeliveryFactory
@@ -116,7 +116,7 @@ def test_controls_need_a_post_and_the_permission_to_change(client, marketer, wit
 def test_a_large_campaign_is_counted_in_the_background_and_says_when(
     marketer, shop, withheld, monkeypatch
 ):
-    monkeypatch.setattr(tallies, "MANY_ROWS", 1)
+    monkeypatch.setattr(caching, "MANY_ROWS", 1)
 
     assert "Counting a lot of people" in marketer.text(PAGE)
     assert "Ever withheld 2" in marketer.text(PAGE, **REFRESH)

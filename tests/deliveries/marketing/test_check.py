@@ -7,10 +7,10 @@ from django.utils import timezone
 from campaigns.models import Price
 from contacts import tagging
 from contacts.models import Contact
-from deliveries.admin.marketing import check
-from deliveries.reports import outlook
+from deliveries.pages.marketing import check
+from deliveries.reports import launch_check
 from deliveries.rules.outcomes import State
-from tests.deliveries.forecast.test_in_campaigns import one_in_ten
+from tests.deliveries.runs.test_in_campaigns import one_in_ten
 from tests.factories.campaigns import TestRecipientFactory
 
 PAGE = "/admin/results/next/check/"
@@ -86,14 +86,14 @@ def test_a_daily_limit_can_spread_sending_past_the_offer(shop):
     shop.number.messaging_limit = 1
     shop.number.save()
 
-    found = outlook.outlook(shop.draft(), timezone.now())
+    found = launch_check.outlook(shop.draft(), timezone.now())
 
     assert (found.days_by_limit, found.outlasts_offer) == (9, True)
 
 
 def test_a_sampled_audience_is_called_an_estimate(marketer, shop, monkeypatch):
-    monkeypatch.setattr(outlook, "EXACT_UP_TO", 3)
-    monkeypatch.setattr(outlook, "SAMPLE", 3)
+    monkeypatch.setattr(launch_check, "EXACT_UP_TO", 3)
+    monkeypatch.setattr(launch_check, "SAMPLE", 3)
     shop.people(4)
     shop.draft(slug="next")
 
@@ -102,7 +102,7 @@ def test_a_sampled_audience_is_called_an_estimate(marketer, shop, monkeypatch):
 
 @pytest.mark.parametrize("exclude_inactive", [False, True])
 def test_a_sample_is_not_misled_by_a_pattern_in_the_file(shop, monkeypatch, exclude_inactive):
-    monkeypatch.setattr(outlook, "EXACT_UP_TO", 100)
+    monkeypatch.setattr(launch_check, "EXACT_UP_TO", 100)
     tag = tagging.named("customers")
     campaign = shop.draft(exclude_inactive=exclude_inactive)
     everyone = Contact.objects.bulk_create(
@@ -111,7 +111,7 @@ def test_a_sample_is_not_misled_by_a_pattern_in_the_file(shop, monkeypatch, excl
     )
     tag.contacts.add(*everyone)
 
-    found = outlook.outlook(campaign, timezone.now(), sample=200)
+    found = launch_check.outlook(campaign, timezone.now(), sample=200)
 
     assert found.preview.audience == (1500 if exclude_inactive else 2000)
     assert found.preview.sample_size == pytest.approx(200, abs=20)
@@ -121,7 +121,7 @@ def test_a_sample_is_not_misled_by_a_pattern_in_the_file(shop, monkeypatch, excl
 def test_an_audience_larger_than_the_sample_may_still_be_counted_exactly(shop):
     shop.people(4)
 
-    assert not outlook.outlook(shop.draft(), timezone.now(), sample=2).preview.sampled
+    assert not launch_check.outlook(shop.draft(), timezone.now(), sample=2).preview.sampled
 
 
 def test_a_test_goes_to_a_team_number_and_to_nobody_else(marketer, shop):

@@ -7,7 +7,7 @@ from django.contrib.admin.models import LogEntry
 from django.urls import reverse
 
 from contacts.models import Contact
-from deliveries import erasure
+from deliveries.housekeeping import erasure
 from deliveries.reports.cohorts import Cohort
 from tests.factories.deliveries import DeliveryFactory
 from tests.factories.users import UserFactory

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from contacts.models import Contact
-from deliveries.reports import tallies
+from deliveries.reports import caching
 from tests.factories.users import UserFactory
 from tests.fixtures.shop import Shop
 
@@ -56,7 +56,7 @@ def test_from_the_check_to_a_follow_up(sign_in, shop):
 
 
 def test_every_page_counts_in_the_background_and_fits_a_dark_phone(sign_in, shop, monkeypatch):
-    monkeypatch.setattr(tallies, "MANY_ROWS", 1)
+    monkeypatch.setattr(caching, "MANY_ROWS", 1)
     shop.sandbox.withhold(shop.people(3, name="W" * 80)[0].phone, times=1)
     shop.launch(slug="sale", name="W" * 120)
     shop.run()

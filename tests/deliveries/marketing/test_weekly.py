@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from deliveries.reports.weekly import send_if_due
+from deliveries.housekeeping.weekly import send_if_due
 from tests.factories.users import UserFactory
 from tests.fixtures.shop import IST
 

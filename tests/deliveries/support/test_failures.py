@@ -4,8 +4,9 @@ from django.db import connection
 from django.db.models import Count
 from django.test.utils import CaptureQueriesContext
 
-from deliveries import erasure, steering
+from deliveries.housekeeping import erasure
 from deliveries.models import Delivery
+from deliveries.runs import actions
 from deliveries.support import causes, reviewing
 from optouts import ledger
 
@@ -157,7 +158,7 @@ def test_a_failed_delivery_is_sent_again_but_not_to_someone_who_has_since_stoppe
 
 
 def test_asking_for_a_withheld_one_keeps_the_wait_and_says_when_and_why(desk, shop, sale):
-    steering.change(sale, "tests", retry=False)
+    actions.change(sale, "tests", retry=False)
     before = len(shop.sandbox.requests)
     said = desk.post("act", action="resend", ids=ids(outcome="withheld")[:2])
     assert "2 messages will go again, the first on Saturday 18:00 IST" in said

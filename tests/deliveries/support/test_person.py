@@ -4,10 +4,10 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from deliveries import steering
-from deliveries.admin.support import person as person_page
-from deliveries.admin.support.urls import urlpatterns
 from deliveries.models import Attempt, Reply
+from deliveries.pages.support import person as person_page
+from deliveries.pages.support.urls import urlpatterns
+from deliveries.runs import actions
 from optouts import ledger
 from tests.factories.deliveries import ReplyFactory
 
@@ -105,7 +105,7 @@ def test_a_failure_and_a_delivery_of_one_message_are_both_on_the_timeline(desk, 
 
 
 def test_a_paused_campaign_promises_no_time(desk, shop, asha):
-    steering.pause(shop.launch(), "tests")
+    actions.pause(shop.launch(), "tests")
     assert "Sending is paused. It will be tried when that ends" in desk.look_up(asha)
 
 

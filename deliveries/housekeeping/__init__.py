@@ -1,0 +1,1 @@
+"""Looking after the workspace: health, alerts, pruning, erasure and restoring."""

@@ -1,0 +1,53 @@
+"""The workers' jobs beside sending and the inbox. Each does a little, and says if it found any."""
+
+import logging
+from collections.abc import Callable
+from datetime import datetime
+
+from django.db import InterfaceError, OperationalError
+from django.utils import timezone
+
+from campaigns.messages import media
+from campaigns.numbers import syncing
+from contacts import imports
+from deliveries.housekeeping import alerts, pruning, weekly
+from deliveries.runs import enrolment, replanning, winding_up
+from deliveries.sending import recording, statuses
+
+logger = logging.getLogger(__name__)
+
+Chore = Callable[[datetime], bool]
+
+QUICK: tuple[Chore, ...] = (
+    recording.recover,
+    statuses.adopt_strays,
+    enrolment.enrol_next,
+    replanning.replan_next,
+    winding_up.wind_up_next,
+    winding_up.update_states,
+    lambda now: imports.run_next_chunk(),
+)
+# These wait on another host, so a worker does them only while it has no sends in flight.
+SLOW: tuple[Chore, ...] = (syncing.refresh_next, media.upload_next)
+OCCASIONAL: tuple[Chore, ...] = (pruning.prune, alerts.check, weekly.send_if_due)
+
+
+def do_some(*, idle: bool) -> bool:
+    return _each(QUICK + SLOW if idle else QUICK)
+
+
+def do_occasional() -> bool:
+    return _each(OCCASIONAL)
+
+
+def _each(chores: tuple[Chore, ...]) -> bool:
+    found = False
+    for chore in chores:
+        try:
+            found |= chore(timezone.now())
+        except (OperationalError, InterfaceError):
+            raise
+        except Exception:
+            # One broken chore must not stop STOPs from being heard, or the other chores.
+            logger.exception("A chore failed: %s", chore.__qualname__)
+    return found

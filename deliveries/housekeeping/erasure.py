@@ -1,0 +1,66 @@
+"""Erases a person. Their rows stay, blank, so that campaign totals hold; so does their block."""
+
+from collections.abc import Collection
+
+from django.db import transaction
+from django.db.models import Q
+
+from contacts import erasure as contact_erasure
+from contacts.models import Contact
+from core import audit
+from core.bulk import read_rows, update_rows
+from deliveries.models import Attempt, Delivery, Move, Reply, Stray, Webhook
+from deliveries.rules.outcomes import Reason, State
+from deliveries.runs import moves, stops
+from deliveries.sending import people
+from optouts import ledger
+from optouts.ledger import aliases
+from optouts.ledger import erasure as ledger_erasure
+from whatsapp import phones
+
+
+@transaction.atomic
+def erase(address: str, actor: audit.Actor) -> None:
+    addresses = aliases.addresses_of(address) | {address}
+    changes = list(moves.leading_to(addresses))
+    # The numbers that they have left, but for any that has a new owner.
+    former = {move.old for move in changes if ledger.standing(move.old).left_at} - addresses
+    addresses = addresses.union(*map(aliases.addresses_of, former))
+    theirs = Contact.objects.filter(phone__in=addresses).values_list("pk", flat=True)
+    contacts = people.locked([*theirs, *(move.merged_id for move in changes)])
+
+    deliveries = list(Delivery.objects.filter(contact__in=contacts))
+    for delivery in deliveries:
+        stops.drop(delivery, Reason.OPTED_OUT)
+        delivery.note = ""
+    update_rows(deliveries, [*stops.FIELDS, "note"])
+
+    Reply.objects.filter(Q(contact__in=contacts) | Q(address__in=addresses)).delete()
+    attempts = Attempt.objects.filter(
+        Q(contact__in=contacts) | Q(delivery=None, address__in=addresses)
+    )
+    attempts.filter(state=State.QUEUED).delete()
+    # Meta's message ids have the phone number encoded in them.
+    Stray.objects.filter(
+        Q(user_id__in=addresses) | Q(message_id__in=attempts.values("message_id"))
+    ).delete()
+    attempts.update(message_id="", address="", content=None, text="", error_detail="")
+    Move.objects.filter(Q(old__in=addresses) | Q(new__in=addresses)).delete()
+    _forget_raw_bodies(addresses)
+
+    unblanked = {aliases.resolve([address])[address], *former} - {
+        c.phone for c in contacts.values()
+    }
+    for contact in contacts.values():
+        contact_erasure.blank(contact)
+    for other in sorted(unblanked):
+        ledger_erasure.forget(other)
+    audit.log(actor, Contact, "Erased a person.")
+
+
+def _forget_raw_bodies(addresses: Collection[str]) -> None:
+    # The last digits, as WhatsApp may spell the front of a number otherwise than we do.
+    marks = [(a if phones.is_user_id(a) else a[-8:]).encode() for a in addresses]
+    kept = read_rows(Webhook.objects.filter(done_at__isnull=False), ["id", "body"], 100)
+    theirs = [pk for pk, body in kept if any(mark in bytes(body) for mark in marks)]
+    Webhook.objects.filter(pk__in=theirs).delete()

@@ -1,0 +1,94 @@
+"""A person changes their number, and their contact follows them."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Q
+
+from contacts.models import Contact
+from deliveries.inbox import merging
+from deliveries.models import Move
+from deliveries.runs import moves
+from deliveries.sending import people
+from optouts import ledger
+from optouts.ledger import aliases
+from optouts.ledger import moves as consent
+from optouts.models import Notice
+from whatsapp.events import IdentityChange
+from whatsapp.phones import is_user_id
+
+
+def record(event: IdentityChange, at: datetime) -> None:
+    old, new = _addresses(event)
+    if old == new:
+        aliases.link([(event.old_user_id, new), (event.new_user_id, new)])
+        return
+    move, is_news = Move.objects.get_or_create(old=old, new=new, at=at)
+    if is_news:
+        if event.old_user_id != event.new_user_id:
+            aliases.link([(event.old_user_id, old)])
+        aliases.separate(old, filter(None, [new, event.new_user_id]))
+        aliases.link([(event.new_user_id, new)])
+        consent.leave(old, at)
+        _follow_with_earlier(move)
+
+
+def finish(user_ids: Collection[str]) -> None:
+    """Go on with the moves that waited to learn which phones these user ids belong to."""
+    if user_ids and (waiting := Move.objects.filter(done=False)).exists():
+        for move in waiting.filter(Q(old__in=user_ids) | Q(new__in=user_ids)).order_by("at", "pk"):
+            _follow_with_earlier(move)
+
+
+def finish_stored() -> None:
+    """Release 1.0 kept changes of number, and left the contact at the old one."""
+    between_phones = Move.objects.filter(done=False, old__startswith="+", new__startswith="+")
+    for move in between_phones.order_by("at", "pk"):
+        with transaction.atomic():
+            aliases.separate(move.old, [move.new])
+            consent.leave(move.old, move.at)
+            _follow(move)
+
+
+def _addresses(event: IdentityChange) -> tuple[str, str]:
+    old, new = people.address_of(event.old), people.address_of(event.new)
+    if not is_user_id(event.new):
+        if event.old == event.new and event.old_user_id:
+            # The message came from the new number, so only the user id can name the old one.
+            known = people.address_of(event.old_user_id)
+            old = old if is_user_id(known) else known
+    elif event.new == event.old_user_id:
+        new = old
+    return old, new
+
+
+def _follow_with_earlier(move: Move) -> None:
+    """The contact may still be waiting at a number from before, for want of a phone to go to."""
+    _follow(move)
+    for earlier in list(moves.leading_to(aliases.addresses_of(move.old))):
+        if not earlier.done and earlier.pk != move.pk and earlier.at <= move.at:
+            _follow(earlier)
+
+
+def _follow(move: Move) -> None:
+    old, new = aliases.resolve([move.old])[move.old], moves.carry(move)
+    if is_user_id(old):
+        return
+    if is_user_id(new):
+        # The contact waits at the old number, where the gate stops everything.
+        Move.objects.filter(pk=move.pk).update(old=old)
+        return
+    found = Contact.objects.filter(phone__in=[old, new]).values_list("pk", flat=True)
+    contacts = {contact.phone: contact for contact in people.locked(found).values()}
+    if old != new and old in contacts and not _is_next_owner(contacts[old], move):
+        move.merged = contacts.get(new)
+        merging.move(contacts[old], new, move.merged)
+        if scope := ledger.standing(new).scope:
+            Notice.objects.create(address=new, scope=scope)
+    move.old, move.done = old, True
+    move.save()
+
+
+def _is_next_owner(contact: Contact, move: Move) -> bool:
+    return contact.created_at > move.at and ledger.standing(str(contact.phone)).opted_in

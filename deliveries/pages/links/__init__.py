@@ -1,0 +1,1 @@
+"""Where a tracked link leads."""

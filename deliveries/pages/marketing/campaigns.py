@@ -1,0 +1,85 @@
+from datetime import datetime, timedelta
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils import timezone
+
+from campaigns.models import Campaign
+from core.pages import page
+from core.paging import keyset
+from deliveries.models import Run
+from deliveries.pages.marketing.forms import OfferForm, SearchForm
+from deliveries.pages.marketing.panels import is_refresh, render_with_panel
+from deliveries.reports.caching import Tally, tally
+from deliveries.reports.cohorts import Cohort
+from deliveries.reports.launch_check import sample_message
+from deliveries.reports.results import results, with_progress
+from deliveries.sending import holds
+
+State = Campaign.State
+PAGE_SIZE = 20
+# Seconds between refreshes. Reads and replies go on arriving after sending has stopped.
+WHILE_SENDING = 3
+AT_REST = 30
+SETTLING = timedelta(minutes=10)
+
+
+def find(slug: str) -> Campaign:
+    related = Campaign.objects.select_related("number", "template", "tag", "segment")
+    return get_object_or_404(related, slug=slug)
+
+
+@page("campaigns.view_campaign")
+def campaign_list(request: HttpRequest) -> HttpResponse:
+    search = SearchForm(request.GET)
+    found = search.narrow(Campaign.objects.select_related("template", "tag", "segment"))
+    shown = keyset(request, found, size=PAGE_SIZE, newest_first=True)
+    return render_with_panel(
+        request,
+        "campaigns",
+        "Campaigns",
+        tally=Tally(with_progress(shown.rows)),
+        page=shown,
+        states=State.choices,
+        every=any(_is_lively(one, timezone.now()) for one in shown.rows) and 2 * WHILE_SENDING,
+    )
+
+
+@page("campaigns.view_campaign")
+def campaign_page(request: HttpRequest, slug: str) -> HttpResponse:
+    campaign, now = find(slug), timezone.now()
+    if campaign.is_draft:
+        return redirect("marketing:check", slug)
+    is_over = campaign.state == State.CANCELLED
+    offer_is_on = bool(campaign.offer_ends_at and now < campaign.offer_ends_at)
+    has_work = campaign.state != State.FINISHED and not is_over
+    return render_with_panel(
+        request,
+        "campaign",
+        campaign.name,
+        campaign=campaign,
+        tally=tally(
+            ("results", campaign.pk, campaign.changed_at, campaign.state),
+            lambda: results(campaign),
+            over=campaign.deliveries.all(),
+            wait=is_refresh(request),
+        ),
+        every=WHILE_SENDING if _is_lively(campaign, now) else AT_REST,
+        state_changed=request.headers.get("X-Shown-State", campaign.state) != campaign.state,
+        hold=(holds.hold_on(campaign, now) or holds.back_off_on(campaign.number, now))
+        if has_work
+        else "",
+        enrolling=Run.objects.filter(campaign=campaign, enrolled_at=None).exists() and has_work,
+        offer_is_on=offer_is_on,
+        can_stop=has_work or (offer_is_on and not is_over),
+        locked=is_over or not request.user.has_perm("campaigns.change_campaign"),
+        everyone=Cohort(campaign=campaign),
+        offer_form=OfferForm(campaign),
+        message=None if is_refresh(request) else sample_message(campaign, now),
+    )
+
+
+def _is_lively(campaign: Campaign, now: datetime) -> bool:
+    """A campaign is finished once nothing waits, which is before most statuses have come."""
+    stopped_at = campaign.finished_at or campaign.paused_at
+    return campaign.state == State.RUNNING or bool(stopped_at and now < stopped_at + SETTLING)

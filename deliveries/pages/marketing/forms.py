@@ -1,0 +1,103 @@
+from datetime import date
+from typing import Any
+
+from django import forms
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from campaigns.models import Campaign, TestRecipient
+from campaigns.pages.forms.times import CampaignTimeField
+from contacts.engagement import Tier
+from core.templatetags.reprise import zone_name
+from deliveries.impact import rounds
+from deliveries.reports.cohorts import Cohort
+from deliveries.reports.measures import MEASURES
+from deliveries.reports.periods import Days
+from deliveries.rules.outcomes import Reason
+
+YEARS = range(2000, 2200)
+
+
+class SearchForm(forms.Form):
+    q = forms.CharField(required=False, max_length=200)
+    state = forms.ChoiceField(choices=Campaign.State.choices, required=False)
+
+    def narrow(self, campaigns: QuerySet[Campaign]) -> QuerySet[Campaign]:
+        if not self.is_valid():
+            return campaigns.none()
+        if text := self.cleaned_data["q"]:
+            campaigns = campaigns.filter(
+                Q(name__icontains=text) | Q(template__name__icontains=text)
+            )
+        state = self.cleaned_data["state"]
+        return campaigns.filter(state=state) if state else campaigns
+
+
+class OfferForm(forms.Form):
+    offer_ends_at = CampaignTimeField(
+        "offer_ends_at",
+        help_text="Nothing is sent after this. With no time, it is the end of that day."
+        " A later end plans the retries that then fit.",
+        error_messages={"required": "Give a date for the offer's end."},
+    )
+    max_retries = forms.TypedChoiceField(
+        label="Retry each person", choices=[(1, "Once"), (2, "Up to twice")], coerce=int
+    )
+
+    def __init__(self, campaign: Campaign, data: Any = None) -> None:
+        super().__init__(data, initial={"max_retries": campaign.max_retries})
+        end = self.fields["offer_ends_at"]
+        end.initial, end.label = campaign.offer_end(timezone.now()), f"Offer ends ({zone_name()})"
+
+
+class TestForm(forms.Form):
+    recipient = forms.ModelChoiceField(TestRecipient.objects.all())
+
+
+class DaysField(forms.CharField):
+    def clean(self, value: Any) -> Days | None:
+        if not (text := super().clean(value)):
+            return None
+        try:
+            first, last = map(date.fromisoformat, text.split(".."))
+        except ValueError:
+            raise forms.ValidationError("Give two dates, as 2027-01-01..2027-01-07.") from None
+        if first > last or first.year not in YEARS or last.year not in YEARS:
+            raise forms.ValidationError("Those dates are out of range.")
+        return Days(first, last)
+
+
+class CohortForm(forms.Form):
+    """Reads back `Cohort.query`."""
+
+    show = forms.ChoiceField(choices=[(show, show) for show in MEASURES], required=False)
+    campaign = forms.ModelChoiceField(Campaign.objects.all(), to_field_name="slug", required=False)
+    days = DaysField(required=False)
+    reason = forms.ChoiceField(choices=Reason.choices, required=False)
+    round = forms.ChoiceField(choices=list(rounds.LABELS.items()), required=False)
+    held_out = forms.NullBooleanField(required=False)
+    started = DaysField(required=False)
+    template = forms.CharField(required=False, strip=False)
+    segment = forms.CharField(required=False, strip=False)
+    tag = forms.CharField(required=False, strip=False)
+    tier = forms.ChoiceField(choices=Tier.choices, required=False)
+    country = forms.CharField(required=False, max_length=3)
+
+    def clean(self) -> None:
+        given = self._given()
+        if "round" in given and "campaign" not in given:
+            raise forms.ValidationError("A round belongs to one campaign.")
+        first = given.get("show", "").startswith("first_")
+        if given.keys() & {"tier", "country"} and not first:
+            raise forms.ValidationError("Tier and country are kept for first attempts only.")
+
+    def cohort(self) -> Cohort:
+        return Cohort(**self._given())
+
+    def _given(self) -> dict[str, Any]:
+        # An empty tier or country is a group of its own: those for whom it was not known.
+        return {
+            name: value
+            for name, value in self.cleaned_data.items()
+            if name in self.data and (value not in (None, "") or name in ("tier", "country"))
+        }

@@ -1,0 +1,99 @@
+"""The list behind a number, to read, export, or tag for a follow-up."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from campaigns.models import Campaign
+from contacts import tagging
+from contacts.models import Contact
+from core import audit
+from core.bulk import read_ids
+from core.downloads import download
+from core.pages import page, staff
+from core.paging import keyset
+from core.refusals import Refusal
+from core.templatetags.reprise import people as in_people
+from deliveries.models import Delivery
+from deliveries.pages.marketing.forms import CohortForm
+from deliveries.pages.marketing.panels import is_refresh, render_with_panel
+from deliveries.reports import export as exporting
+from deliveries.reports.caching import tally
+from deliveries.reports.cohorts import Cohort
+
+MAY_READ = ("campaigns.view_campaign", "contacts.view_contact")
+FORMATS = {"csv": "CSV", "xlsx": "Excel", "jsonl": "JSON lines"}
+
+
+@page(*MAY_READ)
+def people(request: HttpRequest) -> HttpResponse:
+    cohort = _cohort(request)
+    deliveries = cohort.deliveries()
+    among = cohort.campaign.deliveries.all() if cohort.campaign else Delivery.objects.all()
+    total = tally(cohort.query, deliveries.count, over=among, wait=is_refresh(request))
+    rows = deliveries.prefetch_related("contact", "campaign")
+    return render_with_panel(
+        request,
+        "people",
+        cohort.label,
+        cohort=cohort,
+        tally=total,
+        page=None if is_refresh(request) else keyset(request, rows),
+        formats=FORMATS,
+    )
+
+
+@page(*MAY_READ, "deliveries.export_delivery")
+def export(request: HttpRequest) -> HttpResponseBase:
+    cohort, format_ = _cohort(request), request.GET.get("format", "csv")
+    if format_ not in FORMATS:
+        raise Http404("There is no such format.")
+    audit.log(staff(request), cohort.campaign or Campaign, f"Exported a list: {_named(cohort)}.")
+    if campaign := cohort.campaign:
+        rows = exporting.rows(campaign, cohort.deliveries())
+        return download(f"{campaign.slug}-{cohort.show}", format_, exporting.HEADER, rows)
+    name = f"{cohort.show}-{timezone.localdate(timezone.now())}"
+    return download(name, format_, (*exporting.HEADER, "campaign"), _across_campaigns(cohort))
+
+
+@page(*MAY_READ, "contacts.change_contact")
+@require_POST
+def tag(request: HttpRequest) -> HttpResponse:
+    cohort, name = _cohort(request), tagging.tidy(request.POST.get("name", ""))
+    # Read to the end first: SQLite cannot write on a connection whose read has gone stale.
+    ids = read_ids(cohort.deliveries(), "contact")
+    try:
+        added = tagging.tag(ids, name)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    else:
+        audit.log(staff(request), Contact, f"Tagged {in_people(added)}: {_named(cohort)}.")
+        messages.success(
+            request,
+            f"Added the tag “{name}” to {in_people(added)}. Choose it as a campaign's audience.",
+        )
+    return redirect(cohort.url)
+
+
+def _cohort(request: HttpRequest) -> Cohort:
+    form = CohortForm(request.GET)
+    if not form.is_valid():
+        raise Http404(f"There is no such list. {form.errors.as_text()}")
+    return form.cohort()
+
+
+def _named(cohort: Cohort) -> str:
+    return ", ".join([cohort.label, *cohort.conditions])
+
+
+def _across_campaigns(cohort: Cohort) -> Iterator[tuple[Any, ...]]:
+    deliveries = cohort.deliveries()
+    for campaign in list(Campaign.objects.filter(pk__in=deliveries.values("campaign"))):
+        for row in exporting.rows(campaign, deliveries.filter(campaign=campaign)):
+            yield *row, campaign.slug

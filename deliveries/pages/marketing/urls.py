@@ -1,0 +1,25 @@
+from django.urls import path
+
+from deliveries.pages.marketing import campaigns, check, controls, home, people, trends
+
+app_name = "marketing"
+urlpatterns = [
+    path("", home.home, name="home"),
+    path("results/", campaigns.campaign_list, name="campaigns"),
+    path("results/<slug:slug>/", campaigns.campaign_page, name="campaign"),
+    path("results/<slug:slug>/check/", check.check, name="check"),
+    path("results/<slug:slug>/check/people/", check.people, name="check_people"),
+    path("results/<slug:slug>/test/", check.send_test, name="test"),
+    path("results/<slug:slug>/switch/", controls.switch, name="switch"),
+    path("results/<slug:slug>/offer/", controls.change_offer, name="offer"),
+    path("results/<slug:slug>/launch/", controls.launch, name="launch"),
+    path("results/<slug:slug>/pause/", controls.pause, name="pause"),
+    path("results/<slug:slug>/resume/", controls.resume, name="resume"),
+    path("results/<slug:slug>/cancel/", controls.cancel, name="cancel"),
+    path("results/<slug:slug>/duplicate/", controls.duplicate, name="duplicate"),
+    path("people/", people.people, name="people"),
+    path("people/export/", people.export, name="export"),
+    path("people/tag/", people.tag, name="tag"),
+    path("saturation/", trends.saturation_page, name="saturation"),
+    path("template-results/", trends.templates_page, name="templates"),
+]

@@ -1,0 +1,160 @@
+"""The deliveries that did not arrive: by cause, then by person."""
+
+from collections import Counter
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.db.models import Count, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils import timezone
+
+from campaigns.models import Campaign, Policy
+from core.pages import page, render_page, staff
+from core.paging import keyset
+from core.templatetags.reprise import counted
+from deliveries.models import Delivery
+from deliveries.pages.support.actions import button, problems, valid, way_back
+from deliveries.pages.support.forms import NO_CODE, ActionForm, FilterForm
+from deliveries.rules.outcomes import Outcome
+from deliveries.sending import holds
+from deliveries.support import causes, reviewing
+from deliveries.support.causes import Cause, Duty
+
+TILES = {
+    Outcome.FAILED: "a real fault",
+    Outcome.UNKNOWN: "may have arrived",
+    Outcome.UNDELIVERABLE: "check the number",
+    Outcome.RETRY_SCHEDULED: "withheld, going again",
+    Outcome.WITHHELD: "no retry planned",
+}
+
+
+@page("deliveries.review_delivery")
+def overview(request: HttpRequest) -> HttpResponse:
+    form = FilterForm(request.GET)
+    if not form.is_valid():
+        return _start_over(request, form)
+    totals: Counter[Outcome] = Counter()
+    groups: dict[Duty, list[dict[str, Any]]] = {duty: [] for duty in Duty}
+    for cause, count in causes.tallies(form.shown()):
+        totals[cause.outcome] += count
+        code = NO_CODE if cause.outcome is Outcome.FAILED and cause.code is None else cause.code
+        url = _list_url(request, outcome=cause.outcome, reason=cause.reason, code=code)
+        groups[cause.about.duty].append({"cause": cause, "people": count, "url": url})
+    found = [(duty, rows) for duty, rows in groups.items() if rows]
+    return render_page(
+        request,
+        "deliveries/support/failures.html",
+        "Failed deliveries",
+        form=form,
+        holds=_holds(),
+        tiles=[(o, totals[o], note, _list_url(request, outcome=o)) for o, note in TILES.items()],
+        urgent=[group for group in found if group[0] in causes.NEEDS_SOMEONE],
+        calm=[group for group in found if group[0] not in causes.NEEDS_SOMEONE],
+    )
+
+
+@page("deliveries.review_delivery")
+def listing(request: HttpRequest) -> HttpResponse:
+    form = FilterForm(request.GET)
+    if not form.is_valid():
+        return _start_over(request, form)
+    counts = form.matching().aggregate(all=Count("pk"), open=Count("pk", filter=causes.UNREVIEWED))
+    counts = {"": counts["open"], "reviewed": counts["all"] - counts["open"], "all": counts["all"]}
+    # Ids first, which the index alone can sort, and then only this page's rows.
+    ids = keyset(request, form.shown().only("pk"), newest_first=True)
+    rows = Delivery.objects.filter(pk__in=[row.pk for row in ids.rows]).order_by("-pk")
+    rows = rows.select_related("contact", "campaign", "reviewed_by")
+    title, advice = _heading(form)
+    return render_page(
+        request,
+        "deliveries/support/cause.html",
+        title,
+        advice=advice,
+        form=form,
+        page=ids,
+        rows=[(row, Cause.of(row.outcome, row.reason, row.error_code).about) for row in rows],
+        tabs=[(key, label, counts[key]) for key, label in form.SHOWN.items()],
+        total=counts[form.cleaned_data["show"]],
+        is_one_cause=bool(advice),
+    )
+
+
+@page("deliveries.review_delivery")
+@button
+def act(request: HttpRequest) -> HttpResponse | str:
+    asked, user = valid(ActionForm(request.POST)).cleaned_data, staff(request)
+    chosen = Delivery.objects.filter(pk__in=asked["ids"])
+    if asked["everything"]:
+        chosen = valid(FilterForm(request.GET)).shown()
+    match asked["action"]:
+        case "resend":
+            return _resend(request, chosen, asked["note"], accept_risk=asked["accept_risk"])
+        case "note":
+            count = reviewing.annotate(chosen, user, asked["note"])
+            return f"Note added to {counted(count, reviewing.DELIVERIES)}."
+    reviewed = asked["action"] == "review"
+    count = reviewing.mark(chosen, user, reviewed=reviewed, note=asked["note"])
+    done = "marked as reviewed" if reviewed else "put back to review"
+    return f"{counted(count, reviewing.DELIVERIES)} {done}."
+
+
+def _resend(
+    request: HttpRequest, chosen: QuerySet[Delivery], note: str, *, accept_risk: bool
+) -> HttpResponse:
+    ids = reviewing.resendable_ids(chosen)
+    chosen = Delivery.objects.filter(pk__in=ids)
+    unknown = chosen.filter(outcome=Outcome.UNKNOWN).select_related("contact", "campaign")
+    if not accept_risk and unknown:
+        return render_page(
+            request,
+            "deliveries/support/resend.html",
+            "They may get it twice",
+            ids=ids,
+            unknown=unknown,
+            note=note,
+            back=way_back(request),
+        )
+    if note:
+        reviewing.annotate(chosen, staff(request), note)
+    resent = reviewing.resend(chosen, staff(request), accept_risk=accept_risk)
+    for sentence in resent.planned:
+        messages.success(request, sentence)
+    for sentence in resent.refused:
+        messages.warning(request, sentence)
+    return redirect(way_back(request))
+
+
+def _holds() -> dict[str, list[Campaign]]:
+    """A fault of the account fails no delivery: it stops campaigns, so those are shown instead."""
+    now, policy = timezone.now(), Policy.load()
+    live = Campaign.objects.filter(state__in=[Campaign.State.RUNNING, Campaign.State.PAUSED])
+    found: dict[str, list[Campaign]] = {}
+    for campaign in live.select_related("number"):
+        if hold := holds.hold_on(campaign, now, policy):
+            found.setdefault(hold, []).append(campaign)
+    return found
+
+
+def _heading(form: FilterForm) -> tuple[str, str]:
+    outcome, reason, code = (form.cleaned_data[name] for name in ("outcome", "reason", "code"))
+    if not outcome or outcome in (Outcome.QUEUED, Outcome.ACCEPTED, Outcome.DELIVERED):
+        return "Everything that did not arrive", ""
+    if outcome == Outcome.FAILED and code is None:
+        return str(Outcome.FAILED.label), ""
+    about = Cause.of(outcome, reason, code).about
+    return about.title, about.advice
+
+
+def _list_url(request: HttpRequest, **cause: object) -> str:
+    kept = {name: request.GET.get(name) for name in ("campaign", "days", "show")}
+    query = {name: value for name, value in (cause | kept).items() if value not in (None, "")}
+    return f"{reverse('support:cause')}?{urlencode(query)}"
+
+
+def _start_over(request: HttpRequest, form: FilterForm) -> HttpResponse:
+    messages.error(request, f"That filter is not one that we know. {problems(form)}")
+    return redirect("support:failures")

@@ -1,0 +1,142 @@
+"""One person: why they did not get it, and all that has passed between us."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+
+from contacts.engagement import tier
+from contacts.lookup import unmatched_warning
+from core.pages import page, render_page, staff
+from core.refusals import Refusal
+from deliveries.housekeeping import erasure
+from deliveries.pages.support.actions import button, person_url, problems, valid, way_back
+from deliveries.pages.support.forms import OptOutForm, PersonForm
+from deliveries.rules.gate import is_dead_number
+from deliveries.runs import actions
+from deliveries.sending import resends, windows
+from deliveries.support import conversations
+from deliveries.support.after_opt_out import afterwards
+from deliveries.support.campaign_history import Answer, answers
+from deliveries.support.lookup import Subject
+from deliveries.support.timeline import timeline
+from optouts.keywords import reviews
+from optouts.ledger import proof
+from optouts.ledger import staff as by_staff
+from optouts.models import Scope
+
+TITLE = "Why didn't they get it?"
+ENTRIES = 40
+MOST_ENTRIES = 1000
+# The campaigns that show before the rest are folded away.
+UNFOLDED = 3
+
+
+@page("deliveries.view_delivery")
+def show(request: HttpRequest) -> HttpResponse:
+    form = PersonForm(request.GET if request.GET.get("q", "").strip() else None)
+    if not form.is_valid():
+        return render_page(request, "deliveries/support/lookup.html", TITLE, form=form)
+    subject, now, user = form.subject, timezone.now(), staff(request)
+    limit = MOST_ENTRIES if "all" in request.GET else ENTRIES
+    sees_replies = user.has_perm("deliveries.view_reply")
+    sees_consent = user.has_perm("optouts.view_consent")
+    entries = timeline(subject, now, limit + 1, replies=sees_replies, consent=sees_consent)
+    consent = proof.of(subject.address)
+    found = answers(subject, now, limit)
+    asked_about = _asked_about(found, request.GET.get("campaign", ""))
+    latest = subject.replies.order_by("-pk").first()
+    name = (subject.contact and subject.contact.name) or (latest and latest.name)
+    return render_page(
+        request,
+        "deliveries/support/person.html",
+        name or subject.address,
+        subject=subject,
+        search=form,
+        now=now,
+        answers=found,
+        asked_about=asked_about,
+        unfolded=max(UNFOLDED, asked_about + 1),
+        entries=entries[:limit],
+        has_older=len(entries) > limit,
+        latest=latest,
+        window=conversations.window_of(subject, now),
+        standing=consent.standing,
+        said_stop=conversations.said_stop(latest, consent.standing),
+        in_review=bool(reviews.open_since([subject.address])),
+        proof=consent,
+        afterwards=afterwards(subject),
+        **_about_contact(subject),
+    )
+
+
+@page("optouts.add_consent")
+@button
+def opt_out(request: HttpRequest) -> HttpResponse | str:
+    form = valid(OptOutForm(request.POST))
+    scope = form.cleaned_data["scope"]
+    changed = by_staff.opt_out(form.subject.address, scope, staff(request))
+    actions.catch_up()
+    if warning := unmatched_warning(form.subject.address):
+        messages.warning(request, warning)
+        return redirect(way_back(request))
+    if not changed:
+        return "They had already opted out. This request is on record too."
+    covers = "any campaign" if scope == Scope.ALL else "marketing"
+    return f"Opt-out recorded. They will get no more messages from {covers}."
+
+
+@page("deliveries.review_delivery")
+@button
+def clear_undeliverable(request: HttpRequest) -> str:
+    contact = valid(PersonForm(request.POST)).subject.contact
+    if contact is None:
+        raise Refusal("This number is not one of your contacts, so it has no mark to clear.")
+    resends.clear_undeliverable(contact, staff(request))
+    return "Cleared. Campaigns will try this number again."
+
+
+@page("deliveries.erase_person")
+def erase(request: HttpRequest) -> HttpResponse:
+    form = PersonForm(request.POST if request.method == "POST" else request.GET)
+    if not form.is_valid():
+        messages.error(request, problems(form))
+        return redirect("support:person")
+    subject = form.subject
+    if request.method == "POST" and request.POST.get("understood"):
+        try:
+            erasure.erase(subject.address, staff(request))
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+            return redirect(person_url(subject.address))
+        messages.success(request, "Erased. Their number stays blocked, and totals are unchanged.")
+        return redirect("support:person")
+    return render_page(
+        request,
+        "deliveries/support/erase.html",
+        "Erase this person",
+        subject=subject,
+        back=person_url(subject.address),
+        deliveries=subject.deliveries.count(),
+        replies=subject.replies.count(),
+    )
+
+
+def _asked_about(found: list[Answer], slug: str) -> int:
+    """Which to open: the one that the link names, else the latest that they were in."""
+    ranks = [(answer.campaign.slug != slug, not answer.delivery) for answer in found]
+    return ranks.index(min(ranks)) if ranks else 0
+
+
+def _about_contact(subject: Subject) -> dict[str, Any]:
+    contact, now = subject.contact, timezone.now()
+    if contact is None:
+        return {}
+    return {
+        "contact": contact,
+        "tier": tier(contact.last_engaged_at, contact.marketing_delivered, now),
+        "is_dead": is_dead_number(contact.undeliverable_streak, contact.last_undeliverable_at, now),
+        "offers": windows.offers_for(contact, now),
+    }

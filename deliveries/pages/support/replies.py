@@ -1,0 +1,131 @@
+"""What people wrote, and the three ways to write to one of them."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+
+from campaigns.messages.composer import sketch
+from campaigns.messages.versions import Version
+from campaigns.models import Template
+from campaigns.models.template import APPROVED
+from contacts.models import Contact
+from core.pages import page, render_page, staff
+from core.paging import keyset
+from core.refusals import Refusal
+from deliveries.models import Reply
+from deliveries.pages.support.actions import button, person_url, problems, valid, way_back
+from deliveries.pages.support.forms import AnswerForm, DoneForm, OfferForm, PersonForm, TemplateForm
+from deliveries.sending import direct, windows
+from deliveries.support import conversations
+from deliveries.support.lookup import Subject
+
+SHOWN = {"": "To answer", "open": "Last 24 hours", "all": "All"}
+
+
+@page("deliveries.view_reply")
+def listing(request: HttpRequest) -> HttpResponse:
+    now, show = timezone.now(), request.GET.get("show", "")
+    match show:
+        case "all":
+            replies = Reply.objects.all()
+        case "open":
+            replies = conversations.in_window(now)
+        case _:
+            show, replies = "", conversations.unanswered(now)
+    replies = replies.select_related("contact", "number", "delivery__campaign")
+    # Of those who wait, whoever wrote first has the least time left.
+    found = keyset(request, replies, size=30, newest_first=bool(show))
+    return render_page(
+        request,
+        "deliveries/support/replies.html",
+        "Replies",
+        page=found,
+        conversations=conversations.gather(found.rows, now),
+        tabs=SHOWN,
+        show=show,
+    )
+
+
+@page("deliveries.answer_reply")
+@button
+def answer(request: HttpRequest) -> HttpResponse | str:
+    form = AnswerForm(request.POST)
+    if form.is_valid():
+        number, text, seen = (form.cleaned_data[name] for name in ("number", "text", "seen"))
+        try:
+            conversations.answer(form.subject, number, text, staff(request), seen)
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            return "Your answer is on its way."
+    # A page of its own, so that what they typed is not lost.
+    return render_page(
+        request,
+        "deliveries/support/answer.html",
+        "Your answer was not sent",
+        form=form,
+        problem=problems(form),
+        back=way_back(request),
+    )
+
+
+@page("deliveries.answer_reply")
+@button
+def done(request: HttpRequest) -> str:
+    form = valid(DoneForm(request.POST))
+    conversations.mark_handled(form.subject, form.cleaned_data["seen"])
+    return "Marked as done. It comes back if they write again."
+
+
+@page("deliveries.answer_reply")
+@button
+def offer(request: HttpRequest) -> str:
+    form = valid(OfferForm(request.POST))
+    campaign = form.cleaned_data["campaign"]
+    windows.send_now(_contact(form.subject), campaign, staff(request))
+    return f"“{campaign}” is on its way. WhatsApp does not promise that it arrives."
+
+
+@page("deliveries.answer_reply")
+def template(request: HttpRequest) -> HttpResponse:
+    try:
+        subject = valid(PersonForm(request.GET)).subject
+        contact = _contact(subject)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect("support:person")
+    choices = Template.objects.filter(category=Template.Category.UTILITY, status=APPROVED)
+    chosen = next((t for t in choices if str(t.pk) == request.GET.get("template")), None)
+    form = message = None
+    if chosen:
+        form = TemplateForm(chosen, request.POST or None)
+        if "send" in request.POST and form.is_valid() and _send(request, form, chosen, contact):
+            messages.success(request, "The message is on its way.")
+            return redirect(person_url(subject.address))
+        message = sketch(Version.of(chosen, form.params), contact)
+    return render_page(
+        request,
+        "deliveries/support/template.html",
+        "Send a utility template",
+        contact=contact,
+        back=person_url(subject.address),
+        choices=[(t, Version.of(t, {}).layout.body) for t in choices],
+        chosen=chosen,
+        form=form,
+        message=message,
+    )
+
+
+def _send(request: HttpRequest, form: TemplateForm, template: Template, contact: Contact) -> bool:
+    try:
+        direct.one_off(form.cleaned_data["number"], contact, template, form.params, staff(request))
+    except Refusal as refusal:
+        form.add_error(None, str(refusal))
+    return form.is_valid()
+
+
+def _contact(subject: Subject) -> Contact:
+    if subject.contact is None:
+        raise Refusal("Only a contact who has opted in can be sent a template or an offer.")
+    return subject.contact

@@ -1,6 +1,0 @@
-from django.urls import path
-
-from deliveries.proof import views
-
-app_name = "links"
-urlpatterns = [path("<str:token>", views.follow, name="follow")]

@@ -1,0 +1,123 @@
+"""What to know before a launch, beyond the gate's preview: time, cost, retries and repeats."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta, tzinfo
+from decimal import Decimal
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from campaigns.messages.composer import Composed
+from campaigns.messages.previews import sketch
+from campaigns.messages.versions import versions_of
+from campaigns.models import Campaign
+from campaigns.prices import price_list
+from contacts.engagement import Tier, tier_filter
+from contacts.models import Contact
+from deliveries.models import Delivery
+from deliveries.reports.cohorts import country_name
+from deliveries.reports.preview import Preview, preview_from
+from deliveries.reports.samples import draw
+from deliveries.rules.facts import Offer, Person
+from deliveries.rules.outcomes import Outcome
+from deliveries.rules.retries import retries_that_fit
+from deliveries.sending import facts
+
+EXACT_UP_TO = 20_000
+# A larger audience is judged from about this many, which puts a share within two points or so.
+SAMPLE = 2000
+LATELY = timedelta(days=30)
+
+
+@dataclass(frozen=True)
+class Cost:
+    """The most that it can be, as only a delivered message is billed."""
+
+    amount: Decimal
+    currency: str
+    unpriced: list[str]  # Countries with no price, which the amount leaves out.
+    is_known: bool
+
+
+@dataclass(frozen=True)
+class Outlook:
+    preview: Preview
+    offer: Offer
+    # For someone in `zone` whose every message is withheld.
+    retries: list[datetime]
+    zone: tzinfo
+    takes: timedelta
+    days_by_limit: int  # How many days Meta's daily limit spreads it over.
+    outlasts_offer: bool
+    cost: Cost
+    inactive: int
+    had_lately: int
+
+    @property
+    def left_out(self) -> int:
+        return self.preview.skipped.total()
+
+
+def outlook(campaign: Campaign, now: datetime, sample: int | None = SAMPLE) -> Outlook:
+    drawn = draw(campaign, now, over=EXACT_UP_TO, wanted=sample) if sample else None
+    found, offer = preview_from(drawn, campaign, now), facts.offer_of(campaign)
+    start, first = max(campaign.starts_at or now, now), _first_person(campaign, now)
+    zone = first.zone if first else timezone.get_default_timezone()
+    sent_at = offer.limits.quiet_hours.next_allowed(start, zone)
+    limit = campaign.number.messaging_limit
+    days = -(-found.sendable // limit) if limit else 1
+    takes = timedelta(seconds=found.sendable / campaign.number.rate)
+    idle, repeats = inactive(campaign, now), had_lately(campaign, now)
+    return Outlook(
+        found,
+        offer,
+        retries=retries_that_fit(sent_at, offer, Person(zone=zone)) if offer.marketing else [],
+        zone=zone,
+        takes=takes,
+        days_by_limit=days,
+        outlasts_offer=start + max(takes, timedelta(days=days - 1)) >= offer.ends_at,
+        cost=_cost(found, offer.marketing),
+        # Once left out, the inactive are in no sample of the audience.
+        inactive=drawn.estimate(idle) if drawn and not campaign.exclude_inactive else idle.count(),
+        had_lately=drawn.estimate(repeats) if drawn else repeats.count(),
+    )
+
+
+def inactive(campaign: Campaign, now: datetime) -> QuerySet[Contact]:
+    """The inactive of its tag or segment, whether or not it leaves them out."""
+    everyone = Campaign(tag=campaign.tag, segment=campaign.segment).audience(now)
+    return everyone.filter(tier_filter(Tier.INACTIVE, now))
+
+
+def had_lately(campaign: Campaign, now: datetime) -> QuerySet[Contact]:
+    """Those of the audience to whom this template was delivered lately, in any language."""
+    earlier = Campaign.objects.filter(template__name=campaign.template.name).exclude(pk=campaign.pk)
+    got_it = Delivery.objects.filter(
+        campaign__in=earlier, outcome=Outcome.DELIVERED, delivered_at__gte=now - LATELY
+    )
+    return campaign.audience(now).filter(Exists(got_it.filter(contact=OuterRef("pk"))))
+
+
+def sample_message(campaign: Campaign, now: datetime) -> Composed:
+    """The message in its default language, as one of its people would see it."""
+    if campaign.is_draft:
+        contact = _first_person(campaign, now)
+    else:
+        first = campaign.deliveries.order_by("pk").values_list("contact", flat=True).first()
+        contact = Contact.objects.filter(pk=first).first() if first else None
+    return sketch(versions_of(campaign)[0], contact, campaign)
+
+
+def _first_person(campaign: Campaign, now: datetime) -> Contact | None:
+    # In no order, which would sort the whole audience.
+    return next(iter(campaign.audience(now).order_by()[:1]), None)
+
+
+def _cost(found: Preview, marketing: bool) -> Cost:
+    prices, amount, unpriced = price_list(), Decimal(0), []
+    for country, people in found.countries.most_common():
+        if (price := prices.of(country, marketing)) is None:
+            unpriced.append(country_name(country))
+        else:
+            amount += price * people
+    return Cost(amount, prices.currency, unpriced, len(unpriced) < len(found.countries))

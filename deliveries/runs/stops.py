@@ -1,0 +1,74 @@
+"""Drops what waits for a person the moment that they opt out or take up the offer.
+
+The gate would stop these anyway. Doing it now keeps the reports true, and keeps a later opt-in
+from reviving them.
+"""
+
+from django.db import transaction
+from django.utils import timezone
+
+from campaigns.messages.composer import Composer
+from campaigns.models import Campaign
+from contacts.models import Contact
+from core.bulk import update_rows
+from deliveries.models import Delivery
+from deliveries.rules import positions
+from deliveries.rules.outcomes import Outcome, Position, Reason
+from deliveries.runs import moves, reactions
+from deliveries.sending import people
+from optouts.ledger import aliases
+from optouts.models import Notice, Scope
+
+CHUNK = 500
+FIELDS = (*Delivery.POSITION_FIELDS, "window_due_at", "closed")
+
+
+def follow_ledger() -> bool:
+    """Act on a chunk of the ledger's notices. True if there were any."""
+    if not Notice.objects.exists():
+        return False
+    with transaction.atomic():
+        notices = list(Notice.objects.select_for_update(skip_locked=True).order_by("pk")[:CHUNK])
+        phones = aliases.resolve({notice.address for notice in notices})
+        scopes: dict[str | None, set[str]] = {}
+        for notice in notices:
+            for address in (notice.address, phones[notice.address]):
+                scopes.setdefault(address, set()).add(notice.scope)
+        contacts = people.locked(
+            Contact.objects.filter(phone__in=scopes).values_list("pk", flat=True)
+        )
+        _follow({pk: scopes.get(contact.phone, set()) for pk, contact in contacts.items()})
+        reactions.count_reviewed(contacts)
+        moves.carry_from({notice.address for notice in notices if notice.scope})
+        Notice.objects.filter(pk__in=[notice.pk for notice in notices]).delete()
+    return True
+
+
+def drop_converted(delivery: Delivery) -> None:
+    """The caller holds the contact's lock."""
+    drop(delivery, Reason.CONVERTED)
+    delivery.save(update_fields=FIELDS)
+
+
+def drop(delivery: Delivery, reason: Reason) -> None:
+    delivery.window_due_at = None
+    delivery.closed |= reason is Reason.OPTED_OUT
+    if delivery.is_waiting:
+        delivery.position = positions.dropped(delivery.position, reason, delivery.staff_requests)
+
+
+def _follow(scopes: dict[int, set[str]]) -> None:
+    now = timezone.now()
+    # A delivered one has nothing left to drop, and that is most of a person's past.
+    theirs = Delivery.objects.filter(contact__in=scopes, closed=False)
+    deliveries = list(theirs.exclude(outcome=Outcome.DELIVERED))
+    campaigns = {delivery.campaign_id for delivery in deliveries}
+    marketing = {c.pk: Composer(c).marketing for c in Campaign.objects.filter(pk__in=campaigns)}
+    for delivery in deliveries:
+        scope = scopes[delivery.contact_id]
+        if Scope.ALL in scope or (Scope.MARKETING in scope and marketing[delivery.campaign_id]):
+            drop(delivery, Reason.OPTED_OUT)
+        elif delivery.is_waiting and delivery.reason == Reason.REVIEW:
+            # A review was closed. The gate will say whether another is still open.
+            delivery.position = Position(Outcome(delivery.outcome), due_at=now)
+    update_rows(deliveries, FIELDS)

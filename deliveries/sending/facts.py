@@ -1,0 +1,122 @@
+"""Reads the rules' facts from the database, a batch of people at a time."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from campaigns.messages.composer import Composer
+from campaigns.models import Campaign, Number, Policy
+from contacts.models import Contact
+from deliveries.models import Delivery
+from deliveries.rules.facts import WINDOW, Limits, Offer, Person
+from deliveries.rules.gate import CAP_PERIOD
+from deliveries.rules.holdout import in_holdout
+from deliveries.rules.hours import QuietHours
+from deliveries.rules.outcomes import SENT
+from deliveries.sending import people
+from optouts import ledger
+from optouts.keywords import reviews
+
+
+def limits_of(policy: Policy, campaign: Campaign | None = None) -> Limits:
+    hours = campaign if campaign and campaign.own_hours else policy
+    return Limits(
+        quiet_hours=QuietHours(hours.quiet_start, hours.quiet_end),
+        cap_gap=timedelta(hours=policy.cap_hours),
+        cap_per_week=policy.cap_per_week,
+        rest=timedelta(days=policy.resting_days),
+        us_paused=policy.us_paused,
+    )
+
+
+def offer_of(
+    campaign: Campaign, policy: Policy | None = None, composer: Composer | None = None
+) -> Offer:
+    """The campaign as the rules see it. A draft is taken as if it were launched now."""
+    return Offer(
+        ends_at=campaign.offer_end(timezone.now()),
+        limits=limits_of(policy or Policy.load(), campaign),
+        marketing=(composer or Composer(campaign)).marketing,
+        cancelled=campaign.state == Campaign.State.CANCELLED,
+        # A timed retry would be a broadcast.
+        retry=campaign.retry and not campaign.only_on_reply,
+        max_retries=campaign.max_retries,
+    )
+
+
+def persons_of(
+    deliveries: Sequence[Delivery], campaign: Campaign, offer: Offer, now: datetime
+) -> list[Person]:
+    """The facts for each of a campaign's deliveries, whose contacts are already loaded."""
+    contacts = [delivery.contact for delivery in deliveries]
+    found = persons(contacts, campaign.number, now, marketing=offer.marketing, campaign=campaign)
+    for delivery, person in zip(deliveries, found, strict=True):
+        if delivery.duplicate:
+            person.number_changed = True
+            person.opted_out &= bool(delivery.contact.phone)  # Merged away, not erased.
+        if delivery.pk:  # The draw goes by the contact's id, which a merge can change.
+            person.holdout = delivery.held_out
+        person.opted_out |= delivery.closed
+        person.converted = delivery.converted_at is not None
+    return found
+
+
+def persons(
+    contacts: Sequence[Contact],
+    number: Number,
+    now: datetime,
+    *,
+    marketing: bool,
+    campaign: Campaign | None = None,
+) -> list[Person]:
+    """The facts for each contact, in the same few queries however many there are."""
+    phones = [contact.phone for contact in contacts if contact.phone]
+    standings = ledger.standings(phones)
+    in_review = reviews.open_since(phones) if marketing else {}
+    wrote = people.last_wrote(phones, number)
+    sent = _sent_lately([contact.pk for contact in contacts if contact.pk], campaign, now)
+
+    found = []
+    for contact in contacts:
+        if not contact.phone:
+            found.append(Person(opted_out=True))
+            continue
+        standing, lately = standings[contact.phone], sent.get(contact.pk, ())
+        person = Person(
+            zone=contact.zone,
+            # A move ends the opt-in at the old number, and is the better reason to give.
+            opted_in=standing.opted_in or standing.left_at is not None,
+            number_changed=standing.left_at is not None,
+            opted_out=standing.blocks(marketing),
+            in_us=contact.country == "US",
+            undeliverable_streak=contact.undeliverable_streak,
+            last_undeliverable_at=contact.last_undeliverable_at,
+            withheld_streak=contact.withheld_streak,
+            last_withheld_at=contact.last_withheld_at,
+            wrote_at=wrote.get(contact.phone),
+            review_since=in_review.get(contact.phone),
+        )
+        if lately:
+            person.marketed_at = tuple(sorted(at for at, marketed in lately if marketed))
+            person.counted_today = any(at > now - WINDOW for at, _ in lately)
+        if campaign:
+            person.holdout = in_holdout(campaign.holdout_seed, contact.pk, campaign.holdout_percent)
+        found.append(person)
+    return found
+
+
+def _sent_lately(
+    contact_ids: Collection[int], campaign: Campaign | None, now: datetime
+) -> dict[int, list[tuple[datetime, bool]]]:
+    others = Delivery.objects.filter(
+        contact__in=contact_ids, outcome__in=SENT, sent_at__gt=now - CAP_PERIOD
+    )
+    sent = defaultdict(list)
+    for contact_id, campaign_id, at, marketing in others.values_list(
+        "contact_id", "campaign_id", "sent_at", "marketing"
+    ):
+        if at and not (campaign and campaign_id == campaign.pk):
+            sent[contact_id].append((at, marketing))
+    return sent

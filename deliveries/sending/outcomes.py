@@ -1,0 +1,136 @@
+"""What news of an attempt means for its delivery, and for the person's others."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from campaigns.models import Campaign
+from contacts.models import Contact
+from core.bulk import update_rows
+from deliveries.models import Attempt, Delivery
+from deliveries.rules import positions
+from deliveries.rules.outcomes import MAY_ARRIVE, RETURNED, SENT, Kind, Reason, State
+from deliveries.rules.positions import Try
+from deliveries.sending import facts, windows
+from deliveries.sending.changes import Change
+from whatsapp.errors import explain
+
+SUMMARY_FIELDS = (
+    *("error_code", "requests", "retries", "sent_at", "withheld_at", "delivered_at", "read_at"),
+    *("recovered_by", "billable", "window_due_at", "window_used", "retry_asked", "resend_of"),
+    "replied_at",
+)
+
+
+def move(
+    changes: Sequence[Change],
+    attempts: Iterable[Attempt],
+    contacts: dict[int, Contact],
+    now: datetime,
+) -> None:
+    # Meta taking a message that was in flight changes nothing above the attempt.
+    changes = [c for c in changes if (c.was, c.attempt.state) != (State.SENDING, State.ACCEPTED)]
+    delivery_ids = {change.attempt.delivery_id for change in changes if change.attempt.delivery_id}
+    deliveries = list(Delivery.objects.filter(pk__in=delivery_ids))
+    moved = {change.attempt.pk for change in changes if change.attempt.state != change.was}
+    history: defaultdict[int | None, list[Attempt]] = defaultdict(list)
+    for attempt in attempts:
+        history[attempt.delivery_id].append(attempt)
+
+    undecided: defaultdict[int, list[tuple[Delivery, list[Try]]]] = defaultdict(list)
+    for delivery in deliveries:
+        own = history[delivery.pk]
+        tries = [_as_try(attempt) for attempt in own]
+        position = positions.settled(tries)
+        _sum_up(delivery, own, tries)
+        # News of an older attempt matters only where it bears on whether the message got through.
+        older_matters = any(attempt.pk in moved for attempt in own) and (
+            delivery.outcome in SENT or (position is not None and position.outcome in SENT)
+        )
+        if own[-1].pk not in moved and not older_matters:
+            continue
+        _forget_spent_requests(delivery, tries[-1])
+        if position:
+            delivery.position = position
+        else:
+            delivery.contact = contacts[delivery.contact_id]
+            undecided[delivery.campaign_id].append((delivery, tries))
+
+    for campaign in Campaign.objects.filter(pk__in=undecided).select_related("number"):
+        offer = facts.offer_of(campaign)
+        batch = undecided[campaign.pk]
+        persons = facts.persons_of([delivery for delivery, _ in batch], campaign, offer, now)
+        for (delivery, tries), person in zip(batch, persons, strict=True):
+            requests = delivery.staff_requests
+            delivery.position = positions.after_attempts(tries, requests, offer, person, now)
+            if tries[-1].kind is Kind.WINDOW and tries[-1].state in RETURNED:
+                delivery.window_due_at = now + positions.back_off(tries)
+    update_rows(deliveries, (*Delivery.POSITION_FIELDS, *SUMMARY_FIELDS))
+
+
+def _as_try(attempt: Attempt) -> Try:
+    kind, state = Kind(attempt.kind), State(attempt.state)
+    if state is State.THROTTLED:
+        return Try(kind, state, attempt.failed_at, explain(attempt.error_code).wait)
+    return Try(kind, state, attempt.failed_at)
+
+
+def _forget_spent_requests(delivery: Delivery, last: Try) -> None:
+    delivery.window_due_at = None
+    if last.state is State.WITHHELD:
+        delivery.retry_asked = False
+    if last.kind is not Kind.RESEND:
+        delivery.resend_of = ""
+
+
+def _sum_up(delivery: Delivery, attempts: Sequence[Attempt], tries: Sequence[Try]) -> None:
+    taken = [attempt for attempt in attempts if attempt.state not in RETURNED]
+    withheld = [attempt for attempt in taken if attempt.state == State.WITHHELD]
+    arrived = [attempt for attempt in taken if attempt.delivered_at]
+    recovered = [attempt for attempt in arrived if withheld and attempt.pk > withheld[0].pk]
+
+    delivery.requests = sum(attempt.state != State.NOT_SENT for attempt in attempts)
+    delivery.retries = positions.retries_made(tries)
+    delivery.sent_at = taken[-1].started_at if taken else None
+    delivery.withheld_at = max((a.failed_at for a in withheld if a.failed_at), default=None)
+    delivery.delivered_at = min((a.delivered_at for a in arrived if a.delivered_at), default=None)
+    delivery.read_at = min((a.read_at for a in arrived if a.read_at), default=None)
+    delivery.recovered_by = recovered[0].round if recovered else ""
+    delivery.billable = any(not attempt.free for attempt in arrived)
+    if not any(attempt.state in MAY_ARRIVE for attempt in attempts):
+        delivery.replied_at = None  # What they wrote was no answer to a message that never came.
+    delivery.window_used = any(attempt.kind == Kind.WINDOW for attempt in taken)
+    # A throttled retry is still a withheld delivery, so it keeps the code that says so.
+    telling = attempts[-1] if attempts[-1].state == State.GLITCH else (taken or attempts)[-1]
+    delivery.error_code = None if arrived else telling.error_code
+
+
+def reconsider_waits(changes: Sequence[Change], now: datetime) -> None:
+    """Wake what waited on a message that turns out not to arrive, or not to have been withheld."""
+    # A throttled one is about to go again, so what waits behind it stays there.
+    not_arriving = set(State) - {*MAY_ARRIVE, State.THROTTLED, State.NOT_SENT}
+    contact_ids = {
+        change.attempt.contact_id
+        for change in changes
+        if (change.was in MAY_ARRIVE and change.attempt.state in not_arriving)
+        or (change.was is State.WITHHELD and change.attempt.state != State.WITHHELD)
+    }
+    reasons = (Reason.FREQUENCY_CAP, Reason.COOLDOWN, Reason.RESTING)
+    waiting = Delivery.objects.filter(contact__in=contact_ids - {None}, reason__in=reasons)
+    waiting.filter(due_at__gt=now).update(due_at=now)
+
+
+def offer_again_in_windows(
+    changes: Sequence[Change], contacts: dict[int, Contact], now: datetime
+) -> None:
+    """Someone's message can reach us ahead of the 131049 that came before it."""
+    for attempt in (change.attempt for change in changes):
+        contact = contacts.get(attempt.contact_id or 0)
+        wrote_at = contact and contact.last_wrote_at
+        if (
+            contact
+            and attempt.state == State.WITHHELD
+            and wrote_at
+            and wrote_at > attempt.started_at
+        ):
+            windows.arm([contact], attempt.number_id, now)

@@ -1,0 +1,133 @@
+"""The one way that news of an attempt is applied, be it a response, a status or a lost lease."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db import transaction
+
+from campaigns.models import Number
+from contacts.models import Contact
+from core.bulk import update_rows
+from deliveries.models import Attempt
+from deliveries.rules import statuses
+from deliveries.rules.outcomes import RETURNED, State
+from deliveries.rules.statuses import News
+from deliveries.rules.streaks import TELLING
+from deliveries.sending import direct, faults, outcomes, people
+from deliveries.sending.changes import Change
+from deliveries.sending.jobs import Ref
+from optouts import ledger
+from optouts.ledger import aliases
+from whatsapp.errors import Action, explain
+
+
+class Report(NamedTuple):
+    ref: Ref
+    news: News
+    # Another address by which WhatsApp knows the person.
+    alias: str = ""
+
+
+@transaction.atomic
+def settle(reports: Sequence[Report], now: datetime) -> list[Attempt]:
+    """Gives the attempts that were reported on, as they now stand."""
+    if not reports:
+        return []
+    contacts = people.locked(report.ref.contact_id for report in reports)
+    attempts = _attempts_around([report.ref for report in reports])
+    numbers = Number.objects.in_bulk()
+    changes = _merge(reports, attempts, numbers)
+    for change in changes:
+        if not _phone(change.attempt, contacts):
+            # Erased since. Meta's id for the message would give their number away.
+            change.attempt.message_id = change.attempt.error_detail = ""
+    update_rows([change.attempt for change in changes], Attempt.NEWS_FIELDS)
+
+    _learn_aliases(reports, attempts, contacts)
+    _note_on_people(changes, contacts)
+    outcomes.move(changes, attempts.values(), contacts, now)
+    outcomes.reconsider_waits(changes, now)
+    outcomes.offer_again_in_windows(changes, contacts, now)
+    direct.requeue([change.attempt for change in changes if change.was not in RETURNED], now)
+
+    failed = [change.attempt for change in changes if change.is_new_failure]
+    _honour_opt_outs(failed, contacts)
+    faults.respond([attempt for attempt in failed if not attempt.delivered_at], numbers, now)
+    return [attempts[pk] for pk in dict.fromkeys(report.ref.attempt_id for report in reports)]
+
+
+def _attempts_around(refs: Sequence[Ref]) -> dict[int, Attempt]:
+    """These attempts, and every other attempt of their deliveries."""
+    found = list(Attempt.objects.filter(delivery__in={r.delivery_id for r in refs} - {None}))
+    # One to a stranger has no contact to lock, so these are locked themselves.
+    alone = Attempt.objects.filter(pk__in=[r.attempt_id for r in refs if r.delivery_id is None])
+    found += alone.select_for_update(no_key=True).order_by("pk")
+    return {attempt.pk: attempt for attempt in sorted(found, key=lambda attempt: attempt.pk)}
+
+
+def _merge(
+    reports: Sequence[Report], attempts: dict[int, Attempt], numbers: dict[int, Number]
+) -> list[Change]:
+    heard: defaultdict[int, list[News]] = defaultdict(list)
+    for report in reports:
+        heard[report.ref.attempt_id].append(report.news)
+    changes = []
+    for attempt_id, pieces in heard.items():
+        attempt = attempts[attempt_id]
+        legacy = numbers[attempt.number_id].legacy_limit_codes
+        news = before = attempt.news
+        for piece in pieces:
+            news = statuses.merge(news, piece, legacy=legacy)
+        if news != before:
+            changes.append(Change(attempt, before, State(attempt.state)))
+            attempt.news = news
+            attempt.state = statuses.state_of(news, legacy=legacy)
+    return changes
+
+
+def _phone(attempt: Attempt, contacts: dict[int, Contact]) -> str:
+    """Where it went. Empty for a person who has been erased since."""
+    if attempt.address or not attempt.contact_id:
+        return attempt.address
+    return contacts[attempt.contact_id].phone or ""
+
+
+def _learn_aliases(
+    reports: Sequence[Report], attempts: dict[int, Attempt], contacts: dict[int, Contact]
+) -> None:
+    pairs = {(r.alias, _phone(attempts[r.ref.attempt_id], contacts)) for r in reports if r.alias}
+    if new := sorted((alias, phone) for alias, phone in pairs if phone and alias != phone):
+        aliases.link(new)
+
+
+def _note_on_people(changes: Sequence[Change], contacts: dict[int, Contact]) -> None:
+    touched, recount = set(), set()
+    for change in changes:
+        attempt = change.attempt
+        if attempt.contact_id is None:
+            continue
+        contact = contacts[attempt.contact_id]
+        if attempt.delivery_id:
+            if attempt.marketing and attempt.delivered_at and not change.before.delivered_at:
+                contact.marketing_delivered += 1
+                touched.add(contact)
+            if attempt.read_at and not change.before.read_at:
+                people.advance(contact, attempt.read_at, "last_read_at", "last_engaged_at")
+                touched.add(contact)
+        on_a_streak = contact.withheld_streak or contact.undeliverable_streak
+        if {change.was, attempt.state} & {State.WITHHELD, State.UNDELIVERABLE} or (
+            on_a_streak and attempt.state in TELLING
+        ):
+            recount.add(contact)
+    update_rows(touched, ["marketing_delivered", "last_read_at", "last_engaged_at"])
+    people.recount_streaks(recount)
+
+
+def _honour_opt_outs(failed: Sequence[Attempt], contacts: dict[int, Contact]) -> None:
+    for attempt in failed:
+        phone = _phone(attempt, contacts)
+        if phone and attempt.failed_at and explain(attempt.error_code).action is Action.OPT_OUT:
+            wording = f"Meta refused a send with error {attempt.error_code}."
+            ledger.meta_preference(phone, stopped=True, at=attempt.failed_at, wording=wording)

@@ -1,1 +1,0 @@
-"""Applying news of an attempt. Everything goes through `attempts.settle`."""
