@@ -27,7 +27,7 @@ def main() -> None:
         django.setup()
         if not {"-h", "--help"} & set(arguments):
             # By name, because it uses models, which cannot be imported before the line above.
-            import_string("config.readiness.require_for")(command)
+            import_string("config.ops.readiness.require_for")(command)
         execute_from_command_line()
     except (ImproperlyConfigured, Refusal) as error:
         sys.exit(str(error))

@@ -168,6 +168,6 @@ LOGGING = {
         "_granian": {"level": "ERROR", "propagate": True},
         "django": {"level": "WARNING"},
         "django.server": {"level": "INFO", "propagate": True},
-        "config.serving": {"level": "INFO"},
+        "config.ops.serving": {"level": "INFO"},
     },
 }

@@ -2,7 +2,7 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from config import health
+from config.ops import health
 from contacts.pages import urls as contacts
 from optouts.pages import urls as optouts
 

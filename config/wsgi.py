@@ -9,7 +9,8 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 pages = get_wsgi_application()
 
 # These use models, which cannot be imported before the line above.
-from config import logs, readiness  # noqa: E402
+from config import logs  # noqa: E402
+from config.ops import readiness  # noqa: E402
 from core.refusals import Refusal  # noqa: E402
 from deliveries.inbox.wsgi import Shortcut  # noqa: E402
 

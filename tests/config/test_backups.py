@@ -9,8 +9,8 @@ from django.db import connection
 from django.utils import timezone
 
 from campaigns.models import Campaign, Media
-from config import readiness
-from config.backups import manifest, saving, schema, tables
+from config.ops import readiness
+from config.ops.backups import manifest, saving, schema, tables
 from contacts.models import Contact
 from core.refusals import Refusal
 from deliveries.rules.outcomes import Outcome

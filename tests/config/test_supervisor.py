@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from config.serving import ports
+from config.ops.serving import ports
 from core.refusals import Refusal
 from tests.fixtures.workspace import MANAGE, Background, is_running, wait_for
 

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandParser
 
 from campaigns.models import Policy
-from config.backups.saving import save
+from config.ops.backups.saving import save
 from core import audit
 from core.refusals import as_command_error
 

@@ -10,8 +10,8 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
 from config.demo import story, team, workspace
-from config.serving import children, ports
-from config.serving.supervisor import supervise
+from config.ops.serving import children, ports
+from config.ops.serving.supervisor import supervise
 from core.refusals import as_command_error
 from whatsapp.sandbox import Sandbox
 
@@ -38,7 +38,7 @@ class Command(BaseCommand):
     def handle(self, *, port: int, fresh: bool, **_: Any) -> None:
         ports.require_free(HOST, port)
         os.environ["REPRISE_DEMO_PORT"] = str(port)
-        logging.getLogger("config.serving").setLevel(logging.WARNING)
+        logging.getLogger("config.ops.serving").setLevel(logging.WARNING)
         with workspace.opened(fresh=fresh, report=self._progress) as sandbox:
             threading.Thread(target=self._welcome, args=[sandbox, port], daemon=True).start()
             # The sandbox answers at once, so Ctrl-C need not wait for a slow provider.

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandParser
 from django.utils import timezone
 
-from config.backups.restoring import restore
+from config.ops.backups.restoring import restore
 from core.refusals import as_command_error
 
 

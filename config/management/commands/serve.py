@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from config.serving import children, ports
-from config.serving.supervisor import supervise
+from config.ops.serving import children, ports
+from config.ops.serving.supervisor import supervise
 from core.refusals import as_command_error
 
 

@@ -5,8 +5,8 @@ import logging
 from django.conf import settings
 from django.db import Error, connection
 
-from config.serving import ports
-from config.serving.supervisor import Child, python
+from config.ops.serving import ports
+from config.ops.serving.supervisor import Child, python
 from deliveries.housekeeping import health
 
 logger = logging.getLogger(__name__)
@@ -17,7 +17,7 @@ def web(host: str, port: int) -> Child:
     # many webhooks can share one turn at the write lock.
     threads = 128 if connection.vendor == "sqlite" else 16
     address = ports.address_of(host)
-    server = python("config.serving.web", address, port, settings.WEB_WORKERS, threads)
+    server = python("config.ops.serving.web", address, port, settings.WEB_WORKERS, threads)
     return Child("web server", server, grace_seconds=15)
 
 

@@ -21,8 +21,8 @@ from tqdm import tqdm
 from campaigns import switch
 from campaigns.models import Campaign, Number, Policy
 from config import keyfile
-from config.backups import schema, tables
-from config.backups.manifest import Manifest, entry_for
+from config.ops.backups import schema, tables
+from config.ops.backups.manifest import Manifest, entry_for
 from contacts.models import Contact
 from core import audit
 from core.refusals import Refusal

@@ -1,4 +1,4 @@
-"""The web server: `python -m config.serving.web ADDRESS PORT PROCESSES THREADS`."""
+"""The web server: `python -m config.ops.serving.web ADDRESS PORT PROCESSES THREADS`."""
 
 import sys
 

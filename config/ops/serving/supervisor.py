@@ -63,9 +63,9 @@ class Run:
         self.last_pulse: object = None
         self.restart_at: float | None = None
         self.stopping = False
-        roots = [str(Path(__file__).resolve().parents[2]), os.environ.get("PYTHONPATH", "")]
+        roots = [str(Path(__file__).resolve().parents[3]), os.environ.get("PYTHONPATH", "")]
         self.keeper = subprocess.Popen(
-            python("config.serving.keeper", child.grace_seconds, *child.command),
+            python("config.ops.serving.keeper", child.grace_seconds, *child.command),
             stdin=subprocess.PIPE,
             start_new_session=True,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, roots))},

@@ -15,7 +15,7 @@ from django.utils import timezone
 from tqdm import tqdm
 
 from config import keyfile
-from config.backups import manifest, schema, tables
+from config.ops.backups import manifest, schema, tables
 from core.refusals import Refusal
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from zipfile import ZipFile
 
-from config.backups.schema import Migration
+from config.ops.backups.schema import Migration
 from core.refusals import Refusal
 
 NAME = "reprise-backup.json"

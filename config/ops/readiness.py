@@ -4,7 +4,7 @@ from django.core.management import get_commands
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
-from config.backups.schema import UNFINISHED
+from config.ops.backups.schema import UNFINISHED
 from core.refusals import Refusal
 from optouts import keyring
 from optouts.models import WorkspaceKey

@@ -1,0 +1,1 @@
+"""Running a workspace: serving, backups and health."""
