@@ -23,7 +23,7 @@ SCHEDULED = {
 
 def drain() -> None:
     wake()
-    Worker(on_step=health.Pulse()).drain(DRAIN_SECONDS, IDLE_SECONDS)
+    Worker(on_step=health.HeartbeatWriter()).drain(DRAIN_SECONDS, IDLE_SECONDS)
 
 
 def wake(**signal: Any) -> None:

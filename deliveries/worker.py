@@ -14,7 +14,7 @@ from deliveries.housekeeping import chores
 from deliveries.inbox import applying
 from deliveries.runs import stops
 from deliveries.sending import claim, recording
-from deliveries.sending.jobs import Answer
+from deliveries.sending.jobs import SendResult
 from deliveries.sending.threads import Senders
 
 logger = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ class Worker:
         self._on_step = on_step
         self._senders = Senders()
         # Kept until written, so that a database restart loses no answer.
-        self._answers: list[Answer] = []
+        self._answers: list[SendResult] = []
         self._record_at = self._hear_at = self._chores_at = 0.0
         self._stopping = False
         self._began = time.monotonic()

@@ -13,7 +13,7 @@ from optouts.ledger.rules import Standing
 from optouts.models import Kind, Scope
 from spreadsheets import Row, Table, Unreadable
 from spreadsheets.columns import answers, consent_columns, phone_columns
-from spreadsheets.columns.answers import Answer
+from spreadsheets.columns.answers import ConsentAnswer
 from spreadsheets.columns.consent_columns import ConsentColumns
 from spreadsheets.columns.consent_headers import Subject
 from spreadsheets.columns.headers import NAME_PARTS, Role
@@ -113,9 +113,9 @@ class Reader:
             return "" if any(map(answers.says_stop, row.cells)) else row.fault
         answer, column = self.consent.read(row.cells)
         cell = row.cells[column]
-        if answer >= Answer.NO and not answers.was_never_asked(cell):
+        if answer >= ConsentAnswer.NO and not answers.was_never_asked(cell):
             return ""
-        if answer is Answer.UNCLEAR:
+        if answer is ConsentAnswer.UNCLEAR:
             # Under "Unsubscribed", a word that we do not know more likely says how than that not.
             if self.consent.roles[column] is Role.OPT_OUT and not answers.is_yes_or_no(cell):
                 return ""
@@ -186,9 +186,9 @@ def _deciding(
     stopped, blank = Counter[int](), 0
     for row in table.rows() if telling else ():
         answer, column = consent.read(row.cells)
-        if answer in (Answer.NOT_OUT, Answer.YES):
+        if answer in (ConsentAnswer.NOT_OUT, ConsentAnswer.YES):
             return [column]
-        if answer >= Answer.NO and column in telling:
+        if answer >= ConsentAnswer.NO and column in telling:
             stopped[column] += 1
         else:
             blank += not any(row.cells[index] for index in telling)
@@ -204,7 +204,7 @@ def _asks(consent: ConsentColumns, index: int, sample: list[Row]) -> bool:
         not cells
         or consent.roles[index] is not Role.OPT_OUT
         or any(
-            answers.read(cell, asks_opt_out=True) is not Answer.UNCLEAR
+            answers.read(cell, asks_opt_out=True) is not ConsentAnswer.UNCLEAR
             or answers.is_yes_or_no(cell)
             for cell in cells
         )

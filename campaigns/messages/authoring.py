@@ -36,7 +36,7 @@ OPT_OUT_LABELS = {
 
 
 @dataclass(frozen=True)
-class Manuscript:
+class TemplateDraft:
     """A template as its author wrote it."""
 
     name: str
@@ -115,8 +115,8 @@ def opt_out_label(language: str) -> str:
     return OPT_OUT_LABELS.get(language.partition("_")[0], OPT_OUT_LABELS["en"])
 
 
-def submit(manuscript: Manuscript, number: Number, actor: Actor) -> Template:
-    request = manuscript.request()
+def submit(draft: TemplateDraft, number: Number, actor: Actor) -> Template:
+    request = draft.request()
     try:
         with closing(Client(number.account)) as client:
             answer = client.create_template(request)
@@ -126,8 +126,8 @@ def submit(manuscript: Manuscript, number: Number, actor: Actor) -> Template:
     facts = catalogue.facts_of({**request, "status": "PENDING", **answer})
     template, _ = Template.objects.update_or_create(
         account_id=number.account_id,
-        name=manuscript.name,
-        language=manuscript.language,
+        name=draft.name,
+        language=draft.language,
         defaults=facts,
     )
     ask_for_sync(number, after=catalogue.LAG)  # In case the webhook with the verdict is missed.

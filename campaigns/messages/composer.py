@@ -8,13 +8,12 @@ from django.utils import timezone
 from campaigns.messages import languages
 from campaigns.messages.filling import Composed, Extras, TooLong, fill
 from campaigns.messages.patterns import MissingValue
-from campaigns.messages.previews import sketch
 from campaigns.messages.versions import Version, versions_of
 from campaigns.models import Campaign, Template, Upload
 from contacts.models import Contact
 from core.refusals import Refusal
 
-__all__ = ["Composed", "Composer", "MissingValue", "TooLong", "compose_template", "sketch"]
+__all__ = ["Composed", "Composer", "MissingValue", "TooLong", "compose_template"]
 
 
 class Composer:

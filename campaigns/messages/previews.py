@@ -14,7 +14,7 @@ from contacts.models import Contact
 SAMPLE_TOKEN = "their-own-link-id"
 
 
-def sketch(
+def preview_message(
     version: Version, contact: Contact | None = None, campaign: Campaign | None = None
 ) -> Composed:
     values = {}
@@ -33,7 +33,7 @@ def why_skipped(version: Version, contact: Contact) -> str:
         for slot in version.layout.slots:
             if slot.key in version.patterns:
                 value_of(version, slot, contact, _sample_link())
-        check_length(sketch(version, contact))
+        check_length(preview_message(version, contact))
     except (MissingValue, TooLong) as error:
         return str(error)
     return ""

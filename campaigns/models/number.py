@@ -9,9 +9,9 @@ from whatsapp.client import Account
 
 DEFAULT_RATE = 80
 MAX_RATE = 10_000
-DEAF_AFTER_SENDS = 500
+NO_WEBHOOKS_AFTER_SENDS = 500
 REFUSAL_SHOWN_FOR = timedelta(days=3)
-DEAF_AFTER = timedelta(minutes=2)
+NO_WEBHOOKS_AFTER = timedelta(minutes=2)
 
 
 class Number(models.Model):
@@ -115,12 +115,12 @@ class Number(models.Model):
             return False
         return timezone.now() - self.refused_at < REFUSAL_SHOWN_FOR
 
-    def is_deaf(self, now: datetime) -> bool:
+    def webhooks_missing(self, now: datetime) -> bool:
         """So much has gone out unanswered that we could not be hearing a STOP."""
         return (
-            self.unheard >= DEAF_AFTER_SENDS
+            self.unheard >= NO_WEBHOOKS_AFTER_SENDS
             and self.unheard_since is not None
-            and now - self.unheard_since >= DEAF_AFTER
+            and now - self.unheard_since >= NO_WEBHOOKS_AFTER
         )
 
 

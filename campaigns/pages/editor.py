@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from campaigns import checks
 from campaigns.messages import languages
 from campaigns.messages.patterns import LINK
-from campaigns.messages.previews import sketch, why_skipped
+from campaigns.messages.previews import preview_message, why_skipped
 from campaigns.messages.versions import Version, languages_of, versions_of
 from campaigns.models import Campaign, Media, Number, Policy, Template
 from campaigns.pages.forms.editor import Editor
@@ -133,7 +133,7 @@ def _preview(request: HttpRequest, draft: Campaign, versions: list[Version]) -> 
     theirs = languages.choose(list(by_language), person.language, person.country)
     version = by_language.get(request.POST.get("language", ""), by_language[theirs])
     return {
-        "message": sketch(version, person, draft),
+        "message": preview_message(version, person, draft),
         "person": person,
         "people": len(people),
         "index": index,
@@ -152,8 +152,8 @@ def _drift(campaign: Campaign) -> list[dict[str, Any]]:
     return [
         {
             "template": template,
-            "before": sketch(then[template]) if template in then else None,
-            "after": sketch(Version.of(template, {})) if template in now else None,
+            "before": preview_message(then[template]) if template in then else None,
+            "after": preview_message(Version.of(template, {})) if template in now else None,
         }
         for template in dict.fromkeys([*then, *now])
         if template not in then or template not in now or then[template].was_edited

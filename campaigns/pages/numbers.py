@@ -43,7 +43,7 @@ class NumberAdmin(ModelAdmin):
 
 @page("campaigns.view_number")
 def listing(request: HttpRequest) -> HttpResponse:
-    rows = [(number, number.is_deaf(timezone.now())) for number in Number.objects.all()]
+    rows = [(number, number.webhooks_missing(timezone.now())) for number in Number.objects.all()]
     return render_page(request, "campaigns/numbers/list.html", "WhatsApp numbers", rows=rows)
 
 
@@ -56,7 +56,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "campaigns/numbers/detail.html",
         str(number),
         number=number,
-        deaf=number.is_deaf(timezone.now()),
+        no_webhooks=number.webhooks_missing(timezone.now()),
         templates=templates.aggregate(all=Count("pk"), approved=Count("pk", Q(status=APPROVED))),
         is_public=settings.PUBLIC_URL.startswith("https://"),
         webhook_fields=WEBHOOK_FIELDS,

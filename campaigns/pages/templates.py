@@ -104,7 +104,7 @@ def write(request: HttpRequest) -> HttpResponse:
         form = TemplateForm(initial=starting_from(source) if source else {})
     elif (form := TemplateForm(request.POST)).is_valid():
         try:
-            sent = authoring.submit(form.manuscript(), form.cleaned_data["number"], staff(request))
+            sent = authoring.submit(form.draft(), form.cleaned_data["number"], staff(request))
         except Refusal as refusal:
             form.add_error(None, str(refusal))
         else:
@@ -124,15 +124,15 @@ def write(request: HttpRequest) -> HttpResponse:
 def preview(request: HttpRequest) -> HttpResponse:
     form = TemplateForm(request.POST)
     form.full_clean()
-    manuscript = form.manuscript()
-    message = with_examples(Template(components=manuscript.components()))
-    is_utility = manuscript.category == Template.Category.UTILITY
+    draft = form.draft()
+    message = with_examples(Template(components=draft.components()))
+    is_utility = draft.category == Template.Category.UTILITY
     context = {
         "message": message,
-        "faults": [fault for _, fault in manuscript.faults()],
+        "faults": [fault for _, fault in draft.faults()],
         "warning": promotion_warning(message.words) if is_utility else "",
         "limit": templates.MAX_BODY,
-        "length": len(manuscript.body),
+        "length": len(draft.body),
     }
     if form.example_names != request.POST.get("example_names"):
         # Only when the variables change, or the box being typed in would lose the cursor.

@@ -14,7 +14,7 @@ from optouts.models import Scope
 from spreadsheets import Row, Unreadable
 from spreadsheets.cells import split_list
 from spreadsheets.columns import answers
-from spreadsheets.columns.answers import Answer
+from spreadsheets.columns.answers import ConsentAnswer
 from spreadsheets.columns.consent_columns import ConsentColumns
 from spreadsheets.columns.headers import NAME_PARTS, Role
 from spreadsheets.columns.phone_columns import PhoneColumns, label
@@ -69,11 +69,11 @@ class Reader:
             warnings.append(str(refusal))
         return Reading(row, person, " ".join(warnings))
 
-    def _doubts(self, cells: list[str], answer: Answer, column: int) -> list[str]:
-        if answer <= Answer.YES:
+    def _doubts(self, cells: list[str], answer: ConsentAnswer, column: int) -> list[str]:
+        if answer <= ConsentAnswer.YES:
             return []
         doubts, name = [], label(self.header, column)
-        if answer is Answer.UNCLEAR:
+        if answer is ConsentAnswer.UNCLEAR:
             doubts.append(
                 f"“{cells[column][:40]}” in {name} is not clearly yes, no or unsubscribed,"
                 " so no opt-in is recorded."
@@ -82,9 +82,9 @@ class Reader:
             doubts += [
                 f"{label(self.header, yes.column)} and {name} disagree, so no opt-in is recorded."
                 for yes in self.consent.each(cells)
-                if yes.answer is Answer.YES
+                if yes.answer is ConsentAnswer.YES
             ][:1]
-        if answer is Answer.OPTED_OUT and (doubt := self._stop_time(cells).doubt):
+        if answer is ConsentAnswer.OPTED_OUT and (doubt := self._stop_time(cells).doubt):
             doubts.append(doubt)
         return doubts
 
@@ -125,18 +125,18 @@ class Reader:
     def _region(self, text: str, cells: list[str]) -> str | None:
         return self.phones.region(cells, self.plan.region or None, text)
 
-    def _add_consent(self, person: Details, cells: list[str], answer: Answer) -> None:
-        if answer is Answer.YES or (answer < Answer.YES and self.plan.consent):
+    def _add_consent(self, person: Details, cells: list[str], answer: ConsentAnswer) -> None:
+        if answer is ConsentAnswer.YES or (answer < ConsentAnswer.YES and self.plan.consent):
             person.opt_in = self._opt_in(cells)
-        elif answer is Answer.NO:
+        elif answer is ConsentAnswer.NO:
             person.withdraws = True
-        elif answer is Answer.OPTED_OUT:
+        elif answer is ConsentAnswer.OPTED_OUT:
             person.opt_out = self._opt_out(cells)
             # Our own export of someone who stopped only marketing has their opt-in too.
             if person.opt_out.scope == Scope.MARKETING and self._cell(cells, Role.CONSENT_SOURCE):
                 person.opt_in = self._opt_in(cells)
         else:
-            person.unsure = answer > Answer.YES
+            person.unsure = answer > ConsentAnswer.YES
 
     def _opt_in(self, cells: list[str]) -> OptIn:
         date = self._cell(cells, Role.CONSENT_AT)
@@ -153,16 +153,16 @@ class Reader:
     def _stop_time(self, cells: list[str]) -> consent_dates.StopTime:
         return consent_dates.of_stop(self.consent.stop_date(cells), self.plan.date_order, self.now)
 
-    def _stops(self, row: Row, answer: Answer) -> list[Details]:
+    def _stops(self, row: Row, answer: ConsentAnswer) -> list[Details]:
         if (
             row.fault
             and (self.consent.questions or self.consent.statuses)
             and any(map(answers.says_stop, row.cells))
         ):
-            answer = Answer.OPTED_OUT  # The word may have slipped out of its column.
-        if answer is not Answer.OPTED_OUT and (answer is not Answer.NO or row.fault):
+            answer = ConsentAnswer.OPTED_OUT  # The word may have slipped out of its column.
+        if answer is not ConsentAnswer.OPTED_OUT and (answer is not ConsentAnswer.NO or row.fault):
             return []
-        opt_out = self._opt_out(row.cells) if answer is Answer.OPTED_OUT else None
+        opt_out = self._opt_out(row.cells) if answer is ConsentAnswer.OPTED_OUT else None
         stops = []
         for text in self.phones.typed(row.cells):
             with suppress(PhoneError, Unreadable):

@@ -28,8 +28,8 @@ def check(now: datetime) -> bool:
     sent = False
     for number in Number.objects.all():
         since = number.paused_at if number.pause_reason else number.unheard_since
-        if number.pause_reason or number.is_deaf(now):
-            body = number.pause_reason or holds.DEAF
+        if number.pause_reason or number.webhooks_missing(now):
+            body = number.pause_reason or holds.NO_WEBHOOKS
             sent |= email_once(f"number:{number.pk}:{since}", f"{number} is paused", body, "Admin")
     for campaign in Campaign.objects.filter(state=Campaign.State.PAUSED).exclude(pause_reason=""):
         key, subject = f"campaign:{campaign.pk}:{campaign.paused_at}", f"“{campaign}” is paused"

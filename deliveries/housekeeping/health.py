@@ -29,7 +29,7 @@ class Health:
     problem: str
 
 
-class Pulse:
+class HeartbeatWriter:
     """Call it as often as you like. It writes this cluster's heartbeat every few seconds."""
 
     def __init__(self) -> None:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from campaigns.models import Campaign
 from deliveries.models import Forecast
 from deliveries.rules.forecast import Interval, Model, people_of, total
-from deliveries.runs.attempt_counts import Group, census
+from deliveries.runs.attempt_counts import AttemptGroup, count_attempts
 from deliveries.runs.history import first_sends
 
 
 @dataclass(frozen=True)
-class Hindsight:
+class ForecastAccuracy:
     tried: int
     withheld: int
     # First sends with no verdict yet, any of which may still be withheld.
@@ -28,14 +28,16 @@ class Hindsight:
         return "above" if self.withheld > self.expected.high else "within"
 
 
-def hindsight(campaign: Campaign, groups: list[Group] | None = None) -> Hindsight | None:
+def forecast_accuracy(
+    campaign: Campaign, groups: list[AttemptGroup] | None = None
+) -> ForecastAccuracy | None:
     """What the model from before the start expected of the people who were in fact tried.
 
     None until there is a first marketing send to judge it by.
     """
-    tally, unheard = first_sends(campaign, groups or census(campaign))
+    tally, unheard = first_sends(campaign, groups or count_attempts(campaign))
     if not tally:
         return None
     kept = Forecast.objects.filter(campaign=campaign).first()
     expected = Model(**kept.model).expect(people_of(tally)) if kept and kept.model else None
-    return Hindsight(*total(tally), unheard, expected)
+    return ForecastAccuracy(*total(tally), unheard, expected)

@@ -11,7 +11,7 @@ from campaigns.models import Campaign
 from campaigns.prices import PriceList, price_list
 from deliveries.models import Attempt, Conversion, Delivery
 from deliveries.rules.outcomes import RETURNED, Kind, Outcome, State
-from deliveries.runs.attempt_counts import Group, census
+from deliveries.runs.attempt_counts import AttemptGroup, count_attempts
 
 LABELS = {
     "first": "First send",
@@ -59,14 +59,16 @@ class Rounds:
 
 
 def by_round(
-    campaign: Campaign, groups: list[Group] | None = None, reached: dict[str, int] | None = None
+    campaign: Campaign,
+    groups: list[AttemptGroup] | None = None,
+    reached: dict[str, int] | None = None,
 ) -> Rounds:
     """The first round, and each later one in which anything was sent.
 
     A caller may pass what it has counted already: the census, and the figures of all it `reached`.
     """
     prices = price_list()
-    sent, cost = _spending(groups or census(campaign), prices)
+    sent, cost = _spending(groups or count_attempts(campaign), prices)
     conversions = Conversion.objects.filter(campaign=campaign)
     unreached = conversions.exclude(delivery__outcome=Outcome.DELIVERED).aggregate(
         people=Count("delivery", distinct=True), amount=Sum("amount", default=0)
@@ -125,7 +127,7 @@ def _amount(conversions: QuerySet[Conversion]) -> Decimal:
 
 
 def _spending(
-    groups: list[Group], prices: PriceList
+    groups: list[AttemptGroup], prices: PriceList
 ) -> tuple[Counter[str], dict[str, Decimal | None]]:
     sent: Counter[str] = Counter()
     cost: dict[str, Decimal | None] = defaultdict(Decimal)

@@ -11,14 +11,14 @@ from django.utils import timezone
 
 from campaigns.models import Number
 from core.refusals import Refusal
-from deliveries.inbox.writer import Letter, Tray
+from deliveries.inbox.writer import ReceivedWebhook, WebhookWriter
 from whatsapp import webhooks
 
 LARGEST_BODY = 5 * 1024 * 1024
 NOTED_EVERY = timedelta(minutes=1)
 _NUMBER_ID = re.compile(rb'(?<!\\)"phone_number_id"\s*:\s*"?([0-9]+)')
 _NOT_IN_AN_EVENT_NAME = re.compile(r"[^\w.]", re.ASCII)
-_tray = Tray()
+_writer = WebhookWriter()
 
 
 class Signer(NamedTuple):
@@ -63,7 +63,7 @@ def receive(
 
     event_name = _NOT_IN_AN_EVENT_NAME.sub("", _header(environ, webhooks.EVENT_HEADER)[:100])
     urgent = webhooks.may_be_personal(body, event_name)
-    _tray.store(Letter(provider, event_name, body, signer.ids, timezone.now(), urgent))
+    _writer.store(ReceivedWebhook(provider, event_name, body, signer.ids, timezone.now(), urgent))
     return HTTPStatus.OK
 
 

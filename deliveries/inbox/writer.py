@@ -22,7 +22,7 @@ _ROW = "(%s, %s, %s, %s, %s, %s)"
 
 
 @dataclass(eq=False, slots=True)
-class Letter:
+class ReceivedWebhook:
     provider: str
     event_name: str
     body: bytes
@@ -32,18 +32,18 @@ class Letter:
     stored: bool = False
 
 
-class Tray:
+class WebhookWriter:
     def __init__(self) -> None:
-        self.waiting: list[Letter] = []
+        self.waiting: list[ReceivedWebhook] = []
         self._writing = False
         self._changed = threading.Condition()
 
-    def store(self, letter: Letter) -> None:
+    def store(self, webhook: ReceivedWebhook) -> None:
         """Return once it is committed, by this thread or by another."""
         with self._changed:
-            self.waiting.append(letter)
-            self._changed.wait_for(lambda: letter.stored or not self._writing)
-            if letter.stored:
+            self.waiting.append(webhook)
+            self._changed.wait_for(lambda: webhook.stored or not self._writing)
+            if webhook.stored:
                 return
             self._writing = True
         try:
@@ -51,7 +51,9 @@ class Tray:
         finally:
             with self._changed:
                 # If the write failed, only this thread gives up. The next one tries for the rest.
-                self.waiting = [one for one in self.waiting if not one.stored and one is not letter]
+                self.waiting = [
+                    one for one in self.waiting if not one.stored and one is not webhook
+                ]
                 self._writing = False
                 self._changed.notify_all()
 
@@ -59,13 +61,13 @@ class Tray:
         # On SQLite the lock comes first, so as to take along those that arrive while we wait.
         locked = transaction.atomic() if connection.vendor == "sqlite" else nullcontext()
         with locked, connection.cursor() as cursor:
-            letters = self.waiting.copy()
-            values = [value for letter in letters for value in _values(letter)]
-            cursor.execute(_INSERT + ", ".join([_ROW] * len(letters)), values)
-        for letter in letters:
-            letter.stored = True
+            webhooks = self.waiting.copy()
+            values = [value for webhook in webhooks for value in _values(webhook)]
+            cursor.execute(_INSERT + ", ".join([_ROW] * len(webhooks)), values)
+        for webhook in webhooks:
+            webhook.stored = True
 
 
-def _values(letter: Letter) -> tuple[str | bytes | bool | None, ...]:
-    at = connection.ops.adapt_datetimefield_value(letter.received_at)
-    return letter.provider, letter.event_name, letter.body, letter.numbers, at, letter.urgent
+def _values(webhook: ReceivedWebhook) -> tuple[str | bytes | bool | None, ...]:
+    at = connection.ops.adapt_datetimefield_value(webhook.received_at)
+    return webhook.provider, webhook.event_name, webhook.body, webhook.numbers, at, webhook.urgent

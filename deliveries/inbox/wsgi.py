@@ -16,7 +16,7 @@ PROVIDERS = {"/webhooks/meta/": "meta", "/webhooks/kapso/": "kapso"}
 SECRETS_KEPT_FOR = 1.0
 
 
-class Shortcut:
+class WebhookMiddleware:
     def __init__(self, application: WSGIApplication) -> None:
         self._application = application
         self._signers: list[intake.Signer] = []

@@ -25,7 +25,7 @@ LONGEST_COUNT_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Tally(Generic[Figures]):
+class CachedFigures(Generic[Figures]):
     figures: Figures | None = None  # None until the first count is done.
     counted_at: datetime | None = None  # None when counted for this very page.
     good_until: datetime | None = None
@@ -35,26 +35,26 @@ class Tally(Generic[Figures]):
         return self.figures is None or bool(self.good_until and self.good_until <= timezone.now())
 
 
-def tally(
+def cached_figures(
     key: object,
     count: Callable[[], Figures],
     *,
     over: QuerySet[Any],
     wait: bool,
     many: int | None = None,
-) -> Tally[Figures]:
+) -> CachedFigures[Figures]:
     """The figures that `count` makes from the rows `over`. Only `wait` allows a slow count."""
     if not over.order_by()[many or MANY_ROWS :].exists():
-        return Tally(count())
+        return CachedFigures(count())
     name = "tally:" + hashlib.sha256(repr(key).encode()).hexdigest()
-    kept: Tally[Figures] = cache.get(name, Tally())
+    kept: CachedFigures[Figures] = cache.get(name, CachedFigures())
     if not (wait and kept.is_stale and cache.add(f"{name}:busy", True, LONGEST_COUNT_SECONDS)):
         return kept
     try:
         counted_at, began = timezone.now(), time.monotonic()
         figures = count()
         rest = timedelta(seconds=REST * (time.monotonic() - began))
-        kept = Tally(figures, counted_at, timezone.now() + rest)
+        kept = CachedFigures(figures, counted_at, timezone.now() + rest)
         cache.set(name, kept, KEPT_SECONDS)
     finally:
         cache.delete(f"{name}:busy")

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from campaigns.messages.composer import Composed
-from campaigns.messages.previews import sketch
+from campaigns.messages.previews import preview_message
 from campaigns.messages.versions import versions_of
 from campaigns.models import Campaign
 from campaigns.prices import price_list
@@ -40,7 +40,7 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class Outlook:
+class LaunchCheck:
     preview: Preview
     offer: Offer
     # For someone in `zone` whose every message is withheld.
@@ -58,7 +58,7 @@ class Outlook:
         return self.preview.skipped.total()
 
 
-def outlook(campaign: Campaign, now: datetime, sample: int | None = SAMPLE) -> Outlook:
+def launch_check(campaign: Campaign, now: datetime, sample: int | None = SAMPLE) -> LaunchCheck:
     drawn = draw(campaign, now, over=EXACT_UP_TO, wanted=sample) if sample else None
     found, offer = preview_from(drawn, campaign, now), facts.offer_of(campaign)
     start, first = max(campaign.starts_at or now, now), _first_person(campaign, now)
@@ -68,7 +68,7 @@ def outlook(campaign: Campaign, now: datetime, sample: int | None = SAMPLE) -> O
     days = -(-found.sendable // limit) if limit else 1
     takes = timedelta(seconds=found.sendable / campaign.number.rate)
     idle, repeats = inactive(campaign, now), had_lately(campaign, now)
-    return Outlook(
+    return LaunchCheck(
         found,
         offer,
         retries=retries_that_fit(sent_at, offer, Person(zone=zone)) if offer.marketing else [],
@@ -105,7 +105,7 @@ def sample_message(campaign: Campaign, now: datetime) -> Composed:
     else:
         first = campaign.deliveries.order_by("pk").values_list("contact", flat=True).first()
         contact = Contact.objects.filter(pk=first).first() if first else None
-    return sketch(versions_of(campaign)[0], contact, campaign)
+    return preview_message(versions_of(campaign)[0], contact, campaign)
 
 
 def _first_person(campaign: Campaign, now: datetime) -> Contact | None:

@@ -9,13 +9,13 @@ from django.db.models import Count, Min
 
 from campaigns.models import Campaign
 from deliveries.impact import holdout
-from deliveries.impact.forecast_accuracy import Hindsight, hindsight
+from deliveries.impact.forecast_accuracy import ForecastAccuracy, forecast_accuracy
 from deliveries.impact.rounds import FIGURES, Round, Rounds, by_round
 from deliveries.models import Delivery
 from deliveries.reports.cohorts import Cohort, Figure
 from deliveries.reports.summary import count, report, total
 from deliveries.rules.outcomes import Outcome, Reason
-from deliveries.runs.attempt_counts import census
+from deliveries.runs.attempt_counts import count_attempts
 
 # Withheld stands apart from every kind of fault.
 GROUPS = {
@@ -42,7 +42,7 @@ TOTALS = ("audience", "withheld_ever", "recovered", "read", "replied", "opted_ou
 
 
 @dataclass(frozen=True)
-class Standing:
+class OutcomeRow:
     """The people who have one outcome."""
 
     outcome: Outcome
@@ -69,11 +69,11 @@ class Progress:
 @dataclass(frozen=True)
 class Results:
     progress: Progress
-    groups: dict[str, list[Standing]]
+    groups: dict[str, list[OutcomeRow]]
     rounds: list[tuple[Round, dict[str, Figure]]]
     earnings: Rounds
     comparison: holdout.Comparison | None
-    hindsight: Hindsight | None
+    accuracy: ForecastAccuracy | None
     next_retry_at: datetime | None
 
     @property
@@ -88,7 +88,7 @@ class Results:
 
 
 def results(campaign: Campaign) -> Results:
-    people, attempts = count(campaign), census(campaign)
+    people, attempts = count(campaign), count_attempts(campaign)
     summary, delivered = report(campaign, people), total(people, Outcome.DELIVERED)
     reached = {"delivered": delivered["people"], **{name: delivered[name] for name in FIGURES}}
     earnings = by_round(campaign, attempts, reached)
@@ -103,7 +103,7 @@ def results(campaign: Campaign) -> Results:
     progress = _progress(campaign, counts)
     groups = {
         name: [
-            Standing(
+            OutcomeRow(
                 outcome, meaning, figure, _reasons(figure, summary["reasons"].get(outcome, {}))
             )
             for outcome, meaning in meanings.items()
@@ -117,7 +117,7 @@ def results(campaign: Campaign) -> Results:
         [(row, _of_round(campaign, row)) for row in earnings.rounds if row.sent],
         earnings,
         holdout.compare(campaign),
-        hindsight(campaign, attempts),
+        forecast_accuracy(campaign, attempts),
         Cohort("retry_scheduled", campaign).deliveries().aggregate(at=Min("due_at"))["at"],
     )
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from core.templatetags.reprise import duration, when
-from deliveries.reports.launch_check import Outlook
+from deliveries.reports.launch_check import LaunchCheck
 from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.runs.actions import Replanned
 
@@ -27,7 +27,7 @@ def report(figures: Mapping[str, Any]) -> str:
     return "\n".join([*lines, *(_line(figures[key], label) for key, label in TOTALS.items())])
 
 
-def check(ahead: Outlook) -> str:
+def check(ahead: LaunchCheck) -> str:
     found = ahead.preview
     lines = [
         _line(found.audience, "People"),
@@ -40,7 +40,7 @@ def check(ahead: Outlook) -> str:
     return "\n".join([*lines, *_prospects(ahead)])
 
 
-def _prospects(ahead: Outlook) -> Iterator[str]:
+def _prospects(ahead: LaunchCheck) -> Iterator[str]:
     takes = f"at least {duration(ahead.takes)}"
     if ahead.days_by_limit > 1:
         takes = f"about {ahead.days_by_limit} days"

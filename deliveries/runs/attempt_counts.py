@@ -8,7 +8,7 @@ from campaigns.models import Campaign
 from deliveries.models import Attempt
 
 
-class Group(NamedTuple):
+class AttemptGroup(NamedTuple):
     """Attempts that are alike. In the order of the index `attempt_tally`, which spares a sort."""
 
     kind: str
@@ -23,6 +23,6 @@ class Group(NamedTuple):
     attempts: int
 
 
-def census(campaign: Campaign) -> list[Group]:
-    alike = Attempt.objects.filter(campaign=campaign).values_list(*Group._fields[:-1])
-    return [Group(*row) for row in alike.annotate(attempts=Count("*"))]
+def count_attempts(campaign: Campaign) -> list[AttemptGroup]:
+    alike = Attempt.objects.filter(campaign=campaign).values_list(*AttemptGroup._fields[:-1])
+    return [AttemptGroup(*row) for row in alike.annotate(attempts=Count("*"))]

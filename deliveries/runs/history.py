@@ -9,7 +9,7 @@ from django.db import models
 from campaigns.models import Campaign
 from deliveries.rules.forecast import MOST_CAMPAIGNS, Cell, Count, Tally, cell_of
 from deliveries.rules.outcomes import RETURNED, Kind, State
-from deliveries.runs.attempt_counts import Group, census
+from deliveries.runs.attempt_counts import AttemptGroup, count_attempts
 from whatsapp.phones import is_limit_exempt
 
 MEMORY = timedelta(days=180)
@@ -21,7 +21,7 @@ def earlier_tallies(campaign: Campaign, now: datetime) -> list[Tally]:
     """The latest other campaigns that have something to teach, newest first."""
     tallies = []
     for other in _started(now).exclude(pk=campaign.pk):
-        tally, unheard = first_sends(other, census(other))
+        tally, unheard = first_sends(other, count_attempts(other))
         tried = sum(count.tried for count in tally.values())
         # With most statuses still to come, a campaign would look as if little was withheld.
         if tried >= SMALLEST_CAMPAIGN and unheard <= tried / 2:
@@ -31,7 +31,7 @@ def earlier_tallies(campaign: Campaign, now: datetime) -> list[Tally]:
     return tallies
 
 
-def first_sends(campaign: Campaign, groups: Iterable[Group]) -> tuple[Tally, int]:
+def first_sends(campaign: Campaign, groups: Iterable[AttemptGroup]) -> tuple[Tally, int]:
     """Its first marketing sends that Meta took, and how many of those have no verdict yet."""
     tried: Counter[Cell] = Counter()
     withheld: Counter[Cell] = Counter()
@@ -56,7 +56,7 @@ def _started(now: datetime) -> models.QuerySet[Campaign]:
     return recent.select_related("number").order_by("-starts_at", "-pk")
 
 
-def _cell(campaign: Campaign, group: Group) -> Cell:
+def _cell(campaign: Campaign, group: AttemptGroup) -> Cell:
     return cell_of(
         group.tier,
         group.country,

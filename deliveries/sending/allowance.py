@@ -15,7 +15,7 @@ LEAST_WAIT = timedelta(minutes=10)
 ANSWERED_WITHIN = timedelta(seconds=30)
 
 
-class Tally:
+class DailyLimit:
     """Counted afresh now and then, and kept up by hand in between. Use it in a transaction."""
 
     def __init__(self, limit: int | None, now: datetime) -> None:

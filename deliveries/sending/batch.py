@@ -17,7 +17,7 @@ from deliveries.rules.gate import Stop, Wait
 from deliveries.rules.outcomes import Kind, Outcome, Position, Reason
 from deliveries.sending import facts, windows
 from deliveries.sending.composing import compose
-from deliveries.sending.dispatch import Turn
+from deliveries.sending.dispatch import Dispatch
 from deliveries.sending.jobs import Ref
 
 # Those turned back use no slot, so a batch may look at many more people than it sends to.
@@ -34,25 +34,25 @@ DELIVERY_FIELDS = (
 
 
 class Batch:
-    def __init__(self, turn: Turn, campaign: Campaign, composer: Composer) -> None:
-        self._turn, self._campaign, self._composer = turn, campaign, composer
-        self._offer = facts.offer_of(campaign, turn.policy, composer)
+    def __init__(self, dispatch: Dispatch, campaign: Campaign, composer: Composer) -> None:
+        self._dispatch, self._campaign, self._composer = dispatch, campaign, composer
+        self._offer = facts.offer_of(campaign, dispatch.policy, composer)
         self._going: list[tuple[Delivery, Person, Composed, Kind]] = []
 
     def claim_due(self, most: int, sooner: Collection[Campaign]) -> None:
         """Claim up to `most` sends. `sooner` are the other due offers that end before this one."""
-        now = self._turn.now
+        now = self._dispatch.now
         due = self._campaign.deliveries.filter(due_at__lte=now).order_by("due_at", "rank", "pk")
-        most = min(most, self._turn.slots.left)
+        most = min(most, self._dispatch.slots.left)
         deliveries = _lock(due, most)
         sent = self._gate_due(deliveries, most, sooner)
-        if len(deliveries) == most and sent < most / 2 and not self._turn.tally.in_doubt:
+        if len(deliveries) == most and sent < most / 2 and not self._dispatch.daily_limit.in_doubt:
             self._gate_due(_lock(due, MOST_LOOKED_AT), most - sent, sooner)
 
     def claim_windows(self, ids: Sequence[int]) -> None:
-        now = self._turn.now
+        now = self._dispatch.now
         due = Delivery.objects.filter(pk__in=ids[:MOST_LOOKED_AT], window_due_at__lte=now)
-        deliveries = _lock(due.order_by("pk"), self._turn.slots.left)
+        deliveries = _lock(due.order_by("pk"), self._dispatch.slots.left)
         persons = facts.persons_of(deliveries, self._campaign, self._offer, now)
         welcome = windows.welcome_automatic(deliveries, self._campaign, now)
         for delivery, person in zip(deliveries, persons, strict=True):
@@ -75,12 +75,12 @@ class Batch:
         self._write(deliveries)
 
     def _gate_due(self, deliveries: list[Delivery], most: int, sooner: Collection[Campaign]) -> int:
-        now, offer = self._turn.now, self._offer
+        now, offer = self._dispatch.now, self._offer
         persons = facts.persons_of(deliveries, self._campaign, offer, now)
         contested = _due_elsewhere(deliveries, sooner, now)
         seen = []
         for delivery, person in zip(deliveries, persons, strict=True):
-            if len(self._going) == most or self._turn.tally.in_doubt:
+            if len(self._going) == most or self._dispatch.daily_limit.in_doubt:
                 break
             seen.append(delivery)
             person.sooner_offer_due = delivery.contact_id in contested
@@ -90,7 +90,7 @@ class Batch:
             elif isinstance(verdict, Composed):
                 self._going.append((delivery, person, verdict, delivery.next_kind))
                 if gate.uses_daily_limit(person, now):
-                    self._turn.tally.add_one()
+                    self._dispatch.daily_limit.add_one()
             else:
                 requests = delivery.staff_requests
                 delivery.position = positions.turned_back(
@@ -107,9 +107,9 @@ class Batch:
         verdict = gate.check(
             self._offer,
             person,
-            self._turn.now,
+            self._dispatch.now,
             unfit=message if isinstance(message, Reason) else None,
-            limit_frees_at=self._turn.tally.frees_at,
+            limit_frees_at=self._dispatch.daily_limit.frees_at,
             heeded=heeded,
         )
         return verdict or (Stop(message) if isinstance(message, Reason) else message)
@@ -118,15 +118,15 @@ class Batch:
         """The last word on a retry, whatever made it due: the toggle may have just been flipped."""
         if delivery.outcome != Outcome.RETRY_SCHEDULED:
             return None
-        withheld, now = delivery.withheld, self._turn.now
+        withheld, now = delivery.withheld, self._dispatch.now
         if retries.refusal(withheld, self._offer, person) or now < retries.earliest_retry(withheld):
             return retries.plan_retry(withheld, self._offer, person, now)
         return None
 
     def _write(self, deliveries: Sequence[Delivery]) -> int:
         going, self._going = self._going, []
-        turn, marketing = self._turn, self._offer.marketing
-        slots = [turn.slots.take() for _ in going]
+        dispatch, marketing = self._dispatch, self._offer.marketing
+        slots = [dispatch.slots.take() for _ in going]
         insert_rows(
             Attempt,
             ATTEMPT_FIELDS,
@@ -143,16 +143,18 @@ class Batch:
             delivery.window_used |= kind is Kind.WINDOW
             ref = Ref(attempt_ids[delivery.pk], delivery.pk, delivery.contact_id)
             to = str(delivery.contact.phone)
-            turn.add_job(ref, to, message.content, slot, marketing=message.template.is_marketing)
+            dispatch.add_job(
+                ref, to, message.content, slot, marketing=message.template.is_marketing
+            )
         update_rows(deliveries, DELIVERY_FIELDS)
         return len(going)
 
     def _attempt(
         self, delivery: Delivery, person: Person, message: Composed, kind: Kind, slot: datetime
     ) -> tuple[object, ...]:
-        contact, now = delivery.contact, self._turn.now
+        contact, now = delivery.contact, self._dispatch.now
         return (
-            *(delivery.pk, delivery.campaign_id, contact.pk, self._turn.number.pk),
+            *(delivery.pk, delivery.campaign_id, contact.pk, self._dispatch.number.pk),
             *(message.template.pk, kind, delivery.retries + 1 if kind is Kind.RETRY else 0, slot),
             self._offer.marketing,
             engagement.tier(contact.last_engaged_at, contact.marketing_delivered, now),

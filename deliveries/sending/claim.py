@@ -18,9 +18,9 @@ from deliveries.models import Attempt, Delivery, Pace, Webhook
 from deliveries.rules.brake import ERROR_RUN
 from deliveries.rules.outcomes import State
 from deliveries.sending import direct, holds, pace
-from deliveries.sending.allowance import Tally
+from deliveries.sending.allowance import DailyLimit
 from deliveries.sending.batch import Batch
-from deliveries.sending.dispatch import Turn
+from deliveries.sending.dispatch import Dispatch
 from deliveries.sending.pace import Slots
 from deliveries.sending.threads import Senders
 from optouts.models import Notice
@@ -69,7 +69,7 @@ def _numbers_with_due(now: datetime) -> list[Number]:
 def _claim_for(number: Number, room: int, senders: Senders) -> bool:
     try:
         with transaction.atomic():
-            turn, found = _take_turn(number.pk, room)
+            dispatch, found = _dispatch(number.pk, room)
     except (OperationalError, InterfaceError):
         raise
     except Exception as error:
@@ -78,26 +78,26 @@ def _claim_for(number: Number, room: int, senders: Senders) -> bool:
         cause = str(error) if isinstance(error, Refusal) else "Reprise met an error: see its log."
         pause(number, cause, None)
         return True
-    senders.submit(turn.jobs)
+    senders.submit(dispatch.jobs)
     return found
 
 
-def _take_turn(number_id: int, room: int) -> tuple[Turn, bool]:
+def _dispatch(number_id: int, room: int) -> tuple[Dispatch, bool]:
     # The lock may have been a while in coming, so everything is read again behind it.
     place = pace.locked(number_id)
     now = timezone.now()
     number = Number.objects.get(pk=number_id)
-    slots, tally = Slots(place, number, now, room), Tally(number.messaging_limit, now)
-    turn = Turn(number, Policy.load(), slots, tally, now)
-    if holds.number_hold(number, now, turn.policy):
-        return turn, False
+    slots, daily_limit = Slots(place, number, now, room), DailyLimit(number.messaging_limit, now)
+    dispatch = Dispatch(number, Policy.load(), slots, daily_limit, now)
+    if holds.number_hold(number, now, dispatch.policy):
+        return dispatch, False
     if not slots.left or _news_comes_first(now):
-        return turn, True
-    found = direct.claim(turn)
-    found |= _claim_campaigns(turn)
+        return dispatch, True
+    found = direct.claim(dispatch)
+    found |= _claim_campaigns(dispatch)
     slots.save()
-    tally.save()
-    return turn, found
+    daily_limit.save()
+    return dispatch, found
 
 
 def _news_comes_first(now: datetime) -> bool:
@@ -109,15 +109,15 @@ def _news_comes_first(now: datetime) -> bool:
     return Notice.objects.exists()
 
 
-def _claim_campaigns(turn: Turn) -> bool:
+def _claim_campaigns(dispatch: Dispatch) -> bool:
     ours: list[tuple[Due, Batch, list[Campaign]]] = []
     sooner: list[Campaign] = []
-    for due in _due_campaigns(turn.now):
+    for due in _due_campaigns(dispatch.now):
         campaign, composer = due.campaign, Composer(due.campaign)
-        if composer.hold or holds.number_hold(campaign.number, turn.now, turn.policy):
+        if composer.hold or holds.number_hold(campaign.number, dispatch.now, dispatch.policy):
             continue
-        if campaign.number_id == turn.number.pk:
-            ours.append((due, Batch(turn, campaign, composer), sooner.copy()))
+        if campaign.number_id == dispatch.number.pk:
+            ours.append((due, Batch(dispatch, campaign, composer), sooner.copy()))
         if due.sends and composer.marketing:
             sooner.append(campaign)
 
@@ -126,23 +126,23 @@ def _claim_campaigns(turn: Turn) -> bool:
         if due.window_sends:
             batch.claim_windows(due.window_sends)
     for due, batch, rivals in ours:
-        if due.sends and turn.slots.left:
-            batch.claim_due(_most_at_once(due.campaign, turn), rivals)
-            left = due.campaign.deliveries.filter(due_at__lte=turn.now).order_by("due_at")
-            if not turn.slots.left or left.values("pk").first():
+        if due.sends and dispatch.slots.left:
+            batch.claim_due(_most_at_once(due.campaign, dispatch), rivals)
+            left = due.campaign.deliveries.filter(due_at__lte=dispatch.now).order_by("due_at")
+            if not dispatch.slots.left or left.values("pk").first():
                 break  # A later offer waits until this one has gone.
     return bool(ours)
 
 
-def _most_at_once(campaign: Campaign, turn: Turn) -> int:
+def _most_at_once(campaign: Campaign, dispatch: Dispatch) -> int:
     """A campaign starts with a few sends, so that a broken one is paused early."""
     run = campaign.run
     if run.enrolled_at is None:
         return 0
     if run.is_proven:
-        return turn.slots.left
+        return dispatch.slots.left
     in_flight = Attempt.objects.filter(state=State.SENDING).values_list("campaign", "started_at")
-    recent = turn.now - TRIAL_PATIENCE
+    recent = dispatch.now - TRIAL_PATIENCE
     return max(0, ERROR_RUN - sum(id_ == campaign.pk and at > recent for id_, at in in_flight))
 
 

@@ -20,7 +20,7 @@ from deliveries.rules.gate import Stop, Wait
 from deliveries.rules.outcomes import RETURNED, Kind, Reason, State
 from deliveries.rules.positions import FIRST_BACK_OFF
 from deliveries.sending import facts, holds, people
-from deliveries.sending.dispatch import Turn
+from deliveries.sending.dispatch import Dispatch
 from deliveries.sending.jobs import Ref
 from deliveries.sending.links import sample_link
 from optouts import ledger
@@ -87,25 +87,25 @@ def numbers_with_due(now: datetime) -> set[int]:
     return set(Attempt.objects.filter(due_at__lte=now).values_list("number_id", flat=True))
 
 
-def claim(turn: Turn) -> bool:
-    now = turn.now
-    due = Attempt.objects.filter(due_at__lte=now, number=turn.number).order_by("due_at", "pk")
-    attempts = list(due.select_for_update(skip_locked=True, no_key=True)[: turn.slots.left])
+def claim(dispatch: Dispatch) -> bool:
+    now = dispatch.now
+    due = Attempt.objects.filter(due_at__lte=now, number=dispatch.number).order_by("due_at", "pk")
+    attempts = list(due.select_for_update(skip_locked=True, no_key=True)[: dispatch.slots.left])
     for attempt in attempts:
-        if attempt.template_id and turn.tally.in_doubt:
+        if attempt.template_id and dispatch.daily_limit.in_doubt:
             continue
-        match _check(attempt, turn.policy, now, turn.tally.frees_at):
+        match _check(attempt, dispatch.policy, now, dispatch.daily_limit.frees_at):
             case Stop(reason):
                 attempt.state, attempt.reason, attempt.due_at = State.DROPPED, reason, None
             case Wait(reason, until):
                 attempt.reason, attempt.due_at = reason, until
             case None:
                 attempt.state, attempt.reason, attempt.due_at = State.SENDING, "", None
-                attempt.started_at = slot = turn.slots.take()
+                attempt.started_at = slot = dispatch.slots.take()
                 ref, content = Ref(attempt.pk, None, attempt.contact_id), attempt.content or {}
-                turn.add_job(ref, attempt.address, content, slot, marketing=attempt.marketing)
+                dispatch.add_job(ref, attempt.address, content, slot, marketing=attempt.marketing)
                 if not attempt.in_window:
-                    turn.tally.add_one()
+                    dispatch.daily_limit.add_one()
         attempt.save()
     return bool(attempts)
 

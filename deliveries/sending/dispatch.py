@@ -7,7 +7,7 @@ from typing import Any
 
 from campaigns.models import Number, Policy
 from deliveries.sending import callbacks
-from deliveries.sending.allowance import Tally
+from deliveries.sending.allowance import DailyLimit
 from deliveries.sending.jobs import Job, Ref
 from deliveries.sending.pace import Slots
 from whatsapp import payloads
@@ -15,11 +15,11 @@ from whatsapp.client import Account
 
 
 @dataclass
-class Turn:
+class Dispatch:
     number: Number
     policy: Policy
     slots: Slots
-    tally: Tally
+    daily_limit: DailyLimit
     now: datetime
     jobs: list[Job] = field(default_factory=list)
 

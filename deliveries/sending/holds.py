@@ -11,7 +11,7 @@ from campaigns.models import Campaign, Number, Policy
 from core.templatetags.reprise import stamp
 from deliveries.models import Pace
 
-DEAF = (
+NO_WEBHOOKS = (
     "No webhook has come for the latest sends, so a STOP would go unheard. Sending carries on "
     "when one arrives, or when an admin resumes the number."
 )
@@ -22,8 +22,8 @@ def number_hold(number: Number, now: datetime, policy: Policy | None = None) -> 
         return "All sending is paused. An admin can resume it on the sending policy page."
     if number.pause_reason:
         return f"The number is paused. {number.pause_reason}"
-    if number.is_deaf(now):
-        return DEAF
+    if number.webhooks_missing(now):
+        return NO_WEBHOOKS
     return ""
 
 

@@ -26,6 +26,6 @@ class Job:
     interval: timedelta
 
 
-class Answer(NamedTuple):
+class SendResult(NamedTuple):
     ref: Ref
     result: Result

@@ -13,8 +13,8 @@ from deliveries.models import Attempt, Run
 from deliveries.rules.outcomes import State
 from deliveries.rules.statuses import Failure, News, meaning_of
 from deliveries.sending import pace, statuses
-from deliveries.sending.jobs import Answer, Ref
-from deliveries.sending.settling import Report, settle
+from deliveries.sending.jobs import Ref, SendResult
+from deliveries.sending.settling import AttemptUpdate, settle
 from whatsapp.errors import Action
 from whatsapp.results import Accepted, NoAnswer, NotSent, Refused
 
@@ -23,7 +23,7 @@ LEASE = timedelta(seconds=90)
 
 
 @transaction.atomic
-def record(answers: Sequence[Answer], now: datetime) -> None:
+def record(answers: Sequence[SendResult], now: datetime) -> None:
     sends = settle([report for one in answers for report in _reports(one, now)], now)
     _note_on_numbers(sends, now)
     _wait_as_asked(answers, sends, now)
@@ -38,16 +38,16 @@ def recover(now: datetime) -> bool:
         "pk", "delivery_id", "contact_id", "started_at"
     )
     refs = [Ref(*ids) for *ids, started_at in lost if started_at < now - LEASE]
-    return bool(refs and settle([Report(ref, News(unanswered=True)) for ref in refs], now))
+    return bool(refs and settle([AttemptUpdate(ref, News(unanswered=True)) for ref in refs], now))
 
 
-def _reports(answer: Answer, now: datetime) -> list[Report]:
+def _reports(answer: SendResult, now: datetime) -> list[AttemptUpdate]:
     match answer.result:
         case Accepted() as accepted:
             news = News(accepted.message_id, accepted_at=now, held=accepted.held)
-            reports = [Report(answer.ref, news, accepted.wa_id)]
+            reports = [AttemptUpdate(answer.ref, news, accepted.wa_id)]
             if accepted.user_id:
-                reports.append(Report(answer.ref, news, accepted.user_id))
+                reports.append(AttemptUpdate(answer.ref, news, accepted.user_id))
             return reports
         case Refused() as refused:
             failure = Failure(now, refused.code, refused.detail, refused.trace_id)
@@ -56,10 +56,10 @@ def _reports(answer: Answer, now: datetime) -> list[Report]:
             news = News(not_sent=True)
         case NoAnswer():
             news = News(unanswered=True)
-    return [Report(answer.ref, news)]
+    return [AttemptUpdate(answer.ref, news)]
 
 
-def _wait_as_asked(answers: Sequence[Answer], sends: Sequence[Attempt], now: datetime) -> None:
+def _wait_as_asked(answers: Sequence[SendResult], sends: Sequence[Attempt], now: datetime) -> None:
     """Retry-After holds the whole number, unless the refusal was of one message only."""
     asked = {
         a.ref.attempt_id: a.result.retry_after for a in answers if isinstance(a.result, Refused)

@@ -23,7 +23,7 @@ from optouts.ledger import aliases
 from whatsapp.errors import Action, explain
 
 
-class Report(NamedTuple):
+class AttemptUpdate(NamedTuple):
     ref: Ref
     news: News
     # Another address by which WhatsApp knows the person.
@@ -31,7 +31,7 @@ class Report(NamedTuple):
 
 
 @transaction.atomic
-def settle(reports: Sequence[Report], now: datetime) -> list[Attempt]:
+def settle(reports: Sequence[AttemptUpdate], now: datetime) -> list[Attempt]:
     """Gives the attempts that were reported on, as they now stand."""
     if not reports:
         return []
@@ -68,7 +68,7 @@ def _attempts_around(refs: Sequence[Ref]) -> dict[int, Attempt]:
 
 
 def _merge(
-    reports: Sequence[Report], attempts: dict[int, Attempt], numbers: dict[int, Number]
+    reports: Sequence[AttemptUpdate], attempts: dict[int, Attempt], numbers: dict[int, Number]
 ) -> list[Change]:
     heard: defaultdict[int, list[News]] = defaultdict(list)
     for report in reports:
@@ -95,7 +95,7 @@ def _phone(attempt: Attempt, contacts: dict[int, Contact]) -> str:
 
 
 def _learn_aliases(
-    reports: Sequence[Report], attempts: dict[int, Attempt], contacts: dict[int, Contact]
+    reports: Sequence[AttemptUpdate], attempts: dict[int, Attempt], contacts: dict[int, Contact]
 ) -> None:
     pairs = {(r.alias, _phone(attempts[r.ref.attempt_id], contacts)) for r in reports if r.alias}
     if new := sorted((alias, phone) for alias, phone in pairs if phone and alias != phone):

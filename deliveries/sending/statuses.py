@@ -14,7 +14,7 @@ from deliveries.rules.statuses import from_status, status_time
 from deliveries.sending import callbacks
 from deliveries.sending.arrivals import Arrival
 from deliveries.sending.jobs import Ref
-from deliveries.sending.settling import Report, settle
+from deliveries.sending.settling import AttemptUpdate, settle
 from whatsapp.errors import Action, explain
 from whatsapp.events import Preference, Status, StatusName
 
@@ -31,7 +31,7 @@ class _Known(NamedTuple):
     started_at: datetime
 
 
-def match(arrivals: Sequence[Arrival[Status]]) -> tuple[list[Report], list[Arrival[Status]]]:
+def match(arrivals: Sequence[Arrival[Status]]) -> tuple[list[AttemptUpdate], list[Arrival[Status]]]:
     """Reports for the statuses that are ours, and the rest."""
     by_message = {
         a.message_id: a for a in _find("message_id", {a.event.message_id for a in arrivals} - {""})
@@ -58,7 +58,7 @@ def match(arrivals: Sequence[Arrival[Status]]) -> tuple[list[Report], list[Arriv
             detail=status.error_detail,
             free=status.free,
         )
-        reports.append(Report(Ref(*known[:3]), news, status.user_id))
+        reports.append(AttemptUpdate(Ref(*known[:3]), news, status.user_id))
     return reports, strays
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from deliveries.sending.jobs import Answer, Job
+from deliveries.sending.jobs import Job, SendResult
 from whatsapp.client import Client
 from whatsapp.results import NoAnswer, NotSent, Result
 from whatsapp.transport import POOL_SIZE
@@ -30,14 +30,14 @@ class _Order(NamedTuple):
     job: Job
     client: Client
     start: float
-    answers: SimpleQueue[Answer]
+    answers: SimpleQueue[SendResult]
 
 
 class Senders:
     """One drain's sends, from the claim until their answers are collected."""
 
     def __init__(self) -> None:
-        self._answers: SimpleQueue[Answer] = SimpleQueue()
+        self._answers: SimpleQueue[SendResult] = SimpleQueue()
         self.outstanding = 0
 
     @property
@@ -55,7 +55,7 @@ class Senders:
             _pool().orders.put(_Order(job, _client(job.account), clock + delay, self._answers))
             self.outstanding += 1
 
-    def collect(self) -> list[Answer]:
+    def collect(self) -> list[SendResult]:
         answers = [self._answers.get() for _ in range(self._answers.qsize())]
         self.outstanding -= len(answers)
         return answers
@@ -82,7 +82,7 @@ class _Pool:
             except Exception:
                 logger.exception("Attempt %s raised while being sent", order.job.ref.attempt_id)
                 result = NoAnswer("The request raised an error.")
-            order.answers.put(Answer(order.job.ref, result))
+            order.answers.put(SendResult(order.job.ref, result))
 
     def _send(self, order: _Order) -> Result:
         job = order.job

@@ -18,12 +18,12 @@ class Sent(NamedTuple):
     why: str
 
 
-class Afterwards(NamedTuple):
+class SentAfterOptOut(NamedTuple):
     since: datetime
     sent: list[Sent]
 
 
-def afterwards(subject: Subject) -> Afterwards | None:
+def sent_after_opt_out(subject: Subject) -> SentAfterOptOut | None:
     """None unless an opt-out is in force."""
     events = ledger.history(subject.address).values_list("pk", "kind", "scope", "at", "recorded_at")
     stops = stops_in_force([Event(*event) for event in events])
@@ -32,7 +32,7 @@ def afterwards(subject: Subject) -> Afterwards | None:
     since = min(min(stop.at, stop.recorded_at) for stop in stops)
     attempts = subject.attempts.filter(started_at__gte=since).exclude(state__in=NEVER_LEFT)
     attempts = attempts.select_related("campaign").order_by("pk")
-    return Afterwards(since, [Sent(attempt, _why(attempt, stops)) for attempt in attempts])
+    return SentAfterOptOut(since, [Sent(attempt, _why(attempt, stops)) for attempt in attempts])
 
 
 def _why(attempt: Attempt, stops: list[Event]) -> str:

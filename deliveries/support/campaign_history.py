@@ -18,7 +18,7 @@ RECENT_CAMPAIGNS = 5
 NOT_ADDED = "It will not be sent to them by itself."
 
 
-class Answer(NamedTuple):
+class CampaignStatus(NamedTuple):
     campaign: Campaign
     explanation: Explanation
     delivery: Delivery | None = None
@@ -26,7 +26,7 @@ class Answer(NamedTuple):
     may_resend: bool = False
 
 
-def answers(subject: Subject, now: datetime, limit: int) -> list[Answer]:
+def campaign_history(subject: Subject, now: datetime, limit: int) -> list[CampaignStatus]:
     """The newest campaign first."""
     deliveries = list(
         subject.deliveries.select_related("contact", "campaign__number", "reviewed_by").order_by(
@@ -41,7 +41,7 @@ def answers(subject: Subject, now: datetime, limit: int) -> list[Answer]:
         hold = holds.hold_on(delivery.campaign, now, policy) if waits else ""
         explanation, resend = explain(delivery, now, hold), may_resend(delivery, now)
         found.append(
-            Answer(delivery.campaign, explanation, delivery, last.get(delivery.pk), resend)
+            CampaignStatus(delivery.campaign, explanation, delivery, last.get(delivery.pk), resend)
         )
     if subject.contact:
         found += _absences(subject, subject.contact, now)
@@ -57,13 +57,13 @@ def may_resend(delivery: Delivery, now: datetime) -> bool:
     return now < campaign.offer_end(now) and (has_a_retry or delivery.outcome in RESENDABLE)
 
 
-def _absences(subject: Subject, contact: Contact, now: datetime) -> list[Answer]:
+def _absences(subject: Subject, contact: Contact, now: datetime) -> list[CampaignStatus]:
     launched = Campaign.objects.exclude(launched_at=None).select_related("tag", "segment")
     recent = list(launched.order_by("-starts_at")[:RECENT_CAMPAIGNS])
     theirs = set(subject.deliveries.values_list("campaign_id", flat=True))
     runs = Run.objects.in_bulk([campaign.pk for campaign in recent])
     return [
-        Answer(campaign, _absence(campaign, runs.get(campaign.pk), contact, now))
+        CampaignStatus(campaign, _absence(campaign, runs.get(campaign.pk), contact, now))
         for campaign in recent
         if campaign.pk not in theirs
     ]

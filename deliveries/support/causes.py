@@ -94,7 +94,7 @@ class Cause:
         return About(_BY_REASON.get(self.reason, Duty.RULES), title, reasons.advice(self.reason))
 
 
-class Tally(NamedTuple):
+class CauseCount(NamedTuple):
     cause: Cause
     people: int
 
@@ -104,13 +104,13 @@ def missed() -> QuerySet[Delivery]:
     return Delivery.objects.filter(MISSED)
 
 
-def tallies(deliveries: QuerySet[Delivery]) -> list[Tally]:
+def count_causes(deliveries: QuerySet[Delivery]) -> list[CauseCount]:
     """Real faults first, however few they are; then the most common."""
     counts: Counter[Cause] = Counter()
     groups = deliveries.values_list("outcome", "reason", "error_code").annotate(Count("pk"))
     for outcome, reason, code, count in groups:
         counts[Cause.of(outcome, reason, code)] += count
-    found = map(Tally._make, counts.most_common())
+    found = map(CauseCount._make, counts.most_common())
     return sorted(found, key=lambda tally: tally.cause.outcome not in FAULTS)
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from spreadsheets.columns.vocabulary import fold, phrases
 
 
-class Answer(IntEnum):
+class ConsentAnswer(IntEnum):
     """When a row has several, the highest holds."""
 
     BLANK = 0
@@ -87,43 +87,45 @@ _MARKS |= {"0": False, "0.0": False, "✗": False, "✘": False, "❌": False}
 
 
 @lru_cache(maxsize=1024)
-def read(cell: str, *, asks_opt_out: bool = False) -> Answer:
+def read(cell: str, *, asks_opt_out: bool = False) -> ConsentAnswer:
     """`asks_opt_out` is for a column such as "Unsubscribed", where yes means stop."""
     if not cell:
-        return Answer.BLANK
+        return ConsentAnswer.BLANK
     word = _word(cell)
     if says_stop(cell):
-        return Answer.OPTED_OUT
+        return ConsentAnswer.OPTED_OUT
     plain = _MARKS.get(cell, True if word in _YES else False if word in _NO else None)
     if asks_opt_out:
         if plain or word == "x" or _says_how_or_when(cell):
-            return Answer.OPTED_OUT
+            return ConsentAnswer.OPTED_OUT
         if plain is False:
-            return Answer.NOT_OUT
+            return ConsentAnswer.NOT_OUT
         if word not in _SUBSCRIBING:
-            return Answer.UNCLEAR
+            return ConsentAnswer.UNCLEAR
     if plain is False or word in _REFUSED:
-        return Answer.NO
+        return ConsentAnswer.NO
     if (plain or word in _AGREED) and _is_plainly_written(cell):
-        return Answer.YES
+        return ConsentAnswer.YES
     if word in _ACTIVE:
-        return Answer.NOT_OUT
+        return ConsentAnswer.NOT_OUT
     if word in _UNKNOWN:
-        return Answer.NONE
+        return ConsentAnswer.NONE
     # "No, thanks" is a no, though "Yes, by email" is no yes.
-    return Answer.NO if _first_word(cell) in _NO and "/" not in cell else Answer.UNCLEAR
+    return (
+        ConsentAnswer.NO if _first_word(cell) in _NO and "/" not in cell else ConsentAnswer.UNCLEAR
+    )
 
 
 @lru_cache(maxsize=1024)
-def read_status(cell: str) -> Answer:
+def read_status(cell: str) -> ConsentAnswer:
     """Under "Status", most words have nothing to do with consent, and none is an opt-in."""
     if says_stop(cell):
-        return Answer.OPTED_OUT
+        return ConsentAnswer.OPTED_OUT
     if _word(cell) in _CURRENT:
-        return Answer.NOT_OUT
+        return ConsentAnswer.NOT_OUT
     if not speaks_for_itself(cell):
-        return Answer.BLANK
-    return Answer.NOT_OUT if read(cell) is Answer.YES else read(cell)
+        return ConsentAnswer.BLANK
+    return ConsentAnswer.NOT_OUT if read(cell) is ConsentAnswer.YES else read(cell)
 
 
 def speaks_for_itself(cell: str) -> bool:
@@ -132,7 +134,7 @@ def speaks_for_itself(cell: str) -> bool:
 
 
 def is_understood(cell: str) -> bool:
-    return speaks_for_itself(cell) or read(cell) not in (Answer.UNCLEAR, Answer.NONE)
+    return speaks_for_itself(cell) or read(cell) not in (ConsentAnswer.UNCLEAR, ConsentAnswer.NONE)
 
 
 @lru_cache(maxsize=1024)

@@ -10,7 +10,7 @@ from spreadsheets import dates
 from spreadsheets.cells import split_list
 from spreadsheets.columns import answers, consent_headers, headers
 from spreadsheets.columns import consent_words as known
-from spreadsheets.columns.answers import Answer
+from spreadsheets.columns.answers import ConsentAnswer
 from spreadsheets.columns.consent_headers import Sense, Subject
 from spreadsheets.columns.headers import Role
 from spreadsheets.columns.phone_columns import label
@@ -21,7 +21,7 @@ _DETAILS = (Role.CONSENT_AT, Role.CONSENT_WORDING, Role.CONSENT_SOURCE, Role.OPT
 
 
 class Said(NamedTuple):
-    answer: Answer
+    answer: ConsentAnswer
     column: int
 
 
@@ -78,20 +78,20 @@ class ConsentColumns:
 
     def read(self, cells: Sequence[str]) -> Said:
         """The most cautious of the row's answers, and its column."""
-        return max(self.each(cells), default=Said(Answer.BLANK, 0))
+        return max(self.each(cells), default=Said(ConsentAnswer.BLANK, 0))
 
     def each(self, cells: Sequence[str]) -> list[Said]:
         said = [Said(self._answer(index, cells[index]), index) for index in self.questions]
         for index in self.stop_dates:
             cell = cells[index]
-            if _is_dated(cell) or answers.read(cell, asks_opt_out=True) is Answer.OPTED_OUT:
-                said.append(Said(Answer.OPTED_OUT, index))
+            if _is_dated(cell) or answers.read(cell, asks_opt_out=True) is ConsentAnswer.OPTED_OUT:
+                said.append(Said(ConsentAnswer.OPTED_OUT, index))
         for index in self.statuses:
             if not (index in self._places and answers.is_also_a_place(cells[index])):
                 said.append(Said(answers.read_status(cells[index]), index))
         for index in self.remarks:
             if cells[index] and any(map(answers.surely_says_stop, split_list(cells[index]))):
-                said.append(Said(Answer.OPTED_OUT, index))
+                said.append(Said(ConsentAnswer.OPTED_OUT, index))
         return said
 
     def stop_date(self, cells: Sequence[str]) -> str:
@@ -135,21 +135,21 @@ class ConsentColumns:
     def _columns(self, *roles: Role) -> list[int]:
         return [index for index, role in enumerate(self.roles) if role in roles]
 
-    def _answer(self, index: int, cell: str) -> Answer:
+    def _answer(self, index: int, cell: str) -> ConsentAnswer:
         role, (subject, sense) = self.roles[index], self.meanings[index]
         if role is Role.CONSENT:
             return answers.read(cell)
         if sense is Sense.EITHER and answers.is_yes_or_no(cell):
-            return Answer.UNCLEAR
+            return ConsentAnswer.UNCLEAR
         if role is Role.OPT_OUT:
             return answers.read(cell, asks_opt_out=True)
         if answers.says_stop(cell):
-            return Answer.OPTED_OUT
+            return ConsentAnswer.OPTED_OUT
         answer = answers.read(cell, asks_opt_out=sense is Sense.REFUSES)
-        if answer is Answer.YES:
-            return Answer.NOT_OUT
-        if answer >= Answer.NO:
-            return Answer.NO if subject is Subject.LIKELY else Answer.NONE
+        if answer is ConsentAnswer.YES:
+            return ConsentAnswer.NOT_OUT
+        if answer >= ConsentAnswer.NO:
+            return ConsentAnswer.NO if subject is Subject.LIKELY else ConsentAnswer.NONE
         return answer
 
 

@@ -164,11 +164,11 @@ def test_a_reinstatement_lifts_only_the_accounts_own_pause(code, lifted):
 def test_a_number_is_deaf_after_500_sends_and_two_minutes_until_resumed(sends, seconds, deaf):
     now = timezone.now()
     number = NumberFactory(unheard=sends, unheard_since=now - timedelta(seconds=seconds))
-    assert number.is_deaf(now) == deaf
+    assert number.webhooks_missing(now) == deaf
 
     connections.resume(number, "test")
 
-    assert not number.is_deaf(now)
+    assert not number.webhooks_missing(now)
 
 
 def test_only_marketing_goes_through_the_marketing_messages_api(sandbox, draft):

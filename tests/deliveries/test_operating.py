@@ -79,18 +79,18 @@ def test_health_names_a_missing_heartbeat_and_an_old_backlog(shop):
         return health.status(timezone.now()).problem
 
     assert "no worker has run" in problem()
-    health.Pulse()()
+    health.HeartbeatWriter()()
     assert problem() == ""
     shop.person()
     shop.launch()
     shop.wait(minutes=11)
     assert problem() == "No heartbeat from any worker for 11 minutes."
-    health.Pulse()()
+    health.HeartbeatWriter()()
     assert problem() == "Backlog: a message has been due for 11 minutes."
     worker.work()
     shop.hear()
     shop.wait(minutes=11)
-    health.Pulse()()
+    health.HeartbeatWriter()()
     assert problem() == "Backlog: a webhook has waited for 11 minutes."
 
 

@@ -6,7 +6,7 @@ import pytest
 from django.db import OperationalError, connection
 from django.utils import timezone
 
-from deliveries.inbox.writer import Letter, Tray
+from deliveries.inbox.writer import ReceivedWebhook, WebhookWriter
 from deliveries.models import Webhook
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -15,11 +15,11 @@ BODIES = [b"%d" % n for n in range(8)]
 
 def arrive_together(failing=None):
     """Seven come while the first is written. Gives the bodies that got a 200, and the rows a go."""
-    tray, writing, statements = Tray(), Event(), []
+    writer, writing, statements = WebhookWriter(), Event(), []
 
     def watch(execute, sql, values, many, context):
         writing.set()
-        while not statements and len(tray.waiting) < len(BODIES):
+        while not statements and len(writer.waiting) < len(BODIES):
             time.sleep(0.001)
         statements.append(len(values) // 6)
         if len(statements) == failing:
@@ -29,7 +29,7 @@ def arrive_together(failing=None):
     def store(body):
         try:
             with connection.execute_wrapper(watch):
-                tray.store(Letter("meta", "", body, "1", timezone.now(), urgent=False))
+                writer.store(ReceivedWebhook("meta", "", body, "1", timezone.now(), urgent=False))
             assert body in stored()
             return body
         except OperationalError:
@@ -41,7 +41,7 @@ def arrive_together(failing=None):
         first = pool.submit(store, BODIES[0])
         writing.wait()
         answers = [*pool.map(store, BODIES[1:]), first.result()]
-    assert not tray.waiting
+    assert not writer.waiting
     return sorted(filter(None, answers)), statements
 
 

@@ -11,7 +11,7 @@ from campaigns.numbers import connections
 from deliveries import worker
 from deliveries.housekeeping import pruning
 from deliveries.inbox import personal
-from deliveries.inbox.wsgi import Shortcut
+from deliveries.inbox.wsgi import WebhookMiddleware
 from deliveries.models import Attempt, Reply, Run, SetAside, Stray, Webhook
 from optouts import ledger
 
@@ -78,7 +78,9 @@ def through_view(client, body, headers):
 def through_shortcut(client, body, headers):
     environ = {"PATH_INFO": URL, "REQUEST_METHOD": "POST", "CONTENT_LENGTH": str(len(body))}
     lines = []
-    Shortcut(None)(environ | headers | {"wsgi.input": BytesIO(body)}, lambda s, _: lines.append(s))
+    WebhookMiddleware(None)(
+        environ | headers | {"wsgi.input": BytesIO(body)}, lambda s, _: lines.append(s)
+    )
     return int(lines[0][:3])
 
 

@@ -25,7 +25,7 @@ STEPS = [
     ("deliveries.runs.enrolment", "insert_rows", 1),  # Enrolled, not committed.
     ("deliveries.sending.batch", "update_rows", 4),  # Claimed, not committed.
     ("deliveries.sending.threads.Senders", "warm_up", 4),  # Between claims.
-    ("deliveries.sending.dispatch.Turn", "add_job", 30),  # Midway through a claim.
+    ("deliveries.sending.dispatch.Dispatch", "add_job", 30),  # Midway through a claim.
     ("deliveries.sending.threads.Senders", "submit", 3),  # Committed, not yet sent.
     ("whatsapp.client.Client", "send", 15),  # Answered, not recorded.
     ("deliveries.sending.recording", "settle", 3),  # Recorded, not committed.

@@ -1,13 +1,13 @@
 import pytest
 
 from spreadsheets.columns import consent_columns
-from spreadsheets.columns.answers import Answer
+from spreadsheets.columns.answers import ConsentAnswer
 from spreadsheets.columns.consent_columns import ConsentColumns
 from spreadsheets.records import Row
 
 # What a yes and a no mean under each of these headers.
 HEADERS = {
-    (Answer.YES, Answer.NO): """Accepts WhatsApp Marketing;
+    (ConsentAnswer.YES, ConsentAnswer.NO): """Accepts WhatsApp Marketing;
         Mobile No. consent; accepts_whatsapp_marketing;
         WhatsApp Marketing Consent; AllowBroadcast; WhatsApp Opted; Opted In; Allow WhatsApp;
         WhatsApp permission; Opted in on WhatsApp; Marketing consent (Y/N); WhatsApp opt-in status;
@@ -17,22 +17,34 @@ HEADERS = {
         Aceita receber ofertas no WhatsApp; Bersedia menerima promo WhatsApp; व्हाट्सएप सहमति;
         Accepte les offres WhatsApp; WhatsApp Werbung erlaubt; Consenso marketing; WhatsApp izni;
         Согласие на рассылку; موافقة واتساب; হোয়াটসঅ্যাপ সম্মতি; வாட்ஸ்அப் ஒப்புதல்; వాట్సాప్ సమ్మతి""",
-    (Answer.OPTED_OUT, Answer.NOT_OUT): """Do not contact; Opted out; Don't send offers; DND;
+    (
+        ConsentAnswer.OPTED_OUT,
+        ConsentAnswer.NOT_OUT,
+    ): """Do not contact; Opted out; Don't send offers; DND;
         WhatsApp opt-out; Opted out on WhatsApp; Do Not WhatsApp; No promotions; Stop marketing;
         Exclude from campaigns; Blocked; Incoming Blocked; is_unsubscribed; Consent not given;
         Does not want messages; Marketing not allowed; No enviar promociones; Não enviar mensagens;
         Keine Werbung; Ne pas contacter; Non contattare; Не беспокоить; मैसेज नहीं भेजें;
         Suppressed; Do not call or WhatsApp; Do not call or message; Should not be contacted""",
-    (Answer.NOT_OUT, Answer.NO): """OK to send offers?; Wants promotions; May contact;
+    (ConsentAnswer.NOT_OUT, ConsentAnswer.NO): """OK to send offers?; Wants promotions; May contact;
         I agree to the terms and to WhatsApp messages;
         Can we contact you?;
         Happy to receive messages; Desea recibir ofertas; WhatsApp updates opt-in;
         Can receive WhatsApp; Accepts WhatsApp calls; OK to message? (yes or no)""",
-    (Answer.NOT_OUT, Answer.NONE): """Offers; Promotions; WhatsApp; GDPR; GDPR consent; Subscriber;
+    (
+        ConsentAnswer.NOT_OUT,
+        ConsentAnswer.NONE,
+    ): """Offers; Promotions; WhatsApp; GDPR; GDPR consent; Subscriber;
         Surgery consent; Not blocked; Keep in touch; Ofertas; Marketing status""",
-    (Answer.NONE, Answer.NOT_OUT): "Consent pending; Muted; Excluded; Not interested; No WhatsApp",
-    (Answer.UNCLEAR, Answer.UNCLEAR): "Opt-in/Opt-out; Opt in/out",
-    (Answer.BLANK, Answer.BLANK): """VIP; Tax Exempt; Accepts Email Marketing; AllowSMS;
+    (
+        ConsentAnswer.NONE,
+        ConsentAnswer.NOT_OUT,
+    ): "Consent pending; Muted; Excluded; Not interested; No WhatsApp",
+    (ConsentAnswer.UNCLEAR, ConsentAnswer.UNCLEAR): "Opt-in/Opt-out; Opt in/out",
+    (
+        ConsentAnswer.BLANK,
+        ConsentAnswer.BLANK,
+    ): """VIP; Tax Exempt; Accepts Email Marketing; AllowSMS;
         Accepts SMS Marketing; Email Opt Out; Unsubscribed from all email; Do not call; Newsletter;
         Opted out of email: Marketing Information; Ads Consent from Forms; Enrichment opt out;
         WhatsApp Transactional Consent; Order updates on WhatsApp; Marketing cookies; Card blocked;

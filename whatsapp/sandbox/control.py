@@ -4,7 +4,7 @@ import json
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, urlsplit
 
-from whatsapp.sandbox.server import Answer, Call
+from whatsapp.sandbox.server import Call, Response
 from whatsapp.values import Json
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _SCRIPT_TYPES: dict[str, type | tuple[type, ...]] = {
 }
 
 
-def handle(sandbox: "Sandbox", call: Call) -> Answer:
+def handle(sandbox: "Sandbox", call: Call) -> Response:
     target = urlsplit(call.target)
     name = target.path.removeprefix(PREFIX).strip("/")
     try:
@@ -37,12 +37,12 @@ def handle(sandbox: "Sandbox", call: Call) -> Answer:
         elif call.headers.get("content-type", "").startswith("application/json"):
             result = _act(sandbox, name, dict(json.loads(call.body or "{}")))
         else:
-            return Answer.of({"error": "Send JSON, as application/json."}, 415)
+            return Response.of({"error": "Send JSON, as application/json."}, 415)
     except KeyError as error:
-        return Answer.of({"error": f"{error} is missing or unknown."}, 400)
+        return Response.of({"error": f"{error} is missing or unknown."}, 400)
     except (ValueError, TypeError, AttributeError, OverflowError) as error:
-        return Answer.of({"error": str(error)}, 400)
-    return Answer.of({"error": "No such route."}, 404) if result is None else Answer.of(result)
+        return Response.of({"error": str(error)}, 400)
+    return Response.of({"error": "No such route."}, 404) if result is None else Response.of(result)
 
 
 def _inspect(sandbox: "Sandbox", name: str, query: dict[str, str]) -> Json | None:

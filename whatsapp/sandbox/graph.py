@@ -15,7 +15,7 @@ from whatsapp.sandbox.numbers import BusinessNumber
 from whatsapp.sandbox.records import Request
 from whatsapp.sandbox.rejections import SIMULATED, Rejection, require
 from whatsapp.sandbox.scripts import UNSCRIPTED, Script, Scripts
-from whatsapp.sandbox.server import Answer, Call
+from whatsapp.sandbox.server import Call, Response
 from whatsapp.sandbox.world import TEMPLATE_STATUS, World
 from whatsapp.values import Json
 
@@ -36,7 +36,7 @@ class Graph:
         self.keep_bodies = True
         self.releases = 0
 
-    def handle(self, call: Call) -> Answer:
+    def handle(self, call: Call) -> Response:
         route = _ROUTE.fullmatch(call.target)
         if route is None:
             return Rejection(2500, "Unknown path. Is the version in it?").answer()
@@ -52,7 +52,7 @@ class Graph:
             return rejection.answer()
         return self._answer(result, script, None)
 
-    def _send(self, call: Call, number_id: str, edge: str, now: datetime) -> Answer:
+    def _send(self, call: Call, number_id: str, edge: str, now: datetime) -> Response:
         raw = call.body if self.keep_bodies else b""
         request = Request(len(self.requests) + 1, now, time.monotonic(), number_id, edge, raw)
         self.requests.append(request)
@@ -111,16 +111,16 @@ class Graph:
                 return number
         raise Rejection(100, f"The object with id {owner} does not exist, or is not yours.", 33)
 
-    def _answer(self, result: Json, script: Script, request: Request | None) -> Answer:
+    def _answer(self, result: Json, script: Script, request: Request | None) -> Response:
         if script.error is not None:
             answer = Rejection(script.error, subcode=script.subcode).answer(script.status)
         elif script.html:
-            answer = Answer(script.status or 502, _HTML, "text/html")
+            answer = Response(script.status or 502, _HTML, "text/html")
         elif script.status:
             named = {"code": script.named} if script.named else {}
-            answer = Answer.of({"error": script.says or SIMULATED, **named}, script.status)
+            answer = Response.of({"error": script.says or SIMULATED, **named}, script.status)
         else:
-            answer = Answer.of(result)
+            answer = Response.of(result)
         answer.delay = self.latency + script.delay
         answer.retry_after = script.retry_after
         answer.reset = script.reset

@@ -6,14 +6,14 @@ import socket
 import threading
 from collections.abc import Callable, Coroutine
 
-from whatsapp.sandbox.server import Answer, Call, Connection
+from whatsapp.sandbox.server import Call, Connection, Response
 
 
 class Listener:
     def __init__(
         self,
         port: int,
-        handle: Callable[[Call], Answer],
+        handle: Callable[[Call], Response],
         background: Callable[[], Coroutine[None, None, None]],
     ) -> None:
         # Bound here, so that a port in use raises in the caller's thread.

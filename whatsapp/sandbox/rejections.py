@@ -1,6 +1,6 @@
 """Errors, in the shapes that Meta gives them."""
 
-from whatsapp.sandbox.server import Answer
+from whatsapp.sandbox.server import Response
 from whatsapp.values import Json
 
 _HTTP_STATUSES = {
@@ -19,7 +19,7 @@ class Rejection(Exception):
         self.details = details
         self.subcode = subcode
 
-    def answer(self, status: int | None = None) -> Answer:
+    def answer(self, status: int | None = None) -> Response:
         error = {
             "message": f"(#{self.code}) Request refused",
             "type": "OAuthException",
@@ -29,7 +29,7 @@ class Rejection(Exception):
         }
         if self.subcode:
             error["error_subcode"] = self.subcode
-        return Answer.of({"error": error}, status or _HTTP_STATUSES.get(self.code, 400))
+        return Response.of({"error": error}, status or _HTTP_STATUSES.get(self.code, 400))
 
 
 def require(condition: object, code: int, details: str) -> None:

@@ -19,7 +19,7 @@ from whatsapp.sandbox.outbox import Webhook
 from whatsapp.sandbox.population import PERFECT, WITHHELD, People, Population
 from whatsapp.sandbox.records import Request
 from whatsapp.sandbox.scripts import Script
-from whatsapp.sandbox.server import Answer, Call
+from whatsapp.sandbox.server import Call, Response
 from whatsapp.sandbox.world import Clock, World, wall_clock
 from whatsapp.values import Json
 
@@ -189,7 +189,7 @@ class Sandbox:
         with self._lock:
             saving.load(self._world, path)
 
-    def _handle(self, call: Call) -> Answer:
+    def _handle(self, call: Call) -> Response:
         with self._lock:
             if call.target.startswith(control.PREFIX):
                 return control.handle(self, call)

@@ -24,7 +24,7 @@ class Call(NamedTuple):
 
 
 @dataclass(slots=True)
-class Answer:
+class Response:
     status: int
     body: bytes
     content_type: str = "application/json"
@@ -34,12 +34,12 @@ class Answer:
     first: Callable[[], Awaitable[None]] | None = None  # Awaited before anything is written.
 
     @classmethod
-    def of(cls, document: object, status: int = 200) -> "Answer":
+    def of(cls, document: object, status: int = 200) -> "Response":
         return cls(status, json.dumps(document).encode())
 
 
 class Connection(asyncio.Protocol):
-    def __init__(self, handle: Callable[[Call], Answer], connections: set["Connection"]) -> None:
+    def __init__(self, handle: Callable[[Call], Response], connections: set["Connection"]) -> None:
         self._handle = handle
         self._connections = connections
         self._buffer = bytearray()
@@ -59,7 +59,7 @@ class Connection(asyncio.Protocol):
             call = self._take_call()
         except ValueError as error:
             self._closing = True
-            self._write(Answer.of({"error": str(error)}, 400))
+            self._write(Response.of({"error": str(error)}, 400))
             return
         if call is None:
             return
@@ -68,7 +68,7 @@ class Connection(asyncio.Protocol):
             answer = self._handle(call)
         except Exception:
             logger.exception("The sandbox failed to handle a request")
-            answer = Answer.of({"error": "The sandbox failed. See its log."}, 500)
+            answer = Response.of({"error": "The sandbox failed. See its log."}, 500)
         if answer.first:
             self._waiting = asyncio.create_task(self._write_after(answer.first, answer))
         elif answer.delay:
@@ -93,7 +93,7 @@ class Connection(asyncio.Protocol):
         del self._buffer[: end + 4 + length]
         return Call(method, target, headers, body)
 
-    async def _write_after(self, first: Callable[[], Awaitable[None]], answer: Answer) -> None:
+    async def _write_after(self, first: Callable[[], Awaitable[None]], answer: Response) -> None:
         try:
             await first()
         except Exception:
@@ -101,7 +101,7 @@ class Connection(asyncio.Protocol):
         await asyncio.sleep(answer.delay)
         self._write(answer)
 
-    def _write(self, answer: Answer) -> None:
+    def _write(self, answer: Response) -> None:
         if self.transport.is_closing():
             return
         if answer.reset:

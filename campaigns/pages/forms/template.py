@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.core.validators import RegexValidator
 
-from campaigns.messages.authoring import Manuscript, opt_out_label
+from campaigns.messages.authoring import TemplateDraft, opt_out_label
 from campaigns.messages.versions import tracked_prefix
 from campaigns.models import Number, Template
 from campaigns.models.template import DELETED
@@ -114,10 +114,10 @@ class TemplateForm(forms.Form):
         self.example_fields = [self[name] for name in wanted]
         self.example_names = " ".join(wanted)
 
-    def manuscript(self) -> Manuscript:
+    def draft(self) -> TemplateDraft:
         """From whatever is valid so far, for the preview's sake."""
         cleaned, ttl = self.cleaned_data, self.cleaned_data.get("ttl_hours")
-        return Manuscript(
+        return TemplateDraft(
             **{part: cleaned.get(part, "") for part in ("name", "language", "category")},
             **{part: self._typed(part) for part in ("header", "body", "footer", "header_example")},
             examples={
@@ -152,23 +152,23 @@ class TemplateForm(forms.Form):
         return url
 
     def clean(self) -> None:
-        manuscript = self.manuscript()
-        for part, fault in [*manuscript.faults(), *self._faults(manuscript)]:
+        draft = self.draft()
+        for part, fault in [*draft.faults(), *self._faults(draft)]:
             if part not in self.errors:
                 self.add_error(part, fault)
 
-    def _faults(self, manuscript: Manuscript) -> list[tuple[str, str]]:
+    def _faults(self, draft: TemplateDraft) -> list[tuple[str, str]]:
         get = self.cleaned_data.get
         has_link, opt_out = get("link_url") or get("track_link"), self._opt_out()
         verdict = actions.verdict_on(opt_out) if opt_out else None
         taken = Template.objects.exclude(status=DELETED).filter(
             account_id=getattr(get("number"), "account_id", ""),
-            name=manuscript.name,
-            language=manuscript.language,
+            name=draft.name,
+            language=draft.language,
         )
         checks = [
             ("name", taken.exists(), "This name is already taken in this language."),
-            ("body", len(manuscript.body) > templates.MAX_BODY, "Keep it to 1,024 characters."),
+            ("body", len(draft.body) > templates.MAX_BODY, "Keep it to 1,024 characters."),
             ("link_label", has_link and not get("link_label"), "Give the button a label."),
             ("link_url", get("link_label") and not has_link, "Give the button an address."),
             ("link_url", get("link_url") and get("track_link"), "Leave it blank to count clicks."),

@@ -13,7 +13,7 @@ from config.api.routes.campaigns import Slug, find
 from config.api.values import Money
 from core import audit
 from deliveries.impact import holdout, rounds
-from deliveries.impact.forecast_accuracy import hindsight
+from deliveries.impact.forecast_accuracy import forecast_accuracy
 from deliveries.models import Delivery as DeliveryRow
 from deliveries.reports import export, summary
 from deliveries.reports.preview import preview
@@ -137,7 +137,7 @@ def get_proof(request: HttpRequest, slug: Slug) -> Proof:
     """Each round's results and cost, the holdout beside the others, and forecast against actual."""
     campaign = find(slug)
     figures = vars(rounds.by_round(campaign))
-    beside = {"comparison": holdout.compare(campaign), "forecast": hindsight(campaign)}
+    beside = {"comparison": holdout.compare(campaign), "forecast": forecast_accuracy(campaign)}
     return Proof.model_validate(figures | beside | {"currency": figures["currency"] or None})
 
 

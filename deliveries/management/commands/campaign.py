@@ -111,7 +111,7 @@ class Command(BaseCommand):
         if as_json:
             self.stdout.write(json.dumps(preview.preview(campaign, now).as_json()))
         else:
-            self.stdout.write(wording.check(launch_check.outlook(campaign, now, sample=None)))
+            self.stdout.write(wording.check(launch_check.launch_check(campaign, now, sample=None)))
         self._advise(campaign)
 
     def _test(self, campaign: Campaign) -> None:

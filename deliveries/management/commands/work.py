@@ -13,7 +13,7 @@ class Command(BaseCommand):
 
     @as_command_error()
     def handle(self, *args: Any, **options: Any) -> None:
-        pulse = health.Pulse()
+        pulse = health.HeartbeatWriter()
         with tqdm(desc="Sent", unit=" messages", disable=None, leave=False, delay=1) as bar:
 
             def on_step() -> None:

@@ -10,7 +10,7 @@ from core.paging import keyset
 from deliveries.models import Run
 from deliveries.pages.marketing.forms import OfferForm, SearchForm
 from deliveries.pages.marketing.panels import is_refresh, render_with_panel
-from deliveries.reports.caching import Tally, tally
+from deliveries.reports.caching import CachedFigures, cached_figures
 from deliveries.reports.cohorts import Cohort
 from deliveries.reports.launch_check import sample_message
 from deliveries.reports.results import results, with_progress
@@ -38,7 +38,7 @@ def campaign_list(request: HttpRequest) -> HttpResponse:
         request,
         "campaigns",
         "Campaigns",
-        tally=Tally(with_progress(shown.rows)),
+        counts=CachedFigures(with_progress(shown.rows)),
         page=shown,
         states=State.choices,
         every=any(_is_lively(one, timezone.now()) for one in shown.rows) and 2 * WHILE_SENDING,
@@ -58,7 +58,7 @@ def campaign_page(request: HttpRequest, slug: str) -> HttpResponse:
         "campaign",
         campaign.name,
         campaign=campaign,
-        tally=tally(
+        counts=cached_figures(
             ("results", campaign.pk, campaign.changed_at, campaign.state),
             lambda: results(campaign),
             over=campaign.deliveries.all(),

@@ -24,7 +24,7 @@ from deliveries.pages.marketing.forms import OfferForm, TestForm
 from deliveries.pages.marketing.panels import is_refresh, render_with_panel
 from deliveries.pages.marketing.people import MAY_READ
 from deliveries.reports import launch_check
-from deliveries.reports.caching import tally
+from deliveries.reports.caching import cached_figures
 from deliveries.reports.preview import Verdict, verdicts
 from deliveries.rules.gate import Stop
 from deliveries.rules.outcomes import Reason
@@ -53,16 +53,16 @@ def check(request: HttpRequest, slug: str) -> HttpResponse:
     campaign, now = find(slug), timezone.now()
     if not campaign.is_draft:
         return redirect("marketing:campaign", slug)
-    counts = tally(
+    counts = cached_figures(
         ("outlook", campaign.pk, campaign.changed_at, Policy.load().changed_at),
-        lambda: launch_check.outlook(campaign, now, launch_check.SAMPLE),
+        lambda: launch_check.launch_check(campaign, now, launch_check.SAMPLE),
         over=campaign.audience(now),
         many=AT_ONCE,
         wait=is_refresh(request),
     )
     context: dict[str, Any] = {
         "campaign": campaign,
-        "tally": counts,
+        "counts": counts,
         "locked": not request.user.has_perm("campaigns.change_campaign"),
     }
     if counts.figures:

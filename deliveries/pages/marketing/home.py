@@ -18,7 +18,7 @@ from deliveries.models import Delivery
 from deliveries.pages.marketing.panels import is_refresh, render_with_panel
 from deliveries.reports import saturation
 from deliveries.reports.activity import Series, activity, retries_due
-from deliveries.reports.caching import tally
+from deliveries.reports.caching import cached_figures
 from deliveries.reports.cohorts import Figure
 from deliveries.reports.periods import Days
 from deliveries.reports.results import with_progress
@@ -69,7 +69,7 @@ def home(request: HttpRequest) -> HttpResponse:
     period = request.GET.get("days", "")
     period = period if period in PERIODS else "30"
     days = Days.until(timezone.localdate(now), int(period))
-    counts = tally(
+    counts = cached_figures(
         ("home", days),
         lambda: Overview(
             activity(days, PERIODS[period][1]),
@@ -84,7 +84,7 @@ def home(request: HttpRequest) -> HttpResponse:
         request,
         "home",
         "Home",
-        tally=counts,
+        counts=counts,
         days=days,
         period=period,
         periods=PERIODS,

@@ -15,7 +15,7 @@ def is_refresh(request: HttpRequest) -> bool:
 def render_with_panel(
     request: HttpRequest, name: str, title: str, **context: Any
 ) -> TemplateResponse:
-    """The page `name`, or on a refresh only its `<name>_panel`. Both take a `tally`."""
+    """The page `name`, or on a refresh only its `<name>_panel`. Both take a `counts`."""
     context["panel"] = f"deliveries/marketing/{name}_panel.html"
     if is_refresh(request):
         return TemplateResponse(

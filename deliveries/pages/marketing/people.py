@@ -24,7 +24,7 @@ from deliveries.models import Delivery
 from deliveries.pages.marketing.forms import CohortForm
 from deliveries.pages.marketing.panels import is_refresh, render_with_panel
 from deliveries.reports import export as exporting
-from deliveries.reports.caching import tally
+from deliveries.reports.caching import cached_figures
 from deliveries.reports.cohorts import Cohort
 
 MAY_READ = ("campaigns.view_campaign", "contacts.view_contact")
@@ -36,14 +36,14 @@ def people(request: HttpRequest) -> HttpResponse:
     cohort = _cohort(request)
     deliveries = cohort.deliveries()
     among = cohort.campaign.deliveries.all() if cohort.campaign else Delivery.objects.all()
-    total = tally(cohort.query, deliveries.count, over=among, wait=is_refresh(request))
+    total = cached_figures(cohort.query, deliveries.count, over=among, wait=is_refresh(request))
     rows = deliveries.prefetch_related("contact", "campaign")
     return render_with_panel(
         request,
         "people",
         cohort.label,
         cohort=cohort,
-        tally=total,
+        counts=total,
         page=None if is_refresh(request) else keyset(request, rows),
         formats=FORMATS,
     )

@@ -4,7 +4,7 @@ from django.utils import timezone
 from core.pages import page
 from deliveries.models import Delivery
 from deliveries.pages.marketing.panels import is_refresh, render_with_panel
-from deliveries.reports.caching import tally
+from deliveries.reports.caching import cached_figures
 from deliveries.reports.periods import Days
 from deliveries.reports.saturation import saturation
 from deliveries.reports.templates import template_rates
@@ -15,13 +15,13 @@ PERIODS = {"30": "30 days", "91": "13 weeks", "365": "A year"}
 @page("campaigns.view_campaign")
 def saturation_page(request: HttpRequest) -> HttpResponse:
     today = timezone.localdate(timezone.now())
-    counts = tally(
+    counts = cached_figures(
         ("saturation", today),
         lambda: saturation(today),
         over=Delivery.objects.all(),
         wait=is_refresh(request),
     )
-    return render_with_panel(request, "saturation", "Saturation", tally=counts)
+    return render_with_panel(request, "saturation", "Saturation", counts=counts)
 
 
 @page("campaigns.view_campaign")
@@ -29,12 +29,12 @@ def templates_page(request: HttpRequest) -> HttpResponse:
     period = request.GET.get("days", "")
     period = period if period in PERIODS else "91"
     days = Days.until(timezone.localdate(timezone.now()), int(period))
-    counts = tally(
+    counts = cached_figures(
         ("templates", days),
         lambda: template_rates(days),
         over=Delivery.objects.all(),
         wait=is_refresh(request),
     )
     return render_with_panel(
-        request, "templates", "Template results", tally=counts, period=period, periods=PERIODS
+        request, "templates", "Template results", counts=counts, period=period, periods=PERIODS
     )

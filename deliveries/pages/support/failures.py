@@ -39,7 +39,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         return _start_over(request, form)
     totals: Counter[Outcome] = Counter()
     groups: dict[Duty, list[dict[str, Any]]] = {duty: [] for duty in Duty}
-    for cause, count in causes.tallies(form.shown()):
+    for cause, count in causes.count_causes(form.shown()):
         totals[cause.outcome] += count
         code = NO_CODE if cause.outcome is Outcome.FAILED and cause.code is None else cause.code
         url = _list_url(request, outcome=cause.outcome, reason=cause.reason, code=code)

@@ -18,8 +18,8 @@ from deliveries.rules.gate import is_dead_number
 from deliveries.runs import actions
 from deliveries.sending import resends, windows
 from deliveries.support import conversations
-from deliveries.support.after_opt_out import afterwards
-from deliveries.support.campaign_history import Answer, answers
+from deliveries.support.after_opt_out import sent_after_opt_out
+from deliveries.support.campaign_history import CampaignStatus, campaign_history
 from deliveries.support.lookup import Subject
 from deliveries.support.timeline import timeline
 from optouts.keywords import reviews
@@ -45,7 +45,7 @@ def show(request: HttpRequest) -> HttpResponse:
     sees_consent = user.has_perm("optouts.view_consent")
     entries = timeline(subject, now, limit + 1, replies=sees_replies, consent=sees_consent)
     consent = proof.of(subject.address)
-    found = answers(subject, now, limit)
+    found = campaign_history(subject, now, limit)
     asked_about = _asked_about(found, request.GET.get("campaign", ""))
     latest = subject.replies.order_by("-pk").first()
     name = (subject.contact and subject.contact.name) or (latest and latest.name)
@@ -67,7 +67,7 @@ def show(request: HttpRequest) -> HttpResponse:
         said_stop=conversations.said_stop(latest, consent.standing),
         in_review=bool(reviews.open_since([subject.address])),
         proof=consent,
-        afterwards=afterwards(subject),
+        after_opt_out=sent_after_opt_out(subject),
         **_about_contact(subject),
     )
 
@@ -124,7 +124,7 @@ def erase(request: HttpRequest) -> HttpResponse:
     )
 
 
-def _asked_about(found: list[Answer], slug: str) -> int:
+def _asked_about(found: list[CampaignStatus], slug: str) -> int:
     """Which to open: the one that the link names, else the latest that they were in."""
     ranks = [(answer.campaign.slug != slug, not answer.delivery) for answer in found]
     return ranks.index(min(ranks)) if ranks else 0

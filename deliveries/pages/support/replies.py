@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from campaigns.messages.composer import sketch
+from campaigns.messages.previews import preview_message
 from campaigns.messages.versions import Version
 from campaigns.models import Template
 from campaigns.models.template import APPROVED
@@ -103,7 +103,7 @@ def template(request: HttpRequest) -> HttpResponse:
         if "send" in request.POST and form.is_valid() and _send(request, form, chosen, contact):
             messages.success(request, "The message is on its way.")
             return redirect(person_url(subject.address))
-        message = sketch(Version.of(chosen, form.params), contact)
+        message = preview_message(Version.of(chosen, form.params), contact)
     return render_page(
         request,
         "deliveries/support/template.html",

@@ -12,7 +12,7 @@ from optouts import consent_dates, ledger
 from optouts.models import Scope, Source
 from spreadsheets import Unreadable
 from spreadsheets.columns import answers
-from spreadsheets.columns.answers import Answer
+from spreadsheets.columns.answers import ConsentAnswer
 from spreadsheets.reading import SAMPLE_ROWS
 from tests.factories.contacts import ContactFactory
 
@@ -27,11 +27,17 @@ def label(phone=MIRA):
 @pytest.mark.parametrize(
     ("expected", "cells"),
     [
-        (Answer.YES, "YES|y|TRUE|1|Sí|sim|हाँ|haan|نعم|oui|Ja.|ya|opted_in|Subscribed|abonné|✓"),
-        (Answer.NO, "no|FALSE|0|não|नहीं|لا|nein|tidak|not subscribed|NEVER_SUBSCRIBED"),
-        (Answer.OPTED_OUT, "unsubscribed|Opt-out|opted_out|STOP|désabonné|dado de baja"),
-        (Answer.NONE, "none|pending"),
-        (Answer.UNCLEAR, "maybe|yes?|yes/no|not yes|❌ yes|x|-1|2|10|?|2024-01-31|email only"),
+        (
+            ConsentAnswer.YES,
+            "YES|y|TRUE|1|Sí|sim|हाँ|haan|نعم|oui|Ja.|ya|opted_in|Subscribed|abonné|✓",
+        ),
+        (ConsentAnswer.NO, "no|FALSE|0|não|नहीं|لا|nein|tidak|not subscribed|NEVER_SUBSCRIBED"),
+        (ConsentAnswer.OPTED_OUT, "unsubscribed|Opt-out|opted_out|STOP|désabonné|dado de baja"),
+        (ConsentAnswer.NONE, "none|pending"),
+        (
+            ConsentAnswer.UNCLEAR,
+            "maybe|yes?|yes/no|not yes|❌ yes|x|-1|2|10|?|2024-01-31|email only",
+        ),
     ],
 )
 def test_consent_words_are_understood(expected, cells):

@@ -86,7 +86,7 @@ def test_a_daily_limit_can_spread_sending_past_the_offer(shop):
     shop.number.messaging_limit = 1
     shop.number.save()
 
-    found = launch_check.outlook(shop.draft(), timezone.now())
+    found = launch_check.launch_check(shop.draft(), timezone.now())
 
     assert (found.days_by_limit, found.outlasts_offer) == (9, True)
 
@@ -111,7 +111,7 @@ def test_a_sample_is_not_misled_by_a_pattern_in_the_file(shop, monkeypatch, excl
     )
     tag.contacts.add(*everyone)
 
-    found = launch_check.outlook(campaign, timezone.now(), sample=200)
+    found = launch_check.launch_check(campaign, timezone.now(), sample=200)
 
     assert found.preview.audience == (1500 if exclude_inactive else 2000)
     assert found.preview.sample_size == pytest.approx(200, abs=20)
@@ -121,7 +121,7 @@ def test_a_sample_is_not_misled_by_a_pattern_in_the_file(shop, monkeypatch, excl
 def test_an_audience_larger_than_the_sample_may_still_be_counted_exactly(shop):
     shop.people(4)
 
-    assert not launch_check.outlook(shop.draft(), timezone.now(), sample=2).preview.sampled
+    assert not launch_check.launch_check(shop.draft(), timezone.now(), sample=2).preview.sampled
 
 
 def test_a_test_goes_to_a_team_number_and_to_nobody_else(marketer, shop):

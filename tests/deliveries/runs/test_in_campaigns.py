@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from campaigns.models import Number
 from contacts.models import Contact
-from deliveries.impact.forecast_accuracy import hindsight
+from deliveries.impact.forecast_accuracy import forecast_accuracy
 from deliveries.models import Attempt
 from deliveries.reports.preview import preview
 from deliveries.rules.outcomes import Kind, State
@@ -140,18 +140,18 @@ def test_the_forecast_is_judged_on_those_tried_by_what_was_known_before(shop):
     past_campaign(shop, (400, {"state": State.WITHHELD}))
     remember(campaign, timezone.now())
 
-    found = hindsight(campaign)
+    found = forecast_accuracy(campaign)
 
     assert (found.tried, found.withheld, found.expected.mid, found.verdict) == (10, 8, 1, "above")
-    page = render_to_string("deliveries/impact/hindsight.html", {"hindsight": found})
+    page = render_to_string("deliveries/impact/accuracy.html", {"accuracy": found})
     assert "Above the range" in page
 
 
 def test_a_campaign_that_started_with_no_forecast_is_never_given_one(shop):
     shop.person()
     campaign = shop.launch()
-    assert hindsight(campaign) is None
+    assert forecast_accuracy(campaign) is None
     shop.run()
     one_in_ten(shop)
 
-    assert hindsight(campaign).expected is None
+    assert forecast_accuracy(campaign).expected is None
