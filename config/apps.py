@@ -10,7 +10,7 @@ class ProjectConfig(AppConfig):
     verbose_name = "Workspace"
 
     def ready(self) -> None:
-        from config import roles  # noqa: PLC0415
+        from config import roles
 
         def seed(**kwargs: Any) -> None:
             # The tables are absent after a migrate of one other app alone.

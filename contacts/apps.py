@@ -9,7 +9,7 @@ class ContactsConfig(AppConfig):
     name = "contacts"
 
     def ready(self) -> None:
-        from contacts import segments  # noqa: PLC0415
+        from contacts import segments
 
         def seed(**kwargs: Any) -> None:
             # The tables are absent after `migrate contacts zero`, or a migrate of another app.

@@ -6,10 +6,10 @@ class DeliveriesConfig(AppConfig):
     name = "deliveries"
 
     def ready(self) -> None:
-        from django_q.signals import post_spawn  # noqa: PLC0415
+        from django_q.signals import post_spawn
 
-        from deliveries import tasks  # noqa: PLC0415
-        from deliveries.housekeeping import upgrading  # noqa: PLC0415
+        from deliveries import tasks
+        from deliveries.housekeeping import upgrading
 
         post_migrate.connect(tasks.create_schedules, sender=self)
         post_migrate.connect(upgrading.catch_up, sender=self)
