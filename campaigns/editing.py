@@ -11,8 +11,8 @@ from campaigns.messages.versions import freeze, versions_of
 from campaigns.models import Campaign, Media
 from campaigns.models.campaign import DEFAULT_OFFER_LENGTH
 from core.audit import Actor
+from core.formatting import stamp
 from core.refusals import Refusal
-from core.templatetags.reprise import stamp
 from whatsapp.templates import HEADER
 
 State = Campaign.State

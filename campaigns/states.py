@@ -20,8 +20,8 @@ from campaigns.messages.versions import freeze, versions_of
 from campaigns.models import Campaign, Number, Policy, Template
 from core import audit
 from core.audit import PRODUCT, Actor
+from core.formatting import stamp
 from core.refusals import Refusal
-from core.templatetags.reprise import stamp
 
 State = Campaign.State
 

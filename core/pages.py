@@ -1,14 +1,21 @@
 """Admin pages that are not a table or a form of one model."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, cast
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth.decorators import permission_required
 from django.contrib.auth.models import User
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST
+
+from core.refusals import Refusal
 
 View = Callable[..., HttpResponseBase]
 
@@ -21,6 +28,42 @@ def page(*permissions: str) -> Callable[[View], View]:
         return cast(View, admin.site.admin_view(cast(Any, checked)))
 
     return guard
+
+
+def button(
+    *permissions: str, back: Callable[..., str]
+) -> Callable[[Callable[..., HttpResponseBase | str]], View]:
+    """A POST that acts, goes back, and says what it did or why it was refused.
+
+    The view returns that sentence, or a response of its own. `back` takes the view's arguments and
+    gives the address to return to when the form names no `next`.
+    """
+
+    def mount(act: Callable[..., HttpResponseBase | str]) -> View:
+        @page(*permissions)
+        @require_POST
+        @wraps(act)
+        def view(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+            try:
+                result = act(request, **arguments)
+            except Refusal as refusal:
+                messages.error(request, str(refusal))
+            else:
+                if not isinstance(result, str):
+                    return result
+                messages.success(request, result)
+            return redirect(next_url(request) or back(request, **arguments))
+
+        return view
+
+    return mount
+
+
+def next_url(request: HttpRequest) -> str:
+    """The admin page that a form asks to return to, if it names one."""
+    wanted = request.POST.get("next", "")
+    is_ours = wanted.startswith(reverse("admin:index")) and wanted.isprintable()
+    return wanted if is_ours and url_has_allowed_host_and_scheme(wanted, None) else ""
 
 
 def render_page(

@@ -1,9 +1,10 @@
-"""Paging by id, which costs the same on the last page of a million rows as on the first."""
+"""Paging from the last row seen, which costs the same on every page of a million rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest
 
 Row = TypeVar("Row", bound=Model)
@@ -17,16 +18,38 @@ class Page(Generic[Row]):
 
 
 def keyset(
-    request: HttpRequest, rows: QuerySet[Row], *, size: int = 50, newest_first: bool = False
+    request: HttpRequest, rows: QuerySet[Row], *, size: int = 50, order: Sequence[str] = ("pk",)
 ) -> Page[Row]:
-    """The page that `?after=` asks for. `reprise/pager.html` draws its links."""
+    """The page that `?after=` asks for. `reprise/pager.html` draws its links.
+
+    `order` names columns that are never null, and ends with a unique one.
+    """
     after = after_id(request)
-    if after is not None:
-        rows = rows.filter(pk__lt=after) if newest_first else rows.filter(pk__gt=after)
-    found = list(rows.order_by("-pk" if newest_first else "pk")[: size + 1])
-    return Page(found[:size], found[size - 1].pk if len(found) > size else None, after is None)
+    last = None if after is None else _values_of(rows, after, order)
+    if last:
+        rows = rows.filter(_beyond(order, last))
+    found = list(rows.order_by(*order)[: size + 1])
+    return Page(found[:size], found[size - 1].pk if len(found) > size else None, not last)
 
 
 def after_id(request: HttpRequest) -> int | None:
     after = request.GET.get("after", "")
     return int(after) if after.isascii() and after.isdigit() and len(after) < 19 else None
+
+
+def _values_of(rows: QuerySet[Any], pk: int, order: Sequence[str]) -> Sequence[Any] | None:
+    columns = [name.removeprefix("-") for name in order]
+    if columns[0] in ("pk", "id"):
+        return [pk]
+    # From the whole table, as the row may have left the list since.
+    values = rows.model._base_manager.filter(pk=pk).values_list(*columns).first()
+    return values if values and None not in values else None
+
+
+def _beyond(order: Sequence[str], last: Sequence[Any]) -> Q:
+    column, way = order[0].removeprefix("-"), "lt" if order[0].startswith("-") else "gt"
+    past = Q(**{f"{column}__{way}": last[0]})
+    if len(last) == 1:
+        return past
+    # Led by a plain range on the first column, so that its index finds the page's start.
+    return Q(**{f"{column}__{way}e": last[0]}) & (past | _beyond(order[1:], last[1:]))

@@ -9,12 +9,12 @@ from django.urls import URLPattern, path
 from django.utils import timezone
 from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
 from django.views.decorators.http import require_POST
-from unfold.admin import ModelAdmin
 
 from campaigns.models import Number, Template
 from campaigns.models.template import APPROVED, DELETED
 from campaigns.numbers import connections, syncing
 from campaigns.pages.forms.number import NumberForm
+from core.admin import ModelAdmin
 from core.pages import page, render_page, staff
 from core.refusals import Refusal
 

@@ -9,12 +9,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
-from unfold.admin import ModelAdmin
 
 from campaigns import switch
 from campaigns.models import Policy, Price, TestRecipient
 from campaigns.pages.forms.policy import PolicyForm, PriceForm, TestRecipientForm
 from core import audit
+from core.admin import ModelAdmin
 from core.pages import page, render_page, staff
 from whatsapp import countries
 

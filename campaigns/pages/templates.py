@@ -6,7 +6,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
-from unfold.admin import ModelAdmin
 
 from campaigns.messages import authoring
 from campaigns.messages.previews import with_examples
@@ -15,6 +14,7 @@ from campaigns.models import Number, Template
 from campaigns.models.template import APPROVED, DELETED
 from campaigns.numbers import syncing
 from campaigns.pages.forms.template import TemplateForm, starting_from
+from core.admin import ModelAdmin
 from core.pages import page, render_page, staff
 from core.paging import keyset
 from core.refusals import Refusal

@@ -5,7 +5,7 @@ from django.contrib.admin.models import LogEntry
 from django.utils.text import capfirst
 
 from core.admin import ReadOnlyAdmin
-from core.templatetags.reprise import stamp
+from core.formatting import stamp
 
 
 @admin.register(LogEntry)

@@ -6,10 +6,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
-from unfold.admin import ModelAdmin
 
 from config.api import keys
 from config.api.models import ApiKey, Scope
+from core.admin import ModelAdmin
 from core.pages import page, render_page, staff
 from core.refusals import Refusal
 

@@ -12,8 +12,8 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from config.demo import days, team
+from core.formatting import counted, when
 from core.pages import page
-from core.templatetags.reprise import counted, when
 
 BODY = re.compile(rb"<body[^>]*>", re.IGNORECASE)
 PLAIN_BANNER = (

@@ -50,7 +50,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "oldest_due": status.oldest_due_at,
         "last_webhook": status.last_webhook_at,
     }
-    set_aside = keyset(request, SetAside.objects.all(), size=20, newest_first=True)
+    set_aside = keyset(request, SetAside.objects.all(), size=20, order=["-pk"])
     return render_page(
         request,
         "config/health.html",

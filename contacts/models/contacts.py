@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from contacts import names, plain_values
-from core.templatetags.reprise import stamp
+from core.formatting import stamp
 from whatsapp import phones
 
 

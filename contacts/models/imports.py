@@ -7,7 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from contacts.models.contacts import current_time
-from core.templatetags.reprise import stamp
+from core.formatting import stamp
 
 # A running import saves rows every second or so.
 SILENCE = timedelta(minutes=2)

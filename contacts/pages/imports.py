@@ -12,13 +12,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_POST
-from unfold.admin import ModelAdmin
 
 from contacts.imports import guessing, jobs, previews, problems, uploads
 from contacts.imports.forms import EncodingForm, PlanForm, UploadForm
 from contacts.imports.plans import Plan
 from contacts.models import Import, Tag
 from core import audit
+from core.admin import ModelAdmin
 from core.downloads import download
 from core.pages import page, render_page, staff
 from core.paging import keyset
@@ -35,7 +35,7 @@ FORM_BYTES = 64 * 1024
 
 @page(VIEW)
 def history(request: HttpRequest) -> HttpResponseBase:
-    rows = keyset(request, IMPORTS.defer("plan"), size=25, newest_first=True)
+    rows = keyset(request, IMPORTS.defer("plan"), size=25, order=["-pk"])
     return render_page(request, "contacts/imports/history.html", "Imports", page=rows)
 
 

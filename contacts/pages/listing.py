@@ -17,10 +17,10 @@ from contacts.engagement import Tier, tier, tier_filter
 from contacts.models import Contact, Segment, Tag, Tagging
 from core import audit
 from core.downloads import download
+from core.formatting import people
 from core.pages import page, render_page, staff
 from core.paging import keyset
 from core.refusals import Refusal
-from core.templatetags.reprise import people
 from optouts import ledger, typed
 from optouts.ledger import aliases
 
@@ -63,7 +63,7 @@ class Filters(forms.Form):
 @page("contacts.view_contact")
 def index(request: HttpRequest) -> HttpResponse:
     filters = Filters(request.GET)
-    found = keyset(request, filters.contacts().prefetch_related("tags"), newest_first=True)
+    found = keyset(request, filters.contacts().prefetch_related("tags"), order=["-pk"])
     return render_page(
         request,
         "contacts/list.html",

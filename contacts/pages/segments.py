@@ -18,10 +18,10 @@ from contacts.models.conditions import TagMode
 from contacts.pages.listing import described
 from contacts.segments.forms import SegmentForm
 from core import audit
+from core.formatting import counted, people
 from core.pages import page, render_page, staff
 from core.paging import keyset
 from core.refusals import Refusal
-from core.templatetags.reprise import counted, people
 
 SAMPLE = 8
 TIERS = {

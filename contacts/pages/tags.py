@@ -7,11 +7,11 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.text import capfirst
-from unfold.admin import ModelAdmin
 
 from contacts import tagging
 from contacts.models import Tag, Tagging
-from core.templatetags.reprise import people
+from core.admin import ModelAdmin
+from core.formatting import people
 
 
 class TagForm(forms.ModelForm[Tag]):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from datetime import timedelta
 from typing import Any
 
-from core.templatetags.reprise import duration, when
+from core.formatting import duration, when
 from deliveries.reports.launch_check import LaunchCheck
 from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.runs.actions import Replanned

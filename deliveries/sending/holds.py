@@ -8,7 +8,7 @@ from datetime import datetime
 
 from campaigns.messages.composer import Composer
 from campaigns.models import Campaign, Number, Policy
-from core.templatetags.reprise import stamp
+from core.formatting import stamp
 from deliveries.models import Pace
 
 NO_WEBHOOKS = (

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from campaigns.models import Campaign, Policy
 from contacts.models import Contact
-from core.templatetags.reprise import stamp, when
+from core.formatting import stamp, when
 from deliveries.models import Attempt, Delivery, Run
 from deliveries.rules.outcomes import RESENDABLE, Outcome
 from deliveries.rules.retries import MOST_RETRIES

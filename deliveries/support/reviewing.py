@@ -13,8 +13,8 @@ from django.utils import timezone
 
 from core import audit
 from core.bulk import chunks
+from core.formatting import counted, when
 from core.refusals import Refusal
-from core.templatetags.reprise import counted, when
 from deliveries.models import Delivery
 from deliveries.rules.outcomes import Position, Reason
 from deliveries.sending import people, resends

@@ -4,7 +4,7 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from core.templatetags.reprise import number, percent
+from core.formatting import number, percent
 from deliveries.reports.cohorts import Figure, Share
 
 register = template.Library()

@@ -1,7 +1,7 @@
 from django.db import models
 from django.db.models import Q
 
-from core.templatetags.reprise import stamp
+from core.formatting import stamp
 from optouts.models.choices import Action, Match, Scope
 
 

@@ -7,9 +7,9 @@ from django.core import signing
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from core.formatting import counted
 from core.pages import page, render_page, staff
 from core.refusals import Refusal, for_page
-from core.templatetags.reprise import counted
 from optouts import lists
 from optouts.list_rows import Stop
 from optouts.pages.forms import ImportForm

@@ -23,7 +23,7 @@ def ledger(request: HttpRequest) -> HttpResponse:
         request,
         "optouts/ledger.html",
         "Consent ledger",
-        page=keyset(request, events, newest_first=True),
+        page=keyset(request, events, order=["-pk"]),
         kinds=Kind.choices,
         sources=Source.choices,
     )

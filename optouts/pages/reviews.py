@@ -20,7 +20,7 @@ def index(request: HttpRequest) -> HttpResponse:
         request,
         "optouts/reviews.html",
         "Possible opt-outs",
-        page=keyset(request, rows, newest_first=decided),
+        page=keyset(request, rows, order=["-pk" if decided else "pk"]),
         decided=decided,
     )
 

@@ -12,8 +12,8 @@ from django.shortcuts import render
 from django.utils.functional import cached_property
 from django.utils.text import Truncator
 from django.views.decorators.http import require_POST
-from unfold.admin import ModelAdmin
 
+from core.admin import ModelAdmin
 from core.pages import page
 from optouts import typed
 from optouts.keywords import actions, languages, nearby, phrases

@@ -5,7 +5,7 @@ import pytest
 import time_machine
 from django.utils import formats, timezone
 
-from core.templatetags.reprise import counted, duration, percent, stamp, when, width
+from core.formatting import counted, duration, percent, stamp, when, width
 
 FRIDAY = datetime(2027, 1, 8, 12, 34, tzinfo=UTC)
 

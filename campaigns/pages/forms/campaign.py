@@ -12,8 +12,8 @@ from campaigns.models.campaign import MAX_HOLDOUT_PERCENT
 from campaigns.models.template import APPROVED
 from campaigns.pages.forms.times import CampaignTimeField
 from contacts.models import Segment, Tag
+from core.formatting import zone_name
 from core.refusals import Refusal
-from core.templatetags.reprise import zone_name
 
 TIMES = ("starts_at", "offer_ends_at")
 

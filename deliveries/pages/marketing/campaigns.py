@@ -33,7 +33,7 @@ def find(slug: str) -> Campaign:
 def campaign_list(request: HttpRequest) -> HttpResponse:
     search = SearchForm(request.GET)
     found = search.narrow(Campaign.objects.select_related("template", "tag", "segment"))
-    shown = keyset(request, found, size=PAGE_SIZE, newest_first=True)
+    shown = keyset(request, found, size=PAGE_SIZE, order=["-pk"])
     return render_with_panel(
         request,
         "campaigns",

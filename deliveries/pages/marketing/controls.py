@@ -13,9 +13,9 @@ from django.views.decorators.http import require_POST
 
 from campaigns import states
 from campaigns.models import Campaign
+from core.formatting import counted, when
 from core.pages import View, page, staff
 from core.refusals import Refusal
-from core.templatetags.reprise import counted, when
 from deliveries.pages.marketing.campaigns import find
 from deliveries.pages.marketing.forms import OfferForm
 from deliveries.runs import actions

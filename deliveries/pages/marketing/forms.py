@@ -8,7 +8,7 @@ from django.utils import timezone
 from campaigns.models import Campaign, TestRecipient
 from campaigns.pages.forms.times import CampaignTimeField
 from contacts.engagement import Tier
-from core.templatetags.reprise import zone_name
+from core.formatting import zone_name
 from deliveries.impact import rounds
 from deliveries.reports.cohorts import Cohort
 from deliveries.reports.measures import MEASURES

@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from campaigns.models import Campaign, Number, Policy, Template
 from contacts.models import Contact
+from core.formatting import counted
 from core.pages import page, render_page, staff
-from core.templatetags.reprise import counted
 from deliveries.housekeeping import health
 from deliveries.models import Delivery
 from deliveries.pages.marketing.panels import is_refresh, render_with_panel

@@ -16,10 +16,10 @@ from contacts.models import Contact
 from core import audit
 from core.bulk import read_ids
 from core.downloads import download
+from core.formatting import people as in_people
 from core.pages import page, staff
 from core.paging import keyset
 from core.refusals import Refusal
-from core.templatetags.reprise import people as in_people
 from deliveries.models import Delivery
 from deliveries.pages.marketing.forms import CohortForm
 from deliveries.pages.marketing.panels import is_refresh, render_with_panel

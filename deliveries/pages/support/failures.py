@@ -12,9 +12,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from campaigns.models import Campaign, Policy
+from core.formatting import counted
 from core.pages import page, render_page, staff
 from core.paging import keyset
-from core.templatetags.reprise import counted
 from deliveries.models import Delivery
 from deliveries.pages.support.actions import button, problems, valid, way_back
 from deliveries.pages.support.forms import NO_CODE, ActionForm, FilterForm
@@ -65,7 +65,7 @@ def listing(request: HttpRequest) -> HttpResponse:
     counts = form.matching().aggregate(all=Count("pk"), open=Count("pk", filter=causes.UNREVIEWED))
     counts = {"": counts["open"], "reviewed": counts["all"] - counts["open"], "all": counts["all"]}
     # Ids first, which the index alone can sort, and then only this page's rows.
-    ids = keyset(request, form.shown().only("pk"), newest_first=True)
+    ids = keyset(request, form.shown().only("pk"), order=["-pk"])
     rows = Delivery.objects.filter(pk__in=[row.pk for row in ids.rows]).order_by("-pk")
     rows = rows.select_related("contact", "campaign", "reviewed_by")
     title, advice = _heading(form)

@@ -35,7 +35,7 @@ def listing(request: HttpRequest) -> HttpResponse:
             show, replies = "", conversations.unanswered(now)
     replies = replies.select_related("contact", "number", "delivery__campaign")
     # Of those who wait, whoever wrote first has the least time left.
-    found = keyset(request, replies, size=30, newest_first=bool(show))
+    found = keyset(request, replies, size=30, order=["-pk" if show else "pk"])
     return render_page(
         request,
         "deliveries/support/replies.html",
