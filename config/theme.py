@@ -6,6 +6,9 @@ from typing import Any
 from django.http import HttpRequest
 from django.templatetags.static import static
 
+# Every page has them all. Classes start with rp-, and their variants with is-.
+STYLESHEETS = ("kit", "forms", "message", "contacts", "support", "reports")
+
 
 def _file(name: str) -> Callable[[HttpRequest], str]:
     """A static file's address, which is not known until the settings have loaded."""
@@ -20,7 +23,7 @@ UNFOLD: dict[str, Any] = {
     "SITE_ICON": _file("reprise/logo.svg"),
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": _file("reprise/logo.svg")}],
     "SHOW_VIEW_ON_SITE": False,
-    "STYLES": [_file("reprise/kit.css")],
+    "STYLES": [_file(f"reprise/{name}.css") for name in STYLESHEETS],
     "SCRIPTS": [_file("reprise/kit.js")],
     "BORDER_RADIUS": "8px",
     "COLORS": {

@@ -16,7 +16,7 @@ def link(figure: Figure, text: str = "") -> SafeString:
     if not figure.count:
         return format_html('<span class="rp-muted">{}</span>', text)
     return format_html(
-        '<a class="mk-figure" href="{}" data-count="{}">{}</a>',
+        '<a class="rp-figure" href="{}" data-count="{}">{}</a>',
         figure.cohort.url,
         figure.count,
         text,

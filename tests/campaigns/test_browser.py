@@ -18,7 +18,7 @@ def test_a_marketer_builds_a_campaign_and_watches_its_preview(sign_in, number, a
 
     page.get_by_label("Campaign name").fill("New coats")
     page.get_by_label("Send to").select_option(label="vip")
-    expect(page.locator("#cf-count")).to_contain_text("2 people")
+    expect(page.locator("#rp-count")).to_contain_text("2 people")
     page.get_by_label("Template", exact=True).select_option(
         label="new_arrivals (en_US) · marketing"
     )

@@ -110,7 +110,7 @@ def test_every_kind_of_template_has_a_page_and_can_be_found(admin, sandbox, numb
     assert [item.name for item, _ in found.context["rows"]] == ["late_addition"]
     for template in Template.objects.all():
         page = admin.get(url("template_change", template.pk)).text
-        assert "wa-bubble" in page
+        assert "rp-message" in page
         assert "<script>Hello" not in page
 
 

@@ -1,6 +1,6 @@
 // The campaign form: field buttons, stepping through contacts, and a chosen picture in the preview.
 
-const form = document.getElementById("cf-form");
+const form = document.getElementById("rp-editor");
 const refresh = () => form.dispatchEvent(new Event("input", { bubbles: true }));
 let lastValue = null;
 let picture = null;
@@ -39,7 +39,7 @@ form.addEventListener("change", chooseFile, { capture: true });
 // A fallback means something only beside a field.
 function showFallbacks() {
   for (const input of form.querySelectorAll("[data-takes-fields]")) {
-    const fallback = input.closest(".cf-value").lastElementChild;
+    const fallback = input.closest(".rp-value").lastElementChild;
     fallback.hidden = !input.value.includes("{") && !fallback.querySelector(".rp-error");
   }
 }
@@ -47,11 +47,11 @@ form.addEventListener("input", showFallbacks);
 showFallbacks();
 
 form.addEventListener("htmx:afterSwap", ({ detail }) => {
-  if (detail.target.id === "cf-values") {
+  if (detail.target.id === "rp-values") {
     form.elements.file_name.value = "";
     refresh();
   }
-  const frame = form.querySelector("#cf-preview .wa-media.is-image");
+  const frame = form.querySelector("#rp-preview .rp-message-media.is-image");
   if (frame && picture && form.elements.file?.files.length) {
     frame.replaceChildren(Object.assign(new Image(), { src: picture, alt: "Your picture" }));
   }
