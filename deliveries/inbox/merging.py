@@ -46,6 +46,7 @@ def _merge_details(contact: Contact, other: Contact) -> None:
     contact.language = contact.language or other.language
     contact.time_zone = contact.time_zone or other.time_zone
     contact.fields = other.fields | contact.fields
+    contact.plain_fields = other.plain_fields | contact.plain_fields
     contact.last_wrote_at = other.last_wrote_at
     contact.marketing_delivered += other.marketing_delivered
     for field in LATEST_OF_BOTH:
