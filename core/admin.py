@@ -2,14 +2,17 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.contrib.admin import ShowFacets
+from django.contrib.admin.options import IncorrectLookupParameters
 from django.contrib.admin.views.main import ChangeList
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from unfold import admin as unfold
 
 from core.formatting import counted
-from core.paging import keyset
+from core.paging import is_id, keyset
+from core.refusals import Refusal
 
 
 class KeysetChangeList(ChangeList):
@@ -17,11 +20,18 @@ class KeysetChangeList(ChangeList):
 
     def get_filters_params(self, params: Any = None) -> Any:
         asked = super().get_filters_params(params)
-        return {name: value for name, value in asked.items() if name not in ("after", "count")}
+        return {name: values for name, values in asked.items() if any(values)}
+
+    def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> QuerySet[Any]:
+        # Neither is a filter, and a new filter or search starts from the first page.
+        for name in ("after", "count"):
+            self.filter_params.pop(name, None)
+        self.params.pop("o", None)  # Only the admin's own order has an index.
+        rows: QuerySet[Any] = super().get_queryset(request, exclude_parameters)
+        # Django would drop such a search and list everything.
+        return rows.none() if "%00" in request.GET.urlencode() else rows
 
     def get_results(self, request: HttpRequest) -> None:
-        # So that a new filter or search starts from the first page.
-        self.filter_params.pop("after", None)
         order = list(dict.fromkeys(map(str, self.queryset.query.order_by)))
         rows = self.queryset.none() if "count" in request.GET else self.queryset
         self.page = keyset(request, rows, size=self.list_per_page, order=order)
@@ -30,6 +40,14 @@ class KeysetChangeList(ChangeList):
         self.full_result_count = None
         self.multi_page = bool(self.page.after or not self.page.is_first)
         self.show_admin_actions = True
+
+    def chosen_filters(self) -> list[str]:
+        return [
+            f"{spec.title}: {choice['display']}"
+            for spec in self.filter_specs
+            for choice in list(spec.choices(self))[1:]
+            if choice["selected"] and "display" in choice
+        ]
 
 
 class ModelAdmin(unfold.ModelAdmin):
@@ -43,12 +61,32 @@ class ModelAdmin(unfold.ModelAdmin):
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
         return KeysetChangeList
 
+    @property
+    def noun(self) -> str:
+        """What the list counts, as `counted` takes it."""
+        return f"{self.opts.verbose_name},{self.opts.verbose_name_plural}"
+
+    def matching(self, request: HttpRequest) -> QuerySet[Any]:
+        """Every row that the request's search and filters find, for a button outside the list."""
+        try:
+            return self.get_changelist_instance(request).queryset
+        except IncorrectLookupParameters:
+            raise Refusal("The address has a filter that this list does not know.") from None
+
+    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+        """An action may raise `Refusal`, as a button may."""
+        try:
+            if not all(map(is_id, request.POST.getlist("_selected_action"))):
+                raise Refusal("Tick some rows first.")
+            return super().response_action(request, queryset)
+        except Refusal as refusal:
+            return messages.error(request, str(refusal))
+
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         response = super().changelist_view(request, extra_context)
         changelist = (getattr(response, "context_data", None) or {}).get("cl")
         if changelist and "count" in request.GET:
-            noun = f"{self.opts.verbose_name},{self.opts.verbose_name_plural}"
-            return HttpResponse(counted(changelist.queryset.count(), noun))
+            return HttpResponse(counted(changelist.queryset.count(), self.noun))
         return response
 
 

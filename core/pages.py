@@ -14,6 +14,7 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
+from django.views.generic import RedirectView
 
 from core.refusals import Refusal
 
@@ -57,6 +58,11 @@ def button(
         return view
 
     return mount
+
+
+def moved(to: str, *permissions: str) -> View:
+    """An older address of a page. It leads there with its query."""
+    return page(*permissions)(RedirectView.as_view(pattern_name=to, query_string=True))
 
 
 def next_url(request: HttpRequest) -> str:

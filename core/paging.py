@@ -34,7 +34,11 @@ def keyset(
 
 def after_id(request: HttpRequest) -> int | None:
     after = request.GET.get("after", "")
-    return int(after) if after.isascii() and after.isdigit() and len(after) < 19 else None
+    return int(after) if is_id(after) else None
+
+
+def is_id(text: str) -> bool:
+    return text.isascii() and text.isdigit() and len(text) < 19
 
 
 def _values_of(rows: QuerySet[Any], pk: int, order: Sequence[str]) -> Sequence[Any] | None:
