@@ -11,7 +11,7 @@ from tests.whatsapp import bodies
 from tests.whatsapp.bodies import envelope, message, meta, preference, status
 from whatsapp import webhooks
 from whatsapp.events import IdentityChange, Message, Preference, Status
-from whatsapp.webhooks import accounts
+from whatsapp.parsing import accounts
 
 FAILURE = status("failed", errors=[{"code": 131050, "error_data": {"details": "x"}}], pricing={})
 ACCOUNT_NEWS = {

@@ -1,7 +1,6 @@
 """What each of Meta's error codes means, whether it came in a response or by webhook."""
 
 from whatsapp.errors import kapso
-from whatsapp.errors.meanings import Action, Meaning, Owner
 from whatsapp.errors.table import (
     DROPPED_AFTER_HOLD,
     LEGACY_LIMIT_CODES,
@@ -10,6 +9,7 @@ from whatsapp.errors.table import (
     TABLE,
     UNLISTED,
 )
+from whatsapp.meanings import Action, Meaning, Owner
 
 __all__ = ["TABLE", "Action", "Meaning", "Owner", "explain"]
 

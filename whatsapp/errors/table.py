@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from whatsapp.errors import kapso
-from whatsapp.errors.meanings import Action, Meaning, Owner
+from whatsapp.meanings import Action, Meaning, Owner
 
 LEGACY_LIMIT_CODES = (1026, 131026)
 

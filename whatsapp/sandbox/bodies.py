@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from whatsapp import webhooks
+from whatsapp.providers import kapso
 from whatsapp.sandbox import identities
 from whatsapp.sandbox.numbers import BusinessNumber
 from whatsapp.values import Json
-from whatsapp.webhooks import kapso
 
 MESSAGE, PREFERENCE, STANDBY, HISTORY = "message", "preference", "standby", "history"
 WRITTEN = (MESSAGE, STANDBY, HISTORY)

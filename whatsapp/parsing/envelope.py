@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from whatsapp import values
 from whatsapp.events import Event, Preference, Signup
+from whatsapp.parsing import accounts, parts
+from whatsapp.parsing.parts import Sender, identify, unreadable
 from whatsapp.values import Json
-from whatsapp.webhooks import accounts, parts
-from whatsapp.webhooks.parts import Sender, identify, unreadable
 
 
 def read(document: Json) -> Iterator[Event]:

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterable
 
 from whatsapp.events import Event, Unreadable
+from whatsapp.parsing import envelope
+from whatsapp.parsing.parts import unreadable
+from whatsapp.providers import kapso
 from whatsapp.values import Json
-from whatsapp.webhooks import kapso, meta
-from whatsapp.webhooks.parts import unreadable
 
 SIGNATURE_HEADERS = {"meta": "X-Hub-Signature-256", "kapso": "X-Webhook-Signature"}
 EVENT_HEADER = "X-Webhook-Event"
@@ -72,12 +73,12 @@ def _load(source: str) -> object:
 
 def _read(provider: str, document: Json, event_name: str, legacy: bool) -> Iterable[Event]:
     if "entry" in document:  # Kapso can forward Meta's bodies as they are.
-        return meta.read(document)
+        return envelope.read(document)
     if "standby" in document or (event_name == kapso.STANDBY and "messages" in document):
-        return meta.read_value(document, standby=True)
+        return envelope.read_value(document, standby=True)
     if "statuses" in document or "messages" in document:
         if legacy:
-            return meta.read_value(document)
+            return envelope.read_value(document)
         reason = "The body lacks Meta's envelope, and the number is not set to legacy limit codes."
         return [unreadable(reason, document)]
     if provider == "kapso":

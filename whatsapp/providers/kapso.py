@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 from whatsapp import values
 from whatsapp.events import Event, Preference
+from whatsapp.parsing import envelope, parts
+from whatsapp.parsing.parts import Sender, identify, unreadable
 from whatsapp.values import Json
-from whatsapp.webhooks import meta, parts
-from whatsapp.webhooks.parts import Sender, identify, unreadable
 
 RECEIVED = "whatsapp.message.received"
 STANDBY = "whatsapp.thread.standby"
@@ -31,7 +31,7 @@ def _read_item(item: Json, name: str, number_id: str) -> Iterator[Event]:
     elif isinstance(item.get("message"), dict):
         yield from _read_message(item, name, number_id)
     elif "standby" in item:
-        yield from meta.read_value({"metadata": {"phone_number_id": number_id}} | item)
+        yield from envelope.read_value({"metadata": {"phone_number_id": number_id}} | item)
     elif "previous" in item:
         old, new = _contact(item["previous"]), _contact(item.get("contact"))
         yield from parts.identity_changes(number_id, item.get("occurred_at"), old, new)
