@@ -12,7 +12,7 @@ import requests
 import urllib3
 
 from whatsapp import phones, values
-from whatsapp.errors import kapso
+from whatsapp.providers import DEFAULT, PROVIDERS
 from whatsapp.results import (
     Accepted,
     NoAnswer,
@@ -25,10 +25,6 @@ from whatsapp.results import (
 from whatsapp.transport import UPLOAD_SECONDS, NotConnected, is_loopback, open_session
 from whatsapp.values import Json
 
-API_URLS = {
-    "meta": "https://graph.facebook.com/v25.0",
-    "kapso": "https://api.kapso.ai/meta/whatsapp/v24.0",
-}
 CONNECT_SECONDS = 5
 READ_SECONDS = 20
 
@@ -63,7 +59,7 @@ class Account:
 
 def check_api_url(url: str) -> None:
     """Raises ValueError unless a token may be sent to this address."""
-    malformed = ValueError(f"The API address must look like {API_URLS['meta']}.")
+    malformed = ValueError(f"The API address must look like {DEFAULT.api_url}.")
     try:
         parts = urlsplit(url)
         host, port = parts.hostname, parts.port
@@ -86,11 +82,9 @@ class Client:
         self._timeout = urllib3.Timeout(connect=CONNECT_SECONDS, read=read_seconds or READ_SECONDS)
         self._number = quote(account.phone_number_id, safe="")
         self._templates = f"{quote(account.account_id, safe='')}/message_templates"
-        self._headers = {"User-Agent": "Reprise"} | (
-            {"X-API-Key": account.token}
-            if account.provider == "kapso"
-            else {"Authorization": f"Bearer {account.token}"}
-        )
+        self._provider = provider = PROVIDERS[account.provider]
+        token = provider.token_prefix + account.token
+        self._headers = {"User-Agent": "Reprise", provider.token_header: token}
         self._send_headers = self._headers | {"Content-Type": "application/json"}
         # Bad settings are the answer to every call, so that they cannot crash a worker.
         self._obstacle: Refused | NotSent | None = None
@@ -243,9 +237,8 @@ class Client:
         # 303 See Other is how a server says that it has carried out a POST.
         if status >= 500 or status == 303:
             return NoAnswer(detail)
-        code = _BARE_STATUSES.get(status)
-        if code is None and self.account.provider == "kapso":
-            code = kapso.code_of(status, values.text(answer.get("code")), detail)
+        name = values.text(answer.get("code"))
+        code = _BARE_STATUSES.get(status) or self._provider.refusal_code(status, name, detail)
         return Refused(code, detail, retry_after=_retry_after(headers))
 
     def _unreachable(self, error: NotConnected) -> str:

@@ -8,19 +8,14 @@ from collections.abc import Iterable
 from whatsapp.events import Event, Unreadable
 from whatsapp.parsing import envelope
 from whatsapp.parsing.parts import unreadable
-from whatsapp.providers import kapso
+from whatsapp.providers import PROVIDERS, Provider
 from whatsapp.values import Json
 
-SIGNATURE_HEADERS = {"meta": "X-Hub-Signature-256", "kapso": "X-Webhook-Signature"}
+SIGNATURE_HEADERS = {name: each.signature_header for name, each in PROVIDERS.items()}
 EVENT_HEADER = "X-Webhook-Event"
 MOST_UNREADABLE = 20
 
-_PERSONAL = re.compile(
-    rb'"(?:(?:messages|data|previous)"\s*:|user_preferences|user_id_update|marketing_preference'
-    rb'|inbound"|received"|whatsapp\.(?:message\.received|thread\.standby))'
-)
-_KAPSO_MESSAGE = re.compile(rb'"message"\s*:\s*\{')
-_OUTBOUND = re.compile(rb'"direction"\s*:\s*"outbound"')
+_PERSONAL = re.compile(rb'"(?:messages"\s*:|user_preferences|user_id_update)')
 _ESCAPED_NAME = re.compile(rb"\\u00(?:2[eE]|3[0-9]|5[fF]|[67])")
 
 
@@ -32,7 +27,7 @@ def verify(provider: str, body: bytes, signature: str, secret: str) -> bool:
     """Whether the signature is this secret's, over the raw bytes. No secret vouches for nothing."""
     if not secret or not signature.isascii():
         return False
-    if provider == "meta" and not signature.startswith("sha256="):
+    if not signature.startswith(PROVIDERS[provider].signature_prefix):
         return False
     digest = signature.removeprefix("sha256=").strip().lower()
     return hmac.compare_digest(digest, sign(body, secret))
@@ -41,11 +36,10 @@ def verify(provider: str, body: bytes, signature: str, secret: str) -> bool:
 def may_be_personal(body: bytes, event_name: str = "") -> bool:
     """False only if the body cannot hold a person's message, preference or change of identity."""
     return (
-        event_name in (kapso.RECEIVED, kapso.STANDBY)
-        or b"131050" in body  # An opt-out that arrives as a status.
+        b"131050" in body  # An opt-out that arrives as a status.
         or _PERSONAL.search(body) is not None
         or _ESCAPED_NAME.search(body) is not None  # JSON may spell any name with \u escapes.
-        or (_KAPSO_MESSAGE.search(body) is not None and _OUTBOUND.search(body) is None)
+        or any(provider.may_be_personal(body, event_name) for provider in PROVIDERS.values())
     )
 
 
@@ -60,7 +54,7 @@ def parse(provider: str, body: bytes, *, event_name: str = "", legacy: bool = Fa
         return [unreadable("The body is not JSON.", source)]
     if not isinstance(document, dict):
         return [unreadable("The body is not a JSON object.", source)]
-    return _within_reason(_read(provider, document, event_name, legacy))
+    return _within_reason(_read(PROVIDERS[provider], document, event_name, legacy))
 
 
 def _load(source: str) -> object:
@@ -71,18 +65,19 @@ def _load(source: str) -> object:
         return json.loads(source, strict=False, parse_int=lambda digits: int(digits[:100]))
 
 
-def _read(provider: str, document: Json, event_name: str, legacy: bool) -> Iterable[Event]:
-    if "entry" in document:  # Kapso can forward Meta's bodies as they are.
+def _read(provider: Provider, document: Json, event_name: str, legacy: bool) -> Iterable[Event]:
+    if "entry" in document:  # Any provider may forward Meta's bodies as they are.
         return envelope.read(document)
-    if "standby" in document or (event_name == kapso.STANDBY and "messages" in document):
+    is_standby = event_name and event_name == provider.standby_event
+    if "standby" in document or (is_standby and "messages" in document):
         return envelope.read_value(document, standby=True)
     if "statuses" in document or "messages" in document:
         if legacy:
             return envelope.read_value(document)
         reason = "The body lacks Meta's envelope, and the number is not set to legacy limit codes."
         return [unreadable(reason, document)]
-    if provider == "kapso":
-        return kapso.read(document, event_name)
+    if provider.read_events:
+        return provider.read_events(document, event_name)
     return [unreadable("The body is not one of Meta's webhooks.", document)]
 
 

@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from optouts import keyring
+from whatsapp import providers
 from whatsapp.client import Account
 
 DEFAULT_RATE = 80
@@ -17,13 +18,11 @@ NO_WEBHOOKS_AFTER = timedelta(minutes=2)
 class Number(models.Model):
     """A WhatsApp business number that we send from."""
 
-    class Provider(models.TextChoices):
-        META = "meta", "Meta Cloud API"
-        KAPSO = "kapso", "Kapso"
-
     phone_number_id = models.CharField("phone number ID", max_length=64, unique=True)
     account_id = models.CharField("account ID", max_length=64)
-    provider = models.CharField(max_length=10, choices=Provider, default=Provider.META)
+    provider = models.CharField(
+        max_length=10, choices=providers.choices, default=providers.DEFAULT.name
+    )
     api_url = models.CharField("API address", max_length=300)
     marketing_api = models.BooleanField("Marketing Messages API", default=False)
     legacy_limit_codes = models.BooleanField(default=False)
@@ -104,9 +103,12 @@ class Number(models.Model):
         return f"{settings.PUBLIC_URL}/webhooks/{self.provider}/"
 
     @property
+    def provider_details(self) -> providers.Provider:
+        return providers.PROVIDERS[self.provider]
+
+    @property
     def needs_own_rate(self) -> bool:
-        """Kapso's plans allow far fewer requests than the rate that Meta reports."""
-        return self.provider == self.Provider.KAPSO and not self.rate_override
+        return self.provider_details.plan_limits_rate and not self.rate_override
 
     @property
     def has_wrong_secret(self) -> bool:

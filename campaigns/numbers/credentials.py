@@ -7,7 +7,8 @@ from django.views.decorators.debug import sensitive_variables
 
 from campaigns.models import Number
 from core.refusals import Refusal
-from whatsapp.client import API_URLS, check_api_url
+from whatsapp.client import check_api_url
+from whatsapp.providers import PROVIDERS
 
 SECRET = re.compile(r"[ -~]{1,4096}")
 SECRETS = {"token": "token", "webhook_secret": "webhook secret", "verify_token": "verify token"}
@@ -15,10 +16,10 @@ SECRETS = {"token": "token", "webhook_secret": "webhook secret", "verify_token":
 
 def api_address(number: Number, provider: str | None, api_url: str | None) -> dict[str, str]:
     provider = provider or number.provider
-    if provider not in API_URLS:
-        raise Refusal(f"The provider is one of: {', '.join(API_URLS)}.")
+    if provider not in PROVIDERS:
+        raise Refusal(f"The provider is one of: {', '.join(PROVIDERS)}.")
     kept = number.api_url if provider == number.provider else ""
-    url = (api_url or kept or API_URLS[provider]).strip().rstrip("/")
+    url = (api_url or kept or PROVIDERS[provider].api_url).strip().rstrip("/")
     try:
         check_api_url(url)
     except ValueError as error:

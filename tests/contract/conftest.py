@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import pytest
 
 from whatsapp import phones
-from whatsapp.client import API_URLS, Account, Client
+from whatsapp.client import Account, Client
+from whatsapp.providers import PROVIDERS
 
 ACCOUNT_SETTINGS = ("provider", "api_url", "phone_number_id", "account_id", "token")
 SETTINGS = (*ACCOUNT_SETTINGS, "to", "template", "language")
@@ -30,8 +31,8 @@ def read_target(path):
         pytest.fail(f"{path} cannot be read: {error}", pytrace=False)
     if missing := [name for name in SETTINGS if not given.get(name)]:
         pytest.fail(f"{path} lacks {', '.join(missing)}.", pytrace=False)
-    if given["provider"] not in API_URLS:
-        pytest.fail(f"The provider is {' or '.join(API_URLS)}.", pytrace=False)
+    if given["provider"] not in PROVIDERS:
+        pytest.fail(f"The provider is {' or '.join(PROVIDERS)}.", pytrace=False)
     to = str(given["to"])
     if not (to.startswith("+") and to[1:].isdigit() and phones.country(to)):
         pytest.fail('Give `to` as "+" and digits, with the country code.', pytrace=False)
@@ -42,7 +43,7 @@ def read_target(path):
 def pytest_generate_tests(metafunc):
     if "target" in metafunc.fixturenames:
         own = metafunc.config.getoption("contract")
-        metafunc.parametrize("target", ["own"] if own else list(API_URLS), indirect=True)
+        metafunc.parametrize("target", ["own"] if own else list(PROVIDERS), indirect=True)
 
 
 @pytest.fixture

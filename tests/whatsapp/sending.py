@@ -5,6 +5,7 @@ from contextlib import closing
 from whatsapp import payloads, webhooks
 from whatsapp.client import Client
 from whatsapp.events import Status
+from whatsapp.providers import PROVIDERS
 
 ASHA, RAVI = "+919000000001", "+919000000002"
 
@@ -38,9 +39,10 @@ def events(sandbox, legacy=False):
     """The due webhooks, verified and parsed as the product would."""
     found = []
     for hook in sandbox.take_webhooks():
-        signature = hook.headers[webhooks.SIGNATURE_HEADERS[hook.provider]]
+        provider = PROVIDERS[hook.provider]
+        signature = hook.headers[provider.signature_header]
         assert webhooks.verify(hook.provider, hook.body, signature, sandbox.number.webhook_secret)
-        name = hook.headers.get(webhooks.EVENT_HEADER, "")
+        name = hook.headers.get(provider.event_header, "")
         found += webhooks.parse(hook.provider, hook.body, event_name=name, legacy=legacy)
     return found
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from whatsapp.errors import TABLE, Action, Owner, explain
-from whatsapp.errors.table import DROPPED_AFTER_HOLD, LOCKED_FOR_NOW, NO_CODE, UNLISTED
+from whatsapp.errors.table import DROPPED_AFTER_HOLD, NO_CODE, UNLISTED
 
 PAGE = Path(__file__).parents[2] / "docs" / "error-codes.md"
 
@@ -61,7 +61,7 @@ def documented_rows():
     ]
     rows += [
         ("135000, after a hold", DROPPED_AFTER_HOLD),
-        ("423, with `Retry-After`", LOCKED_FOR_NOW),
+        ("423, with `Retry-After`", explain(423, deferred=True)),
     ]
     rows += [("Any other", UNLISTED), ("None", NO_CODE)]
     return [f"| {codes} | {m.meaning} | {m.advice} | `{m.action}` |" for codes, m in rows]

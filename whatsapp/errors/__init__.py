@@ -1,10 +1,9 @@
 """What each of Meta's error codes means, whether it came in a response or by webhook."""
 
-from whatsapp.errors import kapso
 from whatsapp.errors.table import (
+    DEFERRED,
     DROPPED_AFTER_HOLD,
     LEGACY_LIMIT_CODES,
-    LOCKED_FOR_NOW,
     NO_CODE,
     TABLE,
     UNLISTED,
@@ -26,6 +25,6 @@ def explain(
         return _BY_CODE[131049]
     if after_hold and code == 135000:
         return DROPPED_AFTER_HOLD
-    if deferred and code == kapso.UNDER_REVIEW:
-        return LOCKED_FOR_NOW
+    if deferred and code in DEFERRED:
+        return DEFERRED[code]
     return NO_CODE if code is None else _BY_CODE.get(code, UNLISTED)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from whatsapp.errors import kapso
 from whatsapp.meanings import Action, Meaning, Owner
+from whatsapp.providers import PROVIDERS
 
 LEGACY_LIMIT_CODES = (1026, 131026)
 
@@ -19,11 +19,6 @@ NO_CODE = Meaning(
     "Read the provider's own words. If they are HTTP 404 or a redirect, check the number's API "
     "address.",
     Action.BAD_REQUEST, Owner.ACCOUNT)
-
-LOCKED_FOR_NOW = Meaning(
-    "Kapso is reviewing the project, and said when to try again.",
-    "Nothing to do: the number waits until then and carries on.",
-    Action.BACK_OFF, Owner.RETRY, timedelta(seconds=1))
 
 DROPPED_AFTER_HOLD = Meaning(
     "Meta held the message, then dropped it while it reviews the business portfolio.",
@@ -219,19 +214,11 @@ TABLE: Sequence[tuple[Sequence[int], Meaning]] = (
         "Finish registering it in WhatsApp Manager, then resume the number.",
         Action.PAUSE_NUMBER, Owner.ACCOUNT)),
 
-    # Kapso's own, under their HTTP status
-    ([kapso.NO_CREDIT], Meaning(
-        "The Kapso project has run out of credit, or its plan does not cover this.",
-        "Add credit or change the plan in Kapso's dashboard, then resume the number.",
-        Action.PAUSE_NUMBER, Owner.ACCOUNT)),
-    ([kapso.UNDER_REVIEW], Meaning(
-        "Kapso has locked the project while it reviews it.",
-        "Ask Kapso's support about the review. Resume the number when it ends.",
-        Action.PAUSE_NUMBER, Owner.ACCOUNT)),
-    ([kapso.NOT_OUR_THREAD], Meaning(
-        "Kapso says that another app is in charge of this conversation.",
-        "Answer from that app, or send a template. If templates are refused too, check the "
-        "number's conversation routing.",
-        Action.BAD_REQUEST, Owner.ACCOUNT)),
+    # The providers' own
+    *(([code], meaning) for each in PROVIDERS.values() for code, meaning in each.errors.items()),
 )
 # fmt: on
+
+DEFERRED = {
+    code: meaning for each in PROVIDERS.values() for code, meaning in each.deferred_errors.items()
+}

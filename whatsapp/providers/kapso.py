@@ -1,24 +1,83 @@
-"""Kapso's own events: v1 and v2, single and batched.
+"""Kapso, which passes requests on to Meta, and has refusals and events of its own.
 
-In v2 a message is Meta's, with Kapso's additions under `kapso`. In v1 the additions are the
-message. The version is told from the shape, as headers are not signed.
+Its events come singly or batched. In v2 a message is Meta's, with Kapso's additions under `kapso`.
+In v1 the additions are the message. The version is told from the shape, as headers are not signed.
 """
 
+import re
 from collections.abc import Iterator
+from datetime import timedelta
 
 from whatsapp import values
 from whatsapp.events import Event, Preference
+from whatsapp.meanings import Action, Meaning, Owner
 from whatsapp.parsing import envelope, parts
 from whatsapp.parsing.parts import Sender, identify, unreadable
+from whatsapp.providers.provider import Provider
 from whatsapp.values import Json
 
 RECEIVED = "whatsapp.message.received"
 STANDBY = "whatsapp.thread.standby"
 PREFERENCE_CHANGED = "whatsapp.contact.marketing_preference_changed"
 _MESSAGE_EVENT = "whatsapp.message."
+_PERSONAL = re.compile(
+    rb'"(?:(?:data|previous)"\s*:|marketing_preference|inbound"|received"'
+    rb"|whatsapp\.(?:message\.received|thread\.standby))"
+)
+_MESSAGE = re.compile(rb'"message"\s*:\s*\{')
+_OUTBOUND = re.compile(rb'"direction"\s*:\s*"outbound"')
+
+# Its refusals carry a word or nothing. Where Meta has no such code, the HTTP status stands in.
+NO_CREDIT, NOT_OUR_THREAD, UNDER_REVIEW = 402, 409, 423
+_CODES = {
+    "marketing_preference_stopped": 131050,
+    "thread_not_owner": NOT_OUR_THREAD,
+    "thread_ownership_unknown": NOT_OUR_THREAD,
+    "meta_business_agent_control": NOT_OUR_THREAD,
+}
+# fmt: off
+_ERRORS = {
+    NO_CREDIT: Meaning(
+        "The Kapso project has run out of credit, or its plan does not cover this.",
+        "Add credit or change the plan in Kapso's dashboard, then resume the number.",
+        Action.PAUSE_NUMBER, Owner.ACCOUNT),
+    UNDER_REVIEW: Meaning(
+        "Kapso has locked the project while it reviews it.",
+        "Ask Kapso's support about the review. Resume the number when it ends.",
+        Action.PAUSE_NUMBER, Owner.ACCOUNT),
+    NOT_OUR_THREAD: Meaning(
+        "Kapso says that another app is in charge of this conversation.",
+        "Answer from that app, or send a template. If templates are refused too, check the "
+        "number's conversation routing.",
+        Action.BAD_REQUEST, Owner.ACCOUNT),
+}
+_LOCKED_FOR_NOW = Meaning(
+    "Kapso is reviewing the project, and said when to try again.",
+    "Nothing to do: the number waits until then and carries on.",
+    Action.BACK_OFF, Owner.RETRY, timedelta(seconds=1))
+# fmt: on
 
 
-def read(document: Json, event_name: str) -> Iterator[Event]:
+def _refusal_code(status: int, name: str, words: str) -> int | None:
+    if name in _CODES:
+        return _CODES[name]
+    words = words.lower().replace("-", " ")
+    if status == 409 and "in flight" in words:
+        return 131056
+    if status == 422 and ("window" in words or "24 hour" in words):
+        return 131047
+    return status if status in (NO_CREDIT, UNDER_REVIEW) else None
+
+
+def _may_be_personal(body: bytes, event_name: str) -> bool:
+    return (
+        event_name in (RECEIVED, STANDBY)
+        or _PERSONAL.search(body) is not None
+        or (_MESSAGE.search(body) is not None and _OUTBOUND.search(body) is None)
+    )
+
+
+def _read_events(document: Json, event_name: str) -> Iterator[Event]:
     name = values.text(document.get("type") or document.get("event")) or event_name
     for item in values.items(document.get("data", document)):
         yield from _read_item(values.mapping(item), name, _number_id(document))
@@ -135,3 +194,31 @@ def _number_id(item: Json) -> str:
         if number_id := values.identifier(values.mapping(place).get("phone_number_id")):
             return number_id
     return ""
+
+
+PROVIDER = Provider(
+    name="kapso",
+    label="Kapso",
+    api_url="https://api.kapso.ai/meta/whatsapp/v24.0",
+    token_header="X-API-Key",
+    refusal_code=_refusal_code,
+    errors=_ERRORS,
+    deferred_errors={UNDER_REVIEW: _LOCKED_FOR_NOW},
+    signature_header="X-Webhook-Signature",
+    event_header="X-Webhook-Event",
+    standby_event=STANDBY,
+    read_events=_read_events,
+    may_be_personal=_may_be_personal,
+    token_hint="the API key at Kapso",
+    secret_hint="the webhook's secret at Kapso",
+    wrong_secret_advice="Enter the secret of its webhook in Kapso, then check that Kapso has not"
+    " switched that webhook off.",
+    webhook_steps=(
+        "In Kapso, add a webhook with this address and the same secret.",
+        f"Choose every message event, <code>{PREFERENCE_CHANGED}</code>,"
+        f" <code>whatsapp.contact.identity_changed</code> and <code>{STANDBY}</code>.",
+        "Kapso switches off a webhook that keeps failing. After an outage or a wrong secret, switch"
+        " it on again there.",
+    ),
+    plan_limits_rate=True,
+)

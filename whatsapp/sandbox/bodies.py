@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from whatsapp import webhooks
-from whatsapp.providers import kapso
+from whatsapp.providers import PROVIDERS, kapso
 from whatsapp.sandbox import identities
 from whatsapp.sandbox.numbers import BusinessNumber
 from whatsapp.values import Json
@@ -67,12 +67,11 @@ def write(number: BusinessNumber, notices: list[Notice]) -> tuple[bytes, dict[st
     else:
         document = _personal(notices[0])
     body = _encode(document).encode()
-    signature = webhooks.sign(body, number.webhook_secret)
-    if number.provider == "kapso":
+    provider = PROVIDERS[number.provider]
+    if provider is kapso.PROVIDER:
         headers["X-Idempotency-Key"] = hashlib.sha256(body).hexdigest()
-    else:
-        signature = f"sha256={signature}"
-    return body, headers | {webhooks.SIGNATURE_HEADERS[number.provider]: signature}
+    signature = provider.signature_prefix + webhooks.sign(body, number.webhook_secret)
+    return body, headers | {provider.signature_header: signature}
 
 
 def _change(number: BusinessNumber, notice: Notice) -> Json:
@@ -108,7 +107,7 @@ def _personal(notice: Notice) -> Json:
 def _kapso(number: BusinessNumber, notices: list[Notice]) -> tuple[Json, dict[str, str]]:
     first = notices[0]
     name = _KAPSO_EVENTS.get(first.kind, f"whatsapp.message.{first.kind}")
-    headers = {webhooks.EVENT_HEADER: name, "X-Webhook-Payload-Version": number.kapso_format}
+    headers = {kapso.PROVIDER.event_header: name, "X-Webhook-Payload-Version": number.kapso_format}
     if first.kind == PREFERENCE:
         return _kapso_preference(first), headers
     version = _kapso_v1 if number.kapso_format == "v1" else _kapso_v2

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from whatsapp.providers import DEFAULT, PROVIDERS
 from whatsapp.sandbox.population import PERFECT, REALISTIC
 from whatsapp.sandbox.sandbox import Sandbox
 from whatsapp.sandbox.world import Clock, wall_clock
@@ -25,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--port", type=_within(0, 65535), default=8001, help="0 picks a free one. Default: 8001.")
     add("--webhook-url", help="The site that gets the webhooks, such as http://127.0.0.1:8000.")
-    add("--provider", choices=["meta", "kapso"], default="meta")
+    add("--provider", choices=list(PROVIDERS), default=DEFAULT.name)
     add("--population", choices=list(POPULATIONS), default="realistic")
     add("--seed", default="0", help="The same seed gives the same people.")
     add("--latency", type=_within(0, 600_000), default=0, help="Milliseconds before each answer.")

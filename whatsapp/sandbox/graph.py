@@ -1,4 +1,4 @@
-"""The Cloud API's routes, at Meta's paths and at Kapso's."""
+"""The Cloud API's routes, under any provider's path."""
 
 import asyncio
 import json
@@ -9,6 +9,7 @@ from functools import partial
 from urllib.parse import parse_qsl
 
 from whatsapp import values
+from whatsapp.providers import PROVIDERS
 from whatsapp.sandbox import identities, media, sends
 from whatsapp.sandbox.courier import TICK, Courier
 from whatsapp.sandbox.numbers import BusinessNumber
@@ -19,7 +20,7 @@ from whatsapp.sandbox.server import Call, Response
 from whatsapp.sandbox.world import TEMPLATE_STATUS, World
 from whatsapp.values import Json
 
-_ROUTE = re.compile(r"(?:/meta/whatsapp)?/v\d+\.\d+/([^/?]+)(?:/(\w+))?(?:\?(.*))?")
+_ROUTE = re.compile(r"(?:/[a-z]+)*/v\d+\.\d+/([^/?]+)(?:/(\w+))?(?:\?(.*))?")
 _HTML = b"<html><body><h1>Something went wrong</h1></body></html>"
 
 
@@ -138,9 +139,8 @@ class Graph:
 
 
 def _has_token(call: Call, number: BusinessNumber) -> bool:
-    if number.provider == "kapso":
-        return call.headers.get("x-api-key") == number.token
-    return call.headers.get("authorization") == f"Bearer {number.token}"
+    provider = PROVIDERS[number.provider]
+    return call.headers.get(provider.token_header.lower()) == provider.token_prefix + number.token
 
 
 def _decode(body: bytes) -> Json:

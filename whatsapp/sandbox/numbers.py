@@ -20,7 +20,7 @@ class BusinessNumber:
     webhook_secret: str = "sandbox-secret"
     verify_token: str = "sandbox-verify"
 
-    provider: Literal["meta", "kapso"] = "meta"
+    provider: str = "meta"
     kapso_format: Literal["v2", "v1", "raw"] = "v2"
     batch: int = 1  # The most events in one webhook body.
     limit_code: int = 131049  # A legacy gateway says 131026 or 1026.

@@ -5,9 +5,11 @@ from collections import Counter
 from pathlib import Path
 from threading import RLock
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 from whatsapp import phones
 from whatsapp.client import Account
+from whatsapp.providers import PROVIDERS
 from whatsapp.sandbox import control, saving
 from whatsapp.sandbox.actors import Manager, Phone
 from whatsapp.sandbox.courier import Courier
@@ -87,7 +89,7 @@ class Sandbox:
     def account(self, number: BusinessNumber | None = None) -> Account:
         """What a client needs to send from the number; by default, the first."""
         number = number or self.number
-        path = "/meta/whatsapp/v24.0" if number.provider == "kapso" else "/v25.0"
+        path = urlsplit(PROVIDERS[number.provider].api_url).path
         ids = number.phone_number_id, number.account_id
         return Account(number.provider, self.url + path, *ids, number.token)
 

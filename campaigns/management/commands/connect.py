@@ -7,11 +7,12 @@ from typing import Any
 from django.core.management import BaseCommand, CommandParser
 from django.views.decorators.debug import sensitive_variables
 
-from campaigns.models import Number, Template
+from campaigns.models import Template
 from campaigns.models.template import APPROVED, DELETED
 from campaigns.numbers import connections, credentials
 from core.audit import COMMAND_LINE
 from core.refusals import as_command_error
+from whatsapp.providers import PROVIDERS
 
 SETTINGS = (
     *("phone_number_id", "account_id", "provider", "api_url"),
@@ -29,7 +30,7 @@ class Command(BaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--phone-number-id", required=True, metavar="ID")
         parser.add_argument("--account-id", required=True, metavar="ID")
-        parser.add_argument("--provider", choices=Number.Provider.values)
+        parser.add_argument("--provider", choices=list(PROVIDERS))
         parser.add_argument("--api-url", metavar="URL", help="With the API's version.")
         rate = parser.add_mutually_exclusive_group()
         rate.add_argument("--rate", type=int, metavar="N", help="Messages a second.")
@@ -56,10 +57,11 @@ class Command(BaseCommand):
         templates = Template.objects.filter(account_id=number.account_id).exclude(status=DELETED)
         approved = templates.filter(status=APPROVED).count()
         limit = f"{number.messaging_limit:,} people" if number.messaging_limit else "none"
+        provider = number.get_provider_display()
         lines = [
             f"Connected {number}.",
             f"Rate: {number.rate:,} a second. Daily limit: {limit}.",
-            "Set --rate to what your Kapso plan allows." if number.needs_own_rate else "",
+            f"Set --rate to what your {provider} plan allows." if number.needs_own_rate else "",
             f"Templates: {templates.count():,}, of which {approved:,} approved.",
             f"Webhook address: {number.webhook_url}",
             "Marketing goes through the Marketing Messages API." if number.marketing_api else "",

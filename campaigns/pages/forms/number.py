@@ -3,11 +3,12 @@
 from typing import Any
 
 from django import forms
+from django.utils.text import capfirst
 
 from campaigns.models import Number
 from campaigns.models.number import MAX_RATE
 from campaigns.numbers.credentials import SECRETS
-from whatsapp.client import API_URLS
+from whatsapp.providers import DEFAULT, PROVIDERS, choices
 
 SHOWN = (
     *("provider", "phone_number_id", "account_id", "api_url"),
@@ -15,30 +16,29 @@ SHOWN = (
 )
 
 
-def _secret(label: str, help_text: str) -> forms.CharField:
+def _secret(label: str, *hints: str) -> forms.CharField:
+    help_text = capfirst(", or ".join(hints)) + "."
     widget = forms.PasswordInput({"autocomplete": "new-password"})
     return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
 
 
 class NumberForm(forms.Form):
-    provider = forms.ChoiceField(choices=Number.Provider.choices)
+    provider = forms.ChoiceField(choices=choices)
     phone_number_id = forms.CharField(
         label="Phone number ID", help_text="Meta's ID for the number, not the phone number itself."
     )
     account_id = forms.CharField(
         label="Account ID", help_text="The WhatsApp Business, or Messaging, account that has it."
     )
-    token = _secret("Token", "A system user's access token at Meta, or the API key at Kapso.")
-    webhook_secret = _secret(
-        "Webhook secret", "The app secret at Meta, or the webhook's secret at Kapso."
-    )
+    token = _secret("Token", *(each.token_hint for each in PROVIDERS.values()))
+    webhook_secret = _secret("Webhook secret", *(each.secret_hint for each in PROVIDERS.values()))
     verify_token = _secret(
-        "Verify token", "Meta only. Make one up, and type the same into Meta's webhook settings."
+        "Verify token", "Meta only. Make one up, and type the same into Meta's webhook settings"
     )
     api_url = forms.CharField(
         label="API address",
         required=False,
-        help_text=f"Blank is the provider's own, such as {API_URLS['meta']}. If you change it,"
+        help_text=f"Blank is the provider's own, such as {DEFAULT.api_url}. If you change it,"
         " enter the token again.",
     )
     rate = forms.IntegerField(
@@ -68,7 +68,7 @@ class NumberForm(forms.Form):
             return
         self.initial = {name: getattr(number, name) for name in SHOWN}
         self.initial["rate"] = number.rate_override
-        if number.api_url == API_URLS[number.provider]:
+        if number.api_url == number.provider_details.api_url:
             self.initial["api_url"] = ""
         self.fields["phone_number_id"].disabled = True
         for name in SECRETS:
@@ -84,5 +84,5 @@ class NumberForm(forms.Form):
     def settings(self) -> dict[str, Any]:
         """The arguments of `numbers.connect`."""
         cleaned = self.cleaned_data
-        api_url = cleaned["api_url"] or API_URLS[cleaned["provider"]]
+        api_url = cleaned["api_url"] or PROVIDERS[cleaned["provider"]].api_url
         return {**cleaned, "api_url": api_url, "clear_rate": cleaned["rate"] is None}
