@@ -1,5 +1,6 @@
 """The entry point behind both `reprise` and `python manage.py`."""
 
+import gc
 import os
 import resource
 import sys
@@ -23,8 +24,12 @@ def main() -> None:
     _choose_settings(command, arguments)
     logs.catch_uncaught()
     _allow_open_files()
+    # What is imported lasts as long as the process. Searching it for garbage again and again,
+    # and once more on the way out, would be a quarter of a short command's time.
+    gc.set_threshold(20_000)
     try:
         django.setup()
+        gc.freeze()
         if not {"-h", "--help"} & set(arguments):
             # By name, because it uses models, which cannot be imported before the line above.
             import_string("config.ops.readiness.require_for")(command)
