@@ -50,9 +50,9 @@ def test_clusters_on_several_hosts_share_one_rate_and_one_cap(postgresql, rig, t
     wait_for(lambda: workspace.python("print(Heartbeat.objects.count())") == "3", "three clusters")
     # Both at one stroke, so that the two race for each person.
     workspace.python(
-        "from django.db import transaction; from deliveries import steering\n"
+        "from django.db import transaction; from deliveries.runs import actions\n"
         "with transaction.atomic():\n"
-        "    for campaign in Campaign.objects.all(): steering.launch(campaign, 'tests')"
+        "    for campaign in Campaign.objects.all(): actions.launch(campaign, 'tests')"
     )
     rig.wait_for_sends(400)
     outcomes = rig.finish()

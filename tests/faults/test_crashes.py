@@ -37,7 +37,7 @@ def test_a_worker_killed_at_each_step_sends_nobody_twice_and_forgets_nobody(rig)
     rig = rig(people=500)
     rig.listen()
     rig.workspace.python(
-        "from campaigns import lifecycle; lifecycle.launch(Campaign.objects.get(), 'tests')"
+        "from campaigns import states; states.launch(Campaign.objects.get(), 'tests')"
     )
     for owner, name, call in STEPS:
         code = DIE_AFTER.format(owner=owner, name=name, call=call)

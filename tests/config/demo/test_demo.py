@@ -15,12 +15,12 @@ ASHA = "/admin/support/person/?q=919000000001"
 FACTS = """
 import json
 from django.conf import settings
-from campaigns import numbers
+from campaigns.numbers import connections
 from deliveries.reports.preview import preview
 from django.utils import timezone
-from optouts.common.refusals import Refusal
+from core.refusals import Refusal
 try:
-    numbers.connect("tests", phone_number_id="1", account_id="1", api_url="http://127.0.0.1:%d/v25.0")
+    connections.connect("tests", phone_number_id="1", account_id="1", api_url="http://127.0.0.1:%d/v25.0")
 except Refusal as refusal:
     refused = str(refusal)
 print(json.dumps({
