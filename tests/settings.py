@@ -1,9 +1,17 @@
 """The product's own settings, in a scratch home and untouched by a developer's `.env`."""
 
 import atexit
+import gc
 import os
 import shutil
+import sys
 import tempfile
+
+# As in the product's own processes, which start through config.cli.
+gc.set_threshold(20_000)
+# Otherwise each of the many processes that the tests start would compile Reprise again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 home = tempfile.mkdtemp(prefix="reprise-tests-")
 atexit.register(shutil.rmtree, home, ignore_errors=True)

@@ -7,9 +7,7 @@ from tests.fixtures.workspace import free_port
 from whatsapp.transport import POOL_SIZE
 
 NEW_KEY = "a-new-made-up-key-for-the-tests-0123456789-abcdefghijklmnop"
-ENCRYPT = (
-    "from optouts.common import keyring; print(keyring.encrypt('a token'), keyring.digest('x'))"
-)
+ENCRYPT = "from optouts import keyring; print(keyring.encrypt('a token'), keyring.digest('x'))"
 
 
 def test_a_bad_setting_is_one_line(workspace):
@@ -43,7 +41,7 @@ def test_secrets_and_hashes_outlive_both_kinds_of_rotation(workspace):
     assert second not in first
     workspace.run("rotatekey", SECRET_KEY=NEW_KEY, SECRET_KEY_FALLBACKS=second)
 
-    read = f"from optouts.common import keyring as k; print(k.decrypt({token!r}), k.digest('x'))"
+    read = f"from optouts import keyring as k; print(k.decrypt({token!r}), k.digest('x'))"
     assert workspace.python(read, SECRET_KEY=NEW_KEY) == f"a token {digest}"
     assert "SECRET_KEY is not the key" in workspace.refused("serve")
 
@@ -58,7 +56,9 @@ def test_the_deploy_check_is_clean_behind_https(workspace):
 
 def test_a_crash_is_printed_without_the_phone_or_the_key(workspace):
     crash = "from django.conf import settings as s; raise KeyError('+919000000001', s.SECRET_KEY)"
-    printed = workspace.run("shell", "--command", crash, check=False).stderr
+    shell = workspace.start("shell", "--command", crash)
+    shell.wait()
+    printed = shell.output
     assert "Traceback" in printed
     assert "9000000001" not in printed
     assert (workspace.home / "secret_key").read_text().strip() not in printed
