@@ -1,6 +1,7 @@
 """Changing a campaign's options, as far as its state allows."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 from django.utils import timezone
@@ -60,9 +61,10 @@ def _refuse_frozen(campaign: Campaign, changed: Iterable[str]) -> None:
     for name in sorted(set(changed) - options.editable(campaign)):
         if campaign.state == State.CANCELLED:
             raise Refusal(f"{campaign.slug} is cancelled. Duplicate it to send it again.")
-        if name in options.WHILE_PAUSED:
+        if State.PAUSED in options.OPTIONS[name].editable_in:
             raise Refusal("Pause the campaign first. Then its values can be corrected.")
-        raise Refusal(f"“{options.label(name).capitalize()}” cannot change after the launch.")
+        noun = options.OPTIONS[name].noun
+        raise Refusal(f"“{noun.capitalize()}” cannot change after the launch.")
 
 
 def _fill_in_times(campaign: Campaign, values: dict[str, Any]) -> None:
@@ -99,9 +101,9 @@ def _check_launched(campaign: Campaign, changed: Iterable[str]) -> None:
 
 
 def _describe(name: str, value: Any) -> str:
-    label = options.label(name)
+    noun = options.OPTIONS[name].noun
     if isinstance(value, bool):
-        return f"{label} {'on' if value else 'off'}"
-    if name in ("starts_at", "offer_ends_at") and value:
-        return f"{label} {stamp(value)}"
-    return f"{label} {value}" if isinstance(value, int) else label
+        return f"{noun} {'on' if value else 'off'}"
+    if isinstance(value, datetime):
+        return f"{noun} {stamp(value)}"
+    return f"{noun} {value}" if isinstance(value, int) else noun

@@ -1,14 +1,21 @@
-"""Turns what a command, the API or a form says about a campaign into values for its fields."""
+"""A campaign's options, declared once. The form, the command and the API are made from `OPTIONS`.
 
-from collections.abc import Mapping
+To add one, give `Campaign` a field and `OPTIONS` an entry.
+"""
+
+from collections.abc import Callable, Mapping, Set
+from dataclasses import KW_ONLY, dataclass
+from datetime import datetime, time
+from functools import partial
 from typing import Any
 
+from django import forms
 from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
 from django.db import models
 
 from campaigns.messages import languages, media
-from campaigns.models import Campaign, Number, Template
+from campaigns.models import Campaign, Media, Number, Template
 from campaigns.models.campaign import MAX_HOLDOUT_PERCENT
 from contacts import segments, tagging
 from contacts.models import Segment, Tag
@@ -22,48 +29,191 @@ YEARS = range(2000, 2200)
 MAX_PARAMS = 1000
 MAX_PARAM_LENGTH = 2000
 WEB_ADDRESS = URLValidator(["https", "http"], message="Give a whole address, with its https://.")
+TIME_OF_DAY = forms.TimeField(
+    required=False, input_formats=["%H:%M"], error_messages={"invalid": "Give it as 21:00."}
+)
 
-# Each option, by when it may change.
-ALWAYS = {"name", "link_url"}
-UNTIL_CANCELLED = {
-    *("retry", "max_retries", "offer_ends_at", "send_on_reply"),
-    *("own_hours", "quiet_start", "quiet_end"),
-}
-WHILE_SCHEDULED = {"starts_at"}
-WHILE_PAUSED = {"params", "media"}
-BEFORE_LAUNCH = {
-    *("number", "template", "translate", "tag", "segment", "exclude_inactive", "exclude_unlikely"),
-    *("holdout_percent", "only_on_reply"),
-}
-OPTIONS = ALWAYS | UNTIL_CANCELLED | WHILE_SCHEDULED | WHILE_PAUSED | BEFORE_LAUNCH
+BEFORE_LAUNCH = frozenset({Campaign.State.DRAFT})
+BEFORE_START = BEFORE_LAUNCH | {Campaign.State.SCHEDULED}
+WHILE_PAUSED = BEFORE_LAUNCH | {Campaign.State.PAUSED}
+ALWAYS = frozenset(Campaign.State)
+UNTIL_CANCELLED = ALWAYS - {Campaign.State.CANCELLED}
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str  # Of the model's field, and of the API's key.
+    type: Any  # What it is given as. A model means that only the editor changes it.
+    editable_in: Set[str]
+    label: str = ""
+    help: str = ""
+    _: KW_ONLY
+    flag: str = ""  # Where it is not the name with hyphens.
+    section: str = ""  # Of the editor. With none, the page's template places it.
+    bounds: range | None = None
+    out_of_bounds: str = ""
+    read: Callable[[Any], Any] | None = None  # From what was given. By default, as the field does.
+    show: Callable[[Any], Any] = lambda value: value  # Back again, for the API.
+
+    @property
+    def field(self) -> "models.Field[Any, Any]":
+        return next(field for field in Campaign._meta.concrete_fields if field.name == self.name)
+
+    @property
+    def noun(self) -> str:
+        """What a refusal or the audit log calls it."""
+        return "values" if self.name == "params" else str(self.field.verbose_name)
+
+    @property
+    def summary(self) -> str:
+        return ". ".join(filter(None, [self.label, self.help]))
+
+    def clean(self, value: Any) -> Any:
+        if value is None:
+            return None
+        if self.bounds and value not in self.bounds:
+            raise Refusal(self.out_of_bounds)
+        try:
+            return self.read(value) if self.read else self.field.clean(_one_line(value), None)
+        except ValidationError as error:
+            raise Refusal(f"{self.noun.capitalize()}: {error.messages[0]}") from None
+
+
+def _one_line(value: Any) -> Any:
+    return " ".join(storable(value).split()) if isinstance(value, str) else value
+
+
+def _link(typed: str) -> Any:
+    if address := _one_line(typed):
+        WEB_ADDRESS(address)
+    return OPTIONS["link_url"].field.clean(address, None)
+
+
+def _tag(tag: Tag | str) -> Tag:
+    if found := tag if isinstance(tag, Tag) else tagging.find(tag):
+        return found
+    raise Refusal(f"There is no tag {tag!r}. Import contacts with that tag first.")
+
+
+def _params(params: Mapping[str, str]) -> dict[str, str]:
+    if len(params) > MAX_PARAMS:
+        raise Refusal(f"A campaign can have {MAX_PARAMS:,} values at most.")
+    cleaned = {}
+    for typed, value in params.items():
+        key = storable(str(typed)).strip()[:200]
+        if not isinstance(value, str) or len(value) > MAX_PARAM_LENGTH:
+            raise Refusal(
+                f"The value of {key} must be text of {MAX_PARAM_LENGTH:,} characters or fewer."
+            )
+        cleaned[key] = storable(value).strip()
+    return cleaned
+
+
+_time_of_day = partial(Option, read=TIME_OF_DAY.clean, show="{:%H:%M}".format)
+_DECLARED = [
+    Option("name", str, ALWAYS, "Campaign name", "Only your team sees this."),
+    Option("tag", str, BEFORE_LAUNCH, read=_tag, show=lambda tag: tag.name),
+    Option(
+        "segment", str, BEFORE_LAUNCH,
+        read=lambda given: given if isinstance(given, Segment) else segments.find(given),
+        show=lambda segment: segment.slug,
+    ),
+    Option(
+        "exclude_inactive", bool, BEFORE_LAUNCH, "Leave out inactive people",
+        "They were sent three or more offers, and have not read, replied or clicked in 90 days.",
+    ),
+    Option(
+        "exclude_unlikely", bool, BEFORE_LAUNCH, "Leave out those least likely to be reached",
+        "Going by whom WhatsApp has withheld your messages from before.",
+        section="audience",
+    ),
+    Option(
+        "holdout_percent", int, BEFORE_LAUNCH, "Hold out a share of the audience (%)",
+        "A random group that is sent nothing, to show what the campaign really earned.",
+        section="audience", flag="--holdout", bounds=range(MAX_HOLDOUT_PERCENT + 1),
+        out_of_bounds=f"The holdout is a whole percentage from 0 to {MAX_HOLDOUT_PERCENT}.",
+    ),
+    Option("number", Number, BEFORE_LAUNCH, read=lambda number: find_number(number)),
+    Option("template", Template, BEFORE_LAUNCH, read=lambda template: template),
+    Option("media", Media, WHILE_PAUSED, read=lambda file: file),
+    Option(
+        "params", dict[str, str], WHILE_PAUSED,
+        help="Each variable's value. A media header takes an https link or, in a command, a path.",
+        flag="--param", read=_params,
+    ),
+    Option(
+        "translate", bool, BEFORE_LAUNCH, "Send each person their own language",
+        "Where the template has a translation. Everyone else gets the language that you chose.",
+        section="message",
+    ),
+    Option(
+        "link_url", str, ALWAYS, "Tracked link leads to",
+        "Put {link} in a variable. Each person gets a link of their own to this address, so that"
+        " clicks are counted.",
+        section="message", read=_link, show=lambda address: address or None,
+    ),
+    Option(
+        "starts_at", datetime, BEFORE_START, "Start",
+        "With no time, it is the start of that day. Blank is when you launch.",
+        flag="--start", read=partial(parse_time, years=YEARS),
+    ),
+    Option(
+        "offer_ends_at", datetime, UNTIL_CANCELLED, "Offer ends",
+        "Nothing is sent after this. With no time, it is the end of that day. Blank is 7 days"
+        " after the start.",
+        flag="--offer-ends", read=partial(parse_time, end_of_day=True, years=YEARS),
+    ),
+    Option("own_hours", bool, UNTIL_CANCELLED, "Use other quiet hours for this campaign"),
+    _time_of_day("quiet_start", time, UNTIL_CANCELLED, "Quiet from"),
+    _time_of_day(
+        "quiet_end", time, UNTIL_CANCELLED, "Until",
+        "By each person's own clock. Leave both blank for no quiet hours.",
+    ),
+    Option(
+        "retry", bool, UNTIL_CANCELLED, "Retry withheld messages",
+        "WhatsApp holds offers back from people who have had a lot of marketing lately. We try"
+        " again after 24 hours, and never after the offer ends.",
+    ),
+    Option(
+        "max_retries", int, UNTIL_CANCELLED, "How often", bounds=range(1, 3),
+        out_of_bounds="The number of retries is 1 or 2. To have none, turn retries off.",
+    ),
+    Option(
+        "send_on_reply", bool, UNTIL_CANCELLED, "Send when they write",
+        "If someone whose offer was withheld writes to you, send it then. Meta does not count"
+        " that toward the person's limit, but does not promise that it arrives.",
+        section="withheld",
+    ),
+    Option(
+        "only_on_reply", bool, BEFORE_LAUNCH, "Only when they write",
+        "Broadcast nothing. Until the offer ends, send it to each person as they write in.",
+        section="withheld",
+    ),
+]  # fmt: skip
+OPTIONS = {option.name: option for option in _DECLARED}
+# Those that the command and the API take.
+TYPED = [option for option in _DECLARED if option.type not in (Number, Template, Media)]
 
 
 def editable(campaign: Campaign) -> set[str]:
-    return {
-        Campaign.State.DRAFT: OPTIONS,
-        Campaign.State.SCHEDULED: ALWAYS | UNTIL_CANCELLED | WHILE_SCHEDULED,
-        Campaign.State.PAUSED: ALWAYS | UNTIL_CANCELLED | WHILE_PAUSED,
-        Campaign.State.CANCELLED: ALWAYS,
-    }.get(Campaign.State(campaign.state), ALWAYS | UNTIL_CANCELLED)
+    return {name for name, option in OPTIONS.items() if campaign.state in option.editable_in}
 
 
-def label(option: str) -> str:
-    return "values" if option == "params" else str(_field(option).verbose_name)
-
-
-def clean(options: Mapping[str, Any]) -> dict[str, Any]:
+def clean(given: Mapping[str, Any]) -> dict[str, Any]:
     """None clears an option that can be empty, and leaves any other as it is."""
-    if unknown := sorted(options.keys() - OPTIONS):
+    if unknown := sorted(given.keys() - OPTIONS.keys()):
         raise Refusal(f"A campaign has no option {unknown[0]}.")
     cleaned = {
-        name: None if value is None else _clean(name, value)
-        for name, value in options.items()
-        if value is not None or _field(name).null
+        name: OPTIONS[name].clean(value)
+        for name, value in given.items()
+        if value is not None or OPTIONS[name].field.null
     }
     if cleaned.get("tag") and cleaned.get("segment"):
         raise Refusal("Choose either a tag or a segment as the audience, not both.")
     if cleaned.get("tag") or cleaned.get("segment"):
         cleaned = {"tag": None, "segment": None, **cleaned}
+    if cleaned.get("quiet_start") or cleaned.get("quiet_end"):
+        cleaned.setdefault("own_hours", True)
     return cleaned
 
 
@@ -122,55 +272,3 @@ def find_template(number: Number, name: Template | str, language: str | None) ->
     cause = f"has no language {language!r}" if language else "comes in several languages"
     offered = ", ".join(template.language for template in found)
     raise Refusal(f"The template {name} {cause}. Choose the default language from: {offered}.")
-
-
-def _field(name: str) -> "models.Field[Any, Any]":
-    return next(field for field in Campaign._meta.concrete_fields if field.name == name)
-
-
-def _clean(name: str, value: Any) -> Any:
-    match name:
-        case "number":
-            return find_number(value)
-        case "template" | "media":
-            return value
-        case "tag":
-            return _tag(value)
-        case "segment":
-            return value if isinstance(value, Segment) else segments.find(value)
-        case "params":
-            return _params(value)
-        case "starts_at" | "offer_ends_at":
-            return parse_time(value, end_of_day=name == "offer_ends_at", years=YEARS)
-        case "max_retries" if value not in (1, 2):
-            raise Refusal("The number of retries is 1 or 2. To have none, turn retries off.")
-        case "holdout_percent" if value not in range(MAX_HOLDOUT_PERCENT + 1):
-            raise Refusal(f"The holdout is a whole percentage from 0 to {MAX_HOLDOUT_PERCENT}.")
-    if isinstance(value, str):
-        value = " ".join(storable(value).split())
-    try:
-        if name == "link_url" and value:
-            WEB_ADDRESS(value)
-        return _field(name).clean(value, None)
-    except ValidationError as error:
-        raise Refusal(f"{label(name).capitalize()}: {error.messages[0]}") from None
-
-
-def _tag(tag: Tag | str) -> Tag:
-    if found := tag if isinstance(tag, Tag) else tagging.find(tag):
-        return found
-    raise Refusal(f"There is no tag {tag!r}. Import contacts with that tag first.")
-
-
-def _params(params: Mapping[str, str]) -> dict[str, str]:
-    if len(params) > MAX_PARAMS:
-        raise Refusal(f"A campaign can have {MAX_PARAMS:,} values at most.")
-    cleaned = {}
-    for typed, value in params.items():
-        key = storable(str(typed)).strip()[:200]
-        if not isinstance(value, str) or len(value) > MAX_PARAM_LENGTH:
-            raise Refusal(
-                f"The value of {key} must be text of {MAX_PARAM_LENGTH:,} characters or fewer."
-            )
-        cleaned[key] = storable(value).strip()
-    return cleaned

@@ -64,7 +64,7 @@ def create(
 
 def duplicate(campaign: Campaign, actor: Actor) -> Campaign:
     """A draft like this one, with no dates and a holdout group of its own."""
-    copied = options.OPTIONS - {"name", "starts_at", "offer_ends_at"}
+    copied = options.OPTIONS.keys() - {"name", "starts_at", "offer_ends_at"}
     return create(
         actor,
         slug=free_slug(f"{campaign.slug[:70]}-copy"),

@@ -17,8 +17,8 @@ from campaigns.messages.versions import Version, languages_of, versions_of
 from campaigns.models import Campaign, Media, Number, Policy, Template
 from campaigns.pages.forms.editor import Editor
 from contacts.models import Contact
+from core.forms import as_form_error
 from core.pages import page, render_page, staff
-from core.refusals import Refusal
 from whatsapp.values import integer
 
 SAMPLE_SIZE = 20
@@ -79,11 +79,8 @@ def _form_page(
     if request.method != "POST":
         editor = Editor(campaign, preset=preset)
     elif (editor := Editor(campaign, request.POST, request.FILES)).is_valid():
-        try:
+        with as_form_error(editor.form):
             saved = editor.save(staff(request))
-        except Refusal as refusal:
-            editor.form.add_error(None, str(refusal))
-        else:
             if saved.is_draft:
                 return redirect("marketing:check", saved.slug)
             messages.success(request, "Saved. Those who are still waiting get the changes.")

@@ -7,9 +7,9 @@ from django import forms
 from django.utils import timezone
 from django.utils.html import format_html
 
-from campaigns import options
+from campaigns.options import OPTIONS
+from core.forms import as_field_error
 from core.times import day_end
-from optouts.pages.forms import as_field_error
 
 
 class DayAndTimeInput(forms.MultiWidget):
@@ -58,4 +58,4 @@ class CampaignTimeField(forms.Field):
         if value and value.startswith("T"):
             raise forms.ValidationError("Give the day as well as the time.")
         with as_field_error():
-            return options.clean({self.option: value or None})[self.option]
+            return OPTIONS[self.option].clean(value or None)

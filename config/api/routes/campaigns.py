@@ -1,11 +1,12 @@
-from typing import Annotated, Literal, Self
+from datetime import datetime, time
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from django.http import HttpRequest
 from ninja import Query, Router, Status
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
 from campaigns import models, states
-from campaigns.models.campaign import MAX_HOLDOUT_PERCENT
+from campaigns.options import TYPED, Option
 from config.api.access import Key, actor
 from config.api.errors import ApiError, or_error
 from config.api.models import Scope
@@ -16,29 +17,40 @@ from deliveries.runs import actions
 router = Router(tags=["Campaigns"], auth=Key(Scope.CAMPAIGNS))
 reading = Key(Scope.READ, Scope.CAMPAIGNS)
 Slug = Annotated[str, Field(examples=["weekend-sale"])]
+TimeOfDay = Annotated[str, Field(pattern="^([01]?[0-9]|2[0-3]):[0-5][0-9]$", examples=["21:00"])]
 
 
-class Options(Incoming):
-    """What is left out stays as it is. A null clears a time, and changes nothing else."""
+def _request_field(option: Option) -> Any:
+    kind, limits = option.type, dict[str, Any]()
+    if kind is datetime:
+        kind = End if option.name == "offer_ends_at" else Moment
+    elif kind is time:
+        kind = TimeOfDay
+    elif kind is str and (option.field.is_relation or not option.field.blank):
+        kind = Name
+    elif kind is str:
+        limits = {"max_length": option.field.max_length}
+    elif option.bounds:
+        limits = {"ge": option.bounds[0], "le": option.bounds[-1]}
+    return kind | None, Field(None, description=option.summary or None, **limits)
 
-    name: Name | None = None
-    tag: Name | None = None
-    segment: Name | None = None
-    params: dict[str, str] | None = Field(
-        None,
-        description="Each variable's value. A media header takes an https link, never a path.",
-        examples=[{"first_name": "{first_name|there}"}],
+
+def _response_field(option: Option) -> Any:
+    kind = {datetime: Time, time: TimeOfDay}.get(option.type, option.type)
+    return kind | None if option.field.null or (kind is str and option.field.blank) else kind, ...
+
+
+if TYPE_CHECKING:
+    Options = Incoming
+    ShownOptions = BaseModel
+else:
+    Options = create_model(
+        "Options",
+        __base__=Incoming,
+        __doc__="What is left out stays as it is. A null clears a time, and changes nothing else.",
+        **{option.name: _request_field(option) for option in TYPED},
     )
-    link_url: str | None = Field(None, max_length=2000, description="Where `{link}` leads.")
-    starts_at: Moment | None = None
-    offer_ends_at: End | None = None
-    retry: bool | None = None
-    max_retries: int | None = Field(None, ge=1, le=2)
-    send_on_reply: bool | None = None
-    only_on_reply: bool | None = None
-    holdout_percent: int | None = Field(None, ge=0, le=MAX_HOLDOUT_PERCENT)
-    exclude_inactive: bool | None = None
-    exclude_unlikely: bool | None = None
+    ShownOptions = create_model("ShownOptions", **{o.name: _response_field(o) for o in TYPED})
 
 
 class NewCampaign(Options):
@@ -48,42 +60,26 @@ class NewCampaign(Options):
     number: Name | None = Field(None, description="A phone number id. Needed if you have several.")
 
 
-class Campaign(BaseModel):
+class Campaign(ShownOptions):
     slug: str
-    name: str
     state: Literal["draft", "scheduled", "running", "paused", "finished", "cancelled"]
     pause_reason: str | None = Field(description="Why Reprise paused it, where it did.")
     number: str
     template: str
     language: str
-    tag: str | None
-    segment: str | None
-    params: dict[str, str]
-    link_url: str | None
-    starts_at: Time | None
-    offer_ends_at: Time | None
-    retry: bool
-    max_retries: int
-    send_on_reply: bool
-    only_on_reply: bool
-    holdout_percent: int
-    exclude_inactive: bool
-    exclude_unlikely: bool
     created_at: Time
     launched_at: Time | None
 
     @classmethod
     def of(cls, campaign: models.Campaign) -> Self:
         own = {name: getattr(campaign, name, None) for name in cls.model_fields}
+        own |= {o.name: o.show(own[o.name]) for o in TYPED if own[o.name] is not None}
         named = {
             "state": str(campaign.state),
             "pause_reason": campaign.pause_reason or None,
-            "link_url": campaign.link_url or None,
             "number": campaign.number.phone_number_id,
             "template": campaign.template.name,
             "language": campaign.template.language,
-            "tag": campaign.tag and campaign.tag.name,
-            "segment": campaign.segment and campaign.segment.slug,
         }
         return cls.model_validate(own | named)
 
@@ -124,7 +120,7 @@ def get_campaign(request: HttpRequest, slug: Slug) -> Campaign:
 @router.patch("/campaigns/{slug}", response=or_error({200: Campaign}))
 def change_campaign(request: HttpRequest, slug: Slug, body: Options) -> Campaign:
     """The toggles and the offer's end work after the launch too, and replan the retries."""
-    times = ("starts_at", "offer_ends_at")
+    times = {option.name for option in TYPED if option.type in (datetime, time)}
     given = {name: v for name, v in body.given().items() if v is not None or name in times}
     return Campaign.of(actions.change(find(slug), actor(request), **given).campaign)
 

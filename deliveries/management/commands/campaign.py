@@ -1,5 +1,6 @@
 import json
 from argparse import ArgumentParser, BooleanOptionalAction
+from datetime import datetime, time
 from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
@@ -8,6 +9,7 @@ from django.utils import timezone
 import spreadsheets
 from campaigns import checks, states
 from campaigns.models import Campaign, TestRecipient
+from campaigns.options import TYPED
 from core import audit
 from core.audit import COMMAND_LINE
 from core.downloads import print_table
@@ -16,20 +18,31 @@ from deliveries.reports import export, launch_check, preview, summary, wording
 from deliveries.runs import actions
 from deliveries.sending import direct, holds
 
-OPTIONS = (
-    *("name", "starts_at", "offer_ends_at", "retry", "max_retries", "send_on_reply"),
-    *("only_on_reply", "holdout_percent", "exclude_inactive", "link_url", "translate"),
-)
+STATE_CHANGES = {
+    "launch": actions.launch,
+    "pause": actions.pause,
+    "resume": actions.resume,
+    "cancel": actions.cancel,
+}
+# How argparse takes each type of option. Any other is text, which the option itself reads.
+ARGUMENTS: dict[Any, dict[str, Any]] = {
+    bool: {"action": BooleanOptionalAction},
+    int: {"type": int, "metavar": "N"},
+    datetime: {"metavar": "TIME"},
+    time: {"metavar": "HH:MM"},
+    list[str]: {"action": "append"},
+    dict[str, str]: {"action": "append", "metavar": "KEY=VALUE"},
+}
 
 
 class Command(BaseCommand):
-    help = "Create, steer and report on campaigns."
+    help = "Create, launch and report on campaigns."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        actions = parser.add_subparsers(dest="action", required=True)
+        subcommands = parser.add_subparsers(dest="action", required=True)
 
         def action(name: str, text: str) -> ArgumentParser:
-            sub = actions.add_parser(name, help=text, description=text)
+            sub = subcommands.add_parser(name, help=text, description=text)
             sub.add_argument("slug", metavar="SLUG")
             return sub
 
@@ -37,16 +50,13 @@ class Command(BaseCommand):
         create.add_argument("--template", required=True, metavar="NAME")
         create.add_argument("--language", metavar="L", help="The default language.")
         create.add_argument("--number", metavar="ID")
-        audience = create.add_mutually_exclusive_group(required=True)
-        audience.add_argument("--tag", metavar="T")
-        audience.add_argument("--segment", metavar="S")
-        _add_options(create)
+        _add_options(create, needs_audience=True)
 
         change = action("set", "Change a campaign's options.")
         change.add_argument(
             "--accept-template", action="store_true", help="Take up its wording as it is now."
         )
-        _add_options(change)
+        _add_options(change, needs_audience=False)
 
         action("preview", "Show what a launch would do. Sends nothing.").add_argument(
             "--json", action="store_true"
@@ -85,12 +95,10 @@ class Command(BaseCommand):
                 print_table(self.stdout, options["format"], export.HEADER, export.rows(campaign))
                 audit.log(COMMAND_LINE, campaign, "Exported its people.")
             case _:
-                self._steer(campaign, action)
+                self._change_state(campaign, action)
 
     def _create(self, slug: str, options: dict[str, Any]) -> None:
-        chosen = {
-            name: options[name] for name in ("template", "language", "number", "tag", "segment")
-        }
+        chosen = {name: options[name] for name in ("template", "language", "number")}
         campaign = states.create(
             COMMAND_LINE, slug=slug, local_files=True, **chosen, **_given(options, {})
         )
@@ -124,14 +132,8 @@ class Command(BaseCommand):
             direct.send_test(campaign, recipient, COMMAND_LINE)
             self.stdout.write(f"Queued a test for {recipient}.")
 
-    def _steer(self, campaign: Campaign, action: str) -> None:
-        step = {
-            "launch": actions.launch,
-            "pause": actions.pause,
-            "resume": actions.resume,
-            "cancel": actions.cancel,
-        }[action]
-        campaign = step(campaign, COMMAND_LINE)
+    def _change_state(self, campaign: Campaign, action: str) -> None:
+        campaign = STATE_CHANGES[action](campaign, COMMAND_LINE)
         self.stdout.write(f"{campaign.slug} is {campaign.state}.")
         if action in ("launch", "resume"):
             self._warn(holds.hold_on(campaign, timezone.now()))
@@ -149,33 +151,20 @@ class Command(BaseCommand):
             self.stderr.write(text, self.style.WARNING)
 
 
-def _add_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--name")
-    parser.add_argument("--param", action="append", default=[], metavar="KEY=VALUE")
-    parser.add_argument("--start", dest="starts_at", metavar="TIME")
-    parser.add_argument(
-        "--offer-ends",
-        dest="offer_ends_at",
-        metavar="TIME",
-        help="A date alone is the end of that day.",
-    )
-    parser.add_argument("--retry", action=BooleanOptionalAction, help="Retry withheld messages.")
-    parser.add_argument("--max-retries", type=int, metavar="N", help="1 or 2.")
-    parser.add_argument(
-        "--send-on-reply", action=BooleanOptionalAction, help="Send when they write."
-    )
-    parser.add_argument("--only-on-reply", action=BooleanOptionalAction, help="Broadcast nothing.")
-    parser.add_argument("--holdout", dest="holdout_percent", type=int, metavar="PERCENT")
-    parser.add_argument("--exclude-inactive", action=BooleanOptionalAction)
-    parser.add_argument("--link-url", metavar="URL", help="Where {link} leads.")
-    parser.add_argument(
-        "--translate", action=BooleanOptionalAction, help="Send each person their own language."
-    )
+def _add_options(parser: ArgumentParser, *, needs_audience: bool) -> None:
+    audience = parser.add_mutually_exclusive_group(required=needs_audience)
+    for option in TYPED:
+        (audience if option.name in ("tag", "segment") else parser).add_argument(
+            option.flag or f"--{option.name.replace('_', '-')}",
+            dest=option.name,
+            help=option.summary.replace("%", "%%"),
+            **ARGUMENTS.get(option.type, {}),
+        )
 
 
 def _given(options: dict[str, Any], params: dict[str, str]) -> dict[str, Any]:
-    given = {name: options[name] for name in OPTIONS if options[name] is not None}
-    for param in options["param"]:
+    given = {o.name: options[o.name] for o in TYPED if options[o.name] is not None}
+    for param in given.pop("params", ()):
         key, equals, value = param.partition("=")
         if not (key.strip() and equals):
             raise Refusal(f"--param takes KEY=VALUE, such as 1={{first_name}}, and not “{param}”.")

@@ -45,6 +45,10 @@ def test_a_draft_is_made_and_previewed(shop, api):
         "holdout_percent": 0,
         "exclude_inactive": False,
         "exclude_unlikely": False,
+        "translate": True,
+        "own_hours": False,
+        "quiet_start": None,
+        "quiet_end": None,
         "created_at": ANY,
         "launched_at": None,
     }
