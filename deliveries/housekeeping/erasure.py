@@ -8,11 +8,12 @@ from django.db.models import Q
 from contacts import erasure as contact_erasure
 from contacts.models import Contact
 from core import audit
-from core.bulk import read_rows, update_rows
+from core.bulk import read_rows
 from deliveries.models import Attempt, Delivery, Move, Reply, Stray, Webhook
 from deliveries.rules.outcomes import Reason, State
 from deliveries.runs import moves, stops
 from deliveries.sending import people
+from deliveries.sending.transitions import save_outcomes
 from optouts import ledger
 from optouts.ledger import aliases
 from optouts.ledger import erasure as ledger_erasure
@@ -33,7 +34,7 @@ def erase(address: str, actor: audit.Actor) -> None:
     for delivery in deliveries:
         stops.drop(delivery, Reason.OPTED_OUT)
         delivery.note = ""
-    update_rows(deliveries, [*stops.FIELDS, "note"])
+    save_outcomes(deliveries, *stops.FIELDS, "note")
 
     Reply.objects.filter(Q(contact__in=contacts) | Q(address__in=addresses)).delete()
     attempts = Attempt.objects.filter(

@@ -6,12 +6,13 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from core.bulk import chunks, update_rows
+from core.bulk import chunks
 from deliveries.inbox import applying
 from deliveries.models import Attempt, Delivery, Heartbeat
 from deliveries.rules.outcomes import WAITING, Kind, Outcome, Position, Reason, State
 from deliveries.runs import enrolment, replanning, stops
 from deliveries.sending import statuses
+from deliveries.sending.transitions import save_outcomes
 
 DETAIL = "It fell due after the backup that this workspace was restored from, so it may have gone."
 
@@ -68,4 +69,4 @@ def _give_up_on(deliveries: list[Delivery], now: datetime) -> None:
             )
         )
     Attempt.objects.bulk_create(attempts)
-    update_rows(deliveries, [*Delivery.POSITION_FIELDS, "window_due_at", "sent_at", "marketing"])
+    save_outcomes(deliveries, "window_due_at", "sent_at", "marketing")

@@ -8,6 +8,7 @@ from deliveries.models import Attempt, Delivery, Reply
 from deliveries.rules.outcomes import SENT, Outcome, Reason
 from deliveries.runs import stops
 from deliveries.sending import people
+from deliveries.sending.transitions import save_outcomes
 
 LATEST_OF_BOTH = (
     *("last_read_at", "last_replied_at", "last_clicked_at", "last_engaged_at"),
@@ -69,8 +70,7 @@ def _merge_deliveries(contact: Contact, other: Contact) -> None:
             kept.duplicate |= spare.duplicate or spare.outcome in SENT
             spare.duplicate = True
             stops.drop(spare, Reason.NUMBER_CHANGED)
-            for one in (kept, spare):
-                one.save(update_fields=[*stops.FIELDS, "duplicate"])
+            save_outcomes([kept, spare], *stops.FIELDS, "duplicate")
             if kept is delivery:
                 _swap(rival, delivery)
         else:

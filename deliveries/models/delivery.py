@@ -16,8 +16,6 @@ MISSED = ~Q(outcome=Outcome.DELIVERED) & ~Q(outcome=Outcome.QUEUED) & ~Q(outcome
 class Delivery(models.Model):
     """One person in one campaign. Change it only while holding the contact's lock."""
 
-    POSITION_FIELDS = ("outcome", "reason", "due_at")
-
     campaign = models.ForeignKey(Campaign, models.PROTECT, "deliveries", db_index=False)
     contact = models.ForeignKey(Contact, models.PROTECT, "deliveries", db_index=False)
     outcome = models.CharField(max_length=20, choices=Outcome, default=Outcome.QUEUED)

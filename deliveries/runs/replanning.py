@@ -6,11 +6,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from campaigns.models import Campaign, Policy
-from core.bulk import update_rows
 from deliveries.models import Delivery, Run
 from deliveries.rules import retries
 from deliveries.rules.outcomes import Outcome, Position, Reason
 from deliveries.sending import facts, people
+from deliveries.sending.transitions import save_outcomes
 
 CHUNK = 1000
 MOST_LOOKED_AT = 10_000
@@ -79,7 +79,7 @@ def replan_chunk(campaign_id: int, now: datetime) -> bool:
         if new != old:
             delivery.position = new
             changed.append(delivery)
-    update_rows(changed, Delivery.POSITION_FIELDS)
+    save_outcomes(changed)
 
     if not run.last_replanned_id:
         run.limits_changed = False

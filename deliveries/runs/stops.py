@@ -10,17 +10,17 @@ from django.utils import timezone
 from campaigns.messages.composer import Composer
 from campaigns.models import Campaign
 from contacts.models import Contact
-from core.bulk import update_rows
 from deliveries.models import Delivery
 from deliveries.rules import positions
 from deliveries.rules.outcomes import Outcome, Position, Reason
 from deliveries.runs import moves, reactions
 from deliveries.sending import people
+from deliveries.sending.transitions import save_outcomes
 from optouts.ledger import aliases
 from optouts.models import Notice, Scope
 
 CHUNK = 500
-FIELDS = (*Delivery.POSITION_FIELDS, "window_due_at", "closed")
+FIELDS = ("window_due_at", "closed")
 
 
 def follow_ledger() -> bool:
@@ -47,7 +47,7 @@ def follow_ledger() -> bool:
 def drop_converted(delivery: Delivery) -> None:
     """The caller holds the contact's lock."""
     drop(delivery, Reason.CONVERTED)
-    delivery.save(update_fields=FIELDS)
+    save_outcomes([delivery], *FIELDS)
 
 
 def drop(delivery: Delivery, reason: Reason) -> None:
@@ -71,4 +71,4 @@ def _follow(scopes: dict[int, set[str]]) -> None:
         elif delivery.is_waiting and delivery.reason == Reason.REVIEW:
             # A review was closed. The gate will say whether another is still open.
             delivery.position = Position(Outcome(delivery.outcome), due_at=now)
-    update_rows(deliveries, FIELDS)
+    save_outcomes(deliveries, *FIELDS)

@@ -7,11 +7,11 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.db.models.lookups import IsNull
 
 from campaigns.models import Campaign
-from core.bulk import update_rows
 from deliveries.models import Attempt, Delivery
 from deliveries.rules import positions
 from deliveries.rules.outcomes import WAITING, Outcome, Position, Reason, State
 from deliveries.sending import holds, people
+from deliveries.sending.transitions import save_outcomes
 
 CHUNK = 1000
 
@@ -50,7 +50,7 @@ def wind_up_chunk(campaign_id: int, now: datetime) -> bool:
             if held and position.outcome is Outcome.QUEUED:
                 position = Position(Outcome.QUEUED, Reason.PAUSED)
             delivery.position = positions.dropped(position, reason, delivery.staff_requests)
-    update_rows(deliveries, [*Delivery.POSITION_FIELDS, "window_due_at"])
+    save_outcomes(deliveries, "window_due_at")
     return bool(deliveries)
 
 

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from campaigns.messages.composer import Composed, Composer
 from campaigns.models import Campaign
 from contacts import engagement
-from core.bulk import insert_rows, update_rows
+from core.bulk import insert_rows
 from deliveries.models import Attempt, Delivery
 from deliveries.rules import gate, positions, retries
 from deliveries.rules.facts import Person
@@ -19,6 +19,7 @@ from deliveries.sending import facts, windows
 from deliveries.sending.composing import compose
 from deliveries.sending.dispatch import Dispatch
 from deliveries.sending.jobs import Ref
+from deliveries.sending.transitions import save_outcomes
 
 # Those turned back use no slot, so a batch may look at many more people than it sends to.
 MOST_LOOKED_AT = 500
@@ -27,10 +28,7 @@ ATTEMPT_FIELDS = (
     *("delivery", "campaign", "contact", "number", "template", "kind", "retry", "started_at"),
     *("marketing", "tier", "country", "in_window", "withheld_lately"),
 )
-DELIVERY_FIELDS = (
-    *Delivery.POSITION_FIELDS,
-    *("error_code", "requests", "marketing", "sent_at", "window_due_at", "window_used"),
-)
+DELIVERY_FIELDS = ("error_code", "requests", "marketing", "sent_at", "window_due_at", "window_used")
 
 
 class Batch:
@@ -146,7 +144,7 @@ class Batch:
             dispatch.add_job(
                 ref, to, message.content, slot, marketing=message.template.is_marketing
             )
-        update_rows(deliveries, DELIVERY_FIELDS)
+        save_outcomes(deliveries, *DELIVERY_FIELDS)
         return len(going)
 
     def _attempt(

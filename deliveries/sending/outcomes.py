@@ -6,13 +6,13 @@ from datetime import datetime
 
 from campaigns.models import Campaign
 from contacts.models import Contact
-from core.bulk import update_rows
 from deliveries.models import Attempt, Delivery
 from deliveries.rules import positions
 from deliveries.rules.outcomes import MAY_ARRIVE, RETURNED, SENT, Kind, Reason, State
 from deliveries.rules.positions import Try
 from deliveries.sending import facts, windows
 from deliveries.sending.changes import Change
+from deliveries.sending.transitions import save_outcomes
 from whatsapp.errors import explain
 
 SUMMARY_FIELDS = (
@@ -65,7 +65,7 @@ def move(
             delivery.position = positions.after_attempts(tries, requests, offer, person, now)
             if tries[-1].kind is Kind.WINDOW and tries[-1].state in RETURNED:
                 delivery.window_due_at = now + positions.back_off(tries)
-    update_rows(deliveries, (*Delivery.POSITION_FIELDS, *SUMMARY_FIELDS))
+    save_outcomes(deliveries, *SUMMARY_FIELDS)
 
 
 def _as_try(attempt: Attempt) -> Try:

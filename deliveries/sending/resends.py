@@ -15,6 +15,7 @@ from deliveries.rules.facts import Offer, Person
 from deliveries.rules.outcomes import RESENDABLE, Outcome, Position, Reason
 from deliveries.sending import facts, holds, people
 from deliveries.sending.composing import compose
+from deliveries.sending.transitions import save_outcomes
 
 NOT_RESENDABLE = {
     Outcome.QUEUED: "It is already queued.",
@@ -52,7 +53,7 @@ def ask(delivery: Delivery, actor: audit.Actor, *, accept_risk: bool = False) ->
         delivery.retry_asked = True
         position = retries.plan_retry(delivery.withheld, offer, person, now)
     delivery.position = position = _after_waits(position, delivery, offer, person, now)
-    delivery.save()
+    save_outcomes([delivery], "resend_of", "retry_asked")
     audit.log(actor, delivery, f"Asked to send again (it was {outcome.label.lower()}).")
     if holds.hold_on(campaign, now):
         return Position(position.outcome, Reason.PAUSED, position.due_at)

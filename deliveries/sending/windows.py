@@ -20,6 +20,7 @@ from deliveries.rules.outcomes import RETURNED, Kind, Outcome, Position, Reason
 from deliveries.rules.windows import LULL, may_go_in_window, window_opened_at
 from deliveries.sending import facts, holds, people
 from deliveries.sending.composing import compose
+from deliveries.sending.transitions import save_outcomes
 
 MAY_BE_A_STOP = ("opt_out", "review")
 LONGEST_CONVERSATION = timedelta(days=30)
@@ -151,4 +152,7 @@ def _line_up(delivery: Delivery, at: datetime, *, by_staff: bool) -> None:
     delivery.window_due_at, delivery.window_by_staff = at, by_staff
     if delivery.reason == Reason.WINDOW_CLOSED:
         delivery.position = Position(Outcome.QUEUED)
-    delivery.save()
+    if delivery.pk:
+        save_outcomes([delivery], "window_due_at", "window_by_staff")
+    else:
+        delivery.save(force_insert=True)
