@@ -56,7 +56,7 @@ def last_beat(cluster: str | None = None) -> datetime | None:
 
 
 def status(now: datetime) -> Health:
-    waiting = Webhook.objects.filter(done_at=None).order_by("pk")
+    waiting = Webhook.objects.waiting()
     beat_at = last_beat()
     oldest_webhook_at = waiting.values_list("received_at", flat=True).first()
     oldest_due_at = _oldest_due(now)

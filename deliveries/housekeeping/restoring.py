@@ -3,7 +3,6 @@
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from core.bulk import chunks
@@ -34,8 +33,8 @@ def after_restore(backed_up_at: datetime) -> int:
         Attempt.objects.filter(due_at__lte=now).update(
             state=State.DROPPED, reason=Reason.CANCELLED, due_at=None
         )
-        due = Q(due_at__lte=now, outcome__in=WAITING) | Q(window_due_at__lte=now)
-        ids = list(Delivery.objects.filter(due).values_list("pk", flat=True))
+        due = Delivery.objects.filter(due_at__lte=now, outcome__in=WAITING)
+        ids = list((due | Delivery.objects.window_due(now)).values_list("pk", flat=True))
         for chunk in chunks(ids, 1000):
             deliveries = Delivery.objects.filter(pk__in=chunk).select_related("campaign__template")
             _give_up_on(list(deliveries), now)

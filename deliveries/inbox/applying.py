@@ -31,7 +31,7 @@ _INBOX_LOCK = 0x5265_7072
 
 def apply_batch(now: datetime | None = None) -> bool:
     """True if there were bodies waiting, even if another worker has them."""
-    if not Webhook.objects.filter(done_at=None).exists():
+    if not Webhook.objects.waiting().exists():
         return False
     with transaction.atomic():
         if _take_inbox() and (bodies := _next_bodies()):
@@ -41,8 +41,9 @@ def apply_batch(now: datetime | None = None) -> bool:
 
 def is_pressing() -> bool:
     """Whether a person's message is waiting, or a whole batch. Anything less may gather."""
-    waiting = Webhook.objects.filter(done_at=None).order_by("pk")
-    return waiting.filter(urgent=True).exists() or waiting[MOST_BODIES - 1 :].exists()
+    return (
+        Webhook.objects.urgent().exists() or Webhook.objects.waiting()[MOST_BODIES - 1 :].exists()
+    )
 
 
 def _take_inbox() -> bool:
@@ -55,8 +56,8 @@ def _take_inbox() -> bool:
 
 
 def _next_bodies() -> list[Webhook]:
-    waiting = Webhook.objects.filter(done_at=None).order_by("pk")
-    sizes = dict(waiting.filter(urgent=True).values_list("pk", Length("body"))[:MOST_URGENT_BODIES])
+    waiting = Webhook.objects.waiting()
+    sizes = dict(Webhook.objects.urgent().values_list("pk", Length("body"))[:MOST_URGENT_BODIES])
     if len(sizes) < MOST_URGENT_BODIES:
         sizes |= dict(waiting.values_list("pk", Length("body"))[:MOST_BODIES])
     chosen, room = [], MOST_BYTES

@@ -164,7 +164,7 @@ def _note_stop(address: str, prompt: Delivery | None, at: datetime) -> None:
     reactions.count_stop(prompt, at)
     if phones.is_user_id(address):
         # A status in the backlog may be what tells us whose phone this is.
-        Webhook.objects.filter(done_at=None, urgent=False).update(urgent=True)
+        Webhook.objects.waiting().filter(urgent=False).update(urgent=True)
 
 
 def _prompt(

@@ -1,3 +1,6 @@
+from datetime import datetime
+from typing import Self
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
@@ -11,6 +14,11 @@ from deliveries.rules.retries import Withheld
 # Neither delivered nor on its way. SQLite uses a partial index only for these very terms, and
 # would not match a bound list of outcomes.
 MISSED = ~Q(outcome=Outcome.DELIVERED) & ~Q(outcome=Outcome.QUEUED) & ~Q(outcome=Outcome.ACCEPTED)
+
+
+class DeliveryQuerySet(models.QuerySet["Delivery"]):
+    def window_due(self, now: datetime) -> Self:
+        return self.filter(window_due_at__lte=now)
 
 
 class Delivery(models.Model):
@@ -62,6 +70,8 @@ class Delivery(models.Model):
     reviewed_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, "+", null=True, blank=True, db_index=False
     )
+
+    objects = DeliveryQuerySet.as_manager()
 
     class Meta:
         verbose_name_plural = "deliveries"

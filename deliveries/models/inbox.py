@@ -1,9 +1,19 @@
+from typing import Self
+
 from django.db import models
 from django.db.models import Q
 
 from campaigns.models import Number
 from contacts.models import Contact
 from deliveries.models.delivery import Delivery
+
+
+class WebhookQuerySet(models.QuerySet["Webhook"]):
+    def waiting(self) -> Self:
+        return self.filter(done_at=None).order_by("pk")
+
+    def urgent(self) -> Self:
+        return self.waiting().filter(urgent=True)
 
 
 class Webhook(models.Model):
@@ -18,6 +28,8 @@ class Webhook(models.Model):
     # It may hold a STOP, so nothing is sent until it has been applied.
     urgent = models.BooleanField(default=False)
     done_at = models.DateTimeField(null=True)
+
+    objects = WebhookQuerySet.as_manager()
 
     class Meta:
         default_permissions = ()

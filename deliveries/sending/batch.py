@@ -49,7 +49,7 @@ class Batch:
 
     def claim_windows(self, ids: Sequence[int]) -> None:
         now = self._dispatch.now
-        due = Delivery.objects.filter(pk__in=ids[:MOST_LOOKED_AT], window_due_at__lte=now)
+        due = Delivery.objects.window_due(now).filter(pk__in=ids[:MOST_LOOKED_AT])
         deliveries = _lock(due.order_by("pk"), self._dispatch.slots.left)
         persons = facts.persons_of(deliveries, self._campaign, self._offer, now)
         welcome = windows.welcome_automatic(deliveries, self._campaign, now)

@@ -57,7 +57,7 @@ def claim(senders: Senders) -> bool:
 
 def _numbers_with_due(now: datetime) -> list[Number]:
     """A first look, with no lock, made many times a second."""
-    armed = Delivery.objects.filter(window_due_at__lte=now).values("campaign")
+    armed = Delivery.objects.window_due(now).values("campaign")
     waiting = set(_sending(now, armed).values_list("number", flat=True))
     waiting |= direct.numbers_with_due(now)
     if not waiting:
@@ -102,9 +102,8 @@ def _dispatch(number_id: int, room: int) -> tuple[Dispatch, bool]:
 
 def _news_comes_first(now: datetime) -> bool:
     """What is stored but not yet applied may be a STOP, or may call off a retry."""
-    waiting = Webhook.objects.filter(done_at=None)
-    oldest = waiting.order_by("pk").values_list("received_at", flat=True).first()
-    if oldest and (oldest < now - LONGEST_BACKLOG or waiting.filter(urgent=True).exists()):
+    oldest = Webhook.objects.waiting().values_list("received_at", flat=True).first()
+    if oldest and (oldest < now - LONGEST_BACKLOG or Webhook.objects.urgent().exists()):
         return True
     return Notice.objects.exists()
 
@@ -149,7 +148,7 @@ def _most_at_once(campaign: Campaign, dispatch: Dispatch) -> int:
 def _due_campaigns(now: datetime) -> list[Due]:
     """The offer that ends first comes first."""
     in_windows = defaultdict(list)
-    armed = Delivery.objects.filter(window_due_at__lte=now).order_by("window_due_at")
+    armed = Delivery.objects.window_due(now).order_by("window_due_at")
     for campaign_id, delivery_id in armed.values_list("campaign", "pk"):
         in_windows[campaign_id].append(delivery_id)
     campaigns = _sending(now, in_windows).select_related("number", "template", "run")
