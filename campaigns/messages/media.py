@@ -7,10 +7,11 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import IO
 
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from campaigns.models import Campaign, Media, Upload
+from core import jobs
 from core.refusals import Refusal
 from optouts.text import storable
 from whatsapp.client import Client
@@ -109,19 +110,20 @@ def request_upload(campaign: Campaign, *, afresh: bool = False) -> None:
         Upload.objects.filter(pk=upload.pk).update(due_at=now, expires_at=None, error="")
 
 
-def upload_next(now: datetime) -> bool:
-    """Upload one file that is new or near its expiry. Was there one?"""
+def due(now: datetime) -> QuerySet[Upload]:
     live = Campaign.objects.exclude(state=Campaign.State.CANCELLED).filter(
         Q(offer_ends_at=None) | Q(offer_ends_at__gt=now), media__uploads__number=F("number")
     )
-    due = Upload.objects.filter(due_at__lte=now, pk__in=live.values("media__uploads"))
-    upload = due.order_by("due_at").first()
+    needed = Upload.objects.filter(pk__in=live.values("media__uploads"))
+    return needed.filter(due_at__lte=now).order_by("due_at")
+
+
+def upload_next(now: datetime) -> bool:
+    """Upload one file that is new or near its expiry. Was there one?"""
+    upload = jobs.lease(due(now), "due_at", now + TRY_AGAIN_AFTER)
     if upload is None:
         return False
-    row = Upload.objects.filter(pk=upload.pk)
-    if not row.filter(due_at=upload.due_at).update(due_at=now + TRY_AGAIN_AFTER):
-        return True  # Another worker took it.
-    media = upload.media
+    media, row = upload.media, Upload.objects.filter(pk=upload.pk)
     try:
         with closing(Client(upload.number.account)) as client:
             meta_id = client.upload_media(media.filename, media.content_type, bytes(media.data))

@@ -4,11 +4,12 @@ import logging
 from contextlib import closing
 from datetime import datetime, timedelta
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from campaigns.messages import catalogue
 from campaigns.models import Number
+from core import jobs
 from core.refusals import Refusal
 from whatsapp import errors, phones
 from whatsapp.client import Client
@@ -31,20 +32,18 @@ def sync(number: Number, *, trust: bool = True) -> None:
     record(number, info, listing, asked_at, trust=trust)
 
 
+def due(now: datetime) -> QuerySet[Number]:
+    return Number.objects.filter(sync_due_at__lte=now).order_by("sync_due_at")
+
+
 def refresh_next(now: datetime) -> bool:
     """Sync one number that is due. Was there one?"""
-    number = Number.objects.filter(sync_due_at__lte=now).order_by("sync_due_at").first()
-    if number is None:
-        return False
-    # Moving the due time claims the work, and is when it is tried again after a failure.
-    unclaimed = Number.objects.filter(pk=number.pk, sync_due_at=number.sync_due_at)
-    number.sync_due_at = now + catalogue.LAG
-    if unclaimed.update(sync_due_at=number.sync_due_at):
+    if number := jobs.lease(due(now), "sync_due_at", now + catalogue.LAG):
         try:
             sync(number, trust=False)
         except Refusal as refusal:
             logger.warning("Number %s could not be synced. %s", number.pk, refusal)
-    return True
+    return number is not None
 
 
 def ask_for_sync(number: Number, after: timedelta = timedelta()) -> None:

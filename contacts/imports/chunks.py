@@ -42,7 +42,7 @@ def advance(job: Import, table: Table) -> Import:
         _save_people(current, readings)
         _save_problems(current, readings)
         current.next_place, current.next_row = str(bookmark.place), bookmark.number
-        current.changed_at, current.leased_until, current.failures = timezone.now(), None, 0
+        current.changed_at = timezone.now()
         if is_last:
             current.state = Import.State.FINISHED
         current.save()

@@ -1,28 +1,25 @@
 """An import's life: started, run by workers or in the foreground, stopped, and cleared away."""
 
-import logging
 from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from contacts.imports import chunks, uploads
 from contacts.imports.plans import Plan
 from contacts.models import Import
 from core import audit
+from core.jobs import run_step
 from core.refusals import Refusal
 from spreadsheets import Table
 from spreadsheets.cells import tidy
 
-logger = logging.getLogger(__name__)
 State = Import.State
 
-LEASE = timedelta(seconds=15)
-MOST_FAILURES = 5
-# A day short of the seven that we promise, as pruning may run only daily.
+# A day short of the seven that we promise, in case the workers, which prune, are down.
 KEPT_FOR = timedelta(days=6)
 ROWS_PER_DELETE = 20_000
 PIECES_PER_DELETE = 40
@@ -59,32 +56,23 @@ def delete(job: Import) -> None:
 
 def run_next_chunk() -> bool:
     """Do one step of one import, taking turns among them. Says whether there was any."""
-    now = timezone.now()
-    free = Import.objects.filter(
-        Q(leased_until=None) | Q(leased_until__lte=now),
-        state__in=[State.RUNNING, State.FINISHED],
-        has_upload=True,
-    )
-    job = free.order_by("changed_at").first()
-    if job is None:
-        return False
-    if not free.filter(pk=job.pk, next_row=job.next_row).update(leased_until=now + LEASE):
-        return True
+    live = Import.objects.filter(state__in=[State.RUNNING, State.FINISHED], has_upload=True)
+    return run_step(live.order_by("changed_at"), _step, _give_up)
+
+
+def _step(job: Import) -> None:
     if job.state == State.FINISHED:
-        Import.objects.filter(pk=job.pk).update(has_upload=_sweep(job), leased_until=None)
-        return True
+        Import.objects.filter(pk=job.pk).update(has_upload=_sweep(job))
+        return
     try:
         with uploads.open_table(job) as table:
             chunks.advance(job, table)
     except Refusal as refusal:
         _stop(job, str(refusal))
-    except Exception:
-        # One import's fault must not end a worker that also sends. The lease is its back-off.
-        logger.exception("%s failed at row %s", job, job.next_row)
-        Import.objects.filter(pk=job.pk).update(failures=F("failures") + 1)
-        if job.failures + 1 >= MOST_FAILURES:
-            _stop(job, f"The rows from {job.next_row} could not be saved. The log has the cause.")
-    return True
+
+
+def _give_up(job: Import) -> None:
+    _stop(job, f"The rows from {job.next_row} could not be saved. The log has the cause.")
 
 
 def run_here(table: Table, filename: str, plan: Plan, *, dry_run: bool) -> Iterator[Import]:

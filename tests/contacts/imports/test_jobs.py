@@ -1,4 +1,5 @@
 import io
+import sys
 from datetime import timedelta
 
 import pytest
@@ -7,6 +8,7 @@ from django.utils import timezone
 from contacts import upsert
 from contacts.imports import chunks, jobs, prune, run_next_chunk, uploads
 from contacts.models import Contact, Import, RowProblem, SeenPhone, UploadPiece
+from core.jobs import LEASE, MOST_FAILURES
 from core.refusals import Refusal
 from tests.factories.users import UserFactory
 
@@ -76,7 +78,7 @@ def test_a_worker_that_dies_midway_is_taken_over_when_its_lease_ends(monkeypatch
             run_next_chunk()
     assert not Contact.objects.exists()
     assert not run_next_chunk()
-    time_machine.move_to(timezone.now() + jobs.LEASE * 2)
+    time_machine.move_to(timezone.now() + LEASE * 2)
     assert finish(job) == ("finished", 25, 0, 1, 1)
 
 
@@ -84,13 +86,32 @@ def test_an_import_that_keeps_failing_stops_and_can_be_carried_on(monkeypatch, t
     job = started()
     with monkeypatch.context() as patch:
         patch.setattr(upsert, "upsert", lambda *args, **options: 1 / 0)
-        for _ in range(jobs.MOST_FAILURES):
+        for _ in range(MOST_FAILURES):
             assert run_next_chunk()
-            time_machine.move_to(timezone.now() + jobs.LEASE * 2)
+            time_machine.move_to(timezone.now() + LEASE * 2)
     assert finish(job) == ("stopped", 0, 0, 0, 0)
     assert "could not be saved" in job.stop_reason
     jobs.start(job, job.user)
     assert finish(job) == ("finished", 25, 0, 1, 1)
+
+
+def test_an_import_that_keeps_killing_its_worker_stops_too(monkeypatch, time_machine):
+    job = started()
+    with monkeypatch.context() as patch:
+        patch.setattr(upsert, "upsert", lambda *args, **options: sys.exit())
+        for _ in range(MOST_FAILURES):
+            with pytest.raises(SystemExit):
+                run_next_chunk()
+            time_machine.move_to(timezone.now() + LEASE * 2)
+        assert finish(job) == ("stopped", 0, 0, 0, 0)
+    jobs.start(job, job.user)
+    assert finish(job) == ("finished", 25, 0, 1, 1)
+
+
+def test_a_step_that_works_clears_the_count_of_failures():
+    job = started(people=75)
+    Import.objects.update(failures=MOST_FAILURES - 1)
+    assert finish(job) == ("finished", 75, 0, 1, 1)
 
 
 def test_imports_take_turns():
