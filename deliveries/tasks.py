@@ -13,23 +13,26 @@ from deliveries.worker import Worker
 DRAIN_SECONDS = 30
 # A short task, so that a cluster which is asked to stop while it is idle does so soon.
 IDLE_SECONDS = 2
-# A drain may end with a large upload. This is still less than the cluster's `retry`.
-DRAIN_TIMEOUT = 280
+DRAIN_TIMEOUT = 90
+# For a drain that may end with a large upload. This is still less than the cluster's `retry`.
+SLOW_DRAIN_TIMEOUT = 280
 SCHEDULED = {
     "Wake the drains": "deliveries.tasks.wake",
     "Alerts, reports and pruning": "deliveries.tasks.tidy",
 }
 
 
-def drain() -> None:
+def drain(slow_chores: bool = False) -> None:
     wake()
-    Worker(on_step=health.HeartbeatWriter()).drain(DRAIN_SECONDS, IDLE_SECONDS)
+    Worker(health.HeartbeatWriter(), slow_chores).drain(DRAIN_SECONDS, IDLE_SECONDS)
 
 
 def wake(**signal: Any) -> None:
     """Every task calls this, so whichever is last in the queue leaves a drain behind it."""
     if not get_broker().queue_size():
-        async_task("deliveries.tasks.drain", save=False, timeout=DRAIN_TIMEOUT)
+        slow = chores.slow_is_due()
+        timeout = SLOW_DRAIN_TIMEOUT if slow else DRAIN_TIMEOUT
+        async_task("deliveries.tasks.drain", slow, save=False, timeout=timeout)
 
 
 def tidy() -> None:

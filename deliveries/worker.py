@@ -30,9 +30,11 @@ LONGEST_WIND_DOWN = 27.0
 
 
 class Worker:
-    def __init__(self, on_step: Callable[[], None] = lambda: None) -> None:
+    def __init__(
+        self, on_step: Callable[[], None] = lambda: None, slow_chores: bool = True
+    ) -> None:
         self.recorded = 0
-        self._on_step = on_step
+        self._on_step, self._slow_chores = on_step, slow_chores
         self._senders = Senders()
         # Kept until written, so that a database restart loses no answer.
         self._answers: list[SendResult] = []
@@ -91,7 +93,7 @@ class Worker:
             busy |= applying.apply_batch()
         busy |= stops.follow_ledger()
         if time.monotonic() >= self._chores_at:
-            found = chores.do_some(idle=not self._senders.outstanding)
+            found = chores.do_some(slow=self._slow_chores and not self._senders.outstanding)
             self._chores_at = 0 if found else time.monotonic() + CHORES_EVERY
             busy |= found
         busy |= not self._stopping and claim.claim(self._senders)

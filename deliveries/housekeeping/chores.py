@@ -32,8 +32,12 @@ SLOW: tuple[Chore, ...] = (syncing.refresh_next, media.upload_next)
 OCCASIONAL: tuple[Chore, ...] = (pruning.prune, alerts.check, weekly.send_if_due)
 
 
-def do_some(*, idle: bool) -> bool:
-    return _each(QUICK + SLOW if idle else QUICK)
+def do_some(*, slow: bool) -> bool:
+    return _each(QUICK + SLOW if slow else QUICK)
+
+
+def slow_is_due() -> bool:
+    return syncing.due(timezone.now()).exists() or media.due(timezone.now()).exists()
 
 
 def do_occasional() -> bool:
