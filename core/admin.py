@@ -12,7 +12,7 @@ from unfold import admin as unfold
 
 from core.formatting import counted
 from core.paging import is_id, keyset
-from core.refusals import Refusal
+from core.refusals import Refusal, for_page
 
 
 class KeysetChangeList(ChangeList):
@@ -37,6 +37,7 @@ class KeysetChangeList(ChangeList):
         self.page = keyset(request, rows, size=self.list_per_page, order=order)
         self.result_list = self.page.rows
         self.result_count = len(self.page.rows)
+        self.is_filtered = bool(request.GET.get("q") or self.get_filters_params())
         self.full_result_count = None
         self.multi_page = bool(self.page.after or not self.page.is_first)
         self.show_admin_actions = True
@@ -80,7 +81,7 @@ class ModelAdmin(unfold.ModelAdmin):
                 raise Refusal("Tick some rows first.")
             return super().response_action(request, queryset)
         except Refusal as refusal:
-            return messages.error(request, str(refusal))
+            return messages.error(request, for_page(str(refusal)))
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         response = super().changelist_view(request, extra_context)

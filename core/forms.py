@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from django import forms
 
-from core.refusals import Refusal
+from core.refusals import Refusal, for_page
 
 Form = TypeVar("Form", bound=forms.BaseForm)
 
@@ -17,7 +17,7 @@ def as_form_error(form: forms.BaseForm, field: str | None = None) -> Iterator[No
     try:
         yield
     except Refusal as refusal:
-        form.add_error(field, str(refusal))
+        form.add_error(field, for_page(str(refusal)))
 
 
 @contextmanager
@@ -26,7 +26,7 @@ def as_field_error() -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        raise forms.ValidationError(str(refusal)) from None
+        raise forms.ValidationError(for_page(str(refusal))) from None
 
 
 def valid(form: Form) -> Form:

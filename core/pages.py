@@ -16,7 +16,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 from django.views.generic import RedirectView
 
-from core.refusals import Refusal
+from core.refusals import Refusal, for_page
 
 View = Callable[..., HttpResponseBase]
 
@@ -48,7 +48,7 @@ def button(
             try:
                 result = act(request, **arguments)
             except Refusal as refusal:
-                messages.error(request, str(refusal))
+                messages.error(request, for_page(str(refusal)))
             else:
                 if not isinstance(result, str):
                     return result
