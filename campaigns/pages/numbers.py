@@ -5,18 +5,17 @@ from django.contrib import admin, messages
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import URLPattern, path
+from django.urls import URLPattern, path, reverse
 from django.utils import timezone
 from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
-from django.views.decorators.http import require_POST
 
 from campaigns.models import Number, Template
 from campaigns.models.template import APPROVED, DELETED
 from campaigns.numbers import connections, syncing
 from campaigns.pages.forms.number import NumberForm
 from core.admin import ModelAdmin
-from core.pages import page, render_page, staff
-from core.refusals import Refusal
+from core.forms import as_form_error
+from core.pages import button, page, render_page, staff
 
 WEBHOOK_FIELDS = (
     *("messages", "user_preferences", "user_id_update", "standby", "history", "account_update"),
@@ -75,42 +74,34 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
     return _connect(request, get_object_or_404(Number, pk=pk), "Edit the connection")
 
 
-@page("campaigns.change_number")
-@require_POST
-def check(request: HttpRequest, pk: int) -> HttpResponse:
-    try:
-        syncing.sync(get_object_or_404(Number, pk=pk))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    else:
-        messages.success(request, "The token works, and the templates are up to date.")
-    return redirect("admin:campaigns_number_change", pk)
+def _number_url(request: HttpRequest, pk: int) -> str:
+    return reverse("admin:campaigns_number_change", args=[pk])
 
 
-@page("campaigns.change_number")
-@require_POST
-def pause(request: HttpRequest, pk: int) -> HttpResponse:
+@button("campaigns.change_number", back=_number_url)
+def check(request: HttpRequest, pk: int) -> str:
+    syncing.sync(get_object_or_404(Number, pk=pk))
+    return "The token works, and the templates are up to date."
+
+
+@button("campaigns.change_number", back=_number_url)
+def pause(request: HttpRequest, pk: int) -> str:
     connections.pause(get_object_or_404(Number, pk=pk), PAUSED_BY_HAND, None, staff(request))
-    return redirect("admin:campaigns_number_change", pk)
+    return "Paused. Its messages wait until you resume it."
 
 
-@page("campaigns.change_number")
-@require_POST
-def resume(request: HttpRequest, pk: int) -> HttpResponse:
+@button("campaigns.change_number", back=_number_url)
+def resume(request: HttpRequest, pk: int) -> str:
     connections.resume(get_object_or_404(Number, pk=pk), staff(request))
-    messages.success(request, "Resumed. Sending carries on where it stopped.")
-    return redirect("admin:campaigns_number_change", pk)
+    return "Resumed. Sending carries on where it stopped."
 
 
 @sensitive_variables()
 def _connect(request: HttpRequest, number: Number | None, title: str) -> HttpResponse:
     form = NumberForm(request.POST if request.method == "POST" else None, number)
     if form.is_valid():
-        try:
+        with as_form_error(form):
             connected = connections.connect(staff(request), **form.settings())
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, "Saved. The token works, and the templates are synced.")
             return redirect("admin:campaigns_number_change", connected.pk)
     return render_page(request, "campaigns/numbers/form.html", title, form=form, number=number)

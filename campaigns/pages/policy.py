@@ -7,15 +7,14 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import URLPattern, path
-from django.views.decorators.http import require_POST
+from django.urls import URLPattern, path, reverse
 
 from campaigns import switch
 from campaigns.models import Policy, Price, TestRecipient
 from campaigns.pages.forms.policy import PolicyForm, PriceForm, TestRecipientForm
 from core import audit
 from core.admin import ModelAdmin
-from core.pages import page, render_page, staff
+from core.pages import button, page, render_page, staff
 from whatsapp import countries
 
 
@@ -53,12 +52,12 @@ def policy(request: HttpRequest) -> HttpResponse:
     )
 
 
-@page("campaigns.change_policy")
-@require_POST
-def flip(request: HttpRequest) -> HttpResponse:
+@button("campaigns.change_policy", back=lambda _: reverse("admin:campaigns_policy_changelist"))
+def flip(request: HttpRequest) -> str:
     # Anything but a plain "on" stops sending, which is the safe way to be wrong.
-    switch.set_paused(request.POST.get("sending") != "on", staff(request))
-    return redirect("admin:campaigns_policy_changelist")
+    paused = request.POST.get("sending") != "on"
+    switch.set_paused(paused, staff(request))
+    return "All sending is paused." if paused else "Sending is on."
 
 
 @admin.register(Price)

@@ -15,6 +15,7 @@ from campaigns.models.template import APPROVED, DELETED
 from campaigns.numbers import syncing
 from campaigns.pages.forms.template import TemplateForm, starting_from
 from core.admin import ModelAdmin
+from core.forms import as_form_error
 from core.pages import page, render_page, staff
 from core.paging import keyset
 from core.refusals import Refusal
@@ -103,11 +104,8 @@ def write(request: HttpRequest) -> HttpResponse:
         source = Template.objects.filter(pk=integer(request.GET.get("translate")) or 0).first()
         form = TemplateForm(initial=starting_from(source) if source else {})
     elif (form := TemplateForm(request.POST)).is_valid():
-        try:
+        with as_form_error(form):
             sent = authoring.submit(form.draft(), form.cleaned_data["number"], staff(request))
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, "Submitted. Meta's verdict will show here.")
             return redirect("admin:campaigns_template_change", sent.pk)
     return render_page(

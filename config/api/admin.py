@@ -1,17 +1,16 @@
 """API keys in the admin: a list, a form that shows the new key once, and revoking."""
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.urls import URLPattern, path
-from django.views.decorators.http import require_POST
+from django.shortcuts import get_object_or_404
+from django.urls import URLPattern, path, reverse
 
 from config.api import keys
 from config.api.models import ApiKey, Scope
 from core.admin import ModelAdmin
-from core.pages import page, render_page, staff
-from core.refusals import Refusal
+from core.forms import as_form_error
+from core.pages import button, page, render_page, staff
 
 
 class KeyForm(forms.Form):
@@ -40,24 +39,19 @@ def key_list(request: HttpRequest) -> HttpResponse:
 def new_key(request: HttpRequest) -> HttpResponse:
     form = KeyForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        try:
+        with as_form_error(form):
             key, secret = keys.issue(staff(request), **form.cleaned_data)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             # Shown in this answer: a redirect would have to keep it in a cookie or the session.
             template = "config/api/issued.html"
             return render_page(request, template, "Your new API key", key=key, secret=secret)
     return render_page(request, "config/api/new_key.html", "New API key", form=form)
 
 
-@page("config.change_apikey")
-@require_POST
-def revoke_key(request: HttpRequest, pk: int) -> HttpResponse:
+@button("config.change_apikey", back=lambda request, pk: reverse("admin:config_apikey_changelist"))
+def revoke_key(request: HttpRequest, pk: int) -> str:
     key = get_object_or_404(ApiKey, pk=pk)
     keys.revoke(staff(request), key)
-    messages.success(request, f"{key} no longer works.")
-    return redirect("admin:config_apikey_changelist")
+    return f"{key} no longer works."
 
 
 @admin.register(ApiKey)

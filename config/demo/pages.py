@@ -4,16 +4,13 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils import timezone
-from django.utils.http import url_has_allowed_host_and_scheme
-from django.views.decorators.http import require_POST
 
 from config.demo import days, team
 from core.formatting import counted, when
-from core.pages import page
+from core.pages import button
 
 BODY = re.compile(rb"<body[^>]*>", re.IGNORECASE)
 PLAIN_BANNER = (
@@ -41,12 +38,8 @@ def mark_as_simulated(
     return middleware
 
 
-@page()
-@require_POST
-def skip(request: HttpRequest) -> HttpResponse:
+@button(back=lambda request: reverse("admin:index"))
+def skip(request: HttpRequest) -> str:
     due = days.skip()
     news = f"{counted(due, 'retry,retries')} came due." if due else "No retry was due."
-    messages.success(request, f"It is now {when(timezone.now())}. {news}")
-    back = request.POST.get("next", "")
-    is_ours = back.startswith("/") and back.isprintable()
-    return redirect(back if is_ours and url_has_allowed_host_and_scheme(back, None) else "/admin/")
+    return f"It is now {when(timezone.now())}. {news}"

@@ -7,8 +7,7 @@ from campaigns.models import Policy, Price, TestRecipient
 from campaigns.options import check_hours
 from campaigns.pages.forms.campaign import clock_input
 from contacts import lookup
-from core.refusals import Refusal
-from optouts.pages.forms import as_field_error
+from core.forms import as_field_error, as_form_error
 from whatsapp import countries
 
 
@@ -50,10 +49,8 @@ class PolicyForm(forms.ModelForm[Policy]):
 
     def clean(self) -> None:
         if not self.errors.keys() & {"quiet_start", "quiet_end"}:
-            try:
+            with as_form_error(self, "quiet_end"):
                 check_hours(self.cleaned_data["quiet_start"], self.cleaned_data["quiet_end"])
-            except Refusal as refusal:
-                self.add_error("quiet_end", str(refusal))
 
     def changes(self) -> str:
         """What was changed, for the audit log."""

@@ -2,6 +2,7 @@ from datetime import datetime, timedelta
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.utils import timezone
 
 from campaigns.models import Campaign
@@ -27,6 +28,11 @@ SETTLING = timedelta(minutes=10)
 def find(slug: str) -> Campaign:
     related = Campaign.objects.select_related("number", "template", "tag", "segment")
     return get_object_or_404(related, slug=slug)
+
+
+def campaign_url(request: HttpRequest, slug: str) -> str:
+    """A draft's check, or any other campaign's results."""
+    return reverse("marketing:check" if find(slug).is_draft else "marketing:campaign", args=[slug])
 
 
 @page("campaigns.view_campaign")

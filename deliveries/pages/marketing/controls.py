@@ -1,24 +1,20 @@
 """The buttons and switches that steer a campaign. Each says what it did."""
 
-from collections.abc import Callable
-from functools import wraps
-
 from django.contrib import messages
-from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
-from django.utils.http import url_has_allowed_host_and_scheme
-from django.views.decorators.http import require_POST
 
 from campaigns import states
 from campaigns.models import Campaign
 from core.formatting import counted, when
-from core.pages import View, page, staff
+from core.forms import valid
+from core.pages import button, staff
 from core.refusals import Refusal
-from deliveries.pages.marketing.campaigns import find
-from deliveries.pages.marketing.forms import OfferForm
+from deliveries.pages.marketing.campaigns import campaign_url, find
+from deliveries.pages.marketing.forms import OfferForm, TestForm
 from deliveries.runs import actions
+from deliveries.sending import direct
 
 # Each switch: what to say when it goes on, and off.
 SWITCHES = {
@@ -35,33 +31,14 @@ SWITCHES = {
 }
 
 
-def control(act: Callable[[HttpRequest, Campaign, User], str]) -> View:
-    """A POST that acts on a campaign, then goes back and shows the answer or the refusal."""
-
-    @page("campaigns.change_campaign")
-    @require_POST
-    @wraps(act)
-    def view(request: HttpRequest, slug: str) -> HttpResponse:
-        campaign = find(slug)
-        try:
-            messages.success(request, act(request, campaign, staff(request)))
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
-        back = request.POST.get("next", "")
-        if back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None):
-            return redirect(back)
-        return redirect("marketing:check" if find(slug).is_draft else "marketing:campaign", slug)
-
-    return view
-
-
-@control
-def switch(request: HttpRequest, campaign: Campaign, user: User) -> str:
+@button("campaigns.change_campaign", back=campaign_url)
+def switch(request: HttpRequest, slug: str) -> str:
+    campaign = find(slug)
     name = next((name for name in SWITCHES if request.POST.get(name) in ("on", "off")), None)
     if not name:
         raise Refusal("No switch was chosen, so nothing changed.")
     on = request.POST[name] == "on"
-    done = actions.change(campaign, user, **{name: on})
+    done = actions.change(campaign, staff(request), **{name: on})
     words = [f"{campaign}:" if "next" in request.POST else "", SWITCHES[name][not on]]
     if name == "retry" and not campaign.is_draft:
         nothing = "No withheld message can be retried at present." if on else "None was planned."
@@ -69,55 +46,59 @@ def switch(request: HttpRequest, campaign: Campaign, user: User) -> str:
     return " ".join(filter(None, words))
 
 
-@control
-def change_offer(request: HttpRequest, campaign: Campaign, user: User) -> str:
-    form = OfferForm(campaign, request.POST)
-    if not form.is_valid():
-        raise Refusal(" ".join(str(error) for errors in form.errors.values() for error in errors))
+@button("campaigns.change_campaign", back=campaign_url)
+def change_offer(request: HttpRequest, slug: str) -> str:
+    campaign = find(slug)
+    form = valid(OfferForm(campaign, request.POST))
     if not form.has_changed():
         return "Nothing was changed."
     done = actions.change(
-        campaign, user, **{name: form.cleaned_data[name] for name in form.changed_data}
+        campaign, staff(request), **{name: form.cleaned_data[name] for name in form.changed_data}
     )
     retries = counted(done.campaign.max_retries, "retry,retries")
     ends = when(done.campaign.offer_end(timezone.now()))
     return f"The offer ends {ends}, with up to {retries}. {_plan(done)}".strip()
 
 
-@control
-def launch(request: HttpRequest, campaign: Campaign, user: User) -> str:
-    launched = actions.launch(campaign, user)
+@button("campaigns.change_campaign", back=campaign_url)
+def launch(request: HttpRequest, slug: str) -> str:
+    launched = actions.launch(find(slug), staff(request))
     if launched.state == Campaign.State.SCHEDULED:
         return f"Scheduled. It starts {when(launched.starts_at)}."
     return "Launched. The results below update by themselves."
 
 
-@control
-def pause(request: HttpRequest, campaign: Campaign, user: User) -> str:
-    actions.pause(campaign, user)
+@button("campaigns.change_campaign", back=campaign_url)
+def pause(request: HttpRequest, slug: str) -> str:
+    actions.pause(find(slug), staff(request))
     return "Paused. Messages that WhatsApp already has may still arrive."
 
 
-@control
-def resume(request: HttpRequest, campaign: Campaign, user: User) -> str:
-    actions.resume(campaign, user)
+@button("campaigns.change_campaign", back=campaign_url)
+def resume(request: HttpRequest, slug: str) -> str:
+    actions.resume(find(slug), staff(request))
     return "Resumed."
 
 
-@control
-def cancel(request: HttpRequest, campaign: Campaign, user: User) -> str:
-    actions.cancel(campaign, user)
+@button("campaigns.change_campaign", back=campaign_url)
+def cancel(request: HttpRequest, slug: str) -> str:
+    actions.cancel(find(slug), staff(request))
     return "Cancelled. Nothing more will be sent, but messages that WhatsApp has may still arrive."
 
 
-@page("campaigns.add_campaign")
-@require_POST
+@button("campaigns.change_campaign", back=campaign_url)
+def send_test(request: HttpRequest, slug: str) -> str:
+    campaign, form = find(slug), TestForm(request.POST)
+    if not form.is_valid():
+        raise Refusal("Choose one of the team's test numbers.")
+    recipient = form.cleaned_data["recipient"]
+    direct.send_test(campaign, recipient, staff(request))
+    return f"A test is queued for {recipient}. It counts in no report."
+
+
+@button("campaigns.add_campaign", back=campaign_url)
 def duplicate(request: HttpRequest, slug: str) -> HttpResponse:
-    try:
-        copy = states.duplicate(find(slug), staff(request))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return redirect("marketing:campaign", slug)
+    copy = states.duplicate(find(slug), staff(request))
     messages.success(request, "This copy is a draft. Nothing is sent until you launch it.")
     return redirect("campaigns:edit", copy.slug)
 

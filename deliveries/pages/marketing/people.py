@@ -3,12 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect
 from django.utils import timezone
-from django.views.decorators.http import require_POST
 
 from campaigns.models import Campaign
 from contacts import tagging
@@ -17,9 +14,8 @@ from core import audit
 from core.bulk import read_ids
 from core.downloads import download
 from core.formatting import people as in_people
-from core.pages import page, staff
+from core.pages import button, page, staff
 from core.paging import keyset
-from core.refusals import Refusal
 from deliveries.models import Delivery
 from deliveries.pages.marketing.forms import CohortForm
 from deliveries.pages.marketing.panels import is_refresh, render_with_panel
@@ -62,23 +58,13 @@ def export(request: HttpRequest) -> HttpResponseBase:
     return download(name, format_, (*exporting.HEADER, "campaign"), _across_campaigns(cohort))
 
 
-@page(*MAY_READ, "contacts.change_contact")
-@require_POST
-def tag(request: HttpRequest) -> HttpResponse:
+@button(*MAY_READ, "contacts.change_contact", back=lambda request: _cohort(request).url)
+def tag(request: HttpRequest) -> str:
     cohort, name = _cohort(request), tagging.tidy(request.POST.get("name", ""))
     # Read to the end first: SQLite cannot write on a connection whose read has gone stale.
-    ids = read_ids(cohort.deliveries(), "contact")
-    try:
-        added = tagging.tag(ids, name)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    else:
-        audit.log(staff(request), Contact, f"Tagged {in_people(added)}: {_named(cohort)}.")
-        messages.success(
-            request,
-            f"Added the tag “{name}” to {in_people(added)}. Choose it as a campaign's audience.",
-        )
-    return redirect(cohort.url)
+    added = in_people(tagging.tag(read_ids(cohort.deliveries(), "contact"), name))
+    audit.log(staff(request), Contact, f"Tagged {added}: {_named(cohort)}.")
+    return f"Added the tag “{name}” to {added}. Choose it as a campaign's audience."
 
 
 def _cohort(request: HttpRequest) -> Cohort:

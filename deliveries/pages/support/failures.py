@@ -2,7 +2,6 @@
 
 from collections import Counter
 from typing import Any
-from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.db.models import Count, QuerySet
@@ -13,11 +12,12 @@ from django.utils import timezone
 
 from campaigns.models import Campaign, Policy
 from core.formatting import counted
-from core.pages import page, render_page, staff
+from core.forms import errors_in_words, valid
+from core.pages import button, page, render_page, staff
 from core.paging import keyset
 from deliveries.models import Delivery
-from deliveries.pages.support.actions import button, problems, valid, way_back
 from deliveries.pages.support.forms import NO_CODE, ActionForm, FilterForm
+from deliveries.pages.support.person import way_back
 from deliveries.rules.outcomes import Outcome
 from deliveries.sending import holds
 from deliveries.support import causes, reviewing
@@ -83,8 +83,7 @@ def listing(request: HttpRequest) -> HttpResponse:
     )
 
 
-@page("deliveries.review_delivery")
-@button
+@button("deliveries.review_delivery", back=way_back)
 def act(request: HttpRequest) -> HttpResponse | str:
     asked, user = valid(ActionForm(request.POST)).cleaned_data, staff(request)
     chosen = Delivery.objects.filter(pk__in=asked["ids"])
@@ -152,9 +151,9 @@ def _heading(form: FilterForm) -> tuple[str, str]:
 def _list_url(request: HttpRequest, **cause: object) -> str:
     kept = {name: request.GET.get(name) for name in ("campaign", "days", "show")}
     query = {name: value for name, value in (cause | kept).items() if value not in (None, "")}
-    return f"{reverse('support:cause')}?{urlencode(query)}"
+    return reverse("support:cause", query=query)
 
 
 def _start_over(request: HttpRequest, form: FilterForm) -> HttpResponse:
-    messages.error(request, f"That filter is not one that we know. {problems(form)}")
+    messages.error(request, f"That filter is not one that we know. {errors_in_words(form)}")
     return redirect("support:failures")

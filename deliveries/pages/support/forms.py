@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from campaigns.models import Campaign, Number, Template
 from contacts.pages.number_form import NumberForm
-from core.refusals import Refusal
+from core.forms import as_field_error
 from deliveries.models import Delivery
 from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.sending.direct import LONGEST_TEXT
@@ -87,10 +87,8 @@ class PersonForm(NumberForm):
     q = forms.CharField(label="Number", max_length=255)
 
     def clean_q(self) -> Subject:
-        try:
+        with as_field_error():
             return lookup.find(self.cleaned_data["q"], self.read_number)
-        except Refusal as refusal:
-            raise ValidationError(str(refusal)) from refusal
 
     @property
     def subject(self) -> Subject:

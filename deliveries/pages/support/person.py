@@ -4,15 +4,17 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils import timezone
 
 from contacts.engagement import tier
 from contacts.lookup import unmatched_warning
-from core.pages import page, render_page, staff
+from core.forms import errors_in_words, valid
+from core.pages import button, next_url, page, render_page, staff
 from core.refusals import Refusal
 from deliveries.housekeeping import erasure
-from deliveries.pages.support.actions import button, person_url, problems, valid, way_back
 from deliveries.pages.support.forms import OptOutForm, PersonForm
 from deliveries.rules.gate import is_dead_number
 from deliveries.runs import actions
@@ -32,6 +34,15 @@ ENTRIES = 40
 MOST_ENTRIES = 1000
 # The campaigns that show before the rest are folded away.
 UNFOLDED = 3
+
+
+def person_url(address: str) -> str:
+    return reverse("support:person", query={"q": address})
+
+
+def way_back(request: HttpRequest) -> str:
+    """Where a button returns to: the page that it names, or that of the person it is about."""
+    return next_url(request) or person_url(request.POST.get("q", "")[:255])
 
 
 @page("deliveries.view_delivery")
@@ -72,8 +83,7 @@ def show(request: HttpRequest) -> HttpResponse:
     )
 
 
-@page("optouts.add_consent")
-@button
+@button("optouts.add_consent", back=way_back)
 def opt_out(request: HttpRequest) -> HttpResponse | str:
     form = valid(OptOutForm(request.POST))
     scope = form.cleaned_data["scope"]
@@ -88,8 +98,7 @@ def opt_out(request: HttpRequest) -> HttpResponse | str:
     return f"Opt-out recorded. They will get no more messages from {covers}."
 
 
-@page("deliveries.review_delivery")
-@button
+@button("deliveries.review_delivery", back=way_back)
 def clear_undeliverable(request: HttpRequest) -> str:
     contact = valid(PersonForm(request.POST)).subject.contact
     if contact is None:
@@ -99,20 +108,14 @@ def clear_undeliverable(request: HttpRequest) -> str:
 
 
 @page("deliveries.erase_person")
-def erase(request: HttpRequest) -> HttpResponse:
+def erase(request: HttpRequest) -> HttpResponseBase:
     form = PersonForm(request.POST if request.method == "POST" else request.GET)
     if not form.is_valid():
-        messages.error(request, problems(form))
+        messages.error(request, errors_in_words(form))
         return redirect("support:person")
     subject = form.subject
     if request.method == "POST" and request.POST.get("understood"):
-        try:
-            erasure.erase(subject.address, staff(request))
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
-            return redirect(person_url(subject.address))
-        messages.success(request, "Erased. Their number stays blocked, and totals are unchanged.")
-        return redirect("support:person")
+        return _erase(request, subject=subject)
     return render_page(
         request,
         "deliveries/support/erase.html",
@@ -122,6 +125,13 @@ def erase(request: HttpRequest) -> HttpResponse:
         deliveries=subject.deliveries.count(),
         replies=subject.replies.count(),
     )
+
+
+@button("deliveries.erase_person", back=lambda request, subject: person_url(subject.address))
+def _erase(request: HttpRequest, subject: Subject) -> HttpResponse:
+    erasure.erase(subject.address, staff(request))
+    messages.success(request, "Erased. Their number stays blocked, and totals are unchanged.")
+    return redirect("support:person")
 
 
 def _asked_about(found: list[CampaignStatus], slug: str) -> int:

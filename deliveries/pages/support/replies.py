@@ -10,12 +10,13 @@ from campaigns.messages.versions import Version
 from campaigns.models import Template
 from campaigns.models.template import APPROVED
 from contacts.models import Contact
-from core.pages import page, render_page, staff
+from core.forms import as_form_error, errors_in_words, valid
+from core.pages import button, page, render_page, staff
 from core.paging import keyset
 from core.refusals import Refusal
 from deliveries.models import Reply
-from deliveries.pages.support.actions import button, person_url, problems, valid, way_back
 from deliveries.pages.support.forms import AnswerForm, DoneForm, OfferForm, PersonForm, TemplateForm
+from deliveries.pages.support.person import person_url, way_back
 from deliveries.sending import direct, windows
 from deliveries.support import conversations
 from deliveries.support.lookup import Subject
@@ -47,17 +48,13 @@ def listing(request: HttpRequest) -> HttpResponse:
     )
 
 
-@page("deliveries.answer_reply")
-@button
+@button("deliveries.answer_reply", back=way_back)
 def answer(request: HttpRequest) -> HttpResponse | str:
     form = AnswerForm(request.POST)
     if form.is_valid():
         number, text, seen = (form.cleaned_data[name] for name in ("number", "text", "seen"))
-        try:
+        with as_form_error(form):
             conversations.answer(form.subject, number, text, staff(request), seen)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             return "Your answer is on its way."
     # A page of its own, so that what they typed is not lost.
     return render_page(
@@ -65,21 +62,19 @@ def answer(request: HttpRequest) -> HttpResponse | str:
         "deliveries/support/answer.html",
         "Your answer was not sent",
         form=form,
-        problem=problems(form),
+        problem=errors_in_words(form),
         back=way_back(request),
     )
 
 
-@page("deliveries.answer_reply")
-@button
+@button("deliveries.answer_reply", back=way_back)
 def done(request: HttpRequest) -> str:
     form = valid(DoneForm(request.POST))
     conversations.mark_handled(form.subject, form.cleaned_data["seen"])
     return "Marked as done. It comes back if they write again."
 
 
-@page("deliveries.answer_reply")
-@button
+@button("deliveries.answer_reply", back=way_back)
 def offer(request: HttpRequest) -> str:
     form = valid(OfferForm(request.POST))
     campaign = form.cleaned_data["campaign"]
@@ -100,9 +95,12 @@ def template(request: HttpRequest) -> HttpResponse:
     form = message = None
     if chosen:
         form = TemplateForm(chosen, request.POST or None)
-        if "send" in request.POST and form.is_valid() and _send(request, form, chosen, contact):
-            messages.success(request, "The message is on its way.")
-            return redirect(person_url(subject.address))
+        if "send" in request.POST and form.is_valid():
+            with as_form_error(form):
+                number = form.cleaned_data["number"]
+                direct.one_off(number, contact, chosen, form.params, staff(request))
+                messages.success(request, "The message is on its way.")
+                return redirect(person_url(subject.address))
         message = preview_message(Version.of(chosen, form.params), contact)
     return render_page(
         request,
@@ -115,14 +113,6 @@ def template(request: HttpRequest) -> HttpResponse:
         form=form,
         message=message,
     )
-
-
-def _send(request: HttpRequest, form: TemplateForm, template: Template, contact: Contact) -> bool:
-    try:
-        direct.one_off(form.cleaned_data["number"], contact, template, form.params, staff(request))
-    except Refusal as refusal:
-        form.add_error(None, str(refusal))
-    return form.is_valid()
 
 
 def _contact(subject: Subject) -> Contact:

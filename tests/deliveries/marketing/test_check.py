@@ -8,7 +8,7 @@ from campaigns.models import Price
 from contacts import tagging
 from contacts.models import Contact
 from deliveries.pages.marketing import check
-from deliveries.reports import launch_check
+from deliveries.reports import launch_check, launch_lists
 from deliveries.rules.outcomes import State
 from tests.deliveries.runs.test_in_campaigns import one_in_ten
 from tests.factories.campaigns import TestRecipientFactory
@@ -36,7 +36,7 @@ def test_each_number_opens_its_people_even_when_checked_a_few_at_a_time(
     shop.person(marketing_delivered=3)
     shop.draft(slug="next")
     figures = marketer.figures(PAGE)
-    monkeypatch.setattr(check, "AT_ONCE", 4)
+    monkeypatch.setattr(launch_lists, "AT_ONCE", 4)
     monkeypatch.setattr(check, "PAGE_SIZE", 3)
 
     assert len(figures) >= 7
