@@ -119,7 +119,7 @@ def test_it_shows_the_proof_of_consent_and_that_only_a_confirmation_followed_a_s
     text = desk.look_up(asha)
     assert "Send me offers" in text
     assert "It was not sent because Asha had opted out" in text
-    assert [sent.attempt.kind for sent in desk.response.context["afterwards"].sent] == [
+    assert [sent.attempt.kind for sent in desk.response.context["after_opt_out"].sent] == [
         "confirmation"
     ]
 
