@@ -14,7 +14,7 @@ from contacts.imports.guessing import PROBLEM_COLUMNS
 from contacts.models import Contact, Tagging
 from optouts.keyring import digest
 from optouts.ledger import locking
-from optouts.ledger.rules import Event, fold, opt_ins_in_force, stops_in_force
+from optouts.ledger.rules import Event, fold, proof_of_opt_in, stops_in_force
 from optouts.models import ConsentEvent, Source
 from spreadsheets.columns import headers
 from spreadsheets.columns import vocabulary as known
@@ -106,12 +106,7 @@ def _consent(
     events: Sequence[Event], proofs: dict[int, tuple[datetime | None, str, str | None]]
 ) -> tuple[object, ...]:
     standing = fold(events)
-    # The first that was recorded, and one with a date before one without.
-    opt_in = min(
-        opt_ins_in_force(events),
-        key=lambda event: (proofs[event.arrival][0] is None, event.arrival),
-        default=None,
-    )
+    opt_in = proof_of_opt_in(events)
     proof = proofs[opt_in.arrival] if opt_in else (None, None, None)
     if standing.scope is None:
         return standing.label, *proof, None, None

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from optouts import ledger
 from optouts.keyring import digest
 from optouts.ledger import Entry, aliases, locking
-from optouts.ledger.rules import Event, opt_ins_in_force, stops_in_force, undoes
+from optouts.ledger.rules import Event, proof_of_opt_in, stops_in_force, undoes
 from optouts.models import ConsentEvent, Kind, Review, Source
 
 WORDING = "Carried over when they changed their number."
@@ -56,7 +56,7 @@ def _answers(
     for event in events:
         if event.kind == Kind.WITHDRAW:
             yield Entry(new, Kind.WITHDRAW, event.source, at=event.at, wording=WORDING)
-    agreed = max(opt_ins_in_force(events), key=lambda one: (one.dated, one.at), default=None)
+    agreed = proof_of_opt_in(events)
     if agreed is None:
         return
     row = rows[agreed.arrival]

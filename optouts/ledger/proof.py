@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from optouts import ledger
 from optouts.keyring import digest
 from optouts.ledger import aliases, locking
-from optouts.ledger.rules import Standing, fold, opt_ins_in_force, stops_in_force
+from optouts.ledger.rules import Standing, fold, proof_of_opt_in, stops_in_force
 from optouts.models import Consent, ConsentEvent, Source
 
 
@@ -27,14 +27,13 @@ class Proof:
 def of(address: str) -> Proof:
     rows = {row.pk: row for row in ledger.history(address)}
     events = [locking.event_of(row) for row in rows.values()]
-    opt_ins = [rows[event.arrival] for event in opt_ins_in_force(events)]
+    agreed = proof_of_opt_in(events)
     return Proof(
         address=address,
         other_addresses=sorted(aliases.addresses_of(address) - {address}),
         standing=fold(events),
         events=list(rows.values()),
-        # The latest, but one with a date is better proof than one without.
-        agreed=max(opt_ins, key=lambda row: (row.dated, row.at), default=None),
+        agreed=rows[agreed.arrival] if agreed else None,
         stops=[rows[event.arrival] for event in stops_in_force(events)],
     )
 

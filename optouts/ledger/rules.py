@@ -74,6 +74,12 @@ def opt_ins_in_force(events: Sequence[Event]) -> Iterable[Event]:
             yield event
 
 
+def proof_of_opt_in(events: Sequence[Event]) -> Event | None:
+    """The opt-in to show: the latest, but one with a date is better proof than one without."""
+    in_force = opt_ins_in_force(events)
+    return max(in_force, key=lambda event: (event.dated, event.at, -event.arrival), default=None)
+
+
 def stops_in_force(events: Sequence[Event]) -> list[Event]:
     """The opt-outs that nothing has undone: the widest first, then the oldest."""
     stops = [event for event in events if event.kind in (Kind.OPT_OUT, Kind.META_STOP)]
