@@ -35,12 +35,12 @@ SECTIONS = {
         Entry("Possible opt-outs", "rule", "optouts:reviews", "optouts.view_review"),
     ],
     "People": [
-        Entry("Contacts", "group", "contacts:list", "contacts.view_contact"),
+        table("Contacts", "group", "contacts.contact"),
         table("Imports", "upload_file", "contacts.import"),
         Entry("Segments", "filter_alt", "contacts:segments", "contacts.view_segment"),
         table("Tags", "sell", "contacts.tag"),
-        Entry("Opt-outs", "block", "optouts:list", "optouts.view_consent"),
-        Entry("Consent ledger", "verified_user", "optouts:ledger", "optouts.view_consentevent"),
+        table("Opt-outs", "block", "optouts.consent"),
+        table("Consent ledger", "verified_user", "optouts.consentevent"),
     ],
     "Set-up": [
         table("WhatsApp numbers", "call", "campaigns.number"),

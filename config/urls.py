@@ -3,8 +3,6 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from config.ops import health
-from contacts.pages import urls as contacts
-from optouts.pages import urls as optouts
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
@@ -17,8 +15,8 @@ urlpatterns = [
     path("admin/", include("deliveries.pages.marketing.urls")),
     path("admin/", include("campaigns.pages.urls")),
     path("admin/support/", include("deliveries.pages.support.urls")),
-    path("admin/", include(([*optouts.urlpatterns, *contacts.optout_patterns], "optouts"))),
-    path("admin/", include(contacts)),
+    path("admin/", include("optouts.pages.urls")),
+    path("admin/", include("contacts.pages.urls")),
     # The admin's own patterns end in a catch-all, so they come last.
     path("admin/", admin.site.urls),
 ]

@@ -1,3 +1,191 @@
-from contacts.pages import imports, tags
+"""The admin's lists of contacts, of their tags, and of the files that they came from."""
 
-__all__ = ["imports", "tags"]
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import (
+    PROTECT,
+    Func,
+    IntegerField,
+    OuterRef,
+    QuerySet,
+    Subquery,
+    prefetch_related_objects,
+)
+from django.http import HttpRequest
+from django.template.loader import render_to_string
+from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html
+from django.utils.text import capfirst
+from unfold.forms import ActionForm
+
+from contacts import tagging
+from contacts.models import Contact, Import, Tag, Tagging
+from contacts.pages import contact, filters, imports, listing
+from core.admin import ModelAdmin, ReadOnlyAdmin, with_note
+from core.formatting import number, people, stamp
+from core.pages import page
+from core.paging import is_id
+
+
+class TagActionForm(ActionForm):
+    name = forms.CharField(label="", required=False)
+    name.widget.attrs = {
+        "class": "rp-input",
+        "list": "tag-names",
+        "placeholder": "Tag",
+        "aria-label": "Tag to add or remove",
+        "x-show": "action.endsWith('tag')",
+    }
+
+
+@admin.register(Contact)
+class ContactAdmin(ModelAdmin):
+    lede = "People can switch read receipts off, so someone shown as inactive may still be reading."
+    when_empty = "Import a spreadsheet of people who agreed to hear from you on WhatsApp."
+    noun = "person,people"
+    change_list_template = "contacts/list.html"
+    list_display = ["contact", "consent", "engagement", "tagged", "added"]
+    list_filter = [filters.TierFilter, filters.SegmentFilter, filters.TagFilter]
+    search_fields = ["name", "phone"]
+    search_help_text = "Name, or phone in any format"
+    actions = [listing.tag, listing.untag, listing.export]
+    action_form = TagActionForm
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False  # A person is erased instead, which keeps the totals of campaigns.
+
+    def has_export_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("contacts.export_contact")
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        return contact.add(request)
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> Any:
+        return contact.edit(request, pk=int(object_id) if is_id(object_id) else 0)
+
+    def get_search_results(self, request: HttpRequest, rows: Any, text: str) -> tuple[Any, bool]:
+        text = text[:255].strip()
+        return rows.filter(filters.search(text)) if text else rows, False
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        changelist = super().get_changelist_instance(request)
+        prefetch_related_objects(changelist.result_list, "tags")
+        for row, standing, tier in listing.described(changelist.result_list):
+            vars(row).update(standing=standing, tier=tier)
+        return changelist
+
+    def contact(self, row: Contact) -> str:
+        return with_note(row.name or row.phone, row.name and row.phone)
+
+    def consent(self, row: Any) -> str:
+        return render_to_string("optouts/standing.html", {"standing": row.standing})
+
+    def engagement(self, row: Any) -> Any:
+        return row.tier.label
+
+    @admin.display(description="Tags")
+    def tagged(self, row: Contact) -> str:
+        return ", ".join(tag.name for tag in row.tags.all()) or "–"
+
+    def added(self, row: Contact) -> str:
+        return stamp(row.created_at)
+
+
+@admin.register(Import)
+class ImportAdmin(ReadOnlyAdmin):
+    lede = "Files of contacts that your team has brought in."
+    when_empty = "Upload a spreadsheet from your shop, CRM or address book, with phone numbers."
+    change_list_template = "contacts/imports/list.html"
+    list_display = ["file", "status", "rows", "new", "changed", "refused"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Import]:
+        return imports.IMPORTS.defer("plan")
+
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            path("", page()(self.changelist_view), name="contacts_import_changelist"),
+            path("add/", imports.upload, name="contacts_import_add"),
+            path("<int:pk>/", imports.progress, name="contacts_import_change"),
+            path("<int:pk>/columns/", imports.columns, name="contacts_import_columns"),
+            path("<int:pk>/preview/", imports.preview, name="contacts_import_preview"),
+            path("<int:pk>/encoding/", imports.change_encoding, name="contacts_import_encoding"),
+            path("<int:pk>/act/", imports.act, name="contacts_import_act"),
+            path("<int:pk>/rejected/", imports.rejected, name="contacts_import_rejected"),
+        ]
+
+    def file(self, job: Import) -> str:
+        return with_note(
+            job.filename, stamp(job.created_at) + (f" · {job.user}" if job.user else "")
+        )
+
+    def status(self, job: Import) -> str:
+        return render_to_string("contacts/imports/badge.html", {"job": job})
+
+    def rows(self, job: Import) -> str:
+        return number(job.total_rows)
+
+    def new(self, job: Import) -> str:
+        return number(job.created)
+
+    @admin.display(description="Updated")
+    def changed(self, job: Import) -> str:
+        return number(job.updated)
+
+    @admin.display(description="Rejected")
+    def refused(self, job: Import) -> str:
+        return number(job.rejected)
+
+
+class TagForm(forms.ModelForm[Tag]):
+    def clean_name(self) -> str:
+        name = tagging.tidy(self.cleaned_data["name"])
+        if tagging.find(name) not in (None, self.instance):
+            raise forms.ValidationError("There is already a tag with this name.")
+        return name
+
+
+@admin.register(Tag)
+class TagAdmin(ModelAdmin):
+    lede = "A tag is a fixed list of people, and can be a campaign's audience."
+    when_empty = (
+        "Tag people as you import them, on Contacts, or from any list in a campaign's results."
+    )
+    form = TagForm
+    fields = ["name"]
+    list_display = ["name", "tagged"]
+    search_fields = ["name"]
+    actions = None
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Tag]:
+        # A subquery, so that only the tags on this page are counted.
+        size = Tagging.objects.filter(tag=OuterRef("pk")).values(
+            n=Func(template="COUNT(*)", output_field=IntegerField())
+        )
+        return Tag.objects.annotate(size=Subquery(size))
+
+    @admin.display(description="Contacts")
+    def tagged(self, tag: Any) -> str:
+        url = reverse("admin:contacts_contact_changelist")
+        return format_html(
+            '<a class="rp-link" href="{}?tag={}">{}</a>', url, tag.pk, people(tag.size)
+        )
+
+    def get_deleted_objects(
+        self, objs: Any, request: HttpRequest
+    ) -> tuple[list[str], dict[str, int], set[str], list[str]]:
+        """Django's own would load and list every tagged contact."""
+        [tag] = objs
+        users = [
+            f"{capfirst(user._meta.verbose_name)}: {user}"
+            for relation in Tag._meta.related_objects
+            if relation.on_delete is PROTECT
+            for user in getattr(tag, str(relation.get_accessor_name())).all()
+        ]
+        return (
+            [f"{tag} (taken off {people(tag.size)}, who stay as contacts)"],
+            {"tags": 1},
+            set(),
+            users,
+        )

@@ -1,13 +1,15 @@
 """What every `ModelAdmin` here starts from: lists that stay quick at a million rows."""
 
+from functools import cached_property
 from typing import Any
 
 from django.contrib import messages
-from django.contrib.admin import ShowFacets
+from django.contrib.admin import ShowFacets, site
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.contrib.admin.views.main import ChangeList
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.utils.html import format_html
 from unfold import admin as unfold
 
 from core.formatting import counted
@@ -59,20 +61,13 @@ class ModelAdmin(unfold.ModelAdmin):
     sortable_by: Any = ()
     show_facets = ShowFacets.NEVER
 
-    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
-        return KeysetChangeList
-
-    @property
+    @cached_property
     def noun(self) -> str:
         """What the list counts, as `counted` takes it."""
         return f"{self.opts.verbose_name},{self.opts.verbose_name_plural}"
 
-    def matching(self, request: HttpRequest) -> QuerySet[Any]:
-        """Every row that the request's search and filters find, for a button outside the list."""
-        try:
-            return self.get_changelist_instance(request).queryset
-        except IncorrectLookupParameters:
-            raise Refusal("The address has a filter that this list does not know.") from None
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+        return KeysetChangeList
 
     def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
         """An action may raise `Refusal`, as a button may."""
@@ -102,3 +97,16 @@ class ReadOnlyAdmin(ModelAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return False
+
+
+def matching(request: HttpRequest, model: type[Model]) -> QuerySet[Any]:
+    """Every row that the request's search and filters find, for a button outside the list."""
+    try:
+        return site.get_model_admin(model).get_changelist_instance(request).queryset
+    except IncorrectLookupParameters:
+        raise Refusal("The address has a filter that this list does not know.") from None
+
+
+def with_note(text: object, note: object) -> str:
+    """A cell of a list, with a quieter line below its text."""
+    return format_html("<div><bdi>{}</bdi><small>{}</small></div>", text, note)

@@ -48,13 +48,13 @@ def _pages(sent: Campaign, draft: Campaign) -> dict[str, str]:
         "Failed deliveries": reverse("support:failures"),
         "A person's timeline": reverse("support:person") + PHONE,
         "Replies": reverse("support:replies"),
-        "Contacts": reverse("contacts:list"),
-        "Contacts, by phone": reverse("contacts:list") + PHONE,
+        "Contacts": reverse("admin:contacts_contact_changelist"),
+        "Contacts, by phone": reverse("admin:contacts_contact_changelist") + PHONE,
         "Segments": reverse("contacts:segments"),
         "Tags": reverse("admin:contacts_tag_changelist"),
-        "Opt-outs": reverse("optouts:list"),
-        "Opt-outs, by phone": reverse("optouts:list") + PHONE,
-        "Consent ledger": reverse("optouts:ledger"),
+        "Opt-outs": reverse("admin:optouts_consent_changelist"),
+        "Opt-outs, by phone": reverse("admin:optouts_consent_changelist") + PHONE,
+        "Consent ledger": reverse("admin:optouts_consentevent_changelist"),
         "Health": reverse("health"),
     }
 

@@ -5,6 +5,7 @@ from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 
 from contacts import lookup
 from contacts.pages.number_form import NumberForm
@@ -14,7 +15,7 @@ from core.refusals import Refusal
 from optouts.ledger import LONGEST_TEXT, proof, staff
 from optouts.models import Scope
 from optouts.pages.forms import LiftForm
-from optouts.pages.optouts import asked, proof_url
+from optouts.text import storable
 
 
 class OptOutForm(NumberForm):
@@ -47,7 +48,7 @@ class ProofForm(NumberForm):
 
 @page("optouts.add_consent")
 def opt_out(request: HttpRequest) -> HttpResponse:
-    form = OptOutForm(request.POST or None, initial={"phone": asked(request, "q")})
+    form = OptOutForm(request.POST or None, initial={"phone": _typed(request)})
     if not form.is_valid():
         return render_page(request, "contacts/opt_out.html", "Add an opt-out", form=form)
     address, scope, note = (form.cleaned_data[name] for name in ("phone", "scope", "note"))
@@ -56,12 +57,12 @@ def opt_out(request: HttpRequest) -> HttpResponse:
         messages.warning(request, warning)
     else:
         messages.success(request, "They are opted out." if changed else "They were already out.")
-    return redirect(proof_url(address))
+    return _to_proof(address)
 
 
 @page("optouts.view_consent")
 def show_proof(request: HttpRequest) -> HttpResponse:
-    search = ProofForm(request.GET if asked(request, "q") else None)
+    search = ProofForm(request.GET if _typed(request) else None)
     template, title = "contacts/proof.html", "Proof of consent"
     if not search.is_valid():
         return render_page(request, template, title, form=search)
@@ -73,7 +74,7 @@ def show_proof(request: HttpRequest) -> HttpResponse:
         initial={"events_seen": len(found.events), "own": True},
     )
     if request.method == "POST" and _lift(request, address, form):
-        return redirect(proof_url(address))
+        return _to_proof(address)
     contact = lookup.contact_at(address)
     return render_page(request, template, title, proof=found, contact=contact, form=form)
 
@@ -93,3 +94,11 @@ def _lift(request: HttpRequest, address: str, form: LiftForm) -> bool:
     else:
         messages.success(request, "The opt-out is lifted.")
     return True
+
+
+def _typed(request: HttpRequest) -> str:
+    return storable(request.GET.get("q", "")[:255]).strip()
+
+
+def _to_proof(address: str) -> HttpResponse:
+    return redirect(reverse("contacts:proof", query={"q": address}))

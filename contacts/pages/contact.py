@@ -16,12 +16,12 @@ from contacts.engagement import tier
 from contacts.models import Contact
 from contacts.pages.number_form import NumberForm
 from core import audit
+from core.forms import as_field_error
 from core.pages import page, render_page, staff
 from core.times import day_start
 from optouts import ledger
 from optouts.ledger import proof
 from optouts.models import Kind, Source
-from optouts.pages.forms import as_field_error
 from spreadsheets.cells import join_list, split_list
 
 OWN = ["name", "language", "time_zone"]
@@ -171,4 +171,4 @@ def _save(request: HttpRequest, contact: Contact, form: ContactForm, what: str) 
         )
     else:
         messages.success(request, "Saved.")
-    return redirect("contacts:edit", contact.pk)
+    return redirect("admin:contacts_contact_change", contact.pk)

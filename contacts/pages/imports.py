@@ -5,24 +5,22 @@ from dataclasses import asdict
 from itertools import islice
 from typing import Any
 
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import URLPattern, path
+from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
-from django.views.decorators.http import require_POST
 
 from contacts.imports import guessing, jobs, previews, problems, uploads
 from contacts.imports.forms import EncodingForm, PlanForm, UploadForm
 from contacts.imports.plans import Plan
 from contacts.models import Import, Tag
 from core import audit
-from core.admin import ModelAdmin
 from core.downloads import download
-from core.pages import page, render_page, staff
-from core.paging import keyset
-from core.refusals import Refusal, for_page
+from core.forms import as_form_error
+from core.pages import button, page, render_page, staff
+from core.refusals import for_page
 from spreadsheets import Unreadable, limits
 
 VIEW, ADD = "contacts.view_import", "contacts.add_import"
@@ -31,12 +29,6 @@ ROWS_SHOWN = 10
 PROBLEMS_SHOWN = 20
 # What a browser wraps around the file itself.
 FORM_BYTES = 64 * 1024
-
-
-@page(VIEW)
-def history(request: HttpRequest) -> HttpResponseBase:
-    rows = keyset(request, IMPORTS.defer("plan"), size=25, order=["-pk"])
-    return render_page(request, "contacts/imports/history.html", "Imports", page=rows)
 
 
 @page(ADD)
@@ -57,13 +49,11 @@ def _upload(request: HttpRequest) -> HttpResponseBase:
     form = UploadForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         file, sheet, encoding = (form.cleaned_data[name] for name in ("file", "sheet", "encoding"))
-        try:
+        with as_form_error(form, "file"):
             job = uploads.receive(
                 file.file, file.name, staff(request), encoding=encoding, sheet=sheet
             )
             return redirect("admin:contacts_import_columns", job.pk)
-        except Refusal as refusal:
-            form.add_error("file", str(refusal))
     return render_page(request, "contacts/imports/upload.html", "Import contacts", form=form)
 
 
@@ -104,17 +94,18 @@ def preview(request: HttpRequest, pk: int) -> HttpResponseBase:
     )
 
 
-@page(ADD)
-@require_POST
+def _step(request: HttpRequest, pk: int) -> str:
+    step = "preview" if request.POST.get("step") == "preview" else "columns"
+    return reverse(f"admin:contacts_import_{step}", args=[pk])
+
+
+@button(ADD, back=_step)
 def change_encoding(request: HttpRequest, pk: int) -> HttpResponseBase:
     job, form = get_object_or_404(IMPORTS, pk=pk), EncodingForm(request.POST)
-    is_from_preview = request.POST.get("step") == "preview"
-    if job.is_ready and form.is_valid() and not job.layout.get("is_converted"):
-        try:
-            is_from_preview &= not uploads.read_again(job, form.cleaned_data["encoding"])
-        except Refusal as refusal:
-            messages.error(request, for_page(str(refusal)))
-    return redirect(f"admin:contacts_import_{'preview' if is_from_preview else 'columns'}", pk)
+    may_change = job.is_ready and form.is_valid() and not job.layout.get("is_converted")
+    if may_change and uploads.read_again(job, form.cleaned_data["encoding"]):
+        return redirect("admin:contacts_import_columns", pk)
+    return redirect(_step(request, pk))
 
 
 @page(VIEW)
@@ -134,21 +125,17 @@ def progress(request: HttpRequest, pk: int) -> HttpResponseBase:
     return render_page(request, "contacts/imports/progress.html", job.filename, **context)
 
 
-@page(ADD)
-@require_POST
+@button(ADD, back=lambda request, pk: reverse("admin:contacts_import_change", args=[pk]))
 def act(request: HttpRequest, pk: int) -> HttpResponseBase:
     job = get_object_or_404(IMPORTS, pk=pk)
-    try:
-        match request.POST.get("action"):
-            case "start":
-                jobs.start(job, staff(request))
-            case "stop":
-                jobs.stop(job, staff(request))
-            case "discard":
-                jobs.discard(job)
-                return redirect("admin:contacts_import_changelist")
-    except Refusal as refusal:
-        messages.error(request, for_page(str(refusal)))
+    match request.POST.get("action"):
+        case "start":
+            jobs.start(job, staff(request))
+        case "stop":
+            jobs.stop(job, staff(request))
+        case "discard":
+            jobs.discard(job)
+            return redirect("admin:contacts_import_changelist")
     return redirect("admin:contacts_import_change", pk)
 
 
@@ -174,20 +161,3 @@ def _shown(found: Iterable[tuple[int, str, bool]]) -> list[dict[str, Any]]:
         {"row": row, "reason": for_page(reason), "is_rejected": is_rejected}
         for row, reason, is_rejected in islice(found, 2 * PROBLEMS_SHOWN)
     ]
-
-
-@admin.register(Import)
-class ImportAdmin(ModelAdmin):
-    """Gives the pages the addresses and names that the admin's menu and log expect."""
-
-    def get_urls(self) -> list[URLPattern]:
-        return [
-            path("", history, name="contacts_import_changelist"),
-            path("add/", upload, name="contacts_import_add"),
-            path("<int:pk>/", progress, name="contacts_import_change"),
-            path("<int:pk>/columns/", columns, name="contacts_import_columns"),
-            path("<int:pk>/preview/", preview, name="contacts_import_preview"),
-            path("<int:pk>/encoding/", change_encoding, name="contacts_import_encoding"),
-            path("<int:pk>/act/", act, name="contacts_import_act"),
-            path("<int:pk>/rejected/", rejected, name="contacts_import_rejected"),
-        ]

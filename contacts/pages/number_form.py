@@ -6,6 +6,7 @@ from django import forms
 from phonenumbers import SUPPORTED_REGIONS
 
 from contacts import lookup
+from core.forms import as_field_error
 from core.refusals import Refusal
 from optouts import typed
 from whatsapp import countries
@@ -27,10 +28,9 @@ class NumberForm(forms.Form):
 
     def read_number(self, text: str, **options: Any) -> str:
         self.lacks_country = bool(typed.digits(text)) and not typed.has_country(text)
-        try:
-            return lookup.read_number(text, self.cleaned_data.get("region", ""), **options)
-        except lookup.AmbiguousNumber as unclear:
-            self.choices = tuple(unclear.choices)
-            raise forms.ValidationError("It has no country code. Who do you mean?") from None
-        except Refusal as refusal:
-            raise forms.ValidationError(str(refusal)) from None
+        with as_field_error():
+            try:
+                return lookup.read_number(text, self.cleaned_data.get("region", ""), **options)
+            except lookup.AmbiguousNumber as unclear:
+                self.choices = tuple(unclear.choices)
+                raise Refusal("It has no country code. Who do you mean?") from None

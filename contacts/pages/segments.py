@@ -8,8 +8,8 @@ from django.db import transaction
 from django.db.models import ProtectedError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils import timezone
-from django.views.decorators.http import require_POST
 
 from contacts import segments
 from contacts.engagement import Tier
@@ -19,7 +19,8 @@ from contacts.pages.listing import described
 from contacts.segments.forms import SegmentForm
 from core import audit
 from core.formatting import counted, people
-from core.pages import page, render_page, staff
+from core.forms import as_form_error
+from core.pages import button, page, render_page, staff
 from core.paging import keyset
 from core.refusals import Refusal
 
@@ -86,8 +87,7 @@ def preview(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     return render(request, "contacts/segment_preview.html", context)
 
 
-@page("contacts.delete_segment")
-@require_POST
+@button("contacts.delete_segment", back=lambda request, pk: reverse("contacts:segment", args=[pk]))
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     segment = get_object_or_404(Segment, pk=pk, is_builtin=False)
     try:
@@ -96,8 +96,7 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
             segment.delete()
     except ProtectedError as error:
         users = sorted(f"{user._meta.verbose_name}: {user}" for user in error.protected_objects)
-        messages.error(request, f"It is in use, so it cannot be deleted ({'; '.join(users[:5])}).")
-        return redirect("contacts:segment", pk)
+        raise Refusal(f"It is in use, so it cannot be deleted ({'; '.join(users[:5])}).") from None
     messages.success(request, f"“{segment}” is deleted. Its people stay as contacts.")
     return redirect("contacts:segments")
 
@@ -106,11 +105,8 @@ def _build(request: HttpRequest, segment: Segment, *, may_edit: bool) -> HttpRes
     form, title = SegmentForm(request.POST or None, segment), segment.name or "New segment"
     if form.is_valid():
         segment.name = form.cleaned_data["name"]
-        try:
+        with as_form_error(form):
             segments.save(segment, form.conditions(), form.cleaned_data["excluded"])
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             audit.log(staff(request), segment, "Saved the segment.")
             messages.success(request, f"“{segment}” is saved.")
             return redirect("contacts:segments")

@@ -1,15 +1,14 @@
 from django.urls import path
 
 from contacts.pages import consent, contact, listing, segments
+from core.pages import moved
 
 app_name = "contacts"
 urlpatterns = [
-    path("contacts/", listing.index, name="list"),
-    path("contacts/count/", listing.count, name="count"),
-    path("contacts/export/", listing.export, name="export"),
-    path("contacts/retag/", listing.retag, name="retag"),
-    path("contacts/add/", contact.add, name="add"),
-    path("contacts/<int:pk>/", contact.edit, name="edit"),
+    path("contacts/export/", listing.export_matching, name="export"),
+    # Among the opt-out pages, but here since they look for a number among contacts.
+    path("optouts/add/", consent.opt_out, name="opt_out"),
+    path("optouts/proof/", consent.show_proof, name="proof"),
     path("segments/", segments.index, name="segments"),
     path("segments/new/", segments.new, name="new_segment"),
     path("segments/new/preview/", segments.preview, name="preview"),
@@ -17,9 +16,14 @@ urlpatterns = [
     path("segments/<int:pk>/preview/", segments.preview, name="preview"),
     path("segments/<int:pk>/count/", segments.count, name="segment_count"),
     path("segments/<int:pk>/delete/", segments.delete, name="delete_segment"),
-]
-# Among the opt-out pages, and mounted with them. They are here since they look among contacts.
-optout_patterns = [
-    path("optouts/add/", consent.opt_out, name="add"),
-    path("optouts/proof/", consent.show_proof, name="proof"),
+    # The addresses of release 1.0.
+    path(
+        "contacts/",
+        moved("admin:contacts_contact_changelist", "contacts.view_contact"),
+        name="list",
+    ),
+    path("contacts/count/", listing.count, name="count"),
+    path("contacts/retag/", listing.retag_matching, name="retag"),
+    path("contacts/add/", contact.add, name="add"),
+    path("contacts/<int:pk>/", contact.edit, name="edit"),
 ]

@@ -12,8 +12,8 @@ from contacts.engagement import Tier, as_word
 from contacts.models import Segment, Tag
 from contacts.models.conditions import Conditions, ConsentState
 from contacts.models.fields import FieldCondition, Operator
+from core.forms import as_field_error
 from optouts import typed
-from optouts.pages.forms import as_field_error
 from spreadsheets.cells import tidy
 
 TAG_LISTS = ["any_tags", "all_tags", "no_tags"]

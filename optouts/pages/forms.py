@@ -1,24 +1,14 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from django import forms
 from django.conf import settings
 
-from core.refusals import Refusal
+from core.forms import as_field_error
 from optouts import typed
 from optouts.ledger import LONGEST_TEXT
 from optouts.ledger.rules import Standing
 from optouts.list_rows import Choices
 from spreadsheets import dates, encodings
-
-
-@contextmanager
-def as_field_error() -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        raise forms.ValidationError(str(refusal)) from None
 
 
 class ImportForm(forms.Form):

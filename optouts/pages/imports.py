@@ -8,8 +8,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from core.formatting import counted
+from core.forms import as_form_error
 from core.pages import page, render_page, staff
-from core.refusals import Refusal, for_page
+from core.refusals import for_page
 from optouts import lists
 from optouts.list_rows import Stop
 from optouts.pages.forms import ImportForm
@@ -31,7 +32,7 @@ def import_list(request: HttpRequest) -> HttpResponse:
     )
     if form.is_valid():
         upload = form.cleaned_data["file"]
-        try:
+        with as_form_error(form, "file"):
             report = lists.import_file(
                 upload.file,
                 upload.name,
@@ -40,9 +41,6 @@ def import_list(request: HttpRequest) -> HttpResponse:
                 dry_run=is_preview,
                 most_rows=MOST_UPLOADED_ROWS,
             )
-        except Refusal as refusal:
-            form.add_error("file", for_page(str(refusal)))
-        else:
             return _show(request, report, upload.name, is_preview)
     return render_page(
         request, "optouts/import.html", "Import opt-outs", form=form, most_rows=MOST_UPLOADED_ROWS
@@ -82,4 +80,4 @@ def _confirm(request: HttpRequest) -> HttpResponse:
     lists.import_stops(stops, filename, staff(request))
     numbers = len({address for stop in stops for address in stop.addresses})
     messages.success(request, f"Opted out from {filename}: {counted(numbers, 'number,numbers')}.")
-    return redirect("optouts:list")
+    return redirect("admin:optouts_consent_changelist")

@@ -1,13 +1,11 @@
 """The messages that may be opt-outs."""
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.views.decorators.http import require_POST
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
 
-from core.pages import page, render_page, staff
+from core.pages import button, page, render_page, staff
 from core.paging import keyset
-from core.refusals import Refusal
 from optouts.keywords import reviews
 from optouts.models import Review
 
@@ -25,14 +23,8 @@ def index(request: HttpRequest) -> HttpResponse:
     )
 
 
-@page("optouts.change_review")
-@require_POST
-def decide(request: HttpRequest, pk: int) -> HttpResponse:
-    review, decision = get_object_or_404(Review, pk=pk), request.POST.get("decision", "")
-    try:
-        reviews.close(review, decision, staff(request))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    else:
-        messages.success(request, f"{Review.Decision(decision).label}.")
-    return redirect("optouts:reviews")
+@button("optouts.change_review", back=lambda request, pk: reverse("optouts:reviews"))
+def decide(request: HttpRequest, pk: int) -> str:
+    decision = request.POST.get("decision", "")
+    reviews.close(get_object_or_404(Review, pk=pk), decision, staff(request))
+    return f"{Review.Decision(decision).label}."

@@ -1,24 +1,20 @@
-"""The opt-out rules, and a box in which to try a phrase on them."""
+"""The opt-out rules: their form, their grouping, and a box in which to try a phrase on them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from django import forms
-from django.conf import settings
-from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.functional import cached_property
 from django.utils.text import Truncator
 from django.views.decorators.http import require_POST
 
-from core.admin import ModelAdmin
+from core.forms import as_field_error
 from core.pages import page
 from optouts import typed
 from optouts.keywords import actions, languages, nearby, phrases
 from optouts.models import Action, Match, Rule
-from optouts.pages.forms import as_field_error
 from whatsapp import countries
 
 OWN_RULES = "Your own rules"
@@ -75,7 +71,7 @@ class Group:
         return sum(not row.rule.is_active for row in self.rows)
 
 
-def _by_language(rules: Iterable[Rule]) -> list[Group]:
+def by_language(rules: Iterable[Rule]) -> list[Group]:
     rows: dict[str, list[Row]] = {name: [] for name in [OWN_RULES, *sorted(languages.names())]}
     for rule in rules:
         rows.setdefault(rule.language or OWN_RULES, []).append(Row(rule, _examples(rule)))
@@ -85,34 +81,6 @@ def _by_language(rules: Iterable[Rule]) -> list[Group]:
 def _examples(rule: Rule) -> str:
     example = nearby.example if rule.match == Match.NEAR else phrases.example
     return Truncator(" · ".join(filter(None, map(example, rule.phrases.splitlines())))).chars(60)
-
-
-@admin.register(Rule)
-class RuleAdmin(ModelAdmin):
-    lede = "Which replies opt a person out or back in, and what we answer."
-    when_empty = "Add a rule for STOP before you send anything."
-    form = RuleForm
-    fields = ["name", "phrases", "match", "action", "scope", "reply", "countries", "is_active"]
-    list_display = ["name"]
-    list_per_page = 1000
-    change_list_template = "optouts/rules.html"
-    list_filter = ["action", "is_active"]
-    search_fields = ["name", "phrases"]
-    list_before_template = "optouts/try_box.html"
-    actions = None
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        country = settings.DEFAULT_REGION or ""
-        verdict = actions.verdict_on("STOP", country=country)
-        context = {
-            "stop_works": verdict and verdict.action == Action.OPT_OUT,
-            "country": country,
-            "countries": countries.names().items(),
-        }
-        response = super().changelist_view(request, context)
-        if listing := getattr(response, "context_data", {}).get("cl"):
-            response.context_data["groups"] = _by_language(listing.result_list)
-        return response
 
 
 @page("optouts.view_rule")

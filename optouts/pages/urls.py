@@ -1,13 +1,20 @@
 from django.urls import path
 
-from optouts.pages import imports, optouts, records, reviews, rules
+from core.pages import moved
+from optouts.pages import exports, imports, reviews, rules
 
 app_name = "optouts"
 urlpatterns = [
-    path("optouts/", optouts.index, name="list"),
+    path(
+        "optouts/", moved("admin:optouts_consent_changelist", "optouts.view_consent"), name="list"
+    ),
     path("optouts/import/", imports.import_list, name="import"),
-    path("optouts/export/", optouts.export, name="export"),
-    path("optouts/ledger/", records.ledger, name="ledger"),
+    path("optouts/export/", exports.export_matching, name="export"),
+    path(
+        "optouts/ledger/",
+        moved("admin:optouts_consentevent_changelist", "optouts.view_consentevent"),
+        name="ledger",
+    ),
     path("optouts/reviews/", reviews.index, name="reviews"),
     path("optouts/reviews/<int:pk>/", reviews.decide, name="decide"),
     path("optouts/try/", rules.try_phrase, name="try"),

@@ -19,7 +19,7 @@ from contacts.imports import uploads
 from core import audit
 from deliveries.rules.outcomes import Outcome
 from optouts.keywords import reviews
-from optouts.models import Review, Rule
+from optouts.models import Consent, ConsentEvent, Review, Rule
 from tests.factories.campaigns import CampaignFactory, TestRecipientFactory
 from tests.factories.contacts import SegmentFactory
 from tests.factories.deliveries import AttemptFactory, DeliveryFactory, ReplyFactory
@@ -49,8 +49,10 @@ ACCESS = {
         *each("admin:", "index logout password_change password_change_done jsi18n search"),
     ],
     TEAM: [
-        *each("contacts:", "list count edit"),
-        *each("optouts:", "list proof"),
+        *each("contacts:", "list count edit proof"),
+        "optouts:list",
+        *each("admin:contacts_contact_", READ),
+        *each("admin:optouts_consent_", READ),
         "support:person",
     ],
     MARKETER: [
@@ -58,8 +60,10 @@ ACCESS = {
         *each("marketing:", "launch pause resume cancel people export tag saturation templates"),
         *each("campaigns:", "new edit values count preview picture"),
         *each("contacts:", "add export retag"),
+        "admin:contacts_contact_add",
         *each("contacts:", "segments segment new_segment preview segment_count delete_segment"),
         *each("admin:contacts_import_", "changelist add change columns preview act rejected"),
+        "admin:contacts_import_encoding",
         *each("admin:contacts_tag_", f"{READ} {WRITE}"),
         *each("admin:campaigns_template_", "changelist add change preview sync"),
         *each("admin:campaigns_testrecipient_", READ),
@@ -67,7 +71,9 @@ ACCESS = {
     SUPPORT: [
         *each("support:", "failures cause act opt_out clear_undeliverable template"),
         *each("support:", "replies answer done offer"),
-        *each("optouts:", "add ledger reviews decide"),
+        "contacts:opt_out",
+        *each("optouts:", "ledger reviews decide"),
+        *each("admin:optouts_consentevent_", READ),
     ],
     ADMIN: [
         "health",
@@ -84,6 +90,9 @@ ACCESS = {
     ],
     NOBODY: [
         "admin:auth_user_delete",
+        "admin:contacts_contact_delete",
+        *each("admin:optouts_consent_", WRITE),
+        *each("admin:optouts_consentevent_", WRITE),
         *each("admin:auth_group_", f"{READ} {WRITE}"),
         *(name for table in HISTORY for name in each(f"admin:{table}_", WRITE)),
     ],
@@ -144,6 +153,9 @@ def addresses():
         "admin:campaigns_template": campaign.template.pk,
         "admin:campaigns_testrecipient": TestRecipientFactory().pk,
         "admin:config_apikey": keys.issue(user, name="Shop", scopes=["read"])[0].pk,
+        "admin:contacts_contact": delivery.contact.pk,
+        "admin:optouts_consent_": Consent.objects.first().pk,
+        "admin:optouts_consentevent": ConsentEvent.objects.first().pk,
         "admin:contacts_import": uploads.receive(BytesIO(PEOPLE), "people.csv", user).pk,
         "admin:contacts_tag": campaign.tag.pk,
         "admin:django_q_failure": tasks[0].pk,

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -5,15 +7,16 @@ from django.utils import timezone
 
 from contacts import segments
 from contacts.models import Contact, Segment, Tag
-from contacts.pages import listing
+from contacts.pages import filters
 from optouts import ledger
 from tests.factories.campaigns import CampaignFactory
 from tests.factories.contacts import ContactFactory, SegmentFactory, TagFactory
 from tests.factories.users import UserFactory
-from tests.optouts.stories import ASHA, label, says
+from tests.optouts.stories import ASHA, ago, label, says
 
 pytestmark = pytest.mark.django_db
 CONTACTS, SEGMENTS = "/admin/contacts/", "/admin/segments/"
+LIST = f"{CONTACTS}contact/"
 
 
 @pytest.fixture
@@ -23,7 +26,7 @@ def marketer(client):
 
 
 def found(client, **query):
-    return [contact.name for contact in client.get(CONTACTS, query).context["page"].rows]
+    return [row.name for row in client.get(CONTACTS, query, follow=True).context["cl"].result_list]
 
 
 def test_every_page_needs_its_permission(client):
@@ -49,18 +52,18 @@ def test_contacts_are_found_by_number_name_tag_tier_and_segment(marketer):
     queries += [{"tag": Tag.objects.get().pk}, {"tier": "engaged"}, {"segment": "window-open-now"}]
     for query in queries:
         assert found(marketer, **query) == ["Élise"], query
-        assert marketer.get(f"{CONTACTS}count/", query).text == "1 person"
+        assert marketer.get(f"{CONTACTS}count/", query, follow=True).text == "1 person"
     assert found(marketer, q="%") == found(marketer, q="\x00") == found(marketer, tag="x") == []
 
 
 def test_a_large_tag_lists_the_same_people_as_a_small_one(marketer, monkeypatch):
-    monkeypatch.setattr(listing, "LARGE_TAG", 0)
+    monkeypatch.setattr(filters, "LARGE_TAG", 0)
     tag = ContactFactory(name="Asha", tags=["vip"]).tags.get()
     ContactFactory(tags=["other"])
     assert found(marketer, tag=tag.pk) == ["Asha"]
 
 
-@pytest.mark.parametrize("path", [CONTACTS, f"{CONTACTS}tag/", SEGMENTS])
+@pytest.mark.parametrize("path", [LIST, f"{CONTACTS}tag/", SEGMENTS])
 def test_a_list_costs_the_same_queries_however_long_it_is(marketer, path):
     def queries_after_adding(count):
         for _ in range(count):
@@ -81,6 +84,57 @@ def test_tags_go_on_the_ticked_or_on_all_who_match(marketer):
     marketer.post(f"{CONTACTS}retag/?segment=since-deleted", {"name": "none", "who": "all"})
     tagged = {tag.name: tag.contacts.get().name for tag in Tag.objects.all()}
     assert tagged == {"one": "Asha", "most": "Ravi"}
+
+
+def test_the_lists_actions_reach_the_ticked_or_all_who_match(marketer):
+    asha, ravi = ContactFactory(name="Asha"), ContactFactory(name="Ravi")
+
+    def run(action, query="", **form):
+        form = {"action": action, "index": 0, "_selected_action": asha.pk} | form
+        return marketer.post(LIST + query, form, follow=True)
+
+    assert "Put the tag on 1 person" in run("tag", name="one").text
+    assert "Put the tag on 2 people" in run("tag", name="most", select_across=1).text
+    assert "off 1 person" in run("untag", "?q=asha", name="most", select_across=1).text
+    assert "A tag needs a name" in run("tag", name=" ").text
+    assert "Tick some" in run("tag", name="none", _selected_action="x").text
+    assert "Tick some" in run("tag", "?tag=999", name="none", select_across=1).text
+    assert {tag.name: tag.contacts.get() for tag in Tag.objects.all()} == {
+        "one": asha,
+        "most": ravi,
+    }
+    text = run("export").getvalue().decode()
+    assert ("Asha" in text, "Ravi" in text) == (True, False)
+
+    marketer.force_login(UserFactory(role="Support"))
+    run("tag", name="theirs")
+    assert Tag.objects.count() == 2
+    assert not run("export").streaming
+
+
+def test_a_filter_that_is_gone_or_unknown_tags_nobody(marketer):
+    ContactFactory()
+    for query in ("tag=1", "tier=x", "colour=red", "q=%00"):
+        marketer.post(f"{CONTACTS}retag/?{query}", {"name": "all", "who": "all"})
+    assert not Tag.objects.exists()
+    assert len(found(marketer, q="", tag="", tier="", segment="")) == 1
+
+
+def test_a_contact_is_added_and_changed_at_the_admins_addresses(marketer):
+    path = marketer.post(f"{LIST}add/", {"phone": ASHA}).url
+    assert path == f"{LIST}{Contact.objects.get().pk}/change/"
+    marketer.post(path, {"name": "Asha"})
+    assert Contact.objects.get().name == "Asha"
+    assert marketer.get(f"{LIST}x/change/").status_code == 404
+
+
+def test_the_export_and_the_page_prove_the_same_opt_in(marketer):
+    ContactFactory(phone=ASHA)
+    for origin, at in [("Shop", ago(9)), ("Website", ago(2)), ("Old file", None), ("Fair", ago(5))]:
+        ledger.opt_in(ASHA, source="import", origin=origin, at=at)
+    line = marketer.post(f"{CONTACTS}export/", {"format": "jsonl"}).getvalue()
+    assert json.loads(line)["consent_source"] == "Website"
+    assert "Source: Website." in marketer.get("/admin/optouts/proof/", {"q": ASHA}).text
 
 
 def test_an_export_holds_only_those_who_match(marketer):
@@ -185,5 +239,5 @@ def test_a_tag_or_segment_in_use_cannot_be_deleted(marketer):
 
 def test_pages_that_show_someone_as_inactive_say_that_read_receipts_can_be_off(marketer):
     contact = ContactFactory(marketing_delivered=3)
-    for path in (CONTACTS, f"{CONTACTS}{contact.pk}/", SEGMENTS, f"{SEGMENTS}new/"):
+    for path in (LIST, f"{CONTACTS}{contact.pk}/", SEGMENTS, f"{SEGMENTS}new/"):
         assert "switch read receipts off" in marketer.get(path).text, path

@@ -22,7 +22,7 @@ def admin(client):
 
 
 def listed(client, **query):
-    return [row.address for row in client.get(LIST, query).context["page"].rows]
+    return [row.address for row in client.get(LIST, query, follow=True).context["cl"].result_list]
 
 
 def test_every_page_needs_its_permission(client):
@@ -55,14 +55,14 @@ def test_odd_searches_find_nothing_and_break_nothing(admin):
     for typed in ["%", "a\x00b", "9" * 500, "<script>x</script>"]:
         assert listed(admin, q=typed, after=typed) == []
         for path in ("proof/", "ledger/", "add/"):
-            assert "<script>x" not in admin.get(LIST + path, {"q": typed}).text
+            assert "<script>x" not in admin.get(LIST + path, {"q": typed}, follow=True).text
 
 
 def test_the_list_counts_by_source_and_by_campaign(admin):
     says(ASHA, "STOP", campaign="sale")
     ledger.meta_preference(RAVI, stopped=True, at=ago(1), campaign="sale")
     erasure.forget("+919000000003")
-    context = admin.get(LIST).context
+    context = admin.get(LIST, follow=True).context["cl"].model_admin.causes()
     assert dict(context["sources"]) == {"keyword": 1, "meta": 1, "erasure": 1}
     assert context["campaigns"] == [("sale", 2)]
     assert listed(admin, source="meta") == [RAVI]
@@ -74,7 +74,7 @@ def test_paging_shows_everyone_once_though_an_import_gives_them_one_time(admin):
     phones = [f"+9190002{n:05}" for n in range(70)]
     upload = SimpleUploadedFile("old.txt", "\n".join([*phones, "oops"]).encode())
     assert "Row 71" in admin.post(f"{LIST}import/", {"file": upload}).text
-    first = admin.get(LIST).context["page"]
+    first = admin.get(LIST, follow=True).context["cl"].page
     assert sorted([row.address for row in first.rows] + listed(admin, after=first.after)) == phones
 
 
@@ -103,7 +103,8 @@ def test_the_proof_says_how_they_agreed_and_when_they_stopped(admin, clock):
     assert "&lt;b&gt;Offers&lt;/b&gt; please" in text
     assert "Stopped all campaigns" in text
     assert "after the campaign sale" in text
-    entries = admin.get(f"{LIST}ledger/", {"q": ASHA, "kind": "opt_out"}).context["page"].rows
+    query = {"q": ASHA, "kind": "opt_out", "source": ""}
+    entries = admin.get(f"{LIST}ledger/", query, follow=True).context["cl"].result_list
     assert [entry.wording for entry in entries] == ["STOP"]
 
 

@@ -11,9 +11,9 @@ from campaigns.models import Number, Template
 from campaigns.models.template import DELETED
 from campaigns.options import WEB_ADDRESS
 from contacts import lookup
+from core.forms import as_field_error
 from optouts.keywords import actions
 from optouts.models import Action
-from optouts.pages.forms import as_field_error
 from whatsapp import templates
 from whatsapp.templates import MAX_LABEL, Json
 

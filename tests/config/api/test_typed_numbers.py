@@ -44,7 +44,7 @@ def opt_out(request, api, admin_client):
     return {
         "command": command,
         "api": lambda text: api.call("POST", "optouts", {"phone": text}).text,
-        "opt-out page": lambda text: page("optouts:add", phone=text),
+        "opt-out page": lambda text: page("contacts:opt_out", phone=text),
         "support": lambda text: page("support:opt_out", q=text),
     }[request.param]
 
@@ -153,7 +153,7 @@ def test_in_a_browser_staff_are_asked_who_they_mean_or_for_the_country(sign_in, 
     page.get_by_role("button", name="Dale Sample").click()
     page.get_by_role("heading", name="Dale Sample").wait_for()
 
-    page.goto(reverse("optouts:add"))
+    page.goto(reverse("contacts:opt_out"))
     page.fill("[name=phone]", EITHER)
     for _ in range(2):  # Enter chooses nobody.
         with page.expect_navigation():
@@ -164,7 +164,7 @@ def test_in_a_browser_staff_are_asked_who_they_mean_or_for_the_country(sign_in, 
     assert opted_out() == [TEXAN]
 
     settings.DEFAULT_REGION = None
-    page.goto(reverse("optouts:add"))
+    page.goto(reverse("contacts:opt_out"))
     page.fill("[name=phone]", "07911 123456")
     page.press("[name=phone]", "Enter")
     page.get_by_label("Its country").select_option("GB")

@@ -1,0 +1,80 @@
+"""Finding contacts in their list.
+
+A choice that no longer exists finds nobody, or it would turn "tag these" into "tag everyone".
+"""
+
+from typing import Any
+
+from django.contrib.admin import SimpleListFilter
+from django.db.models import Exists, OuterRef, Q
+from django.http import HttpRequest
+from django.utils import timezone
+
+from contacts.engagement import Tier, tier_filter
+from contacts.models import Contact, Segment, Tag, Tagging
+from optouts import typed
+from optouts.ledger import aliases
+
+LARGE_TAG = 200_000
+
+
+class Choice(SimpleListFilter):
+    def has_output(self) -> bool:
+        return True
+
+    def queryset(self, request: HttpRequest, contacts: Any) -> Any:
+        if not (value := self.value()):
+            return contacts
+        is_known = any(value == str(key) for key, _ in self.lookup_choices)
+        return contacts.filter(self.condition(value)) if is_known else contacts.none()
+
+    def condition(self, value: str) -> Q:
+        raise NotImplementedError
+
+
+class TagFilter(Choice):
+    title = parameter_name = "tag"
+
+    def lookups(self, *_: Any) -> Any:
+        return Tag.objects.values_list("pk", "name")
+
+    def condition(self, value: str) -> Q:
+        # SQLite sorts all of a join to give one page, so a large tag is tested row by row.
+        taggings = Tagging.objects.filter(tag=value)
+        if taggings[LARGE_TAG:].exists():
+            return Q(Exists(taggings.filter(contact=OuterRef("pk"))))
+        return Q(tags=value)
+
+
+class TierFilter(Choice):
+    title, parameter_name = "engagement", "tier"
+
+    def lookups(self, *_: Any) -> Any:
+        return Tier.choices
+
+    def condition(self, value: str) -> Q:
+        return tier_filter(Tier(value), timezone.now())
+
+
+class SegmentFilter(Choice):
+    title = parameter_name = "segment"
+
+    def lookups(self, *_: Any) -> Any:
+        return Segment.objects.values_list("slug", "name")
+
+    def condition(self, value: str) -> Q:
+        return Segment.objects.get(slug=value).conditions().as_filter(timezone.now())
+
+
+def search(text: str) -> Q:
+    """A whole number comes from the index. Only part of one, or a name, needs a scan."""
+    readings = typed.readings(text)
+    exact = Q(phone__in={*readings, *aliases.resolve(readings).values()})
+    if Contact.objects.filter(exact).exists():
+        return exact
+    digits = typed.digits(text)
+    if digits and not any(map(str.isalpha, text)):
+        return Q(phone__contains=digits)
+    # SQLite ignores the case of ASCII letters only, so try the usual ways to write the rest.
+    forms = {text} if text.isascii() else {text, text.lower(), text.title(), text.upper()}
+    return Q.create([("name__icontains", form) for form in forms], connector=Q.OR)
