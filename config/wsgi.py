@@ -12,7 +12,7 @@ pages = get_wsgi_application()
 from config import logs  # noqa: E402
 from config.ops import readiness  # noqa: E402
 from core.refusals import Refusal  # noqa: E402
-from deliveries.inbox.wsgi import WebhookMiddleware  # noqa: E402
+from deliveries.inbox.urls import skip_middleware  # noqa: E402
 
 logs.catch_uncaught()
 try:
@@ -20,4 +20,4 @@ try:
 except Refusal as refusal:
     sys.exit(str(refusal))
 
-application = WebhookMiddleware(pages)
+application = skip_middleware(pages)

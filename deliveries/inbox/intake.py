@@ -1,20 +1,27 @@
 """Stores a signed webhook, so that its 200 is given only once it cannot be lost."""
 
+import logging
 import re
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from http import HTTPStatus
 from typing import NamedTuple
 
+from django.db import Error, connection, reset_queries
 from django.utils import timezone
 
 from campaigns.models import Number
 from core.refusals import Refusal
 from deliveries.inbox.writer import ReceivedWebhook, WebhookWriter
 from whatsapp import webhooks
+from whatsapp.providers import PROVIDERS
+
+logger = logging.getLogger(__name__)
 
 LARGEST_BODY = 5 * 1024 * 1024
+SECRETS_KEPT_FOR = 1.0
 NOTED_EVERY = timedelta(minutes=1)
 _NUMBER_ID = re.compile(rb'(?<!\\)"phone_number_id"\s*:\s*"?([0-9]+)')
 _NOT_IN_AN_EVENT_NAME = re.compile(r"[^\w.]", re.ASCII)
@@ -46,9 +53,42 @@ def signers() -> list[Signer]:
     ]
 
 
-def is_too_large(environ: Mapping[str, str]) -> bool:
-    length = environ.get("CONTENT_LENGTH", "")
-    return length.isdecimal() and (len(length) > 18 or int(length) > LARGEST_BODY)
+class Receiver:
+    """Answers every webhook POST. It keeps the secrets for a moment, as reading them is slow."""
+
+    def __init__(self) -> None:
+        self._signers: list[Signer] = []
+        self._signers_until = 0.0
+
+    def answer(
+        self, provider: str, environ: Mapping[str, str], read: Callable[[int], bytes]
+    ) -> HTTPStatus:
+        length = environ.get("CONTENT_LENGTH", "")
+        if length.isdecimal() and (len(length) > 18 or int(length) > LARGEST_BODY):
+            return HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+        body = read(int(length) if length.isdecimal() else LARGEST_BODY + 1)
+        # A second try, since this thread's connection may date from before a database restart.
+        for _ in range(2):
+            try:
+                return self._store(provider, body, environ)
+            except Error:
+                logger.exception("Could not store a webhook")
+                connection.close()
+        # The provider sends again whatever did not get a 200.
+        return HTTPStatus.SERVICE_UNAVAILABLE
+
+    def _store(self, provider: str, body: bytes, environ: Mapping[str, str]) -> HTTPStatus:
+        if time.monotonic() < self._signers_until:
+            status = receive(provider, body, environ, self._signers)
+            if status is not HTTPStatus.FORBIDDEN:
+                return status
+        # Only secrets that were read just now can refuse a body for good.
+        reset_queries()
+        self._signers, self._signers_until = signers(), time.monotonic() + SECRETS_KEPT_FOR
+        status = receive(provider, body, environ, self._signers)
+        if status is HTTPStatus.FORBIDDEN:
+            _note_refusal(provider, body, environ)
+        return status
 
 
 def receive(
@@ -56,31 +96,22 @@ def receive(
 ) -> HTTPStatus:
     if len(body) > LARGEST_BODY:
         return HTTPStatus.REQUEST_ENTITY_TOO_LARGE
-    signature = _header(environ, webhooks.SIGNATURE_HEADERS[provider])
+    signature = _header(environ, PROVIDERS[provider].signature_header)
     signer = next((s for s in known if webhooks.verify(provider, body, signature, s.secret)), None)
     if signer is None or _speaks_only_of_others(body, signer, known):
         return HTTPStatus.FORBIDDEN
 
-    event_name = _NOT_IN_AN_EVENT_NAME.sub("", _header(environ, webhooks.EVENT_HEADER)[:100])
+    event_name = _header(environ, PROVIDERS[provider].event_header)[:100]
+    event_name = _NOT_IN_AN_EVENT_NAME.sub("", event_name)
     urgent = webhooks.may_be_personal(body, event_name)
     _writer.store(ReceivedWebhook(provider, event_name, body, signer.ids, timezone.now(), urgent))
     return HTTPStatus.OK
 
 
-def receive_or_note(
-    provider: str, body: bytes, environ: Mapping[str, str], known: Sequence[Signer]
-) -> HTTPStatus:
-    """As `receive`, with secrets that were read just now, so that a refusal is final."""
-    status = receive(provider, body, environ, known)
-    if status is HTTPStatus.FORBIDDEN:
-        _note_refusal(provider, body, environ)
-    return status
-
-
 def _note_refusal(provider: str, body: bytes, environ: Mapping[str, str]) -> None:
     """Mark the numbers that a refused webhook was for. It adds no row, and seldom writes."""
     named = {found.decode() for found in _NUMBER_ID.findall(body)}
-    if not (named and _header(environ, webhooks.SIGNATURE_HEADERS[provider])):
+    if not (named and _header(environ, PROVIDERS[provider].signature_header)):
         return
     now = timezone.now()
     for number in Number.objects.filter(provider=provider):

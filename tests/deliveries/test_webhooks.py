@@ -2,16 +2,18 @@ import hmac
 import json
 from io import BytesIO
 from itertools import permutations
+from unittest.mock import DEFAULT, Mock
 
 import pytest
+from django.db import OperationalError
 from django.test import Client
 from django.utils import timezone
 
 from campaigns.numbers import connections
 from deliveries import worker
 from deliveries.housekeeping import pruning
-from deliveries.inbox import personal
-from deliveries.inbox.wsgi import WebhookMiddleware
+from deliveries.inbox import intake, personal
+from deliveries.inbox.urls import skip_middleware
 from deliveries.models import Attempt, Reply, Run, SetAside, Stray, Webhook
 from optouts import ledger
 
@@ -78,7 +80,7 @@ def through_view(client, body, headers):
 def through_shortcut(client, body, headers):
     environ = {"PATH_INFO": URL, "REQUEST_METHOD": "POST", "CONTENT_LENGTH": str(len(body))}
     lines = []
-    WebhookMiddleware(None)(
+    skip_middleware(None)(
         environ | headers | {"wsgi.input": BytesIO(body)}, lambda s, _: lines.append(s)
     )
     return int(lines[0][:3])
@@ -101,6 +103,27 @@ def test_only_a_signed_body_of_a_fair_size_is_stored(shop, client, send, size, s
     headers = {"HTTP_X_HUB_SIGNATURE_256": value} if (value := signed(body)) else {}
     assert send(client, body, headers) == code
     assert [bytes(one.body) for one in Webhook.objects.all()] == ([body] if code == 200 else [])
+
+
+@pytest.mark.parametrize("send", [through_view, through_shortcut])
+@pytest.mark.parametrize(("outages", "code"), [(1, 200), (2, 503)])
+def test_a_body_that_cannot_be_stored_is_tried_twice_and_then_left_to_the_provider(
+    shop, client, monkeypatch, send, outages, code
+):
+    store = Mock(wraps=intake._writer.store, side_effect=[OperationalError] * outages + [DEFAULT])
+    monkeypatch.setattr(intake._writer, "store", store)
+    monkeypatch.setattr(intake, "connection", Mock())
+    body = envelope(statuses=[])
+    assert send(client, body, {"HTTP_X_HUB_SIGNATURE_256": signature(body)}) == code
+    assert Webhook.objects.count() == (code == 200)
+
+
+@pytest.mark.parametrize(
+    ("method", "url", "allowed"), [("PUT", URL, "GET, POST"), ("GET", "/webhooks/kapso/", "POST")]
+)
+def test_other_methods_are_not_allowed(db, client, method, url, allowed):
+    response = client.generic(method, url)
+    assert (response.status_code, response["Allow"]) == (405, allowed)
 
 
 def test_a_secret_vouches_only_for_its_own_numbers(shop, sandbox, client):
