@@ -1,4 +1,4 @@
-"""Reads and writes many rows. `bulk_update` builds a CASE per value, which halves the send rate."""
+"""Many rows at once, in raw SQL: `bulk_update`, with a CASE per value, halves the send rate."""
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -101,6 +101,34 @@ def insert_rows(
                 f"{insert} VALUES ({marks}) ON CONFLICT DO NOTHING",
                 [row + defaults for row in values],
             )
+
+
+def insert_values(
+    model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]
+) -> None:
+    """Insert a few rows, already adapted. For one, it takes half the time of `insert_rows`."""
+    marks = ", ".join([f"({', '.join(['%s'] * len(columns))})"] * len(rows))
+    with connections["default"].cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) VALUES {marks}",
+            [value for row in rows for value in row],
+        )
+
+
+def analyze(*tables: type[models.Model]) -> None:
+    """Have PostgreSQL count these tables now. Until it does, it plans as if they had not grown."""
+    if (db := connections["default"]).vendor == "postgresql":
+        with db.cursor() as cursor:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(t._meta.db_table for t in tables)}")
+
+
+def try_lock(key: int) -> bool:
+    """Take a lock that lasts for the transaction, if it is free. SQLite has one writer anyway."""
+    if (db := connections["default"]).vendor != "postgresql":
+        return True
+    with db.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [key])
+        return bool(cursor.fetchone()[0])
 
 
 def _fields(model: type[models.Model], names: Sequence[str]) -> list[Field]:

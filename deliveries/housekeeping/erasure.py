@@ -9,7 +9,7 @@ from contacts import erasure as contact_erasure
 from contacts.models import Contact
 from core import audit
 from core.bulk import read_rows
-from deliveries.models import Attempt, Delivery, Move, Reply, Stray, Webhook
+from deliveries.models import Attempt, Delivery, Move, Reply, SetAside, Stray, Webhook
 from deliveries.rules.outcomes import Reason, State
 from deliveries.runs import moves, stops
 from deliveries.sending import people
@@ -64,4 +64,5 @@ def _forget_raw_bodies(addresses: Collection[str]) -> None:
     marks = [(a if phones.is_user_id(a) else a[-8:]).encode() for a in addresses]
     kept = read_rows(Webhook.objects.filter(done_at__isnull=False), ["id", "body"], 100)
     theirs = [pk for pk, body in kept if any(mark in bytes(body) for mark in marks)]
+    SetAside.objects.filter(webhook__in=theirs).delete()
     Webhook.objects.filter(pk__in=theirs).delete()

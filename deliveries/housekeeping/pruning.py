@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from django_q.models import Task
 
 from contacts import imports
-from deliveries.models import Alert, Heartbeat, Stray, Webhook
+from deliveries.models import Alert, Heartbeat, SetAside, Stray, Webhook
 
 # A little short of the seven days that we promise, so that a late run keeps the promise too.
 RAW_KEPT_FOR = timedelta(days=6, hours=20)
@@ -16,9 +16,11 @@ CHUNK = 2000
 
 def prune(now: datetime) -> bool:
     imports.prune(now)
+    # Only bodies that were applied: one that still waits may hold a STOP.
+    bodies = Webhook.objects.filter(received_at__lt=now - RAW_KEPT_FOR, done_at__isnull=False)
     old = [
-        # Only bodies that were applied: one that still waits may hold a STOP.
-        Webhook.objects.filter(received_at__lt=now - RAW_KEPT_FOR, done_at__isnull=False),
+        SetAside.objects.filter(webhook__in=bodies),
+        bodies.filter(set_aside=None),
         Stray.objects.filter(received_at__lt=now - STRAYS_KEPT_FOR),
         Heartbeat.objects.filter(beat_at__lt=now - STRAYS_KEPT_FOR),
         Alert.objects.filter(sent_at__lt=now - ALERTS_KEPT_FOR),

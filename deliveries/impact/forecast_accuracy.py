@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from campaigns.models import Campaign
 from deliveries.models import Forecast
 from deliveries.rules.forecast import Interval, Model, people_of, total
-from deliveries.runs.attempt_counts import AttemptGroup, count_attempts
+from deliveries.runs.attempt_counts import AttemptGroup
 from deliveries.runs.history import first_sends
 
 
@@ -28,14 +28,12 @@ class ForecastAccuracy:
         return "above" if self.withheld > self.expected.high else "within"
 
 
-def forecast_accuracy(
-    campaign: Campaign, groups: list[AttemptGroup] | None = None
-) -> ForecastAccuracy | None:
+def forecast_accuracy(campaign: Campaign, groups: list[AttemptGroup]) -> ForecastAccuracy | None:
     """What the model from before the start expected of the people who were in fact tried.
 
     None until there is a first marketing send to judge it by.
     """
-    tally, unheard = first_sends(campaign, groups or count_attempts(campaign))
+    tally, unheard = first_sends(campaign, groups)
     if not tally:
         return None
     kept = Forecast.objects.filter(campaign=campaign).first()

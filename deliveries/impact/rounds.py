@@ -11,7 +11,7 @@ from campaigns.models import Campaign
 from campaigns.prices import PriceList, price_list
 from deliveries.models import Attempt, Conversion, Delivery
 from deliveries.rules.outcomes import RETURNED, Kind, Outcome, State
-from deliveries.runs.attempt_counts import AttemptGroup, count_attempts
+from deliveries.runs.attempt_counts import AttemptGroup
 
 LABELS = {
     "first": "First send",
@@ -58,28 +58,17 @@ class Rounds:
     amount_unreached: Decimal
 
 
-def by_round(
-    campaign: Campaign,
-    groups: list[AttemptGroup] | None = None,
-    reached: dict[str, int] | None = None,
-) -> Rounds:
-    """The first round, and each later one in which anything was sent.
-
-    A caller may pass what it has counted already: the census, and the figures of all it `reached`.
-    """
+def by_round(campaign: Campaign, groups: list[AttemptGroup], reached: dict[str, int]) -> Rounds:
+    """The first round, and each later one in which anything was sent."""
     prices = price_list()
-    sent, cost = _spending(groups or count_attempts(campaign), prices)
+    sent, cost = _spending(groups, prices)
     conversions = Conversion.objects.filter(campaign=campaign)
     unreached = conversions.exclude(delivery__outcome=Outcome.DELIVERED).aggregate(
         people=Count("delivery", distinct=True), amount=Sum("amount", default=0)
     )
 
     # The first round is most of the table, so it is found by subtraction, in one plain pass.
-    delivered = Delivery.objects.filter(campaign=campaign, outcome=Outcome.DELIVERED)
-    first: dict[str, Any] = {
-        **(reached or _figures(delivered)),
-        "amount": _amount(conversions) - unreached["amount"],
-    }
+    first: dict[str, Any] = {**reached, "amount": _amount(conversions) - unreached["amount"]}
     later = {}
     for name in filter(sent.get, _LATER):
         people = Delivery.objects.filter(reached_in(campaign, name))
@@ -92,6 +81,10 @@ def by_round(
         for name, figures in {"first": first, **later}.items()
     ]
     return Rounds(rounds, prices.currency, unreached["people"], unreached["amount"])
+
+
+def count_reached(campaign: Campaign) -> dict[str, int]:
+    return _figures(campaign.deliveries.filter(outcome=Outcome.DELIVERED))
 
 
 def reached_in(campaign: Campaign, name: str) -> Q:

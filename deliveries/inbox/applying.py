@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Value
 from django.db.models.functions import Coalesce, Greatest, Length
 from django.utils import timezone
 
 from campaigns.models import Number
 from campaigns.numbers import connections
+from core.bulk import try_lock
 from deliveries.inbox import number_changes, personal
 from deliveries.models import SetAside, Webhook
 from deliveries.sending import people, statuses
@@ -34,7 +35,8 @@ def apply_batch(now: datetime | None = None) -> bool:
     if not Webhook.objects.waiting().exists():
         return False
     with transaction.atomic():
-        if _take_inbox() and (bodies := _next_bodies()):
+        # One worker at a time, so that one person's events are never applied side by side.
+        if try_lock(_INBOX_LOCK) and (bodies := _next_bodies()):
             _apply_bodies(bodies, now or timezone.now())
     return True
 
@@ -44,15 +46,6 @@ def is_pressing() -> bool:
     return (
         Webhook.objects.urgent().exists() or Webhook.objects.waiting()[MOST_BODIES - 1 :].exists()
     )
-
-
-def _take_inbox() -> bool:
-    """One worker at a time, so that one person's events are never applied side by side."""
-    if connection.vendor != "postgresql":
-        return True  # SQLite has one writer anyway.
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [_INBOX_LOCK])
-        return bool(cursor.fetchone()[0])
 
 
 def _next_bodies() -> list[Webhook]:
@@ -82,8 +75,7 @@ def _apply_bodies(bodies: Sequence[Webhook], now: datetime) -> None:
     )
     kept = {body.pk for body, _ in faults}
     Webhook.objects.filter(pk__in=kept).update(done_at=now)
-    # No collector: nothing points at these, and it would load every body again.
-    Webhook.objects.filter(pk__in={body.pk for body in bodies} - kept)._raw_delete(connection.alias)
+    Webhook.objects.filter(pk__in={body.pk for body in bodies} - kept).delete()
     _note_heard(bodies)
 
 

@@ -9,7 +9,7 @@ from datetime import timedelta
 from http import HTTPStatus
 from typing import NamedTuple
 
-from django.db import Error, connection, reset_queries
+from django.db import Error, connection
 from django.utils import timezone
 
 from campaigns.models import Number
@@ -83,7 +83,6 @@ class Receiver:
             if status is not HTTPStatus.FORBIDDEN:
                 return status
         # Only secrets that were read just now can refuse a body for good.
-        reset_queries()
         self._signers, self._signers_until = signers(), time.monotonic() + SECRETS_KEPT_FOR
         status = receive(provider, body, environ, self._signers)
         if status is HTTPStatus.FORBIDDEN:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
+from django.conf import settings
+from django.db import reset_queries
 from django.http import HttpRequest, HttpResponse, HttpResponseForbidden, HttpResponseNotAllowed
 from django.urls import path
 from django.utils.crypto import constant_time_compare
@@ -40,6 +42,8 @@ def skip_middleware(django: WSGIApplication) -> WSGIApplication:
         provider = providers.get(environ.get("PATH_INFO", ""))
         if provider is None or environ["REQUEST_METHOD"] != "POST":
             return django(environ, start_response)
+        if settings.DEBUG:
+            reset_queries()
         status = receiver.answer(provider, environ, environ["wsgi.input"].read)
         headers = [("Content-Type", "text/plain"), ("Content-Length", str(len(status.phrase)))]
         start_response(f"{status.value} {status.phrase}", headers)

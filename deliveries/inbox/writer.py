@@ -11,14 +11,10 @@ from datetime import datetime
 
 from django.db import connection, transaction
 
+from core.bulk import insert_values
 from deliveries.models import Webhook
 
-# Written out, as building this query costs more than running it, three times for every send.
-_INSERT = (
-    f"INSERT INTO {Webhook._meta.db_table}"
-    " (provider, event_name, body, numbers, received_at, urgent) VALUES "
-)
-_ROW = "(%s, %s, %s, %s, %s, %s)"
+FIELDS = ("provider", "event_name", "body", "numbers", "received_at", "urgent")
 
 
 @dataclass(eq=False, slots=True)
@@ -60,10 +56,9 @@ class WebhookWriter:
     def _write(self) -> None:
         # On SQLite the lock comes first, so as to take along those that arrive while we wait.
         locked = transaction.atomic() if connection.vendor == "sqlite" else nullcontext()
-        with locked, connection.cursor() as cursor:
+        with locked:
             webhooks = self.waiting.copy()
-            values = [value for webhook in webhooks for value in _values(webhook)]
-            cursor.execute(_INSERT + ", ".join([_ROW] * len(webhooks)), values)
+            insert_values(Webhook, FIELDS, [_values(webhook) for webhook in webhooks])
         for webhook in webhooks:
             webhook.stored = True
 

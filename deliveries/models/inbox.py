@@ -47,7 +47,8 @@ class Webhook(models.Model):
 class SetAside(models.Model):
     """An event that could not be applied, kept for an admin to look at."""
 
-    webhook = models.ForeignKey(Webhook, models.CASCADE, "set_aside")
+    # A cascade would make Django load each applied body again, only to delete it.
+    webhook = models.ForeignKey(Webhook, models.DO_NOTHING, "set_aside")
     reason = models.TextField()
     excerpt = models.TextField()
     received_at = models.DateTimeField()

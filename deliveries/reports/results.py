@@ -1,4 +1,4 @@
-"""A campaign's report, arranged for reading, with the people behind each number."""
+"""A campaign's summarise, arranged for reading, with the people behind each number."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from deliveries.impact.forecast_accuracy import ForecastAccuracy, forecast_accur
 from deliveries.impact.rounds import FIGURES, Round, Rounds, by_round
 from deliveries.models import Delivery
 from deliveries.reports.cohorts import Cohort, Figure
-from deliveries.reports.summary import count, report, total
+from deliveries.reports.summary import count, summarise, total
 from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.runs.attempt_counts import count_attempts
 
@@ -89,7 +89,7 @@ class Results:
 
 def results(campaign: Campaign) -> Results:
     people, attempts = count(campaign), count_attempts(campaign)
-    summary, delivered = report(campaign, people), total(people, Outcome.DELIVERED)
+    summary, delivered = summarise(campaign, people), total(people, Outcome.DELIVERED)
     reached = {"delivered": delivered["people"], **{name: delivered[name] for name in FIGURES}}
     earnings = by_round(campaign, attempts, reached)
     outcomes = summary["outcomes"]

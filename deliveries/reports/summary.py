@@ -40,9 +40,12 @@ def total(counts: Counts, outcome: str | None = None) -> Counter[str]:
     return sum((row for (its, _), row in counts.items() if outcome in (None, its)), Counter())
 
 
-def report(campaign: Campaign, counts: Counts | None = None) -> dict[str, Any]:
+def report(campaign: Campaign) -> dict[str, Any]:
+    return summarise(campaign, count(campaign))
+
+
+def summarise(campaign: Campaign, counts: Counts) -> dict[str, Any]:
     held = bool(holds.hold_on(campaign, timezone.now()))
-    counts = count(campaign) if counts is None else counts
     outcomes = dict.fromkeys(Outcome.values, 0)
     reasons: dict[str, Counter[str]] = {}
     for (outcome, stored), row in counts.items():

@@ -2,13 +2,13 @@
 
 from datetime import datetime
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Max, Q, QuerySet
 
 from campaigns.models import Campaign, Policy
 from contacts.engagement import Tier, tier
 from contacts.models import Contact
-from core.bulk import insert_rows
+from core.bulk import analyze, insert_rows
 from deliveries.models import Delivery, Run
 from deliveries.rules.holdout import in_holdout
 from deliveries.runs.forecaster import Forecaster, remember
@@ -63,17 +63,9 @@ def enrol_chunk(campaign: Campaign, now: datetime) -> bool:
         run.last_enrolled_id = last_id
         run.enrolled_at = now if last_id == run.last_contact_id else None
         run.save(update_fields=["last_enrolled_id", "enrolled_at"])
-    if run.enrolled_at:
-        _update_statistics(campaign)
+    if run.enrolled_at and campaign.deliveries.all()[LARGE:].exists():
+        analyze(Delivery, Contact, Consent)  # Or every claim may sort all the new rows.
     return True
-
-
-def _update_statistics(campaign: Campaign) -> None:
-    """Until PostgreSQL hears of a new campaign's rows, it may sort them all for every claim."""
-    if connection.vendor == "postgresql" and campaign.deliveries.all()[LARGE:].exists():
-        tables = ", ".join(model._meta.db_table for model in (Delivery, Contact, Consent))
-        with connection.cursor() as cursor:
-            cursor.execute(f"ANALYZE (SKIP_LOCKED) {tables}")
 
 
 def _begin(campaign: Campaign, now: datetime) -> None:

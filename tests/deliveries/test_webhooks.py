@@ -230,14 +230,14 @@ def test_unreadable_bodies_are_set_aside_block_nothing_and_are_gone_within_a_wee
 def test_an_event_that_raises_is_set_aside_and_its_neighbours_still_count(
     shop, client, monkeypatch
 ):
-    hear = personal.keywords.hear
+    hear = personal.actions.hear
 
     def choke(address, **facts):
         if facts["text"] == "poison":
             raise ValueError
         return hear(address, **facts)
 
-    monkeypatch.setattr(personal.keywords, "hear", choke)
+    monkeypatch.setattr(personal.actions, "hear", choke)
     post(client, envelope(messages=[message("poison", "wamid.BAD"), message("STOP")]))
     worker.work()
     assert SetAside.objects.get().reason == "Applying it raised ValueError."
@@ -313,3 +313,8 @@ def test_an_interactive_reply_opts_out_by_its_label_or_its_payload(shop, client,
     post(client, envelope(messages=[reply]))
     worker.work()
     assert ledger.standing(PHONE).label == "opted_out"
+
+
+def test_applied_bodies_are_deleted_without_being_read_again(db, django_assert_num_queries):
+    with django_assert_num_queries(1):
+        Webhook.objects.all().delete()

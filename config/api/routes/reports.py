@@ -18,6 +18,7 @@ from deliveries.models import Delivery as DeliveryRow
 from deliveries.reports import export, summary
 from deliveries.reports.preview import preview
 from deliveries.rules.outcomes import Outcome
+from deliveries.runs.attempt_counts import count_attempts
 
 # Past this many people a preview is estimated, so that it still answers within seconds.
 EXACT_UP_TO = 50_000
@@ -136,8 +137,12 @@ def get_report(request: HttpRequest, slug: Slug) -> Report:
 def get_proof(request: HttpRequest, slug: Slug) -> Proof:
     """Each round's results and cost, the holdout beside the others, and forecast against actual."""
     campaign = find(slug)
-    figures = vars(rounds.by_round(campaign))
-    beside = {"comparison": holdout.compare(campaign), "forecast": forecast_accuracy(campaign)}
+    attempts = count_attempts(campaign)
+    figures = vars(rounds.by_round(campaign, attempts, rounds.count_reached(campaign)))
+    beside = {
+        "comparison": holdout.compare(campaign),
+        "forecast": forecast_accuracy(campaign, attempts),
+    }
     return Proof.model_validate(figures | beside | {"currency": figures["currency"] or None})
 
 

@@ -4,13 +4,18 @@ from django.utils import timezone
 
 from campaigns.models import Price
 from deliveries.impact import clicks, conversions
-from deliveries.impact.rounds import by_round, reached_in
+from deliveries.impact.rounds import by_round, count_reached, reached_in
 from deliveries.models import Attempt, Delivery
+from deliveries.runs.attempt_counts import count_attempts
 from deliveries.sending import resends
 
 
+def rounds_of(campaign):
+    return by_round(campaign, count_attempts(campaign), count_reached(campaign))
+
+
 def table(campaign, *figures):
-    return {r.name: tuple(getattr(r, f) for f in figures) for r in by_round(campaign).rounds}
+    return {r.name: tuple(getattr(r, f) for f in figures) for r in rounds_of(campaign).rounds}
 
 
 def test_each_person_counts_in_the_round_that_reached_them(shop):
@@ -47,7 +52,7 @@ def test_each_person_counts_in_the_round_that_reached_them(shop):
         "window": (2, 2, 0, 0, 0, 0, 0, 0.5),
         "resend": (1, 1, 0, 0, 0, 0, 0, 0.25),
     }
-    found = by_round(campaign)
+    found = rounds_of(campaign)
     assert (found.converted_unreached, found.amount_unreached) == (1, 7)
     for row in found.rounds:
         assert Delivery.objects.filter(reached_in(campaign, row.name)).count() == row.delivered

@@ -8,6 +8,7 @@ from deliveries.impact.forecast_accuracy import forecast_accuracy
 from deliveries.models import Attempt
 from deliveries.reports.preview import preview
 from deliveries.rules.outcomes import Kind, State
+from deliveries.runs.attempt_counts import count_attempts
 from deliveries.runs.forecaster import Forecaster, remember
 from tests.factories.campaigns import CampaignFactory
 
@@ -140,7 +141,7 @@ def test_the_forecast_is_judged_on_those_tried_by_what_was_known_before(shop):
     past_campaign(shop, (400, {"state": State.WITHHELD}))
     remember(campaign, timezone.now())
 
-    found = forecast_accuracy(campaign)
+    found = forecast_accuracy(campaign, count_attempts(campaign))
 
     assert (found.tried, found.withheld, found.expected.mid, found.verdict) == (10, 8, 1, "above")
     page = render_to_string("deliveries/impact/accuracy.html", {"accuracy": found})
@@ -150,8 +151,8 @@ def test_the_forecast_is_judged_on_those_tried_by_what_was_known_before(shop):
 def test_a_campaign_that_started_with_no_forecast_is_never_given_one(shop):
     shop.person()
     campaign = shop.launch()
-    assert forecast_accuracy(campaign) is None
+    assert forecast_accuracy(campaign, count_attempts(campaign)) is None
     shop.run()
     one_in_ten(shop)
 
-    assert forecast_accuracy(campaign).expected is None
+    assert forecast_accuracy(campaign, count_attempts(campaign)).expected is None
