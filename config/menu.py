@@ -22,7 +22,7 @@ def table(title: str, icon: str, model: str) -> Entry:
 SECTIONS = {
     "Marketing": [
         Entry("Home", "home", "marketing:home", "campaigns.view_campaign"),
-        Entry("Campaigns", "campaign", "marketing:campaigns", "campaigns.view_campaign"),
+        table("Campaigns", "campaign", "campaigns.campaign"),
         table("Templates", "chat", "campaigns.template"),
         Entry("Template results", "leaderboard", "marketing:templates", "campaigns.view_campaign"),
         Entry("Saturation", "monitoring", "marketing:saturation", "campaigns.view_campaign"),
@@ -31,6 +31,7 @@ SECTIONS = {
     "Support": [
         Entry("Failed deliveries", "report", "support:failures", "deliveries.review_delivery"),
         Entry("Look up a person", "person_search", "support:person", "deliveries.review_delivery"),
+        table("Attempts", "send", "deliveries.attempt"),
         Entry("Replies", "forum", "support:replies", "deliveries.view_reply"),
         Entry("Possible opt-outs", "rule", "optouts:reviews", "optouts.view_review"),
     ],
@@ -41,6 +42,7 @@ SECTIONS = {
         table("Tags", "sell", "contacts.tag"),
         table("Opt-outs", "block", "optouts.consent"),
         table("Consent ledger", "verified_user", "optouts.consentevent"),
+        table("Deliveries", "outbox", "deliveries.delivery"),
     ],
     "Set-up": [
         table("WhatsApp numbers", "call", "campaigns.number"),
@@ -61,10 +63,12 @@ SECTIONS = {
 def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
     """The menu as Unfold takes it."""
     sections = {title: _items(request, entries) for title, entries in SECTIONS.items()}
+    # A campaign's own pages are not under its list's address.
+    path = request.path.replace("/admin/results/", "/admin/campaigns/campaign/")
     # Every address starts with Home's, so only the longest match is the page that we are on.
-    here = [i for items in sections.values() for i in items if request.path.startswith(i["link"])]
+    here = [i for items in sections.values() for i in items if path.startswith(i["link"])]
     current = max(here, key=lambda item: len(item["link"]), default=None)
-    if current and (current["link"] != reverse("admin:index") or request.path == current["link"]):
+    if current and (current["link"] != reverse("admin:index") or path == current["link"]):
         current["active"] = True
     return [{"title": title, "items": items} for title, items in sections.items()]
 

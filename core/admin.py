@@ -1,14 +1,16 @@
 """What every `ModelAdmin` here starts from: lists that stay quick at a million rows."""
 
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
 from django.contrib import messages
-from django.contrib.admin import ShowFacets, site
+from django.contrib.admin import ShowFacets, display, site
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.contrib.admin.views.main import ChangeList
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern
 from django.utils.html import format_html
 from unfold import admin as unfold
 
@@ -44,6 +46,10 @@ class KeysetChangeList(ChangeList):
         self.multi_page = bool(self.page.after or not self.page.is_first)
         self.show_admin_actions = True
 
+    def tabs(self) -> list[Any]:
+        """The first filter's choices, for `admin/tabbed_list.html`."""
+        return list(self.filter_specs[0].choices(self))
+
     def chosen_filters(self) -> list[str]:
         return [
             f"{spec.title}: {choice['display']}"
@@ -54,9 +60,9 @@ class KeysetChangeList(ChangeList):
 
 
 class ModelAdmin(unfold.ModelAdmin):
-    """`heading`, `lede` and `when_empty` are the list's words. `ordering` is as `keyset` needs."""
+    """The first four attributes are the list's words. `ordering` is as `keyset` needs."""
 
-    heading = lede = when_empty = ""
+    heading = lede = add_label = when_empty = ""
     list_per_page = 50
     sortable_by: Any = ()
     show_facets = ShowFacets.NEVER
@@ -99,6 +105,25 @@ class ReadOnlyAdmin(ModelAdmin):
         return False
 
 
+class ListAdmin(ModelAdmin):
+    """The admin's list, with `own_pages` in place of the stock pages that it leaves out."""
+
+    actions = None
+    stock_pages: tuple[str, ...] = ("changelist",)
+    own_pages: Sequence[URLPattern] = ()
+
+    def get_urls(self) -> list[URLPattern]:
+        stock = [url for url in super().get_urls() if (url.name or "").endswith(self.stock_pages)]
+        return [*self.own_pages, *stock]
+
+    def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
+        # Django lets an address filter by any column, which would give away those that we hide.
+        offered = [getattr(one, "parameter_name", one) for one in self.list_filter]
+        if lookup.split("__")[0] not in offered:
+            raise IncorrectLookupParameters
+        return super().lookup_allowed(lookup, value, request)
+
+
 def matching(request: HttpRequest, model: type[Model]) -> QuerySet[Any]:
     """Every row that the request's search and filters find, for a button outside the list."""
     try:
@@ -110,3 +135,12 @@ def matching(request: HttpRequest, model: type[Model]) -> QuerySet[Any]:
 def with_note(text: object, note: object) -> str:
     """A cell of a list, with a quieter line below its text."""
     return format_html("<div><bdi>{}</bdi><small>{}</small></div>", text, note)
+
+
+def column(heading: str, draw: Callable[[Any], object]) -> Any:
+    """An entry for `list_display`."""
+    return display(description=heading)(lambda row: draw(row))
+
+
+def badge(tone: str, label: object) -> str:
+    return format_html('<span class="rp-badge is-{}">{}</span>', tone, label)

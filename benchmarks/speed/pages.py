@@ -37,7 +37,7 @@ def _pages(sent: Campaign, draft: Campaign) -> dict[str, str]:
     people = f"{reverse('marketing:people')}?campaign={sent.slug}"
     return {
         "Home": reverse("marketing:home"),
-        "Campaigns": reverse("marketing:campaigns"),
+        "Campaigns": reverse("admin:campaigns_campaign_changelist"),
         "A campaign": reverse("marketing:campaign", args=[sent.slug]),
         "Its people": people,
         "Its people who failed": f"{people}&show=failed",

@@ -1,11 +1,11 @@
 """Connecting numbers, and each number's checklist."""
 
 from django.conf import settings
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import URLPattern, path, reverse
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
 
@@ -13,7 +13,6 @@ from campaigns.models import Number, Template
 from campaigns.models.template import APPROVED, DELETED
 from campaigns.numbers import connections, syncing
 from campaigns.pages.forms.number import NumberForm
-from core.admin import ModelAdmin
 from core.forms import as_form_error
 from core.pages import button, page, render_page, staff
 
@@ -24,26 +23,6 @@ WEBHOOK_FIELDS = (
     "message_template_components_update",
 )
 PAUSED_BY_HAND = "An admin paused it. Resume it on the number's page."
-
-
-@admin.register(Number)
-class NumberAdmin(ModelAdmin):
-    def get_urls(self) -> list[URLPattern]:
-        return [
-            path("", listing, name="campaigns_number_changelist"),
-            path("add/", add, name="campaigns_number_add"),
-            path("<int:pk>/change/", detail, name="campaigns_number_change"),
-            path("<int:pk>/connection/", edit, name="campaigns_number_edit"),
-            path("<int:pk>/check/", check, name="campaigns_number_check"),
-            path("<int:pk>/pause/", pause, name="campaigns_number_pause"),
-            path("<int:pk>/resume/", resume, name="campaigns_number_resume"),
-        ]
-
-
-@page("campaigns.view_number")
-def listing(request: HttpRequest) -> HttpResponse:
-    rows = [(number, number.webhooks_missing(timezone.now())) for number in Number.objects.all()]
-    return render_page(request, "campaigns/numbers/list.html", "WhatsApp numbers", rows=rows)
 
 
 @page("campaigns.view_number")

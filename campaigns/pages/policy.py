@@ -1,30 +1,17 @@
-"""The sending policy, prices, and the team's test numbers."""
+"""The sending policy, and the switch that stops all sending."""
 
-from typing import Any
-
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import URLPattern, path, reverse
+from django.urls import reverse
 
 from campaigns import switch
 from campaigns.models import Policy, Price, TestRecipient
-from campaigns.pages.forms.policy import PolicyForm, PriceForm, TestRecipientForm
+from campaigns.pages.forms.policy import PolicyForm
 from core import audit
-from core.admin import ModelAdmin
 from core.pages import button, page, render_page, staff
-from whatsapp import countries
-
-
-@admin.register(Policy)
-class PolicyAdmin(ModelAdmin):
-    def get_urls(self) -> list[URLPattern]:
-        return [
-            path("", policy, name="campaigns_policy_changelist"),
-            path("switch/", flip, name="campaigns_policy_switch"),
-        ]
 
 
 @page("campaigns.view_policy")
@@ -58,33 +45,3 @@ def flip(request: HttpRequest) -> str:
     paused = request.POST.get("sending") != "on"
     switch.set_paused(paused, staff(request))
     return "All sending is paused." if paused else "Sending is on."
-
-
-@admin.register(Price)
-class PriceAdmin(ModelAdmin):
-    form = PriceForm
-    sortable_by = ()
-    lede = "What Meta charges, from which the check before a launch estimates the cost."
-    when_empty = "Add a price for each country that you send to, or one for all of them."
-    list_before_template = "campaigns/prices_note.html"
-
-    def get_list_display(self, request: HttpRequest) -> list[Any]:
-        currency = Policy.load().currency
-
-        @admin.display(description="For one delivered message")
-        def cost(price: Price) -> str:
-            return f"{price.amount.normalize():f} {currency}"
-
-        return ["place", "category", cost]
-
-    @admin.display(description="Country")
-    def place(self, price: Price) -> str:
-        return countries.names().get(price.country, price.country or "All other countries")
-
-
-@admin.register(TestRecipient)
-class TestRecipientAdmin(ModelAdmin):
-    form = TestRecipientForm
-    list_display = ["name", "phone"]
-    lede = "Your team's own phones. Try a campaign on them before launch: tests are in no report."
-    when_empty = "Once an admin adds your phone here, a draft's check can send it a test."

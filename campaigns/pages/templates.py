@@ -1,68 +1,23 @@
 """Reading, syncing and writing templates."""
 
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
 from campaigns.messages import authoring
 from campaigns.messages.previews import with_examples
 from campaigns.messages.promotions import promotion_warning
 from campaigns.models import Number, Template
-from campaigns.models.template import APPROVED, DELETED
+from campaigns.models.template import DELETED
 from campaigns.numbers import syncing
 from campaigns.pages.forms.template import TemplateForm, starting_from
-from core.admin import ModelAdmin
 from core.forms import as_form_error
 from core.pages import page, render_page, staff
-from core.paging import keyset
 from core.refusals import Refusal
-from optouts.text import storable
 from whatsapp import templates
 from whatsapp.values import integer
-
-TABS = {
-    "": ("All", ~Q(status=DELETED)),
-    "approved": ("Approved", Q(status=APPROVED)),
-    "other": ("Not approved", ~Q(status__in=[APPROVED, DELETED])),
-    "deleted": ("Gone from Meta", Q(status=DELETED)),
-}
-
-
-@admin.register(Template)
-class TemplateAdmin(ModelAdmin):
-    def get_urls(self) -> list[URLPattern]:
-        return [
-            path("", listing, name="campaigns_template_changelist"),
-            path("add/", write, name="campaigns_template_add"),
-            path("add/preview/", preview, name="campaigns_template_preview"),
-            path("sync/", sync, name="campaigns_template_sync"),
-            path("<int:pk>/change/", detail, name="campaigns_template_change"),
-        ]
-
-
-@page("campaigns.view_template")
-def listing(request: HttpRequest) -> HttpResponse:
-    tab, search = request.GET.get("show", ""), storable(request.GET.get("q", "")).strip()[:200]
-    _, shown = TABS.get(tab, TABS[""])
-    found = keyset(
-        request, Template.objects.filter(shown, name__icontains="_".join(search.split()))
-    )
-    connected = list(Number.objects.all())
-    return render_page(
-        request,
-        "campaigns/templates/list.html",
-        "Templates",
-        page=found,
-        rows=[(template, templates.read(template.components)) for template in found.rows],
-        tabs={key: label for key, (label, _) in TABS.items()},
-        tab=tab,
-        search=search,
-        numbers=connected,
-        synced_at=min(filter(None, (number.synced_at for number in connected)), default=None),
-    )
 
 
 @page("campaigns.view_template")

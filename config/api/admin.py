@@ -1,14 +1,18 @@
 """API keys in the admin: a list, a form that shows the new key once, and revoking."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from django.urls import URLPattern, path, reverse
+from django.template.loader import render_to_string
+from django.urls import path, reverse
 
 from config.api import keys
 from config.api.models import ApiKey, Scope
-from core.admin import ModelAdmin
+from core.admin import ListAdmin, column, with_note
+from core.formatting import number, stamp
 from core.forms import as_form_error
 from core.pages import button, page, render_page, staff
 
@@ -27,12 +31,6 @@ class KeyForm(forms.Form):
         min_value=1,
         max_value=keys.MOST_PER_MINUTE,
     )
-
-
-@page("config.view_apikey")
-def key_list(request: HttpRequest) -> HttpResponse:
-    rows = sorted(ApiKey.objects.all(), key=lambda key: key.revoked_at is not None)
-    return render_page(request, "config/api/keys.html", "API keys", keys=rows)
 
 
 @page("config.add_apikey")
@@ -55,12 +53,27 @@ def revoke_key(request: HttpRequest, pk: int) -> str:
 
 
 @admin.register(ApiKey)
-class ApiKeyAdmin(ModelAdmin):
-    """A key is never edited or deleted, so none of the admin's own pages are offered."""
+class ApiKeyAdmin(ListAdmin):
+    """A key is never edited or deleted."""
 
-    def get_urls(self) -> list[URLPattern]:
+    lede = "Keys let your shop or CRM use the REST API. Give each its own, with only what it needs."
+    add_label = "New key"
+    when_empty = "Make one to sync contacts and opt-outs, or to report sales."
+    change_list_template = "config/api/keys.html"
+    own_pages = [
+        path("add/", new_key, name="config_apikey_add"),
+        path("<int:pk>/revoke/", revoke_key, name="config_apikey_revoke"),
+    ]
+
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
         return [
-            path("", key_list, name="config_apikey_changelist"),
-            path("add/", new_key, name="config_apikey_add"),
-            path("<int:pk>/revoke/", revoke_key, name="config_apikey_revoke"),
+            column("Key", lambda key: with_note(key.name, f"{key.prefix}…")),
+            column("Scopes", lambda key: ", ".join(key.scopes)),
+            column("Requests a minute", lambda key: number(key.per_minute)),
+            column("Created", lambda key: stamp(key.created_at)),
+            column("Last used", lambda key: stamp(key.minute) if key.minute else "Never"),
+            column(
+                "State",
+                lambda key: render_to_string("config/api/revoke.html", {"key": key}, request),
+            ),
         ]

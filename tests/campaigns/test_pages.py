@@ -107,7 +107,7 @@ def test_every_kind_of_template_has_a_page_and_can_be_found(admin, sandbox, numb
     admin.post(url("template_sync"))
 
     found = admin.get(url("template_changelist"), {"q": "Late add"})
-    assert [item.name for item, _ in found.context["rows"]] == ["late_addition"]
+    assert [item.name for item in found.context["cl"].result_list] == ["late_addition"]
     for template in Template.objects.all():
         page = admin.get(url("template_change", template.pk)).text
         assert "rp-message" in page

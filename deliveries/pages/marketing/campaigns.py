@@ -7,18 +7,16 @@ from django.utils import timezone
 
 from campaigns.models import Campaign
 from core.pages import page
-from core.paging import keyset
 from deliveries.models import Run
-from deliveries.pages.marketing.forms import OfferForm, SearchForm
+from deliveries.pages.marketing.forms import OfferForm
 from deliveries.pages.marketing.panels import is_refresh, render_with_panel
-from deliveries.reports.caching import CachedFigures, cached_figures
+from deliveries.reports.caching import cached_figures
 from deliveries.reports.cohorts import Cohort
 from deliveries.reports.launch_check import sample_message
-from deliveries.reports.results import results, with_progress
+from deliveries.reports.results import results
 from deliveries.sending import holds
 
 State = Campaign.State
-PAGE_SIZE = 20
 # Seconds between refreshes. Reads and replies go on arriving after sending has stopped.
 WHILE_SENDING = 3
 AT_REST = 30
@@ -36,19 +34,8 @@ def campaign_url(request: HttpRequest, slug: str) -> str:
 
 
 @page("campaigns.view_campaign")
-def campaign_list(request: HttpRequest) -> HttpResponse:
-    search = SearchForm(request.GET)
-    found = search.narrow(Campaign.objects.select_related("template", "tag", "segment"))
-    shown = keyset(request, found, size=PAGE_SIZE, order=["-pk"])
-    return render_with_panel(
-        request,
-        "campaigns",
-        "Campaigns",
-        counts=CachedFigures(with_progress(shown.rows)),
-        page=shown,
-        states=State.choices,
-        every=any(_is_lively(one, timezone.now()) for one in shown.rows) and 2 * WHILE_SENDING,
-    )
+def by_id(request: HttpRequest, pk: int) -> HttpResponse:
+    return redirect(campaign_url(request, get_object_or_404(Campaign, pk=pk).slug))
 
 
 @page("campaigns.view_campaign")
@@ -70,7 +57,7 @@ def campaign_page(request: HttpRequest, slug: str) -> HttpResponse:
             over=campaign.deliveries.all(),
             wait=is_refresh(request),
         ),
-        every=WHILE_SENDING if _is_lively(campaign, now) else AT_REST,
+        every=WHILE_SENDING if is_lively(campaign, now) else AT_REST,
         state_changed=request.headers.get("X-Shown-State", campaign.state) != campaign.state,
         hold=(holds.hold_on(campaign, now) or holds.back_off_on(campaign.number, now))
         if has_work
@@ -85,7 +72,7 @@ def campaign_page(request: HttpRequest, slug: str) -> HttpResponse:
     )
 
 
-def _is_lively(campaign: Campaign, now: datetime) -> bool:
+def is_lively(campaign: Campaign, now: datetime) -> bool:
     """A campaign is finished once nothing waits, which is before most statuses have come."""
     stopped_at = campaign.finished_at or campaign.paused_at
     return campaign.state == State.RUNNING or bool(stopped_at and now < stopped_at + SETTLING)

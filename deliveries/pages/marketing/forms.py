@@ -2,7 +2,6 @@ from datetime import date
 from typing import Any
 
 from django import forms
-from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from campaigns.models import Campaign, TestRecipient
@@ -16,21 +15,6 @@ from deliveries.reports.periods import Days
 from deliveries.rules.outcomes import Reason
 
 YEARS = range(2000, 2200)
-
-
-class SearchForm(forms.Form):
-    q = forms.CharField(required=False, max_length=200)
-    state = forms.ChoiceField(choices=Campaign.State.choices, required=False)
-
-    def narrow(self, campaigns: QuerySet[Campaign]) -> QuerySet[Campaign]:
-        if not self.is_valid():
-            return campaigns.none()
-        if text := self.cleaned_data["q"]:
-            campaigns = campaigns.filter(
-                Q(name__icontains=text) | Q(template__name__icontains=text)
-            )
-        state = self.cleaned_data["state"]
-        return campaigns.filter(state=state) if state else campaigns
 
 
 class OfferForm(forms.Form):

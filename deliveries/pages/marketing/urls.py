@@ -1,11 +1,16 @@
 from django.urls import path
 
+from core.pages import moved
 from deliveries.pages.marketing import campaigns, check, controls, home, people, trends
 
 app_name = "marketing"
 urlpatterns = [
     path("", home.home, name="home"),
-    path("results/", campaigns.campaign_list, name="campaigns"),
+    path(
+        "results/",
+        moved("admin:campaigns_campaign_changelist", "campaigns.view_campaign"),
+        name="campaigns",
+    ),
     path("results/<slug:slug>/", campaigns.campaign_page, name="campaign"),
     path("results/<slug:slug>/check/", check.check, name="check"),
     path("results/<slug:slug>/check/people/", check.people, name="check_people"),

@@ -18,7 +18,7 @@ FIGURE = re.compile(r'href="([^"]+)" data-count="(\d+)"')
 class Marketer(Client):
     def text(self, url, **options):
         """What the page says, with its markup gone."""
-        response = self.get(url, **options)
+        response = self.get(url, follow=True, **options)
         assert response.status_code == 200
         html = re.sub(r"(?s)<(script|style).*?</\1>", "", response.text)
         return " ".join(unescape(re.sub(r"<[^>]+>", " ", html)).split())
@@ -30,7 +30,8 @@ class Marketer(Client):
         return " ".join(map(str, get_messages(response.context["request"])))
 
     def figures(self, url):
-        return {unescape(href): int(count) for href, count in FIGURE.findall(self.get(url).text)}
+        html = self.get(url, follow=True).text
+        return {unescape(href): int(count) for href, count in FIGURE.findall(html)}
 
     def rows(self, url):
         """Every row of a list, through all of its pages."""

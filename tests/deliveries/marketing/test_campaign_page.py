@@ -131,7 +131,7 @@ def test_a_large_campaign_is_counted_in_the_background_and_says_when(
 def test_the_list_takes_the_same_queries_however_many_campaigns(marketer):
     def queries():
         with CaptureQueriesContext(connection) as made:
-            marketer.get("/admin/results/")
+            marketer.text("/admin/results/")
         return len(made)
 
     DeliveryFactory()
@@ -147,4 +147,4 @@ def test_the_list_is_searched_by_name_and_state(marketer):
 
     assert "Winter coats" not in marketer.text("/admin/results/?q=lamps")
     assert "Diwali lamps" not in marketer.text("/admin/results/?state=paused")
-    assert "No campaign matches" in marketer.text("/admin/results/?q=%00")
+    assert "Nothing matches" in marketer.text("/admin/results/?q=%00")

@@ -109,4 +109,4 @@ def test_reading_exporting_and_tagging_each_need_their_permission(db, client, he
     answers = {PEOPLE: client.get(PEOPLE), EXPORT: client.get(EXPORT), TAG: client.post(TAG)}
 
     assert {url for url, answer in answers.items() if answer.status_code != 403} == allowed
-    assert client.get(reverse("marketing:campaigns")).status_code == 200
+    assert client.get(reverse("marketing:campaigns"), follow=True).status_code == 200
