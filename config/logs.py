@@ -45,6 +45,8 @@ def _known_secrets() -> list[str]:
 
 class RedactingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
+        if getattr(record, "status_code", None) == 403:
+            record.exc_info = record.exc_text = None  # Django logs a refused page like a crash.
         at = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="seconds")
         return f"{at} {record.levelname} {record.name}: {redact(super().format(record))}"
 

@@ -11,7 +11,7 @@ from django.template.defaultfilters import truncatechars
 from django.template.loader import render_to_string
 from django.utils.html import format_html
 
-from core.admin import ModelAdmin, ReadOnlyAdmin, with_note
+from core.admin import ModelAdmin, ReadOnlyAdmin, badge, with_note
 from core.formatting import stamp
 from optouts import typed
 from optouts.keyring import digest
@@ -100,8 +100,7 @@ class LedgerAdmin(ReadOnlyAdmin):
 
     def what_changed(self, event: ConsentEvent) -> str:
         scope = event.get_scope_display() if event.kind == Kind.OPT_OUT else ""
-        badge = '<span class="rp-badge is-{}">{}</span>'
-        return with_note(format_html(badge, event.tone, event.get_kind_display()), scope)
+        return with_note(badge(event.tone, event.get_kind_display()), scope)
 
     def how(self, event: ConsentEvent) -> str:
         by = event.actor and f" by {truncatechars(event.actor, 30)}"

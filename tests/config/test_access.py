@@ -54,6 +54,7 @@ ACCESS = {
         *each("admin:contacts_contact_", READ),
         *each("admin:optouts_consent_", READ),
         "support:person",
+        *each("admin:deliveries_delivery_", "changelist change"),
     ],
     MARKETER: [
         *each("marketing:", "campaigns campaign check check_people test switch offer duplicate"),
@@ -65,12 +66,14 @@ ACCESS = {
         *each("admin:contacts_import_", "changelist add change columns preview act rejected"),
         "admin:contacts_import_encoding",
         *each("admin:contacts_tag_", f"{READ} {WRITE}"),
+        *each("admin:campaigns_campaign_", "changelist add change"),
         *each("admin:campaigns_template_", "changelist add change preview sync"),
         *each("admin:campaigns_testrecipient_", READ),
     ],
     SUPPORT: [
         *each("support:", "failures cause act opt_out clear_undeliverable template"),
         *each("support:", "replies answer done offer"),
+        *each("admin:deliveries_attempt_", "changelist change"),
         "contacts:opt_out",
         *each("optouts:", "ledger reviews decide"),
         *each("admin:optouts_consentevent_", READ),
@@ -90,6 +93,8 @@ ACCESS = {
     ],
     NOBODY: [
         "admin:auth_user_delete",
+        *each("admin:deliveries_delivery_", WRITE),
+        *each("admin:deliveries_attempt_", WRITE),
         "admin:contacts_contact_delete",
         *each("admin:optouts_consent_", WRITE),
         *each("admin:optouts_consentevent_", WRITE),
@@ -128,7 +133,7 @@ def addresses():
         state=Campaign.State.RUNNING, launched_at=now, starts_at=now, offer_ends_at=now
     )
     delivery = DeliveryFactory(campaign=running, outcome=Outcome.FAILED, error_code=131000)
-    AttemptFactory(delivery=delivery)
+    attempt = AttemptFactory(delivery=delivery)
     ReplyFactory(contact=delivery.contact, number=campaign.number)
     reviews.ask(delivery.contact.phone, text="stop it or not", at=now, message_id="wamid.1")
     user = UserFactory(role="Support")
@@ -148,6 +153,9 @@ def addresses():
         "admin:admin_logentry": LogEntry.objects.first().pk,
         "admin:auth_group": Group.objects.first().pk,
         "admin:auth_user": user.pk,
+        "admin:campaigns_campaign": campaign.pk,
+        "admin:deliveries_attempt": attempt.pk,
+        "admin:deliveries_delivery": delivery.pk,
         "admin:campaigns_number": campaign.number.pk,
         "admin:campaigns_price": Price.objects.create(category="MARKETING", amount=1).pk,
         "admin:campaigns_template": campaign.template.pk,

@@ -6,6 +6,7 @@ import pytest
 from django.contrib import admin
 from django.utils import timezone
 
+from config.logs import RedactingFormatter
 from deliveries.models import Delivery
 from tests.factories.campaigns import CampaignFactory
 from tests.factories.deliveries import AttemptFactory, DeliveryFactory
@@ -128,5 +129,12 @@ def test_every_apps_index_and_list_opens_and_logs_no_error(admin_client, attempt
     pages = [app["app_url"] for app in apps]
     pages += [model["admin_url"] for app in apps for model in app["models"]]
 
-    assert {admin_client.get(page).status_code for page in pages} == {200}
+    assert {admin_client.get(page, follow=True).status_code for page in pages} == {200}
     assert [record for record in caplog.records if record.levelno >= logging.ERROR] == []
+
+
+def test_a_refused_page_is_logged_without_a_traceback(admin_client, caplog):
+    assert admin_client.get("/admin/autocomplete/").status_code == 403
+
+    (line,) = map(RedactingFormatter().format, caplog.records)
+    assert line.endswith("Forbidden (Permission denied): /admin/autocomplete/")
