@@ -61,7 +61,7 @@ sandbox.person("+919000000004").write("STOP")
 settle()
 clock.shift(timedelta(hours=25))
 settle()
-from deliveries import erasure
+from deliveries.housekeeping import erasure
 erasure.erase("+919000000005", "tests")
 User.objects.create_user("sam", is_staff=True).groups.add(Group.objects.get(name="Support"))
 """
