@@ -59,7 +59,8 @@ HINTS = (
     | phrases("""
     subscribe, subscriber, subscription, opt, permission, permissions, allowed, agree, agreed,
     gdpr, lgpd, rgpd, dsgvo, dpdp, kvkk, reachable, marketable, messageable, contactable, updates,
-    news, in touch, hear from, preference, preferences, अनुमति, autoriza, autorización,
+    news, in touch, hear from, keep me, keep informed, keep updated, stay informed, stay updated,
+    sign me up, interested, preference, preferences, अनुमति, autoriza, autorización,
     autorização, acepta, aceita, autorisation, erlaubnis, izni, разрешение, подписка, অনুমতি,
     परवानगी, அனுமதி, అనుమతి, اجازت
 """)

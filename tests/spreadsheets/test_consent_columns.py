@@ -35,7 +35,8 @@ HEADERS = {
         ConsentAnswer.NOT_OUT,
         ConsentAnswer.NONE,
     ): """Offers; Promotions; WhatsApp; GDPR; GDPR consent; Subscriber;
-        Surgery consent; Not blocked; Keep in touch; Ofertas; Marketing status""",
+        Surgery consent; Not blocked; Keep in touch; Keep me updated; Stay informed; Ofertas;
+        Marketing status""",
     (
         ConsentAnswer.NONE,
         ConsentAnswer.NOT_OUT,
