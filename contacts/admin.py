@@ -15,17 +15,16 @@ from django.db.models import (
 )
 from django.http import HttpRequest
 from django.template.loader import render_to_string
-from django.urls import URLPattern, path, reverse
+from django.urls import path, reverse
 from django.utils.html import format_html
 from django.utils.text import capfirst
 from unfold.forms import ActionForm
 
-from contacts import tagging
+from contacts import exports, tagging
 from contacts.models import Contact, Import, Tag, Tagging
 from contacts.pages import contact, filters, imports, listing
-from core.admin import ModelAdmin, ReadOnlyAdmin, with_note
+from core.admin import ExportAdmin, ListAdmin, ModelAdmin, column, with_note
 from core.formatting import number, people, stamp
-from core.pages import page
 from core.paging import is_id
 
 
@@ -41,23 +40,27 @@ class TagActionForm(ActionForm):
 
 
 @admin.register(Contact)
-class ContactAdmin(ModelAdmin):
+class ContactAdmin(ExportAdmin):
     lede = "People can switch read receipts off, so someone shown as inactive may still be reading."
     when_empty = "Import a spreadsheet of people who agreed to hear from you on WhatsApp."
     noun = "person,people"
     change_list_template = "contacts/list.html"
-    list_display = ["contact", "consent", "engagement", "tagged", "added"]
+    list_display = [
+        column("Contact", lambda row: with_note(row.name or row.phone, row.name and row.phone)),
+        column("Consent", lambda row: render_to_string("optouts/standing.html", vars(row))),
+        column("Engagement", lambda row: row.tier.label),
+        column("Tags", lambda row: ", ".join(map(str, row.tags.all())) or "–"),
+        column("Added", lambda row: stamp(row.created_at)),
+    ]
     list_filter = [filters.TierFilter, filters.SegmentFilter, filters.TagFilter]
     search_fields = ["name", "phone"]
     search_help_text = "Name, or phone in any format"
-    actions = [listing.tag, listing.untag, listing.export]
+    actions = [listing.tag, listing.untag, "export"]
     action_form = TagActionForm
+    table = staticmethod(exports.table)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False  # A person is erased instead, which keeps the totals of campaigns.
-
-    def has_export_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("contacts.export_contact")
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         return contact.add(request)
@@ -76,66 +79,35 @@ class ContactAdmin(ModelAdmin):
             vars(row).update(standing=standing, tier=tier)
         return changelist
 
-    def contact(self, row: Contact) -> str:
-        return with_note(row.name or row.phone, row.name and row.phone)
-
-    def consent(self, row: Any) -> str:
-        return render_to_string("optouts/standing.html", {"standing": row.standing})
-
-    def engagement(self, row: Any) -> Any:
-        return row.tier.label
-
-    @admin.display(description="Tags")
-    def tagged(self, row: Contact) -> str:
-        return ", ".join(tag.name for tag in row.tags.all()) or "–"
-
-    def added(self, row: Contact) -> str:
-        return stamp(row.created_at)
-
 
 @admin.register(Import)
-class ImportAdmin(ReadOnlyAdmin):
+class ImportAdmin(ListAdmin):
     lede = "Files of contacts that your team has brought in."
-    when_empty = "Upload a spreadsheet from your shop, CRM or address book, with phone numbers."
     change_list_template = "contacts/imports/list.html"
-    list_display = ["file", "status", "rows", "new", "changed", "refused"]
+    list_display = [
+        "file",
+        column("State", lambda job: render_to_string("contacts/imports/badge.html", {"job": job})),
+        column("Rows", lambda job: number(job.total_rows)),
+        column("New", lambda job: number(job.created)),
+        column("Updated", lambda job: number(job.updated)),
+        column("Rejected", lambda job: number(job.rejected)),
+    ]
+    own_pages = [
+        path("add/", imports.upload, name="contacts_import_add"),
+        path("<int:pk>/", imports.progress, name="contacts_import_change"),
+        path("<int:pk>/columns/", imports.columns, name="contacts_import_columns"),
+        path("<int:pk>/preview/", imports.preview, name="contacts_import_preview"),
+        path("<int:pk>/encoding/", imports.change_encoding, name="contacts_import_encoding"),
+        path("<int:pk>/act/", imports.act, name="contacts_import_act"),
+        path("<int:pk>/rejected/", imports.rejected, name="contacts_import_rejected"),
+    ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Import]:
         return imports.IMPORTS.defer("plan")
 
-    def get_urls(self) -> list[URLPattern]:
-        return [
-            path("", page()(self.changelist_view), name="contacts_import_changelist"),
-            path("add/", imports.upload, name="contacts_import_add"),
-            path("<int:pk>/", imports.progress, name="contacts_import_change"),
-            path("<int:pk>/columns/", imports.columns, name="contacts_import_columns"),
-            path("<int:pk>/preview/", imports.preview, name="contacts_import_preview"),
-            path("<int:pk>/encoding/", imports.change_encoding, name="contacts_import_encoding"),
-            path("<int:pk>/act/", imports.act, name="contacts_import_act"),
-            path("<int:pk>/rejected/", imports.rejected, name="contacts_import_rejected"),
-        ]
-
     def file(self, job: Import) -> str:
-        return with_note(
-            job.filename, stamp(job.created_at) + (f" · {job.user}" if job.user else "")
-        )
-
-    def status(self, job: Import) -> str:
-        return render_to_string("contacts/imports/badge.html", {"job": job})
-
-    def rows(self, job: Import) -> str:
-        return number(job.total_rows)
-
-    def new(self, job: Import) -> str:
-        return number(job.created)
-
-    @admin.display(description="Updated")
-    def changed(self, job: Import) -> str:
-        return number(job.updated)
-
-    @admin.display(description="Rejected")
-    def refused(self, job: Import) -> str:
-        return number(job.rejected)
+        by = f" · {job.user}" if job.user else ""
+        return with_note(job.filename, stamp(job.created_at) + by)
 
 
 class TagForm(forms.ModelForm[Tag]):

@@ -2,21 +2,25 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from django.contrib import messages
-from django.contrib.admin import ShowFacets, display, site
+from django.contrib.admin import ShowFacets, action, display, site
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.contrib.admin.views.main import ChangeList
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.urls import URLPattern
+from django.urls import URLPattern, reverse
 from django.utils.html import format_html
 from unfold import admin as unfold
 
+from core import audit
+from core.downloads import download
 from core.formatting import counted
+from core.pages import View, button, staff
 from core.paging import is_id, keyset
 from core.refusals import Refusal, for_page
+from spreadsheets.writing import Rows
 
 
 class KeysetChangeList(ChangeList):
@@ -124,7 +128,35 @@ class ListAdmin(ModelAdmin):
         return super().lookup_allowed(lookup, value, request)
 
 
-def matching(request: HttpRequest, model: type[Model]) -> QuerySet[Any]:
+class ExportAdmin(ModelAdmin):
+    """A list whose rows leave as a file, for those with the model's `export` permission."""
+
+    table: Callable[[QuerySet[Any], str], tuple[Sequence[str], Rows]]
+
+    def has_export_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm(f"{self.opts.app_label}.export_{self.opts.model_name}")
+
+    @action(description="Export as CSV", permissions=["export"])
+    def export(self, request: HttpRequest, rows: QuerySet[Any]) -> Any:
+        name, format = str(self.opts.verbose_name_plural), request.POST.get("format", "csv")
+        response = download(name, format, *self.table(rows, format))
+        audit.log(staff(request), self.model, f"Exported {name}.")
+        return response
+
+
+def export_button(model: type[Model]) -> View:
+    """Exports all that match, with no row ticked."""
+    app, name = model._meta.app_label, model._meta.model_name
+
+    @button(f"{app}.export_{name}", back=lambda _: reverse(f"admin:{app}_{name}_changelist"))
+    def export(request: HttpRequest) -> Any:
+        rows = matching(request, model)
+        return cast(ExportAdmin, site.get_model_admin(model)).export(request, rows)
+
+    return export
+
+
+def matching(request: HttpRequest, model: type[Model]) -> Any:
     """Every row that the request's search and filters find, for a button outside the list."""
     try:
         return site.get_model_admin(model).get_changelist_instance(request).queryset

@@ -11,14 +11,14 @@ from django.template.defaultfilters import truncatechars
 from django.template.loader import render_to_string
 from django.utils.html import format_html
 
-from core.admin import ModelAdmin, ReadOnlyAdmin, badge, with_note
+from core.admin import ExportAdmin, ModelAdmin, ReadOnlyAdmin, badge, with_note
 from core.formatting import stamp
-from optouts import typed
+from optouts import list_rows, lists, typed
 from optouts.keyring import digest
 from optouts.keywords import actions
 from optouts.ledger import aliases, locking, proof
 from optouts.models import Action, Consent, ConsentEvent, Kind, Rule, Scope, Source
-from optouts.pages import exports, rules
+from optouts.pages import rules
 from whatsapp import countries
 
 TOP_CAMPAIGNS = 15
@@ -30,7 +30,7 @@ def number(row: Consent | ConsentEvent) -> str:
 
 
 @admin.register(Consent)
-class ConsentAdmin(ReadOnlyAdmin):
+class ConsentAdmin(ExportAdmin, ReadOnlyAdmin):
     lede = "An opt-out holds whether or not the person is a contact, and no import lifts it."
     when_empty = "Coming from another tool? An admin should import its opt-out list first."
     change_list_template = "optouts/list.html"
@@ -41,10 +41,10 @@ class ConsentAdmin(ReadOnlyAdmin):
     ordering = ["-stopped_at", "-pk"]
     search_fields = ["address"]
     search_help_text = "Phone, in any format"
-    actions = [exports.export]
+    actions = ["export"]
 
-    def has_export_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("optouts.export_consent")
+    def table(self, rows: Any, format: str) -> Any:
+        return list_rows.HEADER, lists.export(rows)
 
     def get_search_results(self, request: HttpRequest, rows: Any, text: str) -> tuple[Any, bool]:
         # Anyone's row can be opened, but the list is of those who are out.

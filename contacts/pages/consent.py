@@ -15,7 +15,6 @@ from core.refusals import Refusal
 from optouts.ledger import LONGEST_TEXT, proof, staff
 from optouts.models import Scope
 from optouts.pages.forms import LiftForm
-from optouts.text import storable
 
 
 class OptOutForm(NumberForm):
@@ -48,7 +47,7 @@ class ProofForm(NumberForm):
 
 @page("optouts.add_consent")
 def opt_out(request: HttpRequest) -> HttpResponse:
-    form = OptOutForm(request.POST or None, initial={"phone": _typed(request)})
+    form = OptOutForm(request.POST or None, initial={"phone": request.GET.get("q")})
     if not form.is_valid():
         return render_page(request, "contacts/opt_out.html", "Add an opt-out", form=form)
     address, scope, note = (form.cleaned_data[name] for name in ("phone", "scope", "note"))
@@ -62,7 +61,7 @@ def opt_out(request: HttpRequest) -> HttpResponse:
 
 @page("optouts.view_consent")
 def show_proof(request: HttpRequest) -> HttpResponse:
-    search = ProofForm(request.GET if _typed(request) else None)
+    search = ProofForm(request.GET if request.GET.get("q") else None)
     template, title = "contacts/proof.html", "Proof of consent"
     if not search.is_valid():
         return render_page(request, template, title, form=search)
@@ -94,10 +93,6 @@ def _lift(request: HttpRequest, address: str, form: LiftForm) -> bool:
     else:
         messages.success(request, "The opt-out is lifted.")
     return True
-
-
-def _typed(request: HttpRequest) -> str:
-    return storable(request.GET.get("q", "")[:255]).strip()
 
 
 def _to_proof(address: str) -> HttpResponse:

@@ -40,7 +40,7 @@ class TagFilter(Choice):
 
     def condition(self, value: str) -> Q:
         # SQLite sorts all of a join to give one page, so a large tag is tested row by row.
-        taggings = Tagging.objects.filter(tag=value)
+        taggings = Tagging.objects.filter(tag=int(value))
         if taggings[LARGE_TAG:].exists():
             return Q(Exists(taggings.filter(contact=OuterRef("pk"))))
         return Q(tags=value)

@@ -1,4 +1,4 @@
-"""What can be done with the contacts in a list: tagging them, and exporting them."""
+"""Describing the contacts in a list, and tagging them."""
 
 from typing import Any
 
@@ -9,12 +9,11 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils import timezone
 
-from contacts import exports, tagging
+from contacts import tagging
 from contacts.engagement import Tier, tier
 from contacts.models import Contact
 from core import audit
 from core.admin import matching
-from core.downloads import download
 from core.formatting import people
 from core.pages import button, page, staff
 from core.paging import is_id
@@ -46,19 +45,6 @@ def tag(_: Any, request: HttpRequest, contacts: QuerySet[Contact]) -> None:
 @admin.action(description="Remove a tag", permissions=["change"])
 def untag(_: Any, request: HttpRequest, contacts: QuerySet[Contact]) -> None:
     messages.success(request, retag(request, contacts, remove=True))
-
-
-@admin.action(description="Export as CSV", permissions=["export"])
-def export(_: Any, request: HttpRequest, contacts: QuerySet[Contact]) -> Any:
-    format = request.POST.get("format", "csv")
-    response = download("contacts", format, *exports.table(contacts, format))
-    audit.log(staff(request), Contact, "Exported contacts.")
-    return response
-
-
-@button("contacts.export_contact", back=list_url)
-def export_matching(request: HttpRequest) -> Any:
-    return export(None, request, matching(request, Contact))
 
 
 @button("contacts.change_contact", back=list_url)

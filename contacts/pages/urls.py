@@ -1,11 +1,13 @@
 from django.urls import path
 
+from contacts.models import Contact
 from contacts.pages import consent, contact, listing, segments
+from core.admin import export_button
 from core.pages import moved
 
 app_name = "contacts"
 urlpatterns = [
-    path("contacts/export/", listing.export_matching, name="export"),
+    path("contacts/export/", export_button(Contact), name="export"),
     # Among the opt-out pages, but here since they look for a number among contacts.
     path("optouts/add/", consent.opt_out, name="opt_out"),
     path("optouts/proof/", consent.show_proof, name="proof"),

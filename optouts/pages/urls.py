@@ -1,7 +1,9 @@
 from django.urls import path
 
+from core.admin import export_button
 from core.pages import moved
-from optouts.pages import exports, imports, reviews, rules
+from optouts.models import Consent
+from optouts.pages import imports, reviews, rules
 
 app_name = "optouts"
 urlpatterns = [
@@ -9,7 +11,7 @@ urlpatterns = [
         "optouts/", moved("admin:optouts_consent_changelist", "optouts.view_consent"), name="list"
     ),
     path("optouts/import/", imports.import_list, name="import"),
-    path("optouts/export/", exports.export_matching, name="export"),
+    path("optouts/export/", export_button(Consent), name="export"),
     path(
         "optouts/ledger/",
         moved("admin:optouts_consentevent_changelist", "optouts.view_consentevent"),
