@@ -124,7 +124,11 @@ AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 # The pair, so that a stranger cannot lock a person out, nor one person the whole office.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_CLIENT_IP_CALLABLE = "config.proxies.client_address"
+# Each proxy appends the address that called it, so the last proxy's own is not in the header.
+AXES_IPWARE_PROXY_COUNT = max(TRUSTED_PROXIES - 1, 0)
+_forwarded = ["HTTP_X_FORWARDED_FOR"] if TRUSTED_PROXIES else []
+AXES_IPWARE_META_PRECEDENCE_ORDER = [*_forwarded, "REMOTE_ADDR"]
+IPWARE_STRICT = False  # Ignore what a client wrote further left, rather than the whole header.
 AXES_LOCKOUT_CALLABLE = "config.lockout.locked_out"
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False

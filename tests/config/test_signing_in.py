@@ -1,10 +1,25 @@
+import runpy
 from datetime import timedelta
 
 import pytest
+from axes.helpers import get_client_ip_address
 from django.utils import timezone
 
-from config.proxies import client_address
+from config import settings as product_settings
 from tests.factories.users import PASSWORD, UserFactory
+
+
+@pytest.fixture
+def behind(settings, monkeypatch):
+    """Takes up the settings that follow from a number of proxies."""
+
+    def behind(proxies):
+        monkeypatch.setenv("TRUSTED_PROXIES", str(proxies))
+        for name, value in runpy.run_path(product_settings.__file__).items():
+            if "IPWARE" in name:
+                setattr(settings, name, value)
+
+    return behind
 
 
 def sign_in(client, user, password, forwarded_for=""):
@@ -23,16 +38,20 @@ def lock_out(client, user, forwarded_for=""):
         (0, "203.0.113.9", "127.0.0.1"),
         (1, "198.51.100.1, 203.0.113.9", "203.0.113.9"),
         (2, "198.51.100.1, 203.0.113.9, 192.0.2.1", "203.0.113.9"),
-        (2, "203.0.113.9", "203.0.113.9"),
+        (2, "203.0.113.9", None),
+        (1, "nonsense,, 8.8.8.8, 10.0.0.7", "10.0.0.7"),
+        (1, "::1", "::1"),
+        (1, "fe80::1%eth0", "fe80::1"),
         (1, "203.0.113.9:51000", "203.0.113.9"),
         (1, "[2001:db8::1]:51000", "2001:db8::1"),
-        (1, "unknown", "127.0.0.1"),
+        (1, "unknown", None),
         (1, "", "127.0.0.1"),
     ],
 )
-def test_only_trusted_proxies_name_the_client(rf, settings, proxies, forwarded_for, address):
-    settings.TRUSTED_PROXIES = proxies
-    assert client_address(rf.get("/", headers={"X-Forwarded-For": forwarded_for})) == address
+def test_only_trusted_proxies_name_the_client(rf, behind, proxies, forwarded_for, address):
+    behind(proxies)
+    headers = {"X-Forwarded-For": forwarded_for, "X-Real-IP": "192.0.2.77"}
+    assert get_client_ip_address(rf.get("/", headers=headers)) == address
 
 
 def test_five_wrong_passwords_block_the_right_one_for_a_while(client, db, time_machine):
@@ -46,13 +65,20 @@ def test_five_wrong_passwords_block_the_right_one_for_a_while(client, db, time_m
     assert sign_in(client, user, PASSWORD).url == "/admin/"
 
 
-def test_a_block_holds_for_one_name_at_one_address(client, db, settings):
-    settings.TRUSTED_PROXIES = 1
+def test_a_block_holds_for_one_name_at_one_address(client, db, behind):
+    behind(1)
     user = UserFactory()
     lock_out(client, user, "203.0.113.9")
     assert sign_in(client, user, PASSWORD, "198.51.100.1, 203.0.113.9").status_code == 429
     assert sign_in(client, UserFactory(), PASSWORD, "203.0.113.9").status_code == 302
     assert sign_in(client, user, PASSWORD, "203.0.113.10").status_code == 302
+
+
+def test_clients_with_no_readable_address_share_one_block(client, db, behind):
+    behind(2)
+    user = UserFactory()
+    lock_out(client, user, "203.0.113.9")
+    assert sign_in(client, user, PASSWORD, "unknown, 192.0.2.1").status_code == 429
 
 
 def test_a_new_password_from_an_admin_lifts_the_block(client, db):
