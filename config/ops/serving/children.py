@@ -25,10 +25,6 @@ def cluster() -> Child:
     return Child("worker cluster", python("config", "qcluster"), pulse=_heartbeat)
 
 
-def command(name: str, *args: object) -> Child:
-    return Child(name, python("config", name, *args))
-
-
 def _heartbeat(process_group: int) -> object:
     try:
         return health.last_beat(health.cluster_name(process_group))
