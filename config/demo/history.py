@@ -13,8 +13,8 @@ from django.utils.text import slugify
 
 from campaigns import states
 from campaigns.models import Campaign
-from config.demo import days, shop, stage, story, team
-from config.demo.story import ASHA, Episode, Past
+from config.demo import days, pipeline, scenario, shop, team
+from config.demo.scenario import ASHA, Episode, Past
 from deliveries.impact import clicks, conversions
 from deliveries.rules.outcomes import Outcome
 from deliveries.runs import actions
@@ -22,7 +22,7 @@ from deliveries.support import causes, conversations, lookup, reviewing
 from whatsapp.sandbox import Sandbox
 from whatsapp.sandbox.population import Reaction
 
-LENGTH = timedelta(days=story.PAST[0].days_ago + 2)
+LENGTH = timedelta(days=scenario.PAST[0].days_ago + 2)
 # The workers run only at these times after a launch, since each run costs a newcomer's patience:
 # when most have read it and quiet hours are over abroad, and when each retry is due.
 AFTERNOON = timedelta(hours=3)
@@ -37,22 +37,22 @@ class History:
 
     def play(self, until: datetime, report: Callable[[str], None]) -> None:
         """From `LENGTH` before that morning, where the clock must stand, up to it."""
-        for past in story.PAST:
+        for past in scenario.PAST:
             report(past.episode.name)
             self._earlier(past, until - timedelta(days=past.days_ago))
-        report(story.TODAY.episode.name)
+        report(scenario.TODAY.episode.name)
         self._today(until)
 
     def _earlier(self, past: Past, start: datetime) -> None:
         self.sandbox.clear_scripts()
-        if past.episode is story.SALE:
+        if past.episode is scenario.SALE:
             self.sandbox.withhold(ASHA)
         self.sandbox.script(ASHA, reaction=Reaction(2, read=self.random.randrange(90, 3000)))
         campaign = self._launch(past, start)
-        stage.run_at(start + AFTERNOON, self.sandbox)
+        pipeline.run_at(start + AFTERNOON, self.sandbox)
         self._buy(campaign, recovered=False)
         for wait in RETRIES if campaign.retry else ():
-            stage.run_at(start + wait, self.sandbox)
+            pipeline.run_at(start + wait, self.sandbox)
         self._buy(campaign, recovered=True)
 
     def _today(self, until: datetime) -> None:
@@ -62,28 +62,28 @@ class History:
         reviewing.mark(dead, self.team["support"], reviewed=True, note="Asked the shop to check.")
         self.sandbox.clear_scripts()
         self.sandbox.person(ASHA).cap(hours=20)
-        for phone, fault in story.FAULTS.items():
+        for phone, fault in scenario.FAULTS.items():
             self.sandbox.script(phone, **fault)
-        campaign = self._launch(story.TODAY, start)
+        campaign = self._launch(scenario.TODAY, start)
 
-        stage.run_at(start + timedelta(minutes=20), self.sandbox)
+        pipeline.run_at(start + timedelta(minutes=20), self.sandbox)
         self._answer_everyone()
         self._buy(campaign, recovered=False)
-        for phone, text in story.MESSAGES.items():
+        for phone, text in scenario.MESSAGES.items():
             days.move_to(timezone.now() + timedelta(minutes=self.random.randrange(3, 12)))
-            name = "Gopal Passerby" if phone == story.STRANGER else ""
+            name = "Gopal Passerby" if phone == scenario.STRANGER else ""
             self.sandbox.person(phone).write(text, name=name)
-        self._draft(story.DRAFT)
-        scheduled = self._draft(story.SCHEDULED, starts_at=until + timedelta(days=4))
+        self._draft(scenario.DRAFT)
+        scheduled = self._draft(scenario.SCHEDULED, starts_at=until + timedelta(days=4))
         actions.launch(scheduled, self.team["marketer"])
-        stage.run_at(until, self.sandbox)
+        pipeline.run_at(until, self.sandbox)
 
     def _launch(self, past: Past, start: datetime) -> Campaign:
         days.move_to(start)
         people = self.sandbox.people
         people.population = replace(people.population, capped=past.capped)
         campaign = actions.launch(self._draft(past.episode), self.team["marketer"])
-        stage.run(self.sandbox)
+        pipeline.run(self.sandbox)
         return campaign
 
     def _draft(self, episode: Episode, **more: Any) -> Campaign:

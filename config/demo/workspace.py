@@ -12,13 +12,13 @@ from django.db import connection
 from django.utils import timezone
 
 from campaigns.models import Number
-from config.demo import days, history, shop, story
+from config.demo import days, history, scenario, shop
 from config.demo.clock import this_morning
 from core.refusals import Refusal
 from whatsapp.sandbox import Sandbox
 from whatsapp.sandbox.population import REALISTIC
 
-POPULATION = replace(REALISTIC, capped=story.TODAY.capped)
+POPULATION = replace(REALISTIC, capped=scenario.TODAY.capped)
 
 
 @contextmanager

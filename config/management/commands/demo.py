@@ -9,7 +9,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
-from config.demo import story, team, workspace
+from config.demo import scenario, team, workspace
 from config.ops.serving import children, ports
 from config.ops.serving.supervisor import supervise
 from core.refusals import as_command_error
@@ -59,8 +59,8 @@ class Command(BaseCommand):
                 url=url,
                 home=settings.REPRISE_HOME,
                 logins="\n".join(logins),
-                campaign=story.TODAY.episode.name,
-                phone=story.ASHA,
+                campaign=scenario.TODAY.episode.name,
+                phone=scenario.ASHA,
             )
         )
 

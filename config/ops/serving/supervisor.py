@@ -65,7 +65,7 @@ class Run:
         self.stopping = False
         roots = [str(Path(__file__).resolve().parents[3]), os.environ.get("PYTHONPATH", "")]
         self.keeper = subprocess.Popen(
-            python("config.ops.serving.keeper", child.grace_seconds, *child.command),
+            python("config.ops.serving.group_leader", child.grace_seconds, *child.command),
             stdin=subprocess.PIPE,
             start_new_session=True,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, roots))},

@@ -1,6 +1,6 @@
 """Leads one process group, and sees that none of it outlives the supervisor.
 
-    python -m config.ops.serving.keeper GRACE COMMAND...
+    python -m config.ops.serving.group_leader GRACE COMMAND...
 
 Standard input is a pipe from the supervisor, which closes however the supervisor ends. When it
 does, or when the command exits, the whole group gets SIGTERM. Whatever is left after GRACE
