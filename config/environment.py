@@ -70,7 +70,7 @@ def secret_keys(key_file: Path | None) -> list[str]:
         keys = keyfile.load(key_file)
     except (OSError, UnicodeError) as error:
         raise ImproperlyConfigured(
-            f"Cannot keep a secret key in {key_file} ({error}). Mend that, or set SECRET_KEY."
+            f"Cannot keep a secret key in {key_file} ({error}). Fix that, or set SECRET_KEY."
         ) from error
     if not keys:
         raise ImproperlyConfigured(f"{key_file} is empty. Put the key back, or set SECRET_KEY.")

@@ -132,7 +132,7 @@ def _live(account_id: str) -> QuerySet[Campaign]:
 
 
 def _pause_stranded(account_id: str) -> None:
-    """Waiting will not mend an edited or deleted template, so somebody has to be told."""
+    """Waiting will not fix an edited or deleted template, so somebody has to be told."""
     for campaign in _live(account_id).exclude(state=Campaign.State.FINISHED):
         versions = versions_of(campaign)
         if any(v.was_edited or v.template.status in FINAL_STATUSES for v in versions):

@@ -59,5 +59,5 @@ def take_secrets(number: Number, secrets: dict[str, str]) -> list[str]:
 def _is_stored(number: Number, name: str, secret: str) -> bool:
     try:
         return bool(getattr(number, name) == secret)
-    except Refusal:  # Unreadable, which is what entering it again mends.
+    except Refusal:  # Unreadable, which is what entering it again fixes.
         return False

@@ -60,7 +60,7 @@ def _is_too_large(request: HttpRequest) -> bool:
 
 
 class JsonObject(Parser):
-    """Keeps amounts exact. Mends text that no database stores: half an emoji must lose no STOP."""
+    """Keeps amounts exact. Fixes text that no database stores: half an emoji must lose no STOP."""
 
     def parse_body(self, request: HttpRequest) -> dict[str, Any]:
         try:

@@ -1,4 +1,4 @@
-"""Plays the story through. Every figure on the demo's pages comes from the real pipeline."""
+"""Plays the scenario through. Every figure on the demo's pages comes from the real pipeline."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,7 +14,7 @@ from django.utils.text import slugify
 from campaigns import states
 from campaigns.models import Campaign
 from config.demo import days, pipeline, scenario, shop, team
-from config.demo.scenario import ASHA, Episode, Past
+from config.demo.scenario import ASHA, Launch, SampleCampaign
 from deliveries.impact import clicks, conversions
 from deliveries.rules.outcomes import Outcome
 from deliveries.runs import actions
@@ -22,7 +22,7 @@ from deliveries.support import causes, conversations, lookup, reviewing
 from whatsapp.sandbox import Sandbox
 from whatsapp.sandbox.population import Reaction
 
-LENGTH = timedelta(days=scenario.PAST[0].days_ago + 2)
+LENGTH = timedelta(days=scenario.EARLIER[0].days_ago + 2)
 # The workers run only at these times after a launch, since each run costs a newcomer's patience:
 # when most have read it and quiet hours are over abroad, and when each retry is due.
 AFTERNOON = timedelta(hours=3)
@@ -37,18 +37,18 @@ class History:
 
     def play(self, until: datetime, report: Callable[[str], None]) -> None:
         """From `LENGTH` before that morning, where the clock must stand, up to it."""
-        for past in scenario.PAST:
-            report(past.episode.name)
-            self._earlier(past, until - timedelta(days=past.days_ago))
-        report(scenario.TODAY.episode.name)
+        for launch in scenario.EARLIER:
+            report(launch.sample.name)
+            self._earlier(launch, until - timedelta(days=launch.days_ago))
+        report(scenario.TODAY.sample.name)
         self._today(until)
 
-    def _earlier(self, past: Past, start: datetime) -> None:
+    def _earlier(self, launch: Launch, start: datetime) -> None:
         self.sandbox.clear_scripts()
-        if past.episode is scenario.SALE:
+        if launch.sample is scenario.SALE:
             self.sandbox.withhold(ASHA)
         self.sandbox.script(ASHA, reaction=Reaction(2, read=self.random.randrange(90, 3000)))
-        campaign = self._launch(past, start)
+        campaign = self._launch(launch, start)
         pipeline.run_at(start + AFTERNOON, self.sandbox)
         self._buy(campaign, recovered=False)
         for wait in RETRIES if campaign.retry else ():
@@ -78,26 +78,26 @@ class History:
         actions.launch(scheduled, self.team["marketer"])
         pipeline.run_at(until, self.sandbox)
 
-    def _launch(self, past: Past, start: datetime) -> Campaign:
+    def _launch(self, launch: Launch, start: datetime) -> Campaign:
         days.move_to(start)
         people = self.sandbox.people
-        people.population = replace(people.population, capped=past.capped)
-        campaign = actions.launch(self._draft(past.episode), self.team["marketer"])
+        people.population = replace(people.population, capped=launch.capped)
+        campaign = actions.launch(self._draft(launch.sample), self.team["marketer"])
         pipeline.run(self.sandbox)
         return campaign
 
-    def _draft(self, episode: Episode, **more: Any) -> Campaign:
-        slug, params = slugify(episode.name), {"first_name": "{first_name|there}", **episode.values}
-        if "{{link}}" in shop.OFFERS[episode.template][0]:
+    def _draft(self, sample: SampleCampaign, **more: Any) -> Campaign:
+        slug, params = slugify(sample.name), {"first_name": "{first_name|there}", **sample.values}
+        if "{{link}}" in shop.OFFERS[sample.template][0]:
             params["link"], more["link_url"] = "{link}", f"https://shop.example/{slug}"
         return states.create(
             self.team["marketer"],
             slug=slug,
-            name=episode.name,
-            tag=episode.tag,
-            template=episode.template,
+            name=sample.name,
+            tag=sample.tag,
+            template=sample.template,
             params=params,
-            **episode.options,
+            **sample.options,
             **more,
         )
 

@@ -1,4 +1,4 @@
-"""Runs the real pipeline against the sandbox, at whatever time the story has reached."""
+"""Runs the real pipeline against the sandbox, at whatever time the scenario has reached."""
 
 from datetime import datetime
 
@@ -14,14 +14,14 @@ def run_at(moment: datetime, sandbox: Sandbox) -> None:
 
 
 def run(sandbox: Sandbox) -> None:
-    """Send what is due and hear what comes back, until neither leads to more."""
-    _hear(sandbox)
+    """Send what is due and receive what comes back, until neither leads to more."""
+    _receive_webhooks(sandbox)
     worker.work()
-    while _hear(sandbox):
+    while _receive_webhooks(sandbox):
         worker.work()
 
 
-def _hear(sandbox: Sandbox) -> bool:
+def _receive_webhooks(sandbox: Sandbox) -> bool:
     """Hand the sandbox's signed webhooks to the intake, as the web server will later."""
     webhooks, signers = sandbox.take_webhooks(), intake.signers()
     for webhook in webhooks:

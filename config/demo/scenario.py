@@ -8,7 +8,7 @@ from config.demo.shop import phone
 ASHA = phone(1)
 
 
-class Episode(NamedTuple):
+class SampleCampaign(NamedTuple):
     name: str
     tag: str
     template: str
@@ -16,34 +16,38 @@ class Episode(NamedTuple):
     options: dict[str, Any] = {}
 
 
-class Past(NamedTuple):
+class Launch(NamedTuple):
     days_ago: int
     # The share of people at Meta's limit. It creeps up, so that the saturation page has news.
     capped: float
-    episode: Episode
+    sample: SampleCampaign
 
 
-LINEN = Episode("Linen collection", "customers", "new_collection", {"collection": "linen"})
-DELIVERY = Episode("Free delivery week", "newsletter", "free_delivery", options={"retry": False})
-SALE = Episode(
+LINEN = SampleCampaign("Linen collection", "customers", "new_collection", {"collection": "linen"})
+DELIVERY = SampleCampaign(
+    "Free delivery week", "newsletter", "free_delivery", options={"retry": False}
+)
+SALE = SampleCampaign(
     "Mid-season sale", "customers", "big_sale", {"discount": "20%"}, {"holdout_percent": 15}
 )
-STYLIST = Episode("Ask a stylist", "vip", "ask_a_stylist")
-CERAMICS = Episode(
+STYLIST = SampleCampaign("Ask a stylist", "vip", "ask_a_stylist")
+CERAMICS = SampleCampaign(
     "Ceramics collection", "newsletter", "new_collection", {"collection": "ceramics"}
 )
 
-PAST = [
-    Past(35, 0.07, LINEN),
-    Past(27, 0.07, DELIVERY),
-    Past(19, 0.08, SALE),
-    Past(12, 0.1, STYLIST),
-    Past(5, 0.12, CERAMICS),
+EARLIER = [
+    Launch(35, 0.07, LINEN),
+    Launch(27, 0.07, DELIVERY),
+    Launch(19, 0.08, SALE),
+    Launch(12, 0.1, STYLIST),
+    Launch(5, 0.12, CERAMICS),
 ]
-TODAY = Past(0, 0.13, Episode("Anniversary sale", "customers", "big_sale", {"discount": "30%"}))
-SCHEDULED = Episode("Rugs collection", "vip", "new_collection", {"collection": "rugs"})
+TODAY = Launch(
+    0, 0.13, SampleCampaign("Anniversary sale", "customers", "big_sale", {"discount": "30%"})
+)
+SCHEDULED = SampleCampaign("Rugs collection", "vip", "new_collection", {"collection": "rugs"})
 # To people who had nothing today, so that our own cap does not hold up a newcomer's launch.
-DRAFT = Episode("Welcome offer", "new sign-ups", "big_sale", {"discount": "15%"})
+DRAFT = SampleCampaign("Welcome offer", "new sign-ups", "big_sale", {"discount": "15%"})
 
 # Today's, by customer. Each clears, so that sending again works.
 FAULTS: dict[str, dict[str, Any]] = {

@@ -28,26 +28,26 @@ def opened(*, fresh: bool, report: Callable[[str], None]) -> Iterator[Sandbox]:
         raise Refusal("Start the demo with `reprise demo`, which keeps it apart from real data.")
     home: Path = settings.REPRISE_HOME
     # Written last, so a fill that was cut short is done again.
-    memory = home / "sandbox.json"
+    saved_sandbox = home / "sandbox.json"
     sandbox = Sandbox(seed=1, clock=timezone.now, population=POPULATION, review_seconds=5)
     sandbox.number.name, sandbox.number.batch = shop.NAME, 100
-    with _alone(home), sandbox:
-        if fresh or not memory.exists():
-            memory.unlink(missing_ok=True)
+    with _locked(home), sandbox:
+        if fresh or not saved_sandbox.exists():
+            saved_sandbox.unlink(missing_ok=True)
             _fill(sandbox, home, report)
-            sandbox.save(memory)
+            sandbox.save(saved_sandbox)
         else:
-            _reopen(sandbox, memory)
+            _reopen(sandbox, saved_sandbox)
         days.resume()
         connection.close()
         try:
             yield sandbox
         finally:
-            sandbox.save(memory)
+            sandbox.save(saved_sandbox)
 
 
 @contextmanager
-def _alone(home: Path) -> Iterator[None]:
+def _locked(home: Path) -> Iterator[None]:
     with (home / "lock").open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -69,9 +69,9 @@ def _fill(sandbox: Sandbox, home: Path, report: Callable[[str], None]) -> None:
     history.History(sandbox, home).play(today, report)
 
 
-def _reopen(sandbox: Sandbox, memory: Path) -> None:
+def _reopen(sandbox: Sandbox, saved_sandbox: Path) -> None:
     try:
-        sandbox.load(memory)
+        sandbox.load(saved_sandbox)
     except ValueError as error:
         raise Refusal(str(error)) from None
     call_command("migrate", verbosity=0)

@@ -86,8 +86,8 @@ def test_a_dead_child_is_replaced_once_its_forks_have_finished(supervisor):
     assert "finished" in process.output
 
 
-def test_a_child_whose_pulse_stops_changing_is_replaced(supervisor):
-    process = supervisor("pulse=lambda group: 'the same', stall_seconds=1")
+def test_a_child_whose_heartbeat_stops_changing_is_replaced(supervisor):
+    process = supervisor("heartbeat=lambda group: 'the same', stall_seconds=1")
     life(process, 2)
     assert "has stalled" in process.output
 

@@ -32,7 +32,7 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--port", type=int, default=8000, help="default: %(default)s")
-        parser.add_argument("--fresh", action="store_true", help="start the story over")
+        parser.add_argument("--fresh", action="store_true", help="start again with new sample data")
 
     @as_command_error()
     def handle(self, *, port: int, fresh: bool, **_: Any) -> None:
@@ -59,7 +59,7 @@ class Command(BaseCommand):
                 url=url,
                 home=settings.REPRISE_HOME,
                 logins="\n".join(logins),
-                campaign=scenario.TODAY.episode.name,
+                campaign=scenario.TODAY.sample.name,
                 phone=scenario.ASHA,
             )
         )

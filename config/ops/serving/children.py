@@ -22,7 +22,7 @@ def web(host: str, port: int) -> Child:
 
 
 def cluster() -> Child:
-    return Child("worker cluster", python("config", "qcluster"), pulse=_heartbeat)
+    return Child("worker cluster", python("config", "qcluster"), heartbeat=_heartbeat)
 
 
 def _heartbeat(process_group: int) -> object:

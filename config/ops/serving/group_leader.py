@@ -14,7 +14,7 @@ import subprocess
 import sys
 
 
-def keep(grace: float, command: list[str]) -> None:
+def lead(grace: float, command: list[str]) -> None:
     signals: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, _: signals.append(number))
     # Every fork of the command inherits this pipe, so it closes when the last of them has ended.
@@ -37,4 +37,4 @@ def _closes(pipe: int, within: float) -> bool:
 
 
 if __name__ == "__main__":
-    keep(float(sys.argv[1]), sys.argv[2:])
+    lead(float(sys.argv[1]), sys.argv[2:])

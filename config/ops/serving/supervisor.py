@@ -22,7 +22,7 @@ class Child:
     name: str
     command: Sequence[str]
     # Given the process group's id, a value that keeps changing while the child is well.
-    pulse: Callable[[int], object] | None = None
+    heartbeat: Callable[[int], object] | None = None
     stall_seconds: float = 45
     # Long enough for a send that has begun to time out and be recorded.
     grace_seconds: float = 35
@@ -43,7 +43,7 @@ def supervise(children: Sequence[Child]) -> None:
     runs = [Run(child) for child in children]
     try:
         while not signals:
-            runs = [run.tend() for run in runs]
+            runs = [run.poll() for run in runs]
             time.sleep(0.25)
         logger.info("Stopping, once the work in hand is recorded")
     finally:
@@ -54,30 +54,30 @@ def supervise(children: Sequence[Child]) -> None:
 
 
 class Run:
-    """One life of a child, in a process group of its own under a keeper."""
+    """One life of a child, in a process group of its own under `group_leader`."""
 
     def __init__(self, child: Child, back_off: float = 0) -> None:
         self.child = child
         self.back_off = back_off
-        self.started_at = self.pulse_at = self.looked_at = time.monotonic()
-        self.last_pulse: object = None
+        self.started_at = self.heartbeat_at = self.looked_at = time.monotonic()
+        self.last_heartbeat: object = None
         self.restart_at: float | None = None
         self.stopping = False
         roots = [str(Path(__file__).resolve().parents[3]), os.environ.get("PYTHONPATH", "")]
-        self.keeper = subprocess.Popen(
+        self.leader = subprocess.Popen(
             python("config.ops.serving.group_leader", child.grace_seconds, *child.command),
             stdin=subprocess.PIPE,
             start_new_session=True,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, roots))},
         )
-        logger.info("Started the %s as process group %d", child.name, self.keeper.pid)
+        logger.info("Started the %s as process group %d", child.name, self.leader.pid)
 
-    def tend(self) -> "Run":
+    def poll(self) -> "Run":
         """Look at the child once. Returns this run, or the one that replaces it."""
         now = time.monotonic()
         if self.restart_at is not None:
             return Run(self.child, self.back_off) if now >= self.restart_at else self
-        if self.keeper.poll() is not None:
+        if self.leader.poll() is not None:
             self.reap()
             was_brief = now - self.started_at < LONGEST_BACK_OFF
             self.back_off = min(self.back_off * 2 + 1, LONGEST_BACK_OFF) if was_brief else 0
@@ -90,27 +90,27 @@ class Run:
 
     def ask_to_stop(self) -> None:
         self.stopping = True
-        if self.keeper.stdin:
-            self.keeper.stdin.close()
-        if self.keeper.poll() is None:
+        if self.leader.stdin:
+            self.leader.stdin.close()
+        if self.leader.poll() is None:
             self._signal_group(signal.SIGCONT)
 
     def reap(self) -> None:
         if self.restart_at is None:
             self.ask_to_stop()
-            self.keeper.wait()
-            # A keeper that was itself killed has left its group behind.
+            self.leader.wait()
+            # A leader that was itself killed has left its group behind.
             self._signal_group(signal.SIGKILL)
 
     def _has_stalled(self, now: float) -> bool:
         # Judged by change, not by the time of day, so that no step of the clock looks like a stall.
-        if self.child.pulse is None or now - self.looked_at < self.child.stall_seconds / 10:
+        if self.child.heartbeat is None or now - self.looked_at < self.child.stall_seconds / 10:
             return False
         self.looked_at = now
-        if (pulse := self.child.pulse(self.keeper.pid)) != self.last_pulse:
-            self.last_pulse, self.pulse_at = pulse, now
-        return now - self.pulse_at > self.child.stall_seconds
+        if (heartbeat := self.child.heartbeat(self.leader.pid)) != self.last_heartbeat:
+            self.last_heartbeat, self.heartbeat_at = heartbeat, now
+        return now - self.heartbeat_at > self.child.stall_seconds
 
     def _signal_group(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.keeper.pid, number)
+            os.killpg(self.leader.pid, number)
