@@ -13,7 +13,7 @@ from tests.fixtures.workspace import MANAGE, Background, is_running, wait_for
 
 SUPERVISOR = """
 import sys
-from config.serving.supervisor import Child, supervise
+from config.ops.serving.supervisor import Child, supervise
 supervise([Child("child", [sys.executable, "-uc", sys.argv[1]], {options})])
 """
 # Its fork takes a moment to finish, as a worker with sends in flight does.
