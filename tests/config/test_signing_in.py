@@ -41,7 +41,6 @@ def lock_out(client, user, forwarded_for=""):
         (2, "203.0.113.9", None),
         (1, "nonsense,, 8.8.8.8, 10.0.0.7", "10.0.0.7"),
         (1, "::1", "::1"),
-        (1, "fe80::1%eth0", "fe80::1"),
         (1, "203.0.113.9:51000", "203.0.113.9"),
         (1, "[2001:db8::1]:51000", "2001:db8::1"),
         (1, "unknown", None),
@@ -79,6 +78,13 @@ def test_clients_with_no_readable_address_share_one_block(client, db, behind):
     user = UserFactory()
     lock_out(client, user, "203.0.113.9")
     assert sign_in(client, user, PASSWORD, "unknown, 192.0.2.1").status_code == 429
+
+
+def test_an_address_with_an_ipv6_zone_is_blocked_like_any_other(client, db, behind):
+    behind(1)
+    user = UserFactory()
+    lock_out(client, user, "fe80::1%eth0")
+    assert sign_in(client, user, PASSWORD, "fe80::1%eth0").status_code == 429
 
 
 def test_a_new_password_from_an_admin_lifts_the_block(client, db):
