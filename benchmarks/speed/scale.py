@@ -20,9 +20,9 @@ WORKERS = 2  # As many as a cluster has.
 # The workers would enrol and send together. This enrols alone, so that each has its own figure.
 LAUNCH = """
 from django.utils import timezone
-from deliveries import steering
+from deliveries.runs import actions
 from deliveries.runs import enrolment
-steering.launch(Campaign.objects.get(), "benchmark")
+actions.launch(Campaign.objects.get(), "benchmark")
 while enrolment.enrol_next(timezone.now()):
     pass
 """

@@ -45,5 +45,6 @@ def test_choosing_a_file_leaves_the_other_fields_alone(sign_in):
 
     page.goto("/admin/optouts/import/")
     page.set_input_files("[name=file]", file)
-    page.get_by_role("button", name="Opt out everyone").click()
-    expect(page.locator(".rp-tile", has_text="Opted out")).to_contain_text("1")
+    page.get_by_role("button", name="See who will be blocked").click()
+    page.get_by_role("button", name="Opt out 1 person").click()
+    expect(page.locator("#result_list tbody tr")).to_contain_text(["+919000000001"])
