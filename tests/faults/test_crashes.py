@@ -23,7 +23,7 @@ worker.work()
 """
 STEPS = [
     ("deliveries.runs.enrolment", "insert_rows", 1),  # Enrolled, not committed.
-    ("deliveries.sending.batch", "update_rows", 4),  # Claimed, not committed.
+    ("deliveries.sending.batch", "save_outcomes", 4),  # Claimed, not committed.
     ("deliveries.sending.threads.Senders", "warm_up", 4),  # Between claims.
     ("deliveries.sending.dispatch.Dispatch", "add_job", 30),  # Midway through a claim.
     ("deliveries.sending.threads.Senders", "submit", 3),  # Committed, not yet sent.
