@@ -1,22 +1,79 @@
-"""Changing a campaign's options, as far as its state allows."""
+"""Makes a draft, and changes a campaign's options as far as its state allows."""
 
+import re
 from collections.abc import Iterable
 from datetime import datetime
+from itertools import count
 from typing import Any
 
+from django.db import IntegrityError, transaction
 from django.utils import timezone
+from django.utils.text import slugify
 
 from campaigns import checks, options, states
 from campaigns.messages import media
 from campaigns.messages.versions import freeze, versions_of
-from campaigns.models import Campaign, Media
+from campaigns.models import Campaign, Media, Number, Policy, Template
 from campaigns.models.campaign import DEFAULT_OFFER_LENGTH
+from core import audit
 from core.audit import Actor
 from core.formatting import stamp
 from core.refusals import Refusal
 from whatsapp.templates import HEADER
 
 State = Campaign.State
+
+SLUG = re.compile(r"[A-Za-z0-9_-]{1,80}")
+
+
+def create(
+    actor: Actor,
+    *,
+    slug: str,
+    template: Template | str,
+    language: str | None = None,
+    number: Number | str | None = None,
+    local_files: bool = False,
+    **given: Any,
+) -> Campaign:
+    """A draft. `local_files` lets a media header be a path, so only the command line passes it."""
+    if not SLUG.fullmatch(slug):
+        raise Refusal("A slug is up to 80 letters, digits, hyphens and underscores.")
+    sender = options.find_number(number)
+    default = options.find_template(sender, template, language)
+    values = options.clean({name: value for name, value in given.items() if value is not None})
+    if local_files:
+        options.take_local_file(values, default)
+    values = {"name": slug, "retry": Policy.load().retry_default, **values}
+    campaign = Campaign(slug=slug, number=sender, template=default, **values)
+    options.validate(campaign)
+    try:
+        with transaction.atomic():
+            media.store(campaign)
+            campaign.save()
+            media.request_upload(campaign)
+            audit.log(actor, campaign, "Created the draft.")
+    except IntegrityError:
+        raise Refusal(f"A campaign with the slug {slug} already exists.") from None
+    return campaign
+
+
+def duplicate(campaign: Campaign, actor: Actor) -> Campaign:
+    """A draft like this one, with no dates and a holdout group of its own."""
+    copied = options.OPTIONS.keys() - {"name", "starts_at", "offer_ends_at"}
+    return create(
+        actor,
+        slug=free_slug(f"{campaign.slug[:70]}-copy"),
+        name=f"{campaign.name[:190]} (copy)",
+        **{name: getattr(campaign, name) for name in copied},
+    )
+
+
+def free_slug(name: str) -> str:
+    base = slugify(name)[:74] or "campaign"
+    taken = set(Campaign.objects.filter(slug__startswith=base).values_list("slug", flat=True))
+    numbered = (f"{base}-{number}" for number in count(2))
+    return base if base not in taken else next(slug for slug in numbered if slug not in taken)
 
 
 def change(
@@ -49,7 +106,7 @@ def change(
             options.validate(campaign)
             media.store(campaign)
             _check_launched(campaign, changed.keys())
-            states.save(campaign, actor, f"Changed: {'; '.join(notes)}.", **changed)
+            states.save_and_log(campaign, actor, f"Changed: {'; '.join(notes)}.", **changed)
             if changed.keys() & {"media", "number"}:
                 media.request_upload(campaign)
             if replaced_media:

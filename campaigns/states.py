@@ -1,23 +1,20 @@
-"""A campaign's states: made as a draft, then launched, paused, resumed or cancelled.
+"""Moves a campaign from one state to another: launch, pause, resume and cancel.
 
 None of it touches a delivery: the workers notice `state` and `changed_at`.
 """
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count
 from typing import Any
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.utils import timezone
-from django.utils.text import slugify
 
-from campaigns import checks, options
+from campaigns import checks
 from campaigns.messages import media
 from campaigns.messages.composer import template_hold
 from campaigns.messages.versions import freeze, versions_of
-from campaigns.models import Campaign, Number, Policy, Template
+from campaigns.models import Campaign, Number
 from core import audit
 from core.audit import PRODUCT, Actor
 from core.formatting import stamp
@@ -25,59 +22,8 @@ from core.refusals import Refusal
 
 State = Campaign.State
 
-SLUG = re.compile(r"[A-Za-z0-9_-]{1,80}")
 MEDIA_REFUSED = 131053
 UNPAUSED = {"paused_at": None, "pause_reason": "", "pause_code": None}
-
-
-def create(
-    actor: Actor,
-    *,
-    slug: str,
-    template: Template | str,
-    language: str | None = None,
-    number: Number | str | None = None,
-    local_files: bool = False,
-    **given: Any,
-) -> Campaign:
-    """A draft. `local_files` lets a media header be a path, so only the command line passes it."""
-    if not SLUG.fullmatch(slug):
-        raise Refusal("A slug is up to 80 letters, digits, hyphens and underscores.")
-    sender = options.find_number(number)
-    default = options.find_template(sender, template, language)
-    values = options.clean({name: value for name, value in given.items() if value is not None})
-    if local_files:
-        options.take_local_file(values, default)
-    values = {"name": slug, "retry": Policy.load().retry_default, **values}
-    campaign = Campaign(slug=slug, number=sender, template=default, **values)
-    options.validate(campaign)
-    try:
-        with transaction.atomic():
-            media.store(campaign)
-            campaign.save()
-            media.request_upload(campaign)
-            audit.log(actor, campaign, "Created the draft.")
-    except IntegrityError:
-        raise Refusal(f"A campaign with the slug {slug} already exists.") from None
-    return campaign
-
-
-def duplicate(campaign: Campaign, actor: Actor) -> Campaign:
-    """A draft like this one, with no dates and a holdout group of its own."""
-    copied = options.OPTIONS.keys() - {"name", "starts_at", "offer_ends_at"}
-    return create(
-        actor,
-        slug=free_slug(f"{campaign.slug[:70]}-copy"),
-        name=f"{campaign.name[:190]} (copy)",
-        **{name: getattr(campaign, name) for name in copied},
-    )
-
-
-def free_slug(name: str) -> str:
-    base = slugify(name)[:74] or "campaign"
-    taken = set(Campaign.objects.filter(slug__startswith=base).values_list("slug", flat=True))
-    numbered = (f"{base}-{number}" for number in count(2))
-    return base if base not in taken else next(slug for slug in numbered if slug not in taken)
 
 
 def launch(campaign: Campaign, actor: Actor) -> Campaign:
@@ -93,7 +39,7 @@ def launch(campaign: Campaign, actor: Actor) -> Campaign:
             raise Refusal(f"Someone has just changed {campaign.slug}. Check it again.")
         starts_at = max(campaign.starts_at or now, now)
         media.request_upload(campaign)
-        return save(
+        return save_and_log(
             campaign,
             actor,
             f"Launched, to start on {stamp(starts_at)}.",
@@ -113,7 +59,9 @@ def pause(campaign: Campaign, actor: Actor) -> Campaign:
             raise Refusal(
                 f"{campaign.slug} is {_worded_state(campaign)}, so there is nothing to pause."
             )
-        return save(campaign, actor, "Paused.", state=State.PAUSED, paused_at=timezone.now())
+        return save_and_log(
+            campaign, actor, "Paused.", state=State.PAUSED, paused_at=timezone.now()
+        )
 
 
 def pause_for(campaign: Campaign, reason: str, code: int | None) -> Campaign:
@@ -122,7 +70,7 @@ def pause_for(campaign: Campaign, reason: str, code: int | None) -> Campaign:
         unexplained = campaign.state == State.PAUSED and not campaign.pause_reason
         if not (unexplained or _may_still_send(campaign)):
             return campaign
-        return save(
+        return save_and_log(
             campaign,
             PRODUCT,
             f"Paused by itself, on error {code}." if code else "Paused by itself.",
@@ -146,7 +94,7 @@ def resume(campaign: Campaign, actor: Actor) -> Campaign:
             raise Refusal(hold)
         media.request_upload(campaign, afresh=campaign.pause_code == MEDIA_REFUSED)
         ahead = campaign.starts_at is not None and campaign.starts_at > now
-        save(
+        save_and_log(
             campaign,
             actor,
             "Resumed.",
@@ -164,7 +112,7 @@ def cancel(campaign: Campaign, actor: Actor) -> Campaign:
     with locked(campaign) as campaign:
         if campaign.state == State.CANCELLED:
             return campaign
-        return save(
+        return save_and_log(
             campaign,
             actor,
             "Cancelled.",
@@ -181,7 +129,7 @@ def locked(campaign: Campaign) -> Iterator[Campaign]:
         yield Campaign.objects.select_for_update(no_key=True).get(pk=campaign.pk)
 
 
-def save(campaign: Campaign, actor: Actor, message: str, **fields: Any) -> Campaign:
+def save_and_log(campaign: Campaign, actor: Actor, message: str, **fields: Any) -> Campaign:
     """Write these fields of a locked campaign, so that the workers notice, and log it."""
     fields["changed_at"] = timezone.now()
     for name, value in fields.items():

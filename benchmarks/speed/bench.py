@@ -18,7 +18,7 @@ from django.conf import settings
 from django.core.management import call_command
 from django.utils import timezone
 
-from campaigns import states
+from campaigns import editing
 from campaigns.models import Campaign, Number, Policy
 from campaigns.models.number import MAX_RATE
 from campaigns.numbers import connections
@@ -80,7 +80,7 @@ class Bench:
 
     def draft(self, tag: str, slug: str = "") -> Campaign:
         params = {"1": "{first_name|there}", "2": "{city}"}
-        return states.create(
+        return editing.create(
             ACTOR, slug=slug or tag, template="weekend_sale", tag=tag, params=params
         )
 

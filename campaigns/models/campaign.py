@@ -25,7 +25,11 @@ def current_time() -> datetime:
 
 
 class Campaign(models.Model):
-    """One message for one audience. Change it through `campaigns.states`."""
+    """One message for one audience.
+
+    `campaigns.editing` sets its options, and `campaigns.states` launches, pauses and cancels it.
+    The workers mark it running or finished.
+    """
 
     class State(models.TextChoices):
         DRAFT = "draft"

@@ -11,7 +11,7 @@ from typing import Any
 from django.utils import timezone
 from django.utils.text import slugify
 
-from campaigns import states
+from campaigns import editing
 from campaigns.models import Campaign
 from config.demo import days, pipeline, scenario, shop, team
 from config.demo.scenario import ASHA, Launch, SampleCampaign
@@ -90,7 +90,7 @@ class History:
         slug, params = slugify(sample.name), {"first_name": "{first_name|there}", **sample.values}
         if "{{link}}" in shop.OFFERS[sample.template][0]:
             params["link"], more["link_url"] = "{link}", f"https://shop.example/{slug}"
-        return states.create(
+        return editing.create(
             self.team["marketer"],
             slug=slug,
             name=sample.name,

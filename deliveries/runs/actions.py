@@ -1,5 +1,6 @@
-"""What pages, commands and the API do to a campaign, with its effect on deliveries shown at once.
+"""`campaigns.states` and `campaigns.editing`, followed at once by their effect on deliveries.
 
+Pages, commands and the API call these, so that what they show next is true.
 Each step here is also a workers' chore, so one that is cut short is finished for it. Call these
 outside a transaction: the work is done in chunks.
 """

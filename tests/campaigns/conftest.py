@@ -1,6 +1,6 @@
 import pytest
 
-from campaigns import states
+from campaigns import editing
 from tests.factories.contacts import ContactFactory
 from tests.factories.users import UserFactory
 
@@ -27,7 +27,7 @@ def draft(number, asha):
     def draft(template="winter_sale", params=None, **options):
         params = {"first_name": "{first_name}"} if params is None else params
         options = {"slug": "sale", "language": "en_US", "tag": "vip", "own_hours": True, **options}
-        return states.create("test", template=template, params=params, **options)
+        return editing.create("test", template=template, params=params, **options)
 
     return draft
 

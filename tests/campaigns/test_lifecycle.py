@@ -27,7 +27,7 @@ def create():
     NumberFactory()
     TemplateFactory(name="sale")
     TagFactory(name="vip")
-    return lambda **given: states.create(
+    return lambda **given: editing.create(
         "test", **{"slug": "sale", "template": "sale", "tag": "vip", **given}
     )
 
@@ -258,7 +258,7 @@ def test_a_paused_campaigns_values_can_be_corrected_but_not_broken():
 def test_a_duplicate_is_a_draft_with_no_dates_and_its_own_holdout():
     original = launched(slug="sale", holdout_percent=10, segment=SegmentFactory(), retry=False)
 
-    first, second = (states.duplicate(original, "test") for _ in range(2))
+    first, second = (editing.duplicate(original, "test") for _ in range(2))
 
     assert (first.slug, second.slug) == ("sale-copy", "sale-copy-2")
     assert (first.state, first.offer_ends_at, first.content) == (State.DRAFT, None, {})

@@ -148,7 +148,7 @@ def test_a_file_is_uploaded_again_before_it_expires_while_the_offer_is_on(
 
 def test_a_replaced_file_is_deleted_unless_a_duplicate_has_it(draft):
     campaign = draft("catalogue", NAME, media=file("a.pdf", PDF))
-    states.duplicate(campaign, "test")
+    editing.duplicate(campaign, "test")
 
     editing.change(campaign, "test", media=file("b.pdf", PDF))
     editing.change(campaign, "test", media=file("c.pdf", PDF))

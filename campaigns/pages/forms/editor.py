@@ -3,7 +3,7 @@
 from copy import copy
 from typing import Any
 
-from campaigns import editing, options, states
+from campaigns import editing, options
 from campaigns.messages import media
 from campaigns.messages.versions import Version, versions_of
 from campaigns.models import Campaign, Media
@@ -47,7 +47,7 @@ class Editor:
     def save(self, actor: Actor) -> Campaign:
         given = {**self.form.options(), **self._message()}
         if self.campaign.pk is None:
-            return states.create(actor, slug=states.free_slug(given["name"]), **given)
+            return editing.create(actor, slug=editing.free_slug(given["name"]), **given)
         accept = self.form.cleaned_data["accept_template"]
         return editing.change(self.campaign, actor, accept_template=accept, **given)
 

@@ -5,7 +5,7 @@ from django.http import HttpRequest
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field, create_model
 
-from campaigns import models, states
+from campaigns import editing, models
 from campaigns.options import TYPED, Option
 from config.api.access import Key, actor
 from config.api.errors import ApiError, or_error
@@ -54,7 +54,7 @@ else:
 
 
 class NewCampaign(Options):
-    slug: Slug = Field(pattern=f"^{states.SLUG.pattern}$")
+    slug: Slug = Field(pattern=f"^{editing.SLUG.pattern}$")
     template: str = Field(min_length=1, max_length=512, examples=["weekend_sale"])
     language: Name | None = Field(None, description="Needed if the template has several.")
     number: Name | None = Field(None, description="A phone number id. Needed if you have several.")
@@ -90,7 +90,7 @@ class Campaigns(BaseModel):
 
 
 def find(slug: str) -> models.Campaign:
-    if states.SLUG.fullmatch(slug) and (found := models.Campaign.objects.filter(slug=slug)):
+    if editing.SLUG.fullmatch(slug) and (found := models.Campaign.objects.filter(slug=slug)):
         return found[0]
     raise ApiError(404, "There is no campaign with that slug.")
 
@@ -98,7 +98,7 @@ def find(slug: str) -> models.Campaign:
 @router.post("/campaigns", response=or_error({201: Campaign}))
 def create_campaign(request: HttpRequest, body: NewCampaign) -> Status[Campaign]:
     """Makes a draft for one `tag` or one `segment`. Nothing is sent until it is launched."""
-    return Status(201, Campaign.of(states.create(actor(request), **body.given())))
+    return Status(201, Campaign.of(editing.create(actor(request), **body.given())))
 
 
 @router.get("/campaigns", auth=reading, response=or_error({200: Campaigns}))

@@ -7,7 +7,7 @@ from django.core.management import BaseCommand, CommandParser
 from django.utils import timezone
 
 import spreadsheets
-from campaigns import checks, states
+from campaigns import checks, editing
 from campaigns.models import Campaign, TestRecipient
 from campaigns.options import TYPED
 from core import audit
@@ -99,7 +99,7 @@ class Command(BaseCommand):
 
     def _create(self, slug: str, options: dict[str, Any]) -> None:
         chosen = {name: options[name] for name in ("template", "language", "number")}
-        campaign = states.create(
+        campaign = editing.create(
             COMMAND_LINE, slug=slug, local_files=True, **chosen, **_given(options, {})
         )
         self.stdout.write(f"Created the draft {campaign.slug}.")

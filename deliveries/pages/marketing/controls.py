@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from campaigns import states
+from campaigns import editing
 from campaigns.models import Campaign
 from core.formatting import counted, when
 from core.forms import valid
@@ -98,7 +98,7 @@ def send_test(request: HttpRequest, slug: str) -> str:
 
 @button("campaigns.add_campaign", back=campaign_url)
 def duplicate(request: HttpRequest, slug: str) -> HttpResponse:
-    copy = states.duplicate(find(slug), staff(request))
+    copy = editing.duplicate(find(slug), staff(request))
     messages.success(request, "This copy is a draft. Nothing is sent until you launch it.")
     return redirect("campaigns:edit", copy.slug)
 
