@@ -27,7 +27,6 @@ class Offer:
     limits: Limits
     marketing: bool = True
     cancelled: bool = False
-    paused: bool = False
     retry: bool = True
     max_retries: int = 2
 

@@ -17,10 +17,8 @@ STALE_AFTER = timedelta(hours=24)
 GIVE_WAY = timedelta(minutes=1)
 
 EVERY_WAIT = frozenset(Reason)
-AUTOMATIC_WINDOW_WAITS = frozenset(
-    {Reason.PAUSED, Reason.REVIEW, Reason.FREQUENCY_CAP, Reason.QUIET_HOURS}
-)
-STAFF_WINDOW_WAITS = frozenset({Reason.PAUSED})
+AUTOMATIC_WINDOW_WAITS = frozenset({Reason.REVIEW, Reason.FREQUENCY_CAP, Reason.QUIET_HOURS})
+STAFF_WINDOW_WAITS = frozenset[Reason]()
 TEST_WAITS = EVERY_WAIT - {Reason.FREQUENCY_CAP, Reason.QUIET_HOURS}
 
 
@@ -56,7 +54,7 @@ def check(
     waits = {
         reason: until
         for reason, until in _waits(offer, person, now, limit_frees_at)
-        if reason in heeded and (until > now or reason is Reason.PAUSED)
+        if reason in heeded and until > now
     }
     if not waits:
         return None
@@ -98,8 +96,6 @@ def _waits(
     offer: Offer, person: Person, now: datetime, limit_frees_at: datetime | None
 ) -> Iterator[tuple[Reason, datetime]]:
     """Each wait with its end, which may have passed, in the order that names the reason."""
-    if offer.paused:
-        yield Reason.PAUSED, now
     if offer.marketing:
         limits = offer.limits
         if person.review_since:

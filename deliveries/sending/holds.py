@@ -1,6 +1,6 @@
 """Why nothing goes out for a whole number or campaign, in words that say what to do.
 
-A hold is the gate's `paused`. It is looked up, not written onto a million deliveries, so that
+A hold is looked up, not written onto a million deliveries, so that
 pausing and resuming take effect at once.
 """
 

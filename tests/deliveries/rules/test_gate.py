@@ -28,7 +28,7 @@ STOPS = [
 
 @pytest.mark.parametrize("row", range(len(STOPS)))
 def test_the_first_stop_that_applies_is_the_reason_and_comes_before_any_wait(row):
-    of_offer, of_person = {"paused": True}, {"last_withheld_at": NOW}
+    of_offer, of_person = {}, {"last_withheld_at": NOW}
     for more_of_offer, more_of_person, _ in STOPS[row:]:
         of_offer, of_person = of_offer | more_of_offer, of_person | more_of_person
     verdict = gate.check(offer(**of_offer), person(**of_person), NOW, unfit=Reason.TOO_LONG)
@@ -37,7 +37,7 @@ def test_the_first_stop_that_applies_is_the_reason_and_comes_before_any_wait(row
 
 @pytest.mark.parametrize("unfit", [Reason.MISSING_VALUE, Reason.TOO_LONG])
 def test_a_text_that_cannot_be_filled_in_is_a_stop(unfit):
-    assert gate.check(offer(paused=True), person(), NOW, unfit=unfit) == Stop(unfit)
+    assert gate.check(offer(), person(last_withheld_at=NOW), NOW, unfit=unfit) == Stop(unfit)
 
 
 @pytest.mark.parametrize(
@@ -85,8 +85,7 @@ def test_a_message_goes_just_outside_each_rule(limits, facts):
     assert gate.check(offer(limits=limits), person(**facts), NOW) is None
 
 
-def test_a_pause_and_the_daily_limit_hold_utility_messages_too():
-    assert gate.check(offer(marketing=False, paused=True), person(), NOW).reason is Reason.PAUSED
+def test_the_daily_limit_holds_utility_messages_too():
     verdict = gate.check(offer(marketing=False), person(), NOW, limit_frees_at=hours(5))
     assert verdict == Wait(Reason.MESSAGING_LIMIT, hours(5))
 
