@@ -20,8 +20,8 @@ from campaigns.models.campaign import MAX_HOLDOUT_PERCENT
 from contacts import segments, tagging
 from contacts.models import Segment, Tag
 from core.refusals import Refusal
+from core.text import storable
 from core.times import parse_time
-from optouts.text import storable
 from whatsapp import templates
 from whatsapp.templates import HEADER
 

@@ -7,7 +7,7 @@ from django.db import transaction
 from contacts.models import Contact, Tag, Tagging
 from core.bulk import chunks, insert_rows
 from core.refusals import Refusal
-from optouts.text import storable
+from core.text import storable
 
 CHUNK = 5000
 LONGEST = 100

@@ -4,8 +4,6 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from whatsapp.values import UNSTORABLE
-
 APOSTROPHES = "'’‘`´ʼ"
 # Letters that people type one for the other.
 VARIANTS = {"ة": "ه", "ہ": "ه", "ھ": "ه", "ى": "ي", "ی": "ي", "ک": "ك", "ँ": "ं", "ı": "i"}
@@ -32,11 +30,6 @@ def tokens(text: str) -> list[str]:
 def tokens_and_emoji(text: str) -> list[str]:
     pieces = enumerate(EMOJI.split(text))
     return [token for odd, piece in pieces for token in ([piece] if odd % 2 else tokens(piece))]
-
-
-def storable(text: str) -> str:
-    """Without what no database takes."""
-    return UNSTORABLE.sub("", text)
 
 
 @lru_cache(maxsize=4096)

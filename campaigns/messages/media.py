@@ -13,7 +13,7 @@ from django.utils import timezone
 from campaigns.models import Campaign, Media, Upload
 from core import jobs
 from core.refusals import Refusal
-from optouts.text import storable
+from core.text import storable
 from whatsapp.client import Client
 from whatsapp.results import ProviderError
 from whatsapp.templates import Kind

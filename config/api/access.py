@@ -13,7 +13,7 @@ from ninja.security import HttpBearer
 from config.api import keys
 from config.api.errors import ApiError
 from config.api.models import ApiKey, Scope
-from optouts.text import storable
+from core.text import storable
 
 LARGEST_BODY = 2 * 1024 * 1024
 

@@ -11,7 +11,7 @@ from contacts.models.conditions import Conditions, TagMode
 from contacts.models.fields import FieldCondition
 from contacts.models.tiers import Tier
 from core.refusals import Refusal
-from optouts.text import storable
+from core.text import storable
 
 # Each exclusion is spelled out in the query, so a web of them must stay small enough to run.
 MOST_EXCLUSIONS = 30

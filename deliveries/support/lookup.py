@@ -8,9 +8,9 @@ from django.db.models import Q, QuerySet
 
 from contacts.models import Contact
 from core.refusals import Refusal
+from core.text import storable
 from deliveries.models import Attempt, Delivery, Reply
 from optouts.ledger import aliases
-from optouts.text import storable
 from whatsapp import phones
 
 CHAT_LINK = re.compile(r"(?:https?://)?(?:wa\.me/|api\.whatsapp\.com/send/?\?phone=)\+?(\d+).*")

@@ -10,11 +10,11 @@ from django.utils import timezone
 from core import audit
 from core.bulk import chunks
 from core.refusals import Refusal
+from core.text import storable
 from optouts import ledger
 from optouts.keyring import digest
 from optouts.ledger import aliases, locking
 from optouts.models import Notice, Review, Source
-from optouts.text import storable
 
 
 def ask(address: str, *, text: str, at: datetime, message_id: str, campaign: str = "") -> None:

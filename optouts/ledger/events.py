@@ -11,12 +11,12 @@ from django.utils import timezone
 
 from core.bulk import chunks, insert_rows
 from core.refusals import Refusal
+from core.text import storable
 from optouts.keyring import digest
 from optouts.ledger import locking
 from optouts.ledger.rules import CLOCK_SKEW, Event, Standing, fold
 from optouts.models import Consent, ConsentEvent, Kind, Scope, Source
 from optouts.models.choices import UNDONE_BY
-from optouts.text import storable
 
 __all__ = [
     "Change",

@@ -1,0 +1,10 @@
+"""Text as a database can keep it."""
+
+import re
+
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """Without null characters and halves of emoji."""
+    return UNSTORABLE.sub("", text)
