@@ -125,7 +125,7 @@ class ListAdmin(ModelAdmin):
         offered = [getattr(one, "parameter_name", one) for one in self.list_filter]
         if lookup.split("__")[0] not in offered:
             raise IncorrectLookupParameters
-        return super().lookup_allowed(lookup, value, request)
+        return bool(super().lookup_allowed(lookup, value, request))
 
 
 class ExportAdmin(ModelAdmin):

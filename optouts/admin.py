@@ -11,7 +11,7 @@ from django.template.defaultfilters import truncatechars
 from django.template.loader import render_to_string
 from django.utils.html import format_html
 
-from core.admin import ExportAdmin, ModelAdmin, ReadOnlyAdmin, badge, with_note
+from core.admin import ExportAdmin, ModelAdmin, ReadOnlyAdmin, badge, column, with_note
 from core.formatting import stamp
 from optouts import list_rows, lists, typed
 from optouts.keyring import digest
@@ -23,10 +23,7 @@ from whatsapp import countries
 
 TOP_CAMPAIGNS = 15
 
-
-@admin.display(description="Number")
-def number(row: Consent | ConsentEvent) -> str:
-    return render_to_string("optouts/address.html", {"address": row.address})
+NUMBER = column("Number", lambda row: render_to_string("optouts/address.html", vars(row)))
 
 
 @admin.register(Consent)
@@ -34,7 +31,7 @@ class ConsentAdmin(ExportAdmin, ReadOnlyAdmin):
     lede = "An opt-out holds whether or not the person is a contact, and no import lifts it."
     when_empty = "Coming from another tool? An admin should import its opt-out list first."
     change_list_template = "optouts/list.html"
-    list_display = [number, "stopped", "how", "since"]
+    list_display = [NUMBER, "stopped", "how", "since"]
     list_display_links = None
     list_filter = ["source"]
     fields = ["address", "opted_in", "own", "meta", "source", "campaign", "since"]
@@ -85,7 +82,7 @@ class LedgerAdmin(ReadOnlyAdmin):
     lede = "Every opt-in and opt-out, the latest recorded first. Nobody can change or delete one."
     when_empty = "Import contacts who opted in, and their consent appears here."
     noun = "entry,entries"
-    list_display = [number, "what_changed", "how", "words", "when"]
+    list_display = [NUMBER, "what_changed", "how", "words", "when"]
     list_display_links = None
     list_filter = ["kind", "source"]
     fields = ["address", "what_changed", "source", "origin", "campaign", "actor", "wording", "when"]

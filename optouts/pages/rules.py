@@ -1,7 +1,6 @@
 """The opt-out rules: their form, their grouping, and a box in which to try a phrase on them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
@@ -55,27 +54,12 @@ class RuleForm(forms.ModelForm[Rule]):
             self.add_error("reply", "Write the help that should be sent.")
 
 
-@dataclass(frozen=True)
-class Row:
-    rule: Rule
-    examples: str
-
-
-@dataclass(frozen=True)
-class Group:
-    name: str
-    rows: list[Row]
-
-    @property
-    def switched_off(self) -> int:
-        return sum(not row.rule.is_active for row in self.rows)
-
-
-def by_language(rules: Iterable[Rule]) -> list[Group]:
-    rows: dict[str, list[Row]] = {name: [] for name in [OWN_RULES, *sorted(languages.names())]}
+def by_language(rules: Iterable[Rule]) -> list[tuple[str, dict[Rule, str], int]]:
+    """Each language, its rules with their examples, and how many of them are switched off."""
+    groups: dict[str, dict[Rule, str]] = {n: {} for n in [OWN_RULES, *sorted(languages.names())]}
     for rule in rules:
-        rows.setdefault(rule.language or OWN_RULES, []).append(Row(rule, _examples(rule)))
-    return [Group(name, found) for name, found in rows.items() if found]
+        groups.setdefault(rule.language or OWN_RULES, {})[rule] = _examples(rule)
+    return [(name, of, sum(not r.is_active for r in of)) for name, of in groups.items() if of]
 
 
 def _examples(rule: Rule) -> str:
