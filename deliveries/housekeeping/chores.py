@@ -12,7 +12,7 @@ from campaigns.numbers import syncing
 from contacts import imports
 from deliveries.housekeeping import alerts, pruning, weekly
 from deliveries.runs import enrolment, replanning, winding_up
-from deliveries.sending import recording, statuses
+from deliveries.sending import matching, recording
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ Chore = Callable[[datetime], bool]
 
 QUICK: tuple[Chore, ...] = (
     recording.recover,
-    statuses.adopt_strays,
+    matching.adopt_strays,
     enrolment.enrol_next,
     replanning.replan_next,
     winding_up.wind_up_next,

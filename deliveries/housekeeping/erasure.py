@@ -11,7 +11,7 @@ from core import audit
 from core.bulk import read_rows
 from deliveries.models import Attempt, Delivery, Move, Reply, SetAside, Stray, Webhook
 from deliveries.rules.outcomes import Reason, State
-from deliveries.runs import moves, stops
+from deliveries.runs import number_history, stops
 from deliveries.sending import people
 from deliveries.sending.transitions import save_outcomes
 from optouts import ledger
@@ -23,7 +23,7 @@ from whatsapp import phones
 @transaction.atomic
 def erase(address: str, actor: audit.Actor) -> None:
     addresses = aliases.addresses_of(address) | {address}
-    changes = list(moves.leading_to(addresses))
+    changes = list(number_history.leading_to(addresses))
     # The numbers that they have left, but for any that has a new owner.
     former = {move.old for move in changes if ledger.standing(move.old).left_at} - addresses
     addresses = addresses.union(*map(aliases.addresses_of, former))

@@ -10,7 +10,7 @@ from deliveries.inbox import applying
 from deliveries.models import Attempt, Delivery, Heartbeat
 from deliveries.rules.outcomes import WAITING, Kind, Outcome, Position, Reason, State
 from deliveries.runs import enrolment, replanning, stops
-from deliveries.sending import statuses
+from deliveries.sending import matching
 from deliveries.sending.transitions import save_outcomes
 
 DETAIL = "It fell due after the backup that this workspace was restored from, so it may have gone."
@@ -22,7 +22,7 @@ def after_restore(backed_up_at: datetime) -> int:
     while (
         applying.apply_batch(backed_up_at)
         or stops.follow_ledger()
-        or statuses.adopt_strays(backed_up_at)
+        or matching.adopt_strays(backed_up_at)
         or replanning.replan_next(backed_up_at)
         or enrolment.enrol_next(timezone.now())
     ):

@@ -15,7 +15,7 @@ from campaigns.numbers import connections
 from core.bulk import try_lock
 from deliveries.inbox import number_changes, personal
 from deliveries.models import SetAside, Webhook
-from deliveries.sending import people, statuses
+from deliveries.sending import matching, people
 from deliveries.sending.arrivals import Arrival
 from deliveries.sending.settling import settle
 from whatsapp import phones, webhooks
@@ -115,7 +115,7 @@ def _fault_in(arrivals: Sequence[Arrival[Event]], now: datetime) -> Unreadable |
 
 
 def _apply(arrivals: Sequence[Arrival[Any]], now: datetime) -> None:
-    reports, strays = statuses.match([a for a in arrivals if isinstance(a.event, Status)])
+    reports, strays = matching.match([a for a in arrivals if isinstance(a.event, Status)])
     from_people = [a for a in arrivals if isinstance(a.event, Personal)]
     if from_people:
         # Everyone at once and in order. Two rounds of locks could deadlock with another worker.
@@ -123,9 +123,9 @@ def _apply(arrivals: Sequence[Arrival[Any]], now: datetime) -> None:
             {report.ref.contact_id for report in reports} | personal.contact_ids(from_people)
         )
     settle(reports, now)
-    statuses.keep(strays)
+    matching.keep(strays)
     number_changes.finish({report.alias for report in reports} - {""})
-    personal.apply([*from_people, *statuses.stops_among(strays)], now)
+    personal.apply([*from_people, *matching.stops_among(strays)], now)
     for arrival in arrivals:
         if isinstance(arrival.event, TemplateChange | AccountChange):
             connections.apply_change(arrival.event, arrival.numbers)

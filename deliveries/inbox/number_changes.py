@@ -9,11 +9,10 @@ from django.db.models import Q
 from contacts.models import Contact
 from deliveries.inbox import merging
 from deliveries.models import Move
-from deliveries.runs import moves
+from deliveries.runs import number_history
 from deliveries.sending import people
 from optouts import ledger
-from optouts.ledger import aliases
-from optouts.ledger import moves as consent
+from optouts.ledger import aliases, moves
 from optouts.models import Notice
 from whatsapp.events import IdentityChange
 from whatsapp.phones import is_user_id
@@ -30,7 +29,7 @@ def record(event: IdentityChange, at: datetime) -> None:
             aliases.link([(event.old_user_id, old)])
         aliases.separate(old, filter(None, [new, event.new_user_id]))
         aliases.link([(event.new_user_id, new)])
-        consent.leave(old, at)
+        moves.leave(old, at)
         _follow_with_earlier(move)
 
 
@@ -47,7 +46,7 @@ def finish_stored() -> None:
     for move in between_phones.order_by("at", "pk"):
         with transaction.atomic():
             aliases.separate(move.old, [move.new])
-            consent.leave(move.old, move.at)
+            moves.leave(move.old, move.at)
             _follow(move)
 
 
@@ -66,13 +65,13 @@ def _addresses(event: IdentityChange) -> tuple[str, str]:
 def _follow_with_earlier(move: Move) -> None:
     """The contact may still be waiting at a number from before, for want of a phone to go to."""
     _follow(move)
-    for earlier in list(moves.leading_to(aliases.addresses_of(move.old))):
+    for earlier in list(number_history.leading_to(aliases.addresses_of(move.old))):
         if not earlier.done and earlier.pk != move.pk and earlier.at <= move.at:
             _follow(earlier)
 
 
 def _follow(move: Move) -> None:
-    old, new = aliases.resolve([move.old])[move.old], moves.carry(move)
+    old, new = aliases.resolve([move.old])[move.old], number_history.carry(move)
     if is_user_id(old):
         return
     if is_user_id(new):

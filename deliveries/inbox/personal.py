@@ -7,10 +7,10 @@ from hashlib import sha256
 
 from campaigns.models import Number
 from contacts.models import Contact
-from deliveries.inbox import number_changes as changes
+from deliveries.inbox import number_changes
 from deliveries.models import Attempt, Delivery, Reply, Webhook
 from deliveries.rules.outcomes import SENT
-from deliveries.runs import moves, reactions
+from deliveries.runs import number_history, reactions
 from deliveries.sending import direct, people, windows
 from deliveries.sending.arrivals import Arrival
 from optouts import ledger
@@ -42,7 +42,7 @@ def apply(arrivals: Sequence[Arrival[Personal]], now: datetime) -> None:
     for arrival in sorted(arrivals, key=lambda one: one.event.at or one.received_at):
         match event := arrival.event:
             case IdentityChange():
-                changes.record(event, event.at or arrival.received_at)
+                number_changes.record(event, event.at or arrival.received_at)
             case Preference():
                 _set_preference(event, arrival)
             case Signup():
@@ -63,7 +63,7 @@ def _identify(event: Message | Preference | Signup) -> tuple[str, Contact | None
     address = people.address_of(event.phone or event.user_id, event.user_id)
     if event.phone and event.user_id:
         aliases.link([(event.user_id, address)])
-        changes.finish([event.user_id])
+        number_changes.finish([event.user_id])
     contact = Contact.objects.filter(phone=address).select_for_update(no_key=True).first()
     return address, contact
 
@@ -79,14 +79,14 @@ def _set_preference(event: Preference, arrival: Arrival[Personal]) -> None:
             ledger.meta_preference(other, stopped=True, at=at)
     if event.stopped and changed:
         _note_stop(address, prompt, at)
-    moves.carry_from([address])
+    number_history.carry_from([address])
 
 
 def _sign_up(event: Signup, arrival: Arrival[Personal]) -> None:
     address, _ = _identify(event)
     origin = f"WhatsApp sign-up link {event.signup_id}".strip()
     ledger.opt_in(address, source=Source.META, origin=origin, at=event.at or arrival.received_at)
-    moves.carry_from([address])
+    number_history.carry_from([address])
 
 
 def _hear(event: Message, arrival: Arrival[Personal], now: datetime) -> Reply | None:
@@ -102,7 +102,7 @@ def _hear(event: Message, arrival: Arrival[Personal], now: datetime) -> Reply | 
         for other in people.lookalikes(event.phone, address):
             _apply_rules(event, other, said_at, f"{message_id[:200]}:{other[4:6]}", "")
     if heard.action != "nothing":
-        moves.carry_from([address])
+        number_history.carry_from([address])
     reply = Reply.objects.create(
         message_id=message_id,
         number=prompt.campaign.number if prompt else arrival.numbers[0],

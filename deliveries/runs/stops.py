@@ -13,7 +13,7 @@ from contacts.models import Contact
 from deliveries.models import Delivery
 from deliveries.rules import positions
 from deliveries.rules.outcomes import Outcome, Position, Reason
-from deliveries.runs import moves, reactions
+from deliveries.runs import number_history, reactions
 from deliveries.sending import people
 from deliveries.sending.transitions import save_outcomes
 from optouts.ledger import aliases
@@ -39,7 +39,7 @@ def follow_ledger() -> bool:
         )
         _follow({pk: scopes.get(contact.phone, set()) for pk, contact in contacts.items()})
         reactions.count_reviewed(contacts)
-        moves.carry_from({notice.address for notice in notices if notice.scope})
+        number_history.carry_from({notice.address for notice in notices if notice.scope})
         Notice.objects.filter(pk__in=[notice.pk for notice in notices]).delete()
     return True
 

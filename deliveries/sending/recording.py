@@ -12,7 +12,7 @@ from campaigns.models import Number
 from deliveries.models import Attempt, Run
 from deliveries.rules.outcomes import State
 from deliveries.rules.statuses import Failure, News, meaning_of
-from deliveries.sending import pace, statuses
+from deliveries.sending import matching, pace
 from deliveries.sending.jobs import Ref, SendResult
 from deliveries.sending.settling import AttemptUpdate, settle
 from whatsapp.errors import Action
@@ -29,7 +29,7 @@ def record(answers: Sequence[SendResult], now: datetime) -> None:
     _wait_as_asked(answers, sends, now)
     if taken := [send for send in sends if send.message_id]:
         _note_proven({send.campaign_id for send in taken}, now)
-        statuses.adopt_strays(now, [send.message_id for send in taken])
+        matching.adopt_strays(now, [send.message_id for send in taken])
 
 
 def recover(now: datetime) -> bool:
