@@ -38,7 +38,7 @@ class Worker:
         self._senders = Senders()
         # Kept until written, so that a database restart loses no answer.
         self._answers: list[SendResult] = []
-        self._record_at = self._hear_at = self._chores_at = 0.0
+        self._record_at = self._inbox_at = self._chores_at = 0.0
         self._stopping = False
         self._began = time.monotonic()
 
@@ -47,7 +47,7 @@ class Worker:
         with self._graceful():
             while not self._stopping:
                 if not self._tick():
-                    self._hear_at = self._chores_at = 0
+                    self._inbox_at = self._chores_at = 0
                     if not self._tick():
                         break
 
@@ -88,8 +88,8 @@ class Worker:
     def _step(self) -> bool:
         self._on_step()
         busy = time.monotonic() >= self._record_at and self._record()
-        if time.monotonic() >= self._hear_at or applying.is_pressing():
-            self._hear_at = self._after(STATUSES_GATHER)
+        if time.monotonic() >= self._inbox_at or applying.is_pressing():
+            self._inbox_at = self._after(STATUSES_GATHER)
             busy |= applying.apply_batch()
         busy |= stops.follow_ledger()
         if time.monotonic() >= self._chores_at:

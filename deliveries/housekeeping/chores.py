@@ -52,6 +52,6 @@ def _each(chores: tuple[Chore, ...]) -> bool:
         except (OperationalError, InterfaceError):
             raise
         except Exception:
-            # One broken chore must not stop STOPs from being heard, or the other chores.
+            # One broken chore must not hold up the inbox, or the other chores.
             logger.exception("A chore failed: %s", chore.__qualname__)
     return found

@@ -76,21 +76,21 @@ def _apply_bodies(bodies: Sequence[Webhook], now: datetime) -> None:
     kept = {body.pk for body, _ in faults}
     Webhook.objects.filter(pk__in=kept).update(done_at=now)
     Webhook.objects.filter(pk__in={body.pk for body in bodies} - kept).delete()
-    _note_heard(bodies)
+    _note_received(bodies)
 
 
 def _read(body: Webhook, ours: dict[int, Number]) -> Iterator[Arrival[Event]]:
-    vouched = [ours[pk] for pk in map(int, body.numbers.split(",")) if pk in ours]
-    legacy = any(number.legacy_limit_codes for number in vouched)
+    signed_for = [ours[pk] for pk in map(int, body.numbers.split(",")) if pk in ours]
+    legacy = any(number.legacy_limit_codes for number in signed_for)
     raw = bytes(body.body)
     for event in webhooks.parse(body.provider, raw, event_name=body.event_name, legacy=legacy):
         if isinstance(event, Unreadable):
-            yield Arrival(event, vouched, body.received_at)
-        elif meant := [number for number in vouched if _is_about(event, number)]:
+            yield Arrival(event, signed_for, body.received_at)
+        elif meant := [number for number in signed_for if _is_about(event, number)]:
             yield Arrival(event, meant, body.received_at)
         elif any(_is_about(event, number) for number in ours.values()):
             reason = "It is for a number whose secret did not sign it."
-            yield Arrival(Unreadable(reason, _excerpt(event)), vouched, body.received_at)
+            yield Arrival(Unreadable(reason, _excerpt(event)), signed_for, body.received_at)
 
 
 def _is_about(event: Event, number: Number) -> bool:
@@ -115,16 +115,16 @@ def _fault_in(arrivals: Sequence[Arrival[Event]], now: datetime) -> Unreadable |
 
 
 def _apply(arrivals: Sequence[Arrival[Any]], now: datetime) -> None:
-    reports, strays = matching.match([a for a in arrivals if isinstance(a.event, Status)])
+    updates, strays = matching.match([a for a in arrivals if isinstance(a.event, Status)])
     from_people = [a for a in arrivals if isinstance(a.event, Personal)]
     if from_people:
         # Everyone at once and in order. Two rounds of locks could deadlock with another worker.
         people.locked(
-            {report.ref.contact_id for report in reports} | personal.contact_ids(from_people)
+            {update.ref.contact_id for update in updates} | personal.contact_ids(from_people)
         )
-    settle(reports, now)
+    settle(updates, now)
     matching.keep(strays)
-    number_changes.finish({report.alias for report in reports} - {""})
+    number_changes.finish({update.alias for update in updates} - {""})
     personal.apply([*from_people, *matching.stops_among(strays)], now)
     for arrival in arrivals:
         if isinstance(arrival.event, TemplateChange | AccountChange):
@@ -135,9 +135,11 @@ def _excerpt(event: Event) -> str:
     return phones.mask(repr(event))[:500]
 
 
-def _note_heard(bodies: Sequence[Webhook]) -> None:
-    for vouched, received_at in sorted({body.numbers: body.received_at for body in bodies}.items()):
+def _note_received(bodies: Sequence[Webhook]) -> None:
+    for signed_for, received_at in sorted(
+        {body.numbers: body.received_at for body in bodies}.items()
+    ):
         heard_at = Greatest(Coalesce("heard_at", Value(received_at)), Value(received_at))
-        Number.objects.filter(pk__in=vouched.split(",")).update(
+        Number.objects.filter(pk__in=signed_for.split(",")).update(
             heard_at=heard_at, unheard=0, unheard_since=None
         )

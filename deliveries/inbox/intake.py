@@ -29,7 +29,7 @@ _writer = WebhookWriter()
 
 
 class Signer(NamedTuple):
-    """A webhook secret, and the numbers that it vouches for."""
+    """A webhook secret, and the numbers that have it."""
 
     secret: str
     ids: str
@@ -124,7 +124,7 @@ def _header(environ: Mapping[str, str], name: str) -> str:
 
 
 def _speaks_only_of_others(body: bytes, signer: Signer, known: Sequence[Signer]) -> bool:
-    """A body for another of our numbers needs that number's secret. Its sender should hear so."""
+    """A body for another of our numbers needs that number's secret. Its sender should be told."""
     if len(known) == 1:
         return False
     named = set(_NUMBER_ID.findall(body))

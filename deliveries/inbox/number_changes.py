@@ -23,8 +23,8 @@ def record(event: IdentityChange, at: datetime) -> None:
     if old == new:
         aliases.link([(event.old_user_id, new), (event.new_user_id, new)])
         return
-    move, is_news = Move.objects.get_or_create(old=old, new=new, at=at)
-    if is_news:
+    move, created = Move.objects.get_or_create(old=old, new=new, at=at)
+    if created:
         if event.old_user_id != event.new_user_id:
             aliases.link([(event.old_user_id, old)])
         aliases.separate(old, filter(None, [new, event.new_user_id]))

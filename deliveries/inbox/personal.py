@@ -48,7 +48,7 @@ def apply(arrivals: Sequence[Arrival[Personal]], now: datetime) -> None:
             case Signup():
                 _sign_up(event, arrival)
             case Message():
-                reply = _hear(event, arrival, now)
+                reply = _receive_message(event, arrival, now)
                 if reply and reply.contact_id and _invites_an_offer(reply):
                     writers[reply.number_id].add(reply.contact_id)
     for number_id, ids in writers.items():
@@ -89,7 +89,7 @@ def _sign_up(event: Signup, arrival: Arrival[Personal]) -> None:
     number_history.carry_from([address])
 
 
-def _hear(event: Message, arrival: Arrival[Personal], now: datetime) -> Reply | None:
+def _receive_message(event: Message, arrival: Arrival[Personal], now: datetime) -> Reply | None:
     message_id = event.message_id or sha256(repr(event).encode()).hexdigest()
     if Reply.objects.filter(message_id=message_id).exists():
         return None
@@ -97,11 +97,11 @@ def _hear(event: Message, arrival: Arrival[Personal], now: datetime) -> Reply | 
     at = min(event.at or arrival.received_at, arrival.received_at)
     prompt = _prompt(contact, arrival.numbers, at, event.context_id)
     said_at, slug = event.at or arrival.received_at, prompt.campaign.slug if prompt else ""
-    heard = _apply_rules(event, address, said_at, message_id, slug)
-    if heard.action in windows.MAY_BE_A_STOP:
+    result = _apply_rules(event, address, said_at, message_id, slug)
+    if result.action in windows.MAY_BE_A_STOP:
         for other in people.lookalikes(event.phone, address):
             _apply_rules(event, other, said_at, f"{message_id[:200]}:{other[4:6]}", "")
-    if heard.action != "nothing":
+    if result.action != "nothing":
         number_history.carry_from([address])
     reply = Reply.objects.create(
         message_id=message_id,
@@ -113,18 +113,18 @@ def _hear(event: Message, arrival: Arrival[Personal], now: datetime) -> Reply | 
         name=event.name,
         kind=event.kind[:40],
         text=event.text,
-        action=heard.action,
+        action=result.action,
         backfill=event.backfill,
         standby=event.standby,
         handled_at=now if event.standby else None,
     )
-    if heard.action == "opt_out" and heard.changed:
+    if result.action == "opt_out" and result.changed:
         _note_stop(address, prompt, at)
     if not event.backfill:
         if contact:
             _note_message(reply, contact)
-        if heard.reply and not event.standby:
-            direct.confirm(reply, heard.reply, now)
+        if result.reply and not event.standby:
+            direct.confirm(reply, result.reply, now)
     return reply
 
 

@@ -6,13 +6,13 @@ from campaigns.models import Campaign, Number, Template
 from contacts.models import Contact
 from deliveries.models.delivery import Delivery
 from deliveries.rules.outcomes import Kind, Reason, State
-from deliveries.rules.statuses import Failure, News
+from deliveries.rules.statuses import Failure, Receipt
 
 
 class Attempt(models.Model):
     """One request to the provider, written before it is made."""
 
-    NEWS_FIELDS = (
+    RECEIPT_FIELDS = (
         *("message_id", "accepted_at", "delivered_at", "read_at", "held", "free", "unanswered"),
         *("failed_at", "error_code", "error_detail", "trace_id", "state"),
     )
@@ -98,11 +98,11 @@ class Attempt(models.Model):
         return f"retry_{self.retry}" if self.kind == Kind.RETRY else str(self.kind)
 
     @property
-    def news(self) -> News:
+    def receipt(self) -> Receipt:
         failure = None
         if self.failed_at:
             failure = Failure(self.failed_at, self.error_code, self.error_detail, self.trace_id)
-        return News(
+        return Receipt(
             self.message_id,
             self.accepted_at,
             self.delivered_at,
@@ -115,10 +115,10 @@ class Attempt(models.Model):
             deferred=self.state == State.THROTTLED,
         )
 
-    @news.setter
-    def news(self, news: News) -> None:
-        self.message_id, self.accepted_at = news.message_id, news.accepted_at
-        self.delivered_at, self.read_at = news.delivered_at, news.read_at
-        self.held, self.free, self.unanswered = news.held, news.free, news.unanswered
-        if news.failure:
-            self.failed_at, self.error_code, self.error_detail, self.trace_id = news.failure
+    @receipt.setter
+    def receipt(self, receipt: Receipt) -> None:
+        self.message_id, self.accepted_at = receipt.message_id, receipt.accepted_at
+        self.delivered_at, self.read_at = receipt.delivered_at, receipt.read_at
+        self.held, self.free, self.unanswered = receipt.held, receipt.free, receipt.unanswered
+        if receipt.failure:
+            self.failed_at, self.error_code, self.error_detail, self.trace_id = receipt.failure

@@ -169,7 +169,7 @@ class Delivery(models.Model):
         return Withheld(self.withheld_at, self.retries, self.retry_asked)
 
     @property
-    def staff_requests(self) -> Requests:
+    def overrides(self) -> Requests:
         resend_of = Outcome(self.resend_of) if self.resend_of else None
         return Requests(self.retry_asked, resend_of, self.window_only)
 

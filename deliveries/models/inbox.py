@@ -22,7 +22,7 @@ class Webhook(models.Model):
     provider = models.CharField(max_length=10)
     event_name = models.TextField(blank=True)
     body = models.BinaryField()
-    # The ids of the numbers that its signature vouches for, separated by commas.
+    # The ids of the numbers whose secret signed it, separated by commas.
     numbers = models.TextField()
     received_at = models.DateTimeField()
     # It may hold a STOP, so nothing is sent until it has been applied.

@@ -11,14 +11,14 @@ ERROR_RUN = 10
 COUNTED = (Action.BAD_REQUEST, Action.TRY_AGAIN)
 
 
-class Send(NamedTuple):
+class RecentSend(NamedTuple):
     state: str
     code: int | None
     # Second tries fall due together, so a few unlucky people would look like a run.
     is_another_try: bool = False
 
 
-def has_error_run(sends: Iterable[Send]) -> bool:
+def has_error_run(sends: Iterable[RecentSend]) -> bool:
     """Only a send that may have worked ends a run. One that says nothing either way is passed."""
     run = 0
     for send in sends:

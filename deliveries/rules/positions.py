@@ -43,9 +43,9 @@ class Requests:
     window_only: bool = False
 
 
-def settled(tries: Sequence[Try]) -> Position | None:
+def settled(attempts: Sequence[Try]) -> Position | None:
     """The position, where the attempts alone decide it. Most do, with no more facts read."""
-    states = [one.state for one in tries]
+    states = [one.state for one in attempts]
     if State.DELIVERED in states:
         return Position(Outcome.DELIVERED)
     if not states:
@@ -53,7 +53,7 @@ def settled(tries: Sequence[Try]) -> Position | None:
     last = states[-1]
     if last is State.SENDING or State.ACCEPTED in states:
         return Position(Outcome.ACCEPTED)
-    if last in RETURNED and not _is_last_glitch(tries):
+    if last in RETURNED and not _is_last_glitch(attempts):
         return None
     if State.UNKNOWN in states:
         # Staff took the risk of a second copy once. Nothing may take it again without them.
@@ -67,105 +67,109 @@ def settled(tries: Sequence[Try]) -> Position | None:
 
 
 def after_attempts(
-    tries: Sequence[Try], requests: Requests, offer: Offer, person: Person, now: datetime
+    attempts: Sequence[Try],
+    overrides: Requests,
+    offer: Offer,
+    person: Person,
+    now: datetime,
 ) -> Position:
-    if position := settled(tries):
+    if position := settled(attempts):
         return position
-    if not tries:
-        return _before_any_attempt(requests, offer, person, now)
-    last = tries[-1]
+    if not attempts:
+        return _before_any_attempt(overrides, offer, person, now)
+    last = attempts[-1]
     if last.state is State.WITHHELD:
-        return plan_retry(withheld(tries, asked=requests.retry), offer, person, now)
+        return plan_retry(withheld(attempts, asked=overrides.retry), offer, person, now)
     if last.kind is Kind.WINDOW:
         # The window send has its own clock, so the delivery is as it was before it.
-        return after_attempts(tries[:-1], requests, offer, person, now)
+        return after_attempts(attempts[:-1], overrides, offer, person, now)
 
     waiting = Outcome.QUEUED
     if last.kind is Kind.RETRY:
-        plan = plan_retry(withheld(tries, asked=requests.retry), offer, person, now)
+        plan = plan_retry(withheld(attempts, asked=overrides.retry), offer, person, now)
         if plan.outcome is Outcome.WITHHELD:
             return plan
         waiting = Outcome.RETRY_SCHEDULED
     reason = Reason.PAUSED if last.state is State.PAUSED else Reason.THROTTLED
-    verdict: Stop | Wait = Wait(reason, now + back_off(tries))
+    verdict: Stop | Wait = Wait(reason, now + back_off(attempts))
     if offer.cancelled:
         verdict = Stop(Reason.CANCELLED)
     elif person.opted_out:
         verdict = Stop(Reason.OPTED_OUT)
-    return turned_back(Position(waiting), verdict, requests, offer)
+    return turned_back(Position(waiting), verdict, overrides, offer)
 
 
 def _before_any_attempt(
-    requests: Requests, offer: Offer, person: Person, now: datetime
+    overrides: Requests, offer: Offer, person: Person, now: datetime
 ) -> Position:
-    if requests.window_only:
+    if overrides.window_only:
         return Position(Outcome.QUEUED)
     # As the gate had left it before they wrote.
     verdict = gate.check(offer, replace(person, wrote_at=None), now)
     queued = Position(Outcome.QUEUED, due_at=now)
-    return turned_back(queued, verdict, requests, offer) if verdict else queued
+    return turned_back(queued, verdict, overrides, offer) if verdict else queued
 
 
 def turned_back(
-    position: Position, verdict: Stop | Wait, requests: Requests, offer: Offer
+    position: Position, verdict: Stop | Wait, overrides: Requests, offer: Offer
 ) -> Position:
     """Where a stop or a wait of the gate leaves a waiting delivery."""
     if isinstance(verdict, Stop):
-        return dropped(position, verdict.reason, requests)
+        return dropped(position, verdict.reason, overrides)
     if position.outcome is Outcome.RETRY_SCHEDULED:
         last_chance = offer.ends_at - LAST_HOUR
         # A review can end at any moment, so the retry is kept for as long as it could still go.
         if verdict.reason is Reason.REVIEW and (position.due_at or last_chance) < last_chance:
             return Position(position.outcome, verdict.reason, min(verdict.until, last_chance))
         if not is_in_time(verdict.until, offer):
-            return dropped(position, Reason.OFFER_ENDED, requests)
-    elif verdict.stale and not requests.resend_of:
-        return dropped(position, verdict.stale, requests)
+            return dropped(position, Reason.OFFER_ENDED, overrides)
+    elif verdict.stale and not overrides.resend_of:
+        return dropped(position, verdict.stale, overrides)
     return Position(position.outcome, verdict.reason, verdict.until)
 
 
-def dropped(position: Position, reason: Reason, requests: Requests) -> Position:
+def dropped(position: Position, reason: Reason, overrides: Requests) -> Position:
     """Where a waiting delivery ends when it will not go after all."""
     if position.outcome is Outcome.RETRY_SCHEDULED:
         return Position(Outcome.WITHHELD, reason)
-    if requests.resend_of:
+    if overrides.resend_of:
         # "Skipped" would hide that a message went, and an unknown one may have arrived.
-        return Position(requests.resend_of)
+        return Position(overrides.resend_of)
     if reason is Reason.OFFER_ENDED and position.reason:
         return Position(Outcome.SKIPPED, position.reason)
     return Position(Outcome.SKIPPED, reason)
 
 
-def withheld(tries: Sequence[Try], *, asked: bool = False) -> Withheld:
-    last = max(one.failed_at for one in tries if one.state is State.WITHHELD and one.failed_at)
-    return Withheld(last, retries_made(tries), asked)
+def withheld(attempts: Sequence[Try], *, asked: bool = False) -> Withheld:
+    last = max(one.failed_at for one in attempts if one.state is State.WITHHELD and one.failed_at)
+    return Withheld(last, retries_made(attempts), asked)
 
 
-def retries_made(tries: Sequence[Try]) -> int:
+def retries_made(attempts: Sequence[Try]) -> int:
     """Sends that Meta took after a 131049. A window send is free; a resend by staff is not."""
-    taken = [one for one in tries if one.state not in RETURNED]
+    taken = [one for one in attempts if one.state not in RETURNED]
     states = [one.state for one in taken]
     before = states.index(State.WITHHELD) if State.WITHHELD in states else len(states)
     return sum(one.kind is not Kind.WINDOW for one in taken[before + 1 :])
 
 
-def back_off(tries: Sequence[Try]) -> timedelta:
+def back_off(attempts: Sequence[Try]) -> timedelta:
     """How long a returned attempt waits. A pause has its own end, so that one waits no more."""
-    if tries[-1].state is State.PAUSED:
+    if attempts[-1].state is State.PAUSED:
         return timedelta()
-    doublings = min(len(_trailing_returns(tries)) - 1, 10)
-    return max(tries[-1].wait, min(FIRST_BACK_OFF * (1 << doublings), LONGEST_BACK_OFF))
+    doublings = min(len(_trailing_returns(attempts)) - 1, 10)
+    return max(attempts[-1].wait, min(FIRST_BACK_OFF * (1 << doublings), LONGEST_BACK_OFF))
 
 
-def _is_last_glitch(tries: Sequence[Try]) -> bool:
-    run = [one.state for one in _trailing_returns(tries)]
+def _is_last_glitch(attempts: Sequence[Try]) -> bool:
+    run = [one.state for one in _trailing_returns(attempts)]
     # A resend by staff starts the count again.
     return run[0] is State.GLITCH and run.count(State.GLITCH) % GLITCH_TRIES == 0
 
 
-def _trailing_returns(tries: Sequence[Try]) -> list[Try]:
+def _trailing_returns(attempts: Sequence[Try]) -> list[Try]:
     returns: list[Try] = []
-    for one in reversed(tries):
+    for one in reversed(attempts):
         if one.state not in RETURNED:
             break
         returns.append(one)

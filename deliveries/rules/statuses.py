@@ -1,4 +1,4 @@
-"""Folds what we hear about one attempt. Any order and any repetition gives the same result."""
+"""Merges the receipts for one attempt. Any order and any repetition gives the same result."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -33,7 +33,7 @@ class Failure(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class News:
+class Receipt:
     """What one response or status says, or all that is known when several are merged."""
 
     message_id: str = ""
@@ -56,15 +56,15 @@ def from_status(
     code: int | None = None,
     detail: str = "",
     free: bool = False,
-) -> News:
+) -> Receipt:
     match status:
         case "read":
-            return News(message_id, delivered_at=at, read_at=at, free=free)
+            return Receipt(message_id, delivered_at=at, read_at=at, free=free)
         case "delivered":
-            return News(message_id, delivered_at=at, free=free)
+            return Receipt(message_id, delivered_at=at, free=free)
         case "failed":
-            return News(message_id, failure=Failure(at, code, detail))
-    return News(message_id, accepted_at=at, free=free)
+            return Receipt(message_id, failure=Failure(at, code, detail))
+    return Receipt(message_id, accepted_at=at, free=free)
 
 
 def status_time(claimed: datetime | None, started_at: datetime, received_at: datetime) -> datetime:
@@ -72,11 +72,11 @@ def status_time(claimed: datetime | None, started_at: datetime, received_at: dat
     return max(started_at, min(claimed or received_at, received_at))
 
 
-def merge(a: News, b: News, *, legacy: bool = False) -> News:
+def merge(a: Receipt, b: Receipt, *, legacy: bool = False) -> Receipt:
     failure = a.failure or b.failure
     if a.failure and b.failure:
         failure = min(a.failure, b.failure, key=lambda one: _precedence(one, legacy))
-    return News(
+    return Receipt(
         message_id=max(a.message_id, b.message_id),
         accepted_at=_earlier(a.accepted_at, b.accepted_at),
         delivered_at=_earlier(a.delivered_at, b.delivered_at),
@@ -90,21 +90,21 @@ def merge(a: News, b: News, *, legacy: bool = False) -> News:
     )
 
 
-def state_of(news: News, *, legacy: bool = False) -> State:
-    if news.delivered_at:
+def state_of(receipt: Receipt, *, legacy: bool = False) -> State:
+    if receipt.delivered_at:
         return State.DELIVERED
-    if news.failure:
-        return _STATES[meaning_of(news, legacy=legacy).action]
-    if news.accepted_at:
+    if receipt.failure:
+        return _STATES[meaning_of(receipt, legacy=legacy).action]
+    if receipt.accepted_at:
         return State.ACCEPTED
-    if news.not_sent:
+    if receipt.not_sent:
         return State.NOT_SENT
-    return State.UNKNOWN if news.unanswered else State.SENDING
+    return State.UNKNOWN if receipt.unanswered else State.SENDING
 
 
-def meaning_of(news: News, *, legacy: bool = False) -> Meaning:
-    code = news.failure.code if news.failure else None
-    return explain(code, legacy=legacy, after_hold=news.held, deferred=news.deferred)
+def meaning_of(receipt: Receipt, *, legacy: bool = False) -> Meaning:
+    code = receipt.failure.code if receipt.failure else None
+    return explain(code, legacy=legacy, after_hold=receipt.held, deferred=receipt.deferred)
 
 
 def _precedence(failure: Failure, legacy: bool) -> tuple[int, int, datetime, str, str]:

@@ -13,7 +13,7 @@ TELLING = (State.DELIVERED, State.WITHHELD, State.UNDELIVERABLE, State.EXPERIMEN
 
 
 @dataclass(frozen=True, slots=True)
-class Past:
+class PastAttempt:
     state: State
     campaign_id: int | None
     marketing: bool
@@ -29,7 +29,7 @@ class Streaks:
     undeliverable: int
 
 
-def streaks(newest_first: Sequence[Past], cleared_at: datetime | None) -> Streaks:
+def streaks(newest_first: Sequence[PastAttempt], cleared_at: datetime | None) -> Streaks:
     withheld_at = [p.failed_at for p in newest_first if p.state is State.WITHHELD and p.failed_at]
     since_one_arrived = takewhile(
         lambda past: not (past.state is State.DELIVERED and past.marketing), newest_first

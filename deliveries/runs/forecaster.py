@@ -17,7 +17,7 @@ _GROUPS = {
 }
 
 
-class Line(NamedTuple):
+class ForecastLine(NamedTuple):
     """One group's part in a forecast, for the page that explains it."""
 
     label: str
@@ -63,23 +63,25 @@ class Forecaster:
             return forecast.Interval(0, 0, 0)._asdict()
         return self.model.expect(self.people, scale)._asdict() if self.model else None
 
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[ForecastLine]:
         """The groups in this audience, those most often withheld first."""
         groups = {cell.group for cell in self.people}
         lines = [self._line(_label(g), [c for c in self.people if c.group == g]) for g in groups]
         return sorted(lines, key=lambda line: (-line.percent, line.label))
 
-    def least_likely(self) -> Line | None:
+    def least_likely(self) -> ForecastLine | None:
         """Those of the people added whom `exclude_unlikely` would leave out."""
         cells = [cell for cell in self.people if self.model and self.model.is_unlikely(cell)]
         return self._line("Least likely to be reached", cells) if cells and self.applies else None
 
-    def _line(self, label: str, cells: list[Cell]) -> Line:
+    def _line(self, label: str, cells: list[Cell]) -> ForecastLine:
         assert self.model
         people = sum(self.people[cell] for cell in cells)
         withheld = sum(self.people[cell] * self.model.chance(cell) for cell in cells)
         percent = 100 * withheld / people
-        return Line(label, round(self.scale * people), percent, round(self.scale * withheld))
+        return ForecastLine(
+            label, round(self.scale * people), percent, round(self.scale * withheld)
+        )
 
     def _cell(self, contact: Contact, in_window: bool) -> Cell:
         return forecast.cell_of(

@@ -54,7 +54,7 @@ def drop(delivery: Delivery, reason: Reason) -> None:
     delivery.window_due_at = None
     delivery.closed |= reason is Reason.OPTED_OUT
     if delivery.is_waiting:
-        delivery.position = positions.dropped(delivery.position, reason, delivery.staff_requests)
+        delivery.position = positions.dropped(delivery.position, reason, delivery.overrides)
 
 
 def _follow(scopes: dict[int, set[str]]) -> None:

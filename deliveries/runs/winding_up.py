@@ -49,7 +49,7 @@ def wind_up_chunk(campaign_id: int, now: datetime) -> bool:
             position = delivery.position
             if held and position.outcome is Outcome.QUEUED:
                 position = Position(Outcome.QUEUED, Reason.PAUSED)
-            delivery.position = positions.dropped(position, reason, delivery.staff_requests)
+            delivery.position = positions.dropped(position, reason, delivery.overrides)
     save_outcomes(deliveries, "window_due_at")
     return bool(deliveries)
 

@@ -18,7 +18,7 @@ from deliveries.rules.outcomes import Kind, Outcome, Position, Reason
 from deliveries.sending import facts, windows
 from deliveries.sending.composing import compose
 from deliveries.sending.dispatch import Dispatch
-from deliveries.sending.jobs import Ref
+from deliveries.sending.jobs import AttemptRef
 from deliveries.sending.transitions import save_outcomes
 
 # Those turned back use no slot, so a batch may look at many more people than it sends to.
@@ -90,9 +90,9 @@ class Batch:
                 if gate.uses_daily_limit(person, now):
                     self._dispatch.daily_limit.add_one()
             else:
-                requests = delivery.staff_requests
+                overrides = delivery.overrides
                 delivery.position = positions.turned_back(
-                    delivery.position, verdict, requests, offer
+                    delivery.position, verdict, overrides, offer
                 )
         return self._write(seen)
 
@@ -139,7 +139,7 @@ class Batch:
             delivery.requests += 1
             delivery.marketing, delivery.sent_at = marketing, slot
             delivery.window_used |= kind is Kind.WINDOW
-            ref = Ref(attempt_ids[delivery.pk], delivery.pk, delivery.contact_id)
+            ref = AttemptRef(attempt_ids[delivery.pk], delivery.pk, delivery.contact_id)
             to = str(delivery.contact.phone)
             dispatch.add_job(
                 ref, to, message.content, slot, marketing=message.template.is_marketing

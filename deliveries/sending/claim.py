@@ -91,7 +91,7 @@ def _dispatch(number_id: int, room: int) -> tuple[Dispatch, bool]:
     dispatch = Dispatch(number, Policy.load(), slots, daily_limit, now)
     if holds.number_hold(number, now, dispatch.policy):
         return dispatch, False
-    if not slots.left or _news_comes_first(now):
+    if not slots.left or _inbox_comes_first(now):
         return dispatch, True
     found = direct.claim(dispatch)
     found |= _claim_campaigns(dispatch)
@@ -100,7 +100,7 @@ def _dispatch(number_id: int, room: int) -> tuple[Dispatch, bool]:
     return dispatch, found
 
 
-def _news_comes_first(now: datetime) -> bool:
+def _inbox_comes_first(now: datetime) -> bool:
     """What is stored but not yet applied may be a STOP, or may call off a retry."""
     oldest = Webhook.objects.waiting().values_list("received_at", flat=True).first()
     if oldest and (oldest < now - LONGEST_BACKLOG or Webhook.objects.urgent().exists()):

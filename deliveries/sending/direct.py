@@ -21,7 +21,7 @@ from deliveries.rules.outcomes import RETURNED, Kind, Reason, State
 from deliveries.rules.positions import FIRST_BACK_OFF
 from deliveries.sending import facts, holds, people
 from deliveries.sending.dispatch import Dispatch
-from deliveries.sending.jobs import Ref
+from deliveries.sending.jobs import AttemptRef
 from deliveries.sending.links import sample_link
 from optouts import ledger
 from optouts.ledger import aliases
@@ -34,10 +34,10 @@ MOST_RETURNS = 5
 SHELF_LIFE = timedelta(hours=24)
 
 
-def confirm(heard: Reply, text: str, now: datetime) -> None:
+def confirm(message: Reply, text: str, now: datetime) -> None:
     """Queue the answer that an opt-out rule gives to a message."""
-    attempt = _text(Kind.CONFIRMATION, heard.number, heard.address, heard.contact, text, now)
-    attempt.confirms = heard.action if heard.action in ("opt_out", "opt_in") else ""
+    attempt = _text(Kind.CONFIRMATION, message.number, message.address, message.contact, text, now)
+    attempt.confirms = message.action if message.action in ("opt_out", "opt_in") else ""
     attempt.save()
 
 
@@ -102,7 +102,10 @@ def claim(dispatch: Dispatch) -> bool:
             case None:
                 attempt.state, attempt.reason, attempt.due_at = State.SENDING, "", None
                 attempt.started_at = slot = dispatch.slots.take()
-                ref, content = Ref(attempt.pk, None, attempt.contact_id), attempt.content or {}
+                ref, content = (
+                    AttemptRef(attempt.pk, None, attempt.contact_id),
+                    attempt.content or {},
+                )
                 dispatch.add_job(ref, attempt.address, content, slot, marketing=attempt.marketing)
                 if not attempt.in_window:
                     dispatch.daily_limit.add_one()

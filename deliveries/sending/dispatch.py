@@ -8,7 +8,7 @@ from typing import Any
 from campaigns.models import Number, Policy
 from deliveries.sending import callbacks
 from deliveries.sending.allowance import DailyLimit
-from deliveries.sending.jobs import Job, Ref
+from deliveries.sending.jobs import AttemptRef, SendRequest
 from deliveries.sending.pace import Slots
 from whatsapp import payloads
 from whatsapp.client import Account
@@ -21,15 +21,17 @@ class Dispatch:
     slots: Slots
     daily_limit: DailyLimit
     now: datetime
-    jobs: list[Job] = field(default_factory=list)
+    jobs: list[SendRequest] = field(default_factory=list)
 
     @cached_property
     def account(self) -> Account:
         return self.number.account
 
     def add_job(
-        self, ref: Ref, to: str, content: dict[str, Any], slot: datetime, *, marketing: bool
+        self, ref: AttemptRef, to: str, content: dict[str, Any], slot: datetime, *, marketing: bool
     ) -> None:
         body = payloads.envelope(to, content, callbacks.tag(ref.attempt_id, slot))
         marketing_api = marketing and self.number.marketing_api
-        self.jobs.append(Job(ref, self.account, body, marketing_api, slot, self.slots.interval))
+        self.jobs.append(
+            SendRequest(ref, self.account, body, marketing_api, slot, self.slots.interval)
+        )

@@ -26,7 +26,7 @@ def respond(failed: Sequence[Attempt], by_id: dict[int, Number], now: datetime) 
         for a in sorted(failed, key=lambda attempt: attempt.pk)
     }
     explained = [
-        (a, meaning_of(a.news, legacy=by_id[a.number_id].legacy_limit_codes))
+        (a, meaning_of(a.receipt, legacy=by_id[a.number_id].legacy_limit_codes))
         for a in sorted(latest.values(), key=lambda attempt: attempt.number_id)
     ]
     # Paces are locked before numbers and campaigns, as a claim does.
@@ -58,7 +58,7 @@ def _pause_campaign(campaign: Campaign, attempt: Attempt, meaning: Meaning) -> N
         states.pause_for(campaign, _run_in_words(attempt, meaning), attempt.error_code)
 
 
-def _sends_around(campaign: Campaign, attempt: Attempt) -> list[brake.Send]:
+def _sends_around(campaign: Campaign, attempt: Attempt) -> list[brake.RecentSend]:
     """Since the last resume. Answers come out of order, so a run may lie on either side."""
     fresh = {"started_at__gte": campaign.resumed_at} if campaign.resumed_at else {}
     tried = Attempt.objects.filter(delivery=OuterRef("delivery"), pk__lt=OuterRef("pk"), **fresh)
@@ -68,7 +68,7 @@ def _sends_around(campaign: Campaign, attempt: Attempt) -> list[brake.Send]:
     before = rows.filter(pk__lte=attempt.pk).order_by("-pk")[:NEIGHBOURS]
     after = rows.filter(pk__gt=attempt.pk).order_by("pk")[:NEIGHBOURS]
     return [
-        brake.Send(*send)
+        brake.RecentSend(*send)
         for started_at, *send in [*reversed(list(before)), *after]
         if not campaign.resumed_at or started_at >= campaign.resumed_at
     ]

@@ -8,7 +8,7 @@ from whatsapp.client import Account
 from whatsapp.results import Result
 
 
-class Ref(NamedTuple):
+class AttemptRef(NamedTuple):
     """An attempt, with the rows to lock and load before it may change."""
 
     attempt_id: int
@@ -17,8 +17,8 @@ class Ref(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
-    ref: Ref
+class SendRequest:
+    ref: AttemptRef
     account: Account
     body: dict[str, Any]
     marketing_api: bool
@@ -27,5 +27,5 @@ class Job:
 
 
 class SendResult(NamedTuple):
-    ref: Ref
+    ref: AttemptRef
     result: Result

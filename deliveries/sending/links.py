@@ -17,31 +17,31 @@ _SIGNATURE_LENGTH = 12
 _TOKEN = re.compile(rf"([ds])([0-9a-z]{{1,12}})[0-9a-z]{{{_SIGNATURE_LENGTH}}}")
 
 
-class Names(StrEnum):
+class LinkKind(StrEnum):
     DELIVERY = "d"
     SAMPLE = "s"
 
 
 class Link(NamedTuple):
-    names: Names
+    names: LinkKind
     pk: int
 
 
 def link_for(delivery_id: int) -> str:
     """One person's link in one campaign."""
-    return _address(Link(Names.DELIVERY, delivery_id))
+    return _address(Link(LinkKind.DELIVERY, delivery_id))
 
 
 def sample_link(campaign: Campaign) -> str:
     """For previews and test sends: it leads where the real ones do, and counts nothing."""
-    return _address(Link(Names.SAMPLE, campaign.pk or 0))
+    return _address(Link(LinkKind.SAMPLE, campaign.pk or 0))
 
 
 def read(token: str) -> Link | None:
     """What a token names, if it is one of ours."""
     if not (match := _TOKEN.fullmatch(token)):
         return None
-    link = Link(Names(match[1]), base36_to_int(match[2]))
+    link = Link(LinkKind(match[1]), base36_to_int(match[2]))
     return link if compare_digest(token, _token(link)) else None
 
 

@@ -13,7 +13,7 @@ from deliveries.models import Attempt, Stray
 from deliveries.rules.statuses import from_status, status_time
 from deliveries.sending import callbacks
 from deliveries.sending.arrivals import Arrival
-from deliveries.sending.jobs import Ref
+from deliveries.sending.jobs import AttemptRef
 from deliveries.sending.settling import AttemptUpdate, settle
 from whatsapp.errors import Action, explain
 from whatsapp.events import Preference, Status, StatusName
@@ -32,7 +32,7 @@ class _Known(NamedTuple):
 
 
 def match(arrivals: Sequence[Arrival[Status]]) -> tuple[list[AttemptUpdate], list[Arrival[Status]]]:
-    """Reports for the statuses that are ours, and the rest."""
+    """Updates for the statuses that are ours, and the rest."""
     by_message = {
         a.message_id: a for a in _find("message_id", {a.event.message_id for a in arrivals} - {""})
     }
@@ -43,14 +43,14 @@ def match(arrivals: Sequence[Arrival[Status]]) -> tuple[list[AttemptUpdate], lis
     }
     by_tag = {callbacks.tag(a.pk, a.started_at): a for a in _find("pk", tagged - {None})}
 
-    reports, strays = [], []
+    updates, strays = [], []
     for arrival in arrivals:
         status = arrival.event
         known = by_message.get(status.message_id) or by_tag.get(status.callback)
         if known is None or all(number.pk != known.number_id for number in arrival.numbers):
             strays.append(arrival)
             continue
-        news = from_status(
+        receipt = from_status(
             status.status,
             status_time(status.at, known.started_at, arrival.received_at),
             message_id=known.message_id or status.message_id,
@@ -58,8 +58,8 @@ def match(arrivals: Sequence[Arrival[Status]]) -> tuple[list[AttemptUpdate], lis
             detail=status.error_detail,
             free=status.free,
         )
-        reports.append(AttemptUpdate(Ref(*known[:3]), news, status.user_id))
-    return reports, strays
+        updates.append(AttemptUpdate(AttemptRef(*known[:3]), receipt, status.user_id))
+    return updates, strays
 
 
 def keep(strays: Sequence[Arrival[Status]]) -> None:
@@ -105,8 +105,8 @@ def adopt_strays(now: datetime, message_ids: Collection[str] | None = None) -> b
         return False
     numbers = Number.objects.in_bulk()
     with transaction.atomic():
-        reports, _ = match([_as_arrival(stray, numbers) for stray in strays])
-        settle(reports, now)
+        updates, _ = match([_as_arrival(stray, numbers) for stray in strays])
+        settle(updates, now)
         Stray.objects.filter(pk__in=[stray.pk for stray in strays]).delete()
     return True
 
@@ -130,5 +130,5 @@ def _as_arrival(stray: Stray, numbers: dict[int, Number]) -> Arrival[Status]:
         error_detail=stray.error_detail,
         free=stray.free,
     )
-    vouched = [numbers[pk] for pk in map(int, stray.numbers.split(",")) if pk in numbers]
-    return Arrival(status, vouched, stray.received_at)
+    signed_for = [numbers[pk] for pk in map(int, stray.numbers.split(",")) if pk in numbers]
+    return Arrival(status, signed_for, stray.received_at)

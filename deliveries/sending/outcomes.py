@@ -1,4 +1,4 @@
-"""What news of an attempt means for its delivery, and for the person's others."""
+"""What an attempt's receipts mean for its delivery, and for the person's others."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,7 @@ from deliveries.rules import positions
 from deliveries.rules.outcomes import MAY_ARRIVE, RETURNED, SENT, Kind, Reason, State
 from deliveries.rules.positions import Try
 from deliveries.sending import facts, windows
-from deliveries.sending.changes import Change
+from deliveries.sending.changes import AttemptChange
 from deliveries.sending.transitions import save_outcomes
 from whatsapp.errors import explain
 
@@ -23,7 +23,7 @@ SUMMARY_FIELDS = (
 
 
 def move(
-    changes: Sequence[Change],
+    changes: Sequence[AttemptChange],
     attempts: Iterable[Attempt],
     contacts: dict[int, Contact],
     now: datetime,
@@ -40,42 +40,42 @@ def move(
     undecided: defaultdict[int, list[tuple[Delivery, list[Try]]]] = defaultdict(list)
     for delivery in deliveries:
         own = history[delivery.pk]
-        tries = [_as_try(attempt) for attempt in own]
-        position = positions.settled(tries)
-        _sum_up(delivery, own, tries)
-        # News of an older attempt matters only where it bears on whether the message got through.
+        summaries = [_summary(attempt) for attempt in own]
+        position = positions.settled(summaries)
+        _sum_up(delivery, own, summaries)
+        # An older attempt matters only where it bears on whether the message got through.
         older_matters = any(attempt.pk in moved for attempt in own) and (
             delivery.outcome in SENT or (position is not None and position.outcome in SENT)
         )
         if own[-1].pk not in moved and not older_matters:
             continue
-        _forget_spent_requests(delivery, tries[-1])
+        _forget_spent_overrides(delivery, summaries[-1])
         if position:
             delivery.position = position
         else:
             delivery.contact = contacts[delivery.contact_id]
-            undecided[delivery.campaign_id].append((delivery, tries))
+            undecided[delivery.campaign_id].append((delivery, summaries))
 
     for campaign in Campaign.objects.filter(pk__in=undecided).select_related("number"):
         offer = facts.offer_of(campaign)
         batch = undecided[campaign.pk]
         persons = facts.persons_of([delivery for delivery, _ in batch], campaign, offer, now)
-        for (delivery, tries), person in zip(batch, persons, strict=True):
-            requests = delivery.staff_requests
-            delivery.position = positions.after_attempts(tries, requests, offer, person, now)
-            if tries[-1].kind is Kind.WINDOW and tries[-1].state in RETURNED:
-                delivery.window_due_at = now + positions.back_off(tries)
+        for (delivery, summaries), person in zip(batch, persons, strict=True):
+            overrides = delivery.overrides
+            delivery.position = positions.after_attempts(summaries, overrides, offer, person, now)
+            if summaries[-1].kind is Kind.WINDOW and summaries[-1].state in RETURNED:
+                delivery.window_due_at = now + positions.back_off(summaries)
     save_outcomes(deliveries, *SUMMARY_FIELDS)
 
 
-def _as_try(attempt: Attempt) -> Try:
+def _summary(attempt: Attempt) -> Try:
     kind, state = Kind(attempt.kind), State(attempt.state)
     if state is State.THROTTLED:
         return Try(kind, state, attempt.failed_at, explain(attempt.error_code).wait)
     return Try(kind, state, attempt.failed_at)
 
 
-def _forget_spent_requests(delivery: Delivery, last: Try) -> None:
+def _forget_spent_overrides(delivery: Delivery, last: Try) -> None:
     delivery.window_due_at = None
     if last.state is State.WITHHELD:
         delivery.retry_asked = False
@@ -83,14 +83,14 @@ def _forget_spent_requests(delivery: Delivery, last: Try) -> None:
         delivery.resend_of = ""
 
 
-def _sum_up(delivery: Delivery, attempts: Sequence[Attempt], tries: Sequence[Try]) -> None:
+def _sum_up(delivery: Delivery, attempts: Sequence[Attempt], summaries: Sequence[Try]) -> None:
     taken = [attempt for attempt in attempts if attempt.state not in RETURNED]
     withheld = [attempt for attempt in taken if attempt.state == State.WITHHELD]
     arrived = [attempt for attempt in taken if attempt.delivered_at]
     recovered = [attempt for attempt in arrived if withheld and attempt.pk > withheld[0].pk]
 
     delivery.requests = sum(attempt.state != State.NOT_SENT for attempt in attempts)
-    delivery.retries = positions.retries_made(tries)
+    delivery.retries = positions.retries_made(summaries)
     delivery.sent_at = taken[-1].started_at if taken else None
     delivery.withheld_at = max((a.failed_at for a in withheld if a.failed_at), default=None)
     delivery.delivered_at = min((a.delivered_at for a in arrived if a.delivered_at), default=None)
@@ -105,7 +105,7 @@ def _sum_up(delivery: Delivery, attempts: Sequence[Attempt], tries: Sequence[Try
     delivery.error_code = None if arrived else telling.error_code
 
 
-def reconsider_waits(changes: Sequence[Change], now: datetime) -> None:
+def reconsider_waits(changes: Sequence[AttemptChange], now: datetime) -> None:
     """Wake what waited on a message that turns out not to arrive, or not to have been withheld."""
     # A throttled one is about to go again, so what waits behind it stays there.
     not_arriving = set(State) - {*MAY_ARRIVE, State.THROTTLED, State.NOT_SENT}
@@ -121,7 +121,7 @@ def reconsider_waits(changes: Sequence[Change], now: datetime) -> None:
 
 
 def offer_again_in_windows(
-    changes: Sequence[Change], contacts: dict[int, Contact], now: datetime
+    changes: Sequence[AttemptChange], contacts: dict[int, Contact], now: datetime
 ) -> None:
     """Someone's message can reach us ahead of the 131049 that came before it."""
     for attempt in (change.attempt for change in changes):

@@ -11,7 +11,7 @@ from contacts.models import Contact
 from core.bulk import update_rows
 from deliveries.models import Attempt, Delivery, Reply
 from deliveries.rules.outcomes import State
-from deliveries.rules.streaks import TELLING, Past, streaks
+from deliveries.rules.streaks import TELLING, PastAttempt, streaks
 from optouts.ledger import aliases
 from whatsapp import phones
 
@@ -66,7 +66,7 @@ def lookalikes(given: str, address: str) -> list[str]:
 
 
 def advance(row: Contact | Delivery, at: datetime, *fields: str) -> None:
-    """Move these times forward, never back, since news comes out of order."""
+    """Move these times forward, never back, since webhooks come out of order."""
     for field in fields:
         known = getattr(row, field)
         if known is None or known < at:
@@ -78,13 +78,13 @@ def recount_streaks(contacts: Collection[Contact]) -> None:
     if not contacts:
         return
     attempts = Attempt.objects.filter(contact__in=contacts, state__in=TELLING).order_by("-pk")
-    pasts: defaultdict[int | None, list[Past]] = defaultdict(list)
+    history: defaultdict[int | None, list[PastAttempt]] = defaultdict(list)
     for contact_id, state, campaign_id, marketing, failed_at in attempts.values_list(
         "contact_id", "state", "campaign_id", "marketing", "failed_at"
     ):
-        pasts[contact_id].append(Past(State(state), campaign_id, marketing, failed_at))
+        history[contact_id].append(PastAttempt(State(state), campaign_id, marketing, failed_at))
     for contact in contacts:
-        found = streaks(pasts[contact.pk], contact.undeliverable_cleared_at)
+        found = streaks(history[contact.pk], contact.undeliverable_cleared_at)
         contact.last_withheld_at = found.last_withheld_at
         contact.withheld_streak = found.withheld
         contact.last_undeliverable_at = found.last_undeliverable_at

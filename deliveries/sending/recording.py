@@ -11,9 +11,9 @@ from django.db.models.functions import Coalesce
 from campaigns.models import Number
 from deliveries.models import Attempt, Run
 from deliveries.rules.outcomes import State
-from deliveries.rules.statuses import Failure, News, meaning_of
+from deliveries.rules.statuses import Failure, Receipt, meaning_of
 from deliveries.sending import matching, pace
-from deliveries.sending.jobs import Ref, SendResult
+from deliveries.sending.jobs import AttemptRef, SendResult
 from deliveries.sending.settling import AttemptUpdate, settle
 from whatsapp.errors import Action
 from whatsapp.results import Accepted, NoAnswer, NotSent, Refused
@@ -24,7 +24,7 @@ LEASE = timedelta(seconds=90)
 
 @transaction.atomic
 def record(answers: Sequence[SendResult], now: datetime) -> None:
-    sends = settle([report for one in answers for report in _reports(one, now)], now)
+    sends = settle([update for one in answers for update in _updates(one, now)], now)
     _note_on_numbers(sends, now)
     _wait_as_asked(answers, sends, now)
     if taken := [send for send in sends if send.message_id]:
@@ -37,26 +37,28 @@ def recover(now: datetime) -> bool:
     lost = Attempt.objects.filter(state=State.SENDING).values_list(
         "pk", "delivery_id", "contact_id", "started_at"
     )
-    refs = [Ref(*ids) for *ids, started_at in lost if started_at < now - LEASE]
-    return bool(refs and settle([AttemptUpdate(ref, News(unanswered=True)) for ref in refs], now))
+    refs = [AttemptRef(*ids) for *ids, started_at in lost if started_at < now - LEASE]
+    return bool(
+        refs and settle([AttemptUpdate(ref, Receipt(unanswered=True)) for ref in refs], now)
+    )
 
 
-def _reports(answer: SendResult, now: datetime) -> list[AttemptUpdate]:
+def _updates(answer: SendResult, now: datetime) -> list[AttemptUpdate]:
     match answer.result:
         case Accepted() as accepted:
-            news = News(accepted.message_id, accepted_at=now, held=accepted.held)
-            reports = [AttemptUpdate(answer.ref, news, accepted.wa_id)]
+            receipt = Receipt(accepted.message_id, accepted_at=now, held=accepted.held)
+            updates = [AttemptUpdate(answer.ref, receipt, accepted.wa_id)]
             if accepted.user_id:
-                reports.append(AttemptUpdate(answer.ref, news, accepted.user_id))
-            return reports
+                updates.append(AttemptUpdate(answer.ref, receipt, accepted.user_id))
+            return updates
         case Refused() as refused:
             failure = Failure(now, refused.code, refused.detail, refused.trace_id)
-            news = News(failure=failure, deferred=refused.retry_after is not None)
+            receipt = Receipt(failure=failure, deferred=refused.retry_after is not None)
         case NotSent():
-            news = News(not_sent=True)
+            receipt = Receipt(not_sent=True)
         case NoAnswer():
-            news = News(unanswered=True)
-    return [AttemptUpdate(answer.ref, news)]
+            receipt = Receipt(unanswered=True)
+    return [AttemptUpdate(answer.ref, receipt)]
 
 
 def _wait_as_asked(answers: Sequence[SendResult], sends: Sequence[Attempt], now: datetime) -> None:
@@ -68,7 +70,7 @@ def _wait_as_asked(answers: Sequence[SendResult], sends: Sequence[Attempt], now:
         (send.number_id, wait)
         for send in sends
         if (wait := asked.get(send.pk))
-        and meaning_of(send.news).action in (Action.THROTTLE, Action.BACK_OFF)
+        and meaning_of(send.receipt).action in (Action.THROTTLE, Action.BACK_OFF)
     }
     for number_id, wait in sorted(waits):
         pace.back_off(number_id, now + wait)

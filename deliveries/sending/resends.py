@@ -75,7 +75,7 @@ def _after_waits(
     position: Position, delivery: Delivery, offer: Offer, person: Person, now: datetime
 ) -> Position:
     if position.due_at and (verdict := gate.check(offer, person, position.due_at)):
-        position = positions.turned_back(position, verdict, delivery.staff_requests, offer)
+        position = positions.turned_back(position, verdict, delivery.overrides, offer)
     if position.due_at is None or position.due_at >= offer.ends_at:
         gave_up = position.reason if position.due_at is None else None
         raise _stopped(gave_up or Reason.OFFER_ENDED)

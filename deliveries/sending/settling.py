@@ -1,4 +1,4 @@
-"""The one way that news of an attempt is applied, be it a response, a status or a lost lease."""
+"""The one way that a receipt is applied, be it from a response, a status or a lost lease."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,39 +13,39 @@ from core.bulk import update_rows
 from deliveries.models import Attempt
 from deliveries.rules import statuses
 from deliveries.rules.outcomes import RETURNED, State
-from deliveries.rules.statuses import News
+from deliveries.rules.statuses import Receipt
 from deliveries.rules.streaks import TELLING
 from deliveries.sending import direct, faults, outcomes, people
-from deliveries.sending.changes import Change
-from deliveries.sending.jobs import Ref
+from deliveries.sending.changes import AttemptChange
+from deliveries.sending.jobs import AttemptRef
 from optouts import ledger
 from optouts.ledger import aliases
 from whatsapp.errors import Action, explain
 
 
 class AttemptUpdate(NamedTuple):
-    ref: Ref
-    news: News
+    ref: AttemptRef
+    receipt: Receipt
     # Another address by which WhatsApp knows the person.
     alias: str = ""
 
 
 @transaction.atomic
-def settle(reports: Sequence[AttemptUpdate], now: datetime) -> list[Attempt]:
+def settle(updates: Sequence[AttemptUpdate], now: datetime) -> list[Attempt]:
     """Gives the attempts that were reported on, as they now stand."""
-    if not reports:
+    if not updates:
         return []
-    contacts = people.locked(report.ref.contact_id for report in reports)
-    attempts = _attempts_around([report.ref for report in reports])
+    contacts = people.locked(update.ref.contact_id for update in updates)
+    attempts = _attempts_around([update.ref for update in updates])
     numbers = Number.objects.in_bulk()
-    changes = _merge(reports, attempts, numbers)
+    changes = _merge(updates, attempts, numbers)
     for change in changes:
         if not _phone(change.attempt, contacts):
             # Erased since. Meta's id for the message would give their number away.
             change.attempt.message_id = change.attempt.error_detail = ""
-    update_rows([change.attempt for change in changes], Attempt.NEWS_FIELDS)
+    update_rows([change.attempt for change in changes], Attempt.RECEIPT_FIELDS)
 
-    _learn_aliases(reports, attempts, contacts)
+    _learn_aliases(updates, attempts, contacts)
     _note_on_people(changes, contacts)
     outcomes.move(changes, attempts.values(), contacts, now)
     outcomes.reconsider_waits(changes, now)
@@ -55,10 +55,10 @@ def settle(reports: Sequence[AttemptUpdate], now: datetime) -> list[Attempt]:
     failed = [change.attempt for change in changes if change.is_new_failure]
     _honour_opt_outs(failed, contacts)
     faults.respond([attempt for attempt in failed if not attempt.delivered_at], numbers, now)
-    return [attempts[pk] for pk in dict.fromkeys(report.ref.attempt_id for report in reports)]
+    return [attempts[pk] for pk in dict.fromkeys(update.ref.attempt_id for update in updates)]
 
 
-def _attempts_around(refs: Sequence[Ref]) -> dict[int, Attempt]:
+def _attempts_around(refs: Sequence[AttemptRef]) -> dict[int, Attempt]:
     """These attempts, and every other attempt of their deliveries."""
     found = list(Attempt.objects.filter(delivery__in={r.delivery_id for r in refs} - {None}))
     # One to a stranger has no contact to lock, so these are locked themselves.
@@ -68,22 +68,22 @@ def _attempts_around(refs: Sequence[Ref]) -> dict[int, Attempt]:
 
 
 def _merge(
-    reports: Sequence[AttemptUpdate], attempts: dict[int, Attempt], numbers: dict[int, Number]
-) -> list[Change]:
-    heard: defaultdict[int, list[News]] = defaultdict(list)
-    for report in reports:
-        heard[report.ref.attempt_id].append(report.news)
+    updates: Sequence[AttemptUpdate], attempts: dict[int, Attempt], numbers: dict[int, Number]
+) -> list[AttemptChange]:
+    receipts: defaultdict[int, list[Receipt]] = defaultdict(list)
+    for update in updates:
+        receipts[update.ref.attempt_id].append(update.receipt)
     changes = []
-    for attempt_id, pieces in heard.items():
+    for attempt_id, pieces in receipts.items():
         attempt = attempts[attempt_id]
         legacy = numbers[attempt.number_id].legacy_limit_codes
-        news = before = attempt.news
+        receipt = before = attempt.receipt
         for piece in pieces:
-            news = statuses.merge(news, piece, legacy=legacy)
-        if news != before:
-            changes.append(Change(attempt, before, State(attempt.state)))
-            attempt.news = news
-            attempt.state = statuses.state_of(news, legacy=legacy)
+            receipt = statuses.merge(receipt, piece, legacy=legacy)
+        if receipt != before:
+            changes.append(AttemptChange(attempt, before, State(attempt.state)))
+            attempt.receipt = receipt
+            attempt.state = statuses.state_of(receipt, legacy=legacy)
     return changes
 
 
@@ -95,14 +95,14 @@ def _phone(attempt: Attempt, contacts: dict[int, Contact]) -> str:
 
 
 def _learn_aliases(
-    reports: Sequence[AttemptUpdate], attempts: dict[int, Attempt], contacts: dict[int, Contact]
+    updates: Sequence[AttemptUpdate], attempts: dict[int, Attempt], contacts: dict[int, Contact]
 ) -> None:
-    pairs = {(r.alias, _phone(attempts[r.ref.attempt_id], contacts)) for r in reports if r.alias}
+    pairs = {(r.alias, _phone(attempts[r.ref.attempt_id], contacts)) for r in updates if r.alias}
     if new := sorted((alias, phone) for alias, phone in pairs if phone and alias != phone):
         aliases.link(new)
 
 
-def _note_on_people(changes: Sequence[Change], contacts: dict[int, Contact]) -> None:
+def _note_on_people(changes: Sequence[AttemptChange], contacts: dict[int, Contact]) -> None:
     touched, recount = set(), set()
     for change in changes:
         attempt = change.attempt

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from deliveries.sending.jobs import Job, SendResult
+from deliveries.sending.jobs import SendRequest, SendResult
 from whatsapp.client import Client
 from whatsapp.results import NoAnswer, NotSent, Result
 from whatsapp.transport import POOL_SIZE
@@ -27,7 +27,7 @@ CATCH_UP = 1.05
 
 
 class _Order(NamedTuple):
-    job: Job
+    job: SendRequest
     client: Client
     start: float
     answers: SimpleQueue[SendResult]
@@ -47,7 +47,7 @@ class Senders:
     def warm_up(self) -> None:
         _pool()
 
-    def submit(self, jobs: Iterable[Job]) -> None:
+    def submit(self, jobs: Iterable[SendRequest]) -> None:
         now, clock = timezone.now(), time.monotonic()
         for job in jobs:
             # The slot is moments away, unless the clock has just been moved.

@@ -78,7 +78,7 @@ def trouble_of(attempt: Attempt) -> str:
         return ""
     if attempt.delivered_at:
         return "WhatsApp also reported a failure, but it arrived on at least one of their devices."
-    return meaning_of(attempt.news, legacy=attempt.number.legacy_limit_codes).meaning
+    return meaning_of(attempt.receipt, legacy=attempt.number.legacy_limit_codes).meaning
 
 
 def _of_delivery(delivery: Delivery, now: datetime) -> Iterator[Entry]:

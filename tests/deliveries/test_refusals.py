@@ -7,7 +7,7 @@ from campaigns.models import Number
 from campaigns.numbers import connections
 from deliveries import worker
 from deliveries.housekeeping import health
-from deliveries.rules.brake import Send, has_error_run
+from deliveries.rules.brake import RecentSend, has_error_run
 from deliveries.rules.outcomes import State
 from deliveries.runs import actions
 from deliveries.sending import holds
@@ -159,15 +159,15 @@ def test_kapsos_word_that_marketing_was_stopped_is_an_opt_out(shop, sandbox, kap
     assert ledger.standings([phone])[phone].blocks(marketing=True)
 
 
-REFUSED = Send(State.FAILED, 139999)
+REFUSED = RecentSend(State.FAILED, 139999)
 BESIDE_THE_POINT = [
-    Send(State.WITHHELD, 131049),
-    Send(State.UNDELIVERABLE, 131026),
-    Send(State.OPTED_OUT, 131050),
-    Send(State.EXPERIMENT, 130472),
-    Send(State.FAILED, 130403),
-    Send(State.THROTTLED, 130429),
-    Send(State.UNKNOWN, None),
+    RecentSend(State.WITHHELD, 131049),
+    RecentSend(State.UNDELIVERABLE, 131026),
+    RecentSend(State.OPTED_OUT, 131050),
+    RecentSend(State.EXPERIMENT, 130472),
+    RecentSend(State.FAILED, 130403),
+    RecentSend(State.THROTTLED, 130429),
+    RecentSend(State.UNKNOWN, None),
 ]
 
 
@@ -178,8 +178,8 @@ def test_an_error_about_one_person_or_throttling_neither_makes_nor_ends_a_run(ot
 
 
 def test_a_run_may_mix_codes_and_ends_at_a_send_that_worked():
-    assert has_error_run([REFUSED, Send(State.FAILED, None)] * 5)
-    assert not has_error_run([*[REFUSED] * 9, Send(State.ACCEPTED, None)] * 3)
+    assert has_error_run([REFUSED, RecentSend(State.FAILED, None)] * 5)
+    assert not has_error_run([*[REFUSED] * 9, RecentSend(State.ACCEPTED, None)] * 3)
 
 
 def test_sends_held_for_pacing_are_owed_no_webhook(shop, sandbox):

@@ -14,7 +14,7 @@ def gathering(shop):
     worker.work()
     shop.hear()
     busy = worker.Worker()
-    busy._hear_at = float("inf")
+    busy._inbox_at = float("inf")
     return busy
 
 

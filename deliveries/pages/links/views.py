@@ -17,7 +17,7 @@ def follow(request: HttpRequest, token: str) -> HttpResponse:
     link = links.read(token)
     if link is None:
         return _dead_end(request, sample=False)
-    sample = link.names is links.Names.SAMPLE or link.pk == 0
+    sample = link.names is links.LinkKind.SAMPLE or link.pk == 0
     delivery = None if sample else Delivery.objects.filter(pk=link.pk).first()
     campaign_id = link.pk if sample else delivery.campaign_id if delivery else 0
     address = Campaign.objects.filter(pk=campaign_id).values_list("link_url", flat=True).first()

@@ -86,9 +86,10 @@ def listing(request: HttpRequest) -> HttpResponse:
 @button("deliveries.review_delivery", back=way_back)
 def act(request: HttpRequest) -> HttpResponse | str:
     asked, user = valid(ActionForm(request.POST)).cleaned_data, staff(request)
-    chosen = Delivery.objects.filter(pk__in=asked["ids"])
     if asked["everything"]:
         chosen = valid(FilterForm(request.GET)).shown()
+    else:
+        chosen = Delivery.objects.filter(pk__in=asked["ids"])
     match asked["action"]:
         case "resend":
             return _resend(request, chosen, asked["note"], accept_risk=asked["accept_risk"])

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deliveries.rules.outcomes import State
-from deliveries.rules.statuses import News, from_status, merge, state_of, status_time
-from deliveries.rules.streaks import Past, streaks
+from deliveries.rules.statuses import Receipt, from_status, merge, state_of, status_time
+from deliveries.rules.streaks import PastAttempt, streaks
 from deliveries.rules.windows import window_opened_at
 from tests.deliveries.rules.given import NOW, hours
 
@@ -18,13 +18,13 @@ statuses = st.builds(
     code=st.sampled_from(CODES),
     free=st.booleans(),
 )
-responses = st.sampled_from([News("wamid.A", NOW), News(held=True), News(unanswered=True)])
+responses = st.sampled_from([Receipt("wamid.A", NOW), Receipt(held=True), Receipt(unanswered=True)])
 
 
 @given(st.lists(statuses | responses, min_size=1, max_size=8), st.booleans(), st.data())
 def test_any_order_and_repetition_of_statuses_gives_one_result(heard, legacy, data):
     def fold(pieces):
-        return reduce(lambda a, b: merge(a, b, legacy=legacy), pieces, News())
+        return reduce(lambda a, b: merge(a, b, legacy=legacy), pieces, Receipt())
 
     again = data.draw(st.permutations(heard + data.draw(st.lists(st.sampled_from(heard)))))
     assert fold(again) == fold(heard)
@@ -55,7 +55,7 @@ def test_what_the_statuses_add_up_to(heard, state):
         from_status("failed", NOW, code=int(word)) if word.isdigit() else from_status(word, NOW)
         for word in heard.split()
     ]
-    assert state_of(reduce(merge, pieces, News(unanswered=True))) == state
+    assert state_of(reduce(merge, pieces, Receipt(unanswered=True))) == state
 
 
 @pytest.mark.parametrize(("claimed", "kept"), [(1, 1), (-9, 0), (9, 2), (None, 2)])
@@ -75,13 +75,13 @@ def test_a_status_time_is_kept_between_the_send_and_its_arrival(claimed, kept):
 )
 def test_streaks_count_campaigns_and_end_at_a_delivery(newest_first, withheld, undeliverable):
     pairs = (word.split(":") for word in newest_first.split())
-    found = streaks([Past(State(state), int(id_), True, NOW) for state, id_ in pairs], None)
+    found = streaks([PastAttempt(State(state), int(id_), True, NOW) for state, id_ in pairs], None)
     assert (found.withheld, found.undeliverable) == (withheld, undeliverable)
 
 
 def test_undeliverable_attempts_count_only_within_thirty_days_and_since_being_cleared():
     def dead(*ago):
-        return [Past(State.UNDELIVERABLE, 1, True, hours(-24 * days)) for days in ago]
+        return [PastAttempt(State.UNDELIVERABLE, 1, True, hours(-24 * days)) for days in ago]
 
     assert streaks(dead(0, 31), None).undeliverable == 1
     assert streaks(dead(0, 2, 3), hours(-24)).undeliverable == 1
