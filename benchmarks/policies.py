@@ -15,7 +15,7 @@ from deliveries.rules.facts import Limits, Offer, Person
 from deliveries.rules.hours import QuietHours
 from deliveries.rules.outcomes import Kind, Position, State
 from deliveries.rules.positions import Requests, Try
-from whatsapp.sandbox import lifts
+from whatsapp.sandbox import cap_durations
 from whatsapp.sandbox.population import REALISTIC, WITHHELD, People, Population
 
 ZONE = ZoneInfo("Asia/Kolkata")
@@ -27,13 +27,13 @@ WRITE_DAILY = 0.02
 OFFERS = {"A weekend offer": timedelta(hours=53), "A 7-day offer": timedelta(days=7)}
 ASSUMPTIONS = {
     "Within 10 minutes, no penalty": replace(
-        REALISTIC, lift=lifts.between(0, 1 / 6), penalty=timedelta()
+        REALISTIC, lift=cap_durations.between(0, 1 / 6), penalty=timedelta()
     ),
-    "Within a day": replace(REALISTIC, lift=lifts.between(1, 24)),
-    "One in three each day": replace(REALISTIC, lift=lifts.daily(1 / 3)),
-    "After 2 to 6 days": replace(REALISTIC, lift=lifts.between(48, 144)),
+    "Within a day": replace(REALISTIC, lift=cap_durations.between(1, 24)),
+    "One in three each day": replace(REALISTIC, lift=cap_durations.daily(1 / 3)),
+    "After 2 to 6 days": replace(REALISTIC, lift=cap_durations.between(48, 144)),
     "Half never, the rest one in two each day": replace(
-        REALISTIC, lift=lifts.stubborn(0.5, lifts.daily(1 / 2))
+        REALISTIC, lift=cap_durations.stubborn(0.5, cap_durations.daily(1 / 2))
     ),
 }
 COLUMNS = ("Reached in time", "Requests wasted", "Delivered too late", "Locked out")

@@ -48,7 +48,7 @@ def test_three_hundred_templates_in_three_pages_are_all_synced(sandbox):
 def test_a_sync_that_fails_midway_loses_nothing(sandbox, number, monkeypatch):
     before = list(Template.objects.values())
     sandbox.manager().templates.pop(("hello", "en_US"))
-    monkeypatch.setattr("whatsapp.sandbox.library.LARGEST_PAGE", 4)
+    monkeypatch.setattr("whatsapp.sandbox.templates.LARGEST_PAGE", 4)
     sandbox.script(management=True, times=2)
     sandbox.script(management=True, status=503)
     calls = len(sandbox.calls)

@@ -11,7 +11,7 @@ from typing import Any
 from whatsapp.providers import DEFAULT, PROVIDERS
 from whatsapp.sandbox.population import PERFECT, REALISTIC
 from whatsapp.sandbox.sandbox import Sandbox
-from whatsapp.sandbox.world import Clock, wall_clock
+from whatsapp.sandbox.simulation import Clock, wall_clock
 
 POPULATIONS = {"realistic": REALISTIC, "perfect": PERFECT}
 REVIEW_SECONDS = 5

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from email.parser import BytesParser
 from email.policy import HTTP
 
-from whatsapp.sandbox.rejections import require
+from whatsapp.sandbox.errors import require
 
 LIFETIME = timedelta(days=30)
 KINDS = ("image", "video", "document")

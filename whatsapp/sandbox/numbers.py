@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Literal
 
-from whatsapp.sandbox.rejections import require
+from whatsapp.sandbox.errors import require
 from whatsapp.values import Json
 
 

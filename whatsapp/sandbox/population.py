@@ -10,7 +10,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from whatsapp import phones
-from whatsapp.sandbox import lifts
+from whatsapp.sandbox import cap_durations
 
 WITHHELD, STOPPED, EXPERIMENT, UNDELIVERABLE = 131049, 131050, 130472, 131026
 HOUR, DAY = 3600, 86_400
@@ -34,7 +34,7 @@ class Population:
     """Shares from 0 to 1. With the defaults everyone gets every message, and does nothing."""
 
     capped: float = 0  # Of first marketing sends, outside exempt countries.
-    lift: lifts.Lift = field(default_factory=lambda: lifts.daily(1 / 3))
+    lift: cap_durations.Duration = field(default_factory=lambda: cap_durations.daily(1 / 3))
     penalty: timedelta = timedelta(hours=24)  # The lock-out for retrying within a day.
     us_pause: bool = False
     dead: float = 0

@@ -11,18 +11,18 @@ from whatsapp import phones
 from whatsapp.client import Account
 from whatsapp.providers import PROVIDERS
 from whatsapp.sandbox import control, saving
-from whatsapp.sandbox.actors import Manager, Phone
-from whatsapp.sandbox.courier import Courier
-from whatsapp.sandbox.graph import Graph
+from whatsapp.sandbox.cloud_api import CloudApi
 from whatsapp.sandbox.listener import Listener
 from whatsapp.sandbox.media import Upload
 from whatsapp.sandbox.numbers import BusinessNumber
-from whatsapp.sandbox.outbox import Webhook
+from whatsapp.sandbox.phone import Manager, Phone
 from whatsapp.sandbox.population import PERFECT, WITHHELD, People, Population
-from whatsapp.sandbox.records import Request
+from whatsapp.sandbox.request_log import Request
 from whatsapp.sandbox.scripts import Script
 from whatsapp.sandbox.server import Call, Response
-from whatsapp.sandbox.world import Clock, World, wall_clock
+from whatsapp.sandbox.simulation import Clock, Simulation, wall_clock
+from whatsapp.sandbox.webhook_queue import Webhook
+from whatsapp.sandbox.webhook_sender import WebhookSender
 from whatsapp.values import Json
 
 
@@ -45,21 +45,21 @@ class Sandbox:
         self.port = port
         self.people = People(population, seed)
         self._lock = RLock()
-        self._world = World(self.people, clock)
-        self._courier = Courier(self._world, self._lock, webhook_connections)
-        self._graph = Graph(self._world, self._courier)
-        self._graph.latency = latency
-        self._graph.review_seconds = review_seconds
-        self._graph.keep_bodies = keep_bodies
+        self._simulation = Simulation(self.people, clock)
+        self._sender = WebhookSender(self._simulation, self._lock, webhook_connections)
+        self._api = CloudApi(self._simulation, self._sender)
+        self._api.latency = latency
+        self._api.review_seconds = review_seconds
+        self._api.keep_bodies = keep_bodies
         self._listener: Listener | None = None
-        self._courier.url = webhook_url
+        self._sender.url = webhook_url
         self.number = self.add_number()
-        self.requests: list[Request] = self._graph.requests
-        self.calls: list[str] = self._graph.calls
-        self.uploads: list[Upload] = self._graph.uploads
+        self.requests: list[Request] = self._api.requests
+        self.calls: list[str] = self._api.calls
+        self.uploads: list[Upload] = self._api.uploads
 
     def start(self) -> Self:
-        self._listener = Listener(self.port, self._handle, self._courier.run)
+        self._listener = Listener(self.port, self._handle, self._sender.run)
         self.port = self._listener.port
         return self
 
@@ -68,7 +68,7 @@ class Sandbox:
             self._listener.stop()
             self._listener = None
             with self._lock:
-                self._courier.reset()
+                self._sender.reset()
 
     def __enter__(self) -> Self:
         return self.start()
@@ -96,29 +96,29 @@ class Sandbox:
     def add_number(self, **settings: Any) -> BusinessNumber:
         """Another number, on the same account and with the same secrets unless told otherwise."""
         with self._lock:
-            n = len(self._world.numbers) + 1
+            n = len(self._simulation.numbers) + 1
             own: Json = {"phone_number_id": f"2{n:014}", "display_phone": f"+918{n:09}"}
             number = BusinessNumber(**own | settings)
-            self._world.numbers[number.phone_number_id] = number
+            self._simulation.numbers[number.phone_number_id] = number
             return number
 
     def number_by_id(self, phone_number_id: str) -> BusinessNumber:
-        return self._world.numbers[phone_number_id]
+        return self._simulation.numbers[phone_number_id]
 
     # The other end
 
     def person(self, phone: str, number: BusinessNumber | None = None) -> Phone:
-        return Phone(self._world, self._lock, self.requests, number or self.number, phone)
+        return Phone(self._simulation, self._lock, self.requests, number or self.number, phone)
 
     def manager(self, number: BusinessNumber | None = None) -> Manager:
-        return Manager(self._world, self._lock, (number or self.number).account_id)
+        return Manager(self._simulation, self._lock, (number or self.number).account_id)
 
     # Faults
 
     def script(self, to: str = "", **what: Any) -> None:
         """See `Script` for what can be asked."""
         with self._lock:
-            self._graph.scripts.add(Script(to=to and phones.address(to), **what))
+            self._api.scripts.add(Script(to=to and phones.address(to), **what))
 
     def withhold(self, *people: str, times: int | None = 1) -> None:
         """Each person's next so many messages fail with the limit's code."""
@@ -127,12 +127,12 @@ class Sandbox:
 
     def clear_scripts(self) -> None:
         with self._lock:
-            self._graph.scripts.clear()
+            self._api.scripts.clear()
 
     def release(self) -> None:
         """Answers the requests that hang."""
         with self._lock:
-            self._graph.releases += 1
+            self._api.releases += 1
 
     # What it saw
 
@@ -151,32 +151,32 @@ class Sandbox:
                 "delivered": sum(request.delivered for request in taken),
                 "codes": Counter(each.code for each in self.requests if each.code is not None),
                 "webhooks_waiting": self.backlog(),
-                "webhook_answers": dict(self._courier.answers),
+                "webhook_answers": dict(self._sender.answers),
             }
 
     # Webhooks
 
     def post_to(self, url: str | None) -> None:
         """Posts webhooks to this site, or this exact address. With None they are held."""
-        self._courier.url = url
+        self._sender.url = url
 
     def backlog(self) -> int:
         """How many events are due and not yet answered with a 200."""
-        return self._courier.backlog()
+        return self._sender.backlog()
 
     def take_webhooks(self) -> list[Webhook]:
         """Hands over the webhooks that are due, which the sandbox then forgets."""
         with self._lock:
-            self._world.catch_up()
-            return list(iter(self._world.outbox.pop, None))
+            self._simulation.catch_up()
+            return list(iter(self._simulation.webhooks.pop, None))
 
     def wait_for_webhooks(self, timeout: float = 30) -> None:
         deadline = time.monotonic() + timeout
         while waiting := self.backlog():
-            if self._courier.url is None:
+            if self._sender.url is None:
                 raise ValueError("Webhooks are being held. Take them, or name an address.")
             if time.monotonic() > deadline:
-                answers = dict(self._courier.answers)
+                answers = dict(self._sender.answers)
                 raise TimeoutError(f"{waiting} webhooks still wait. Answers by status: {answers}")
             time.sleep(0.01)
 
@@ -185,14 +185,14 @@ class Sandbox:
     def save(self, path: Path) -> None:
         """People, templates and unsent webhooks; not the numbers, the scripts or the log."""
         with self._lock:
-            saving.save(self._world, self._courier.unanswered(), path)
+            saving.save(self._simulation, self._sender.unanswered(), path)
 
     def load(self, path: Path) -> None:
         with self._lock:
-            saving.load(self._world, path)
+            saving.load(self._simulation, path)
 
     def _handle(self, call: Call) -> Response:
         with self._lock:
             if call.target.startswith(control.PREFIX):
                 return control.handle(self, call)
-            return self._graph.handle(call)
+            return self._api.handle(call)

@@ -5,36 +5,38 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
-from whatsapp.sandbox.bodies import Notice
 from whatsapp.sandbox.population import Memory
-from whatsapp.sandbox.world import World
+from whatsapp.sandbox.simulation import Simulation
+from whatsapp.sandbox.webhook_bodies import Notice
 
 
-def save(world: World, in_flight: Iterable[Notice], path: Path) -> None:
+def save(simulation: Simulation, in_flight: Iterable[Notice], path: Path) -> None:
     state = {
-        "people": {phone: asdict(memory) for phone, memory in world.people.memories.items()},
-        "templates": {key: list(each.values()) for key, each in world.library.accounts.items()},
-        "approved_at": world.approved_at,
-        "due": [*in_flight, *world.outbox.due],
-        "later": world.outbox.later,
+        "people": {phone: asdict(memory) for phone, memory in simulation.people.memories.items()},
+        "templates": {
+            key: list(each.values()) for key, each in simulation.templates.accounts.items()
+        },
+        "approved_at": simulation.approved_at,
+        "due": [*in_flight, *simulation.webhooks.due],
+        "later": simulation.webhooks.later,
     }
     unfinished = path.with_name(path.name + ".new")
     unfinished.write_text(json.dumps(state))
     unfinished.replace(path)
 
 
-def load(world: World, path: Path) -> None:
+def load(simulation: Simulation, path: Path) -> None:
     try:
         state = json.loads(path.read_text())
-        world.people.memories = {key: Memory(**each) for key, each in state["people"].items()}
+        simulation.people.memories = {key: Memory(**each) for key, each in state["people"].items()}
         for account_id, templates in state["templates"].items():
-            world.library.accounts[account_id] = {}
+            simulation.templates.accounts[account_id] = {}
             for template in templates:
-                world.library.add(account_id, template)
-        world.approved_at = state["approved_at"]
+                simulation.templates.add(account_id, template)
+        simulation.approved_at = state["approved_at"]
         due = (Notice(*row) for row in state["due"])
-        world.outbox.due.extend(each for each in due if each.number_id in world.numbers)
+        simulation.webhooks.due.extend(each for each in due if each.number_id in simulation.numbers)
         for row in state["later"]:
-            world.outbox.add(Notice(*row))
+            simulation.webhooks.add(Notice(*row))
     except (ValueError, KeyError, TypeError, AttributeError):
         raise ValueError(f"{path} is not a saved sandbox. Delete it to start afresh.") from None

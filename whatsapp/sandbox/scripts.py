@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from whatsapp.errors import TABLE
 from whatsapp.sandbox.population import DAY, Reaction
-from whatsapp.sandbox.records import Request
+from whatsapp.sandbox.request_log import Request
 
 
 @dataclass

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from whatsapp.sandbox import REALISTIC, People, Population, lifts
+from whatsapp.sandbox import REALISTIC, People, Population, cap_durations
 
 NOW = datetime(2027, 1, 8, 12, tzinfo=UTC)
 CROWD = [f"+9190000{n:05}" for n in range(4000)]
@@ -52,11 +52,11 @@ def test_those_who_read_least_meet_the_cap_most():
 @pytest.mark.parametrize(
     ("lift", "share"),
     [
-        (lifts.daily(1 / 3), 1 / 3),
-        (lifts.after(23), 1),
-        (lifts.after(30), 0),
-        (lifts.between(12, 60), 0.25),
-        (lifts.stubborn(0.4, lifts.after(23)), 0.6),
+        (cap_durations.daily(1 / 3), 1 / 3),
+        (cap_durations.after(23), 1),
+        (cap_durations.after(30), 0),
+        (cap_durations.between(12, 60), 0.25),
+        (cap_durations.stubborn(0.4, cap_durations.after(23)), 0.6),
     ],
 )
 def test_how_many_a_retry_after_a_day_recovers_is_the_assumptions_choice(lift, share):
@@ -67,18 +67,18 @@ def test_how_many_a_retry_after_a_day_recovers_is_the_assumptions_choice(lift, s
 
 
 def test_an_early_retry_fails_and_locks_the_person_out_for_another_day():
-    people = all_capped(lifts.after(1))
+    people = all_capped(cap_durations.after(1))
     assert [people.send(ASHA, later(hours)) for hours in (0, 6, 25)] == [131049] * 3
     assert people.send(ASHA, later(49)) is None
 
 
 def test_the_penalty_can_be_assumed_away():
-    people = all_capped(lifts.after(1), penalty=timedelta())
+    people = all_capped(cap_durations.after(1), penalty=timedelta())
     assert [people.send(ASHA, later(hours)) for hours in (0, 6)] == [131049, None]
 
 
 def test_the_cap_spares_utility_open_windows_and_exempt_countries():
-    people = all_capped(lifts.after(1000))
+    people = all_capped(cap_durations.after(1000))
     assert people.send(ASHA, NOW, marketing=False) is None
     assert people.send(ASHA, NOW, exempt_sender=True) is None
     assert people.send("+447400123456", NOW) is None

@@ -1,14 +1,14 @@
-"""Posts the outbox to the webhook address, over kept connections, until each gets a 200."""
+"""Posts the queue to the webhook address, over kept connections, until each gets a 200."""
 
 import asyncio
 from collections import Counter
 from threading import RLock
 from urllib.parse import urlsplit
 
-from whatsapp.sandbox.bodies import Notice
-from whatsapp.sandbox.outbox import Webhook
 from whatsapp.sandbox.server import read_head
-from whatsapp.sandbox.world import World
+from whatsapp.sandbox.simulation import Simulation
+from whatsapp.sandbox.webhook_bodies import Notice
+from whatsapp.sandbox.webhook_queue import Webhook
 from whatsapp.transport import is_loopback
 
 TICK = 0.02  # How often the clock is read, since it may jump.
@@ -16,9 +16,9 @@ ANSWER_SECONDS = 10
 LONGEST_PAUSE = 2
 
 
-class Courier:
-    def __init__(self, world: World, lock: RLock, connections: int) -> None:
-        self._world = world
+class WebhookSender:
+    def __init__(self, simulation: Simulation, lock: RLock, connections: int) -> None:
+        self._simulation = simulation
         self._lock = lock
         self._connections = connections
         self._url: str | None = None
@@ -39,15 +39,15 @@ class Courier:
 
     def backlog(self) -> int:
         with self._lock:
-            self._world.catch_up()
-            return len(self._world.outbox.due) + len(self._in_flight)
+            self._simulation.catch_up()
+            return len(self._simulation.webhooks.due) + len(self._in_flight)
 
     def unanswered(self) -> list[Notice]:
         return [notice for webhook in self._in_flight.values() for notice in webhook.notices]
 
     def reset(self) -> None:
         """Once its loop has stopped: takes back what was on its way, ready to run in another."""
-        self._world.outbox.due.extend(self.unanswered())
+        self._simulation.webhooks.due.extend(self.unanswered())
         self._in_flight.clear()
         self._wake = asyncio.Event()
 
@@ -64,8 +64,8 @@ class Courier:
         """Returns once no webhook about the message is still to be posted."""
         while self._url:
             with self._lock:
-                self._world.catch_up()
-                waiting = [*self._world.outbox.due, *self.unanswered()]
+                self._simulation.catch_up()
+                waiting = [*self._simulation.webhooks.due, *self.unanswered()]
             if all(notice.part.get("id") != message_id for notice in waiting):
                 return
             await asyncio.sleep(TICK)
@@ -76,7 +76,7 @@ class Courier:
             while True:
                 with self._lock:
                     url = self._url
-                    webhook = self._world.outbox.pop() if url else None
+                    webhook = self._simulation.webhooks.pop() if url else None
                     if webhook:
                         self._in_flight[id(webhook)] = webhook
                 if not (url and webhook):
@@ -88,7 +88,7 @@ class Courier:
                     self.answers[status] += 1
                     del self._in_flight[id(webhook)]
                     if status != 200:
-                        self._world.outbox.due.extend(webhook.notices)
+                        self._simulation.webhooks.due.extend(webhook.notices)
                 failures = 0 if status == 200 else min(failures + 1, 10)
                 if failures:
                     await asyncio.sleep(min(TICK * 2**failures, LONGEST_PAUSE))

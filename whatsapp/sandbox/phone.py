@@ -5,10 +5,10 @@ from threading import RLock
 from typing import Any
 
 from whatsapp import phones, values
-from whatsapp.sandbox import bodies, checks, identities, samples
+from whatsapp.sandbox import identities, samples, template_checks, webhook_bodies
 from whatsapp.sandbox.numbers import BusinessNumber
-from whatsapp.sandbox.records import Request
-from whatsapp.sandbox.world import TEMPLATE_STATUS, World
+from whatsapp.sandbox.request_log import Request
+from whatsapp.sandbox.simulation import TEMPLATE_STATUS, Simulation
 from whatsapp.values import Json
 
 
@@ -16,9 +16,14 @@ class Phone:
     """One person's phone, in a chat with one business number."""
 
     def __init__(
-        self, world: World, lock: RLock, log: list[Request], number: BusinessNumber, phone: str
+        self,
+        simulation: Simulation,
+        lock: RLock,
+        log: list[Request],
+        number: BusinessNumber,
+        phone: str,
     ) -> None:
-        self._world, self._lock, self._log, self._number = world, lock, log, number
+        self._simulation, self._lock, self._log, self._number = simulation, lock, log, number
         self._number_id = number.phone_number_id
         self.phone = phones.address(phone)
         self.wa_id = identities.wa_id(self.phone)
@@ -40,26 +45,26 @@ class Phone:
 
     def write_to_other_app(self, text: str) -> None:
         """Writes in a thread that another app on the number answers."""
-        self._tell(bodies.STANDBY, self._text(text, hours_ago=0))
+        self._tell(webhook_bodies.STANDBY, self._text(text, hours_ago=0))
 
     def wrote(self, text: str, *, hours_ago: float) -> None:
         """An old message of theirs arrives with the chat's history."""
-        self._tell(bodies.HISTORY, self._text(text, hours_ago))
+        self._tell(webhook_bodies.HISTORY, self._text(text, hours_ago))
 
     def sign_up(self, signup_id: str = "1") -> None:
         """Opts in through one of WhatsApp's sign-up links."""
         part = {"wa_id": self.wa_id, "user_id": self.user_id, "category": "marketing_messages"}
         news = {"value": "signup", "signup_id": signup_id}
-        at = int(self._world.clock().timestamp())
-        self._tell(bodies.PREFERENCE, part | news | {"timestamp": at})
+        at = int(self._simulation.clock().timestamp())
+        self._tell(webhook_bodies.PREFERENCE, part | news | {"timestamp": at})
 
     def tap(self, label: str) -> str:
         """Taps a quick reply on the latest template, which returns the payload sent with it."""
         request = self._latest(template=True)
-        template = self._world.library.of(self._number.account_id)[
+        template = self._simulation.templates.of(self._number.account_id)[
             request.template, request.language
         ]
-        buttons = checks.parts_of(template).get("BUTTONS", {}).get("buttons", [])
+        buttons = template_checks.parts_of(template).get("BUTTONS", {}).get("buttons", [])
         labels = [each.get("text") if each["type"] == "QUICK_REPLY" else None for each in buttons]
         if label not in labels:
             raise ValueError(f"{request.template} has no quick reply called {label}.")
@@ -79,7 +84,7 @@ class Phone:
         with self._lock:
             request = request or self._latest()
             request.code = request.code if code is None else code
-            self._world.report(request, [(status, 0)], self._world.clock())
+            self._simulation.report(request, [(status, 0)], self._simulation.clock())
 
     def stop(self, *, hide_phone: bool = False) -> None:
         """Switches marketing off in WhatsApp: a webhook now, and 131050 from here on."""
@@ -91,7 +96,9 @@ class Phone:
     def cap(self, hours: float) -> None:
         """Puts them at Meta's limit for this long, with the penalty for early retries."""
         with self._lock:
-            self._world.people.cap(self.phone, self._world.clock() + timedelta(hours=hours))
+            self._simulation.people.cap(
+                self.phone, self._simulation.clock() + timedelta(hours=hours)
+            )
 
     def change_number(self, phone: str, *, hide_phone: bool = False) -> None:
         """With `hide_phone`, WhatsApp gives only the two user ids."""
@@ -104,28 +111,30 @@ class Phone:
         self._say({"type": "system", "system": system}, hide_phone)
 
     def _text(self, text: str, hours_ago: float) -> Json:
-        at = self._world.clock() - timedelta(hours=hours_ago)
+        at = self._simulation.clock() - timedelta(hours=hours_ago)
         sender = {"from": self.wa_id, "from_user_id": self.user_id}
         with self._lock:
-            stamp = {"id": self._world.new_message_id(), "timestamp": str(int(at.timestamp()))}
+            stamp = {"id": self._simulation.new_message_id(), "timestamp": str(int(at.timestamp()))}
         return sender | stamp | {"type": "text", "text": {"body": text}}
 
     def _tell(self, kind: str, part: Json) -> None:
         with self._lock:
-            at = self._world.clock().timestamp()
-            self._world.outbox.add(bodies.Notice(at, self._number_id, kind, self.phone, part))
+            at = self._simulation.clock().timestamp()
+            self._simulation.webhooks.add(
+                webhook_bodies.Notice(at, self._number_id, kind, self.phone, part)
+            )
 
     def _say(self, content: Json, hidden: bool = False, name: str = "") -> str:
         with self._lock:
-            at = self._world.clock().timestamp()
-            return self._world.say(
+            at = self._simulation.clock().timestamp()
+            return self._simulation.say(
                 self._number_id, self.phone, content, at, hidden=hidden, name=name
             )
 
     def _prefer(self, value: str, hidden: bool) -> None:
         with self._lock:
-            at = self._world.clock().timestamp()
-            self._world.prefer(self._number_id, self.phone, value, at, hidden=hidden)
+            at = self._simulation.clock().timestamp()
+            self._simulation.prefer(self._number_id, self.phone, value, at, hidden=hidden)
 
     def _latest(self, *, template: bool = False) -> Request:
         for request in reversed(self.requests):
@@ -138,21 +147,21 @@ class Phone:
 class Manager:
     """WhatsApp Manager, for one account."""
 
-    def __init__(self, world: World, lock: RLock, account_id: str) -> None:
-        self._world, self._lock, self._account_id = world, lock, account_id
+    def __init__(self, simulation: Simulation, lock: RLock, account_id: str) -> None:
+        self._simulation, self._lock, self._account_id = simulation, lock, account_id
 
     @property
     def templates(self) -> dict[tuple[str, str], Json]:
         """By name and language. Changing these sends no webhook."""
         with self._lock:
-            self._world.catch_up()
-            return self._world.library.of(self._account_id)
+            self._simulation.catch_up()
+            return self._simulation.templates.of(self._account_id)
 
     def add_template(self, name: str, body: str, *others: Json, **fields: Any) -> Json:
         """Adds or replaces an approved marketing template; `fields` may say otherwise."""
         template = samples.template(name, body, *others, **fields)
         with self._lock:
-            return self._world.library.add(self._account_id, template)
+            return self._simulation.templates.add(self._account_id, template)
 
     def change_template(
         self,
@@ -176,11 +185,11 @@ class Manager:
                 news["message_template_quality_update"] = {"new_quality_score": quality}
                 template["quality_score"] = {"score": quality}
             for field, value in news.items():
-                self._world.announce_template(self._account_id, template, field, value)
+                self._simulation.announce_template(self._account_id, template, field, value)
 
     def change_limit(self, tier: str) -> None:
         with self._lock:
-            for number in self._world.numbers.values():
+            for number in self._simulation.numbers.values():
                 if number.account_id == self._account_id:
                     number.tier = tier
         self.announce("business_capability_update", {"max_daily_conversations_per_business": tier})
@@ -194,4 +203,4 @@ class Manager:
     def announce(self, field: str, value: Json) -> None:
         """Any other of Meta's account webhooks."""
         with self._lock:
-            self._world.announce(self._account_id, field, value)
+            self._simulation.announce(self._account_id, field, value)

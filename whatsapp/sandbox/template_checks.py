@@ -5,7 +5,7 @@ from datetime import datetime
 
 from whatsapp import values
 from whatsapp.sandbox import media
-from whatsapp.sandbox.rejections import Rejection, require
+from whatsapp.sandbox.errors import Rejection, require
 from whatsapp.sandbox.samples import VARIABLE
 from whatsapp.values import Json
 

@@ -4,11 +4,11 @@ import re
 
 from whatsapp import phones, values
 from whatsapp.payloads import TEXT_LENGTH
-from whatsapp.sandbox import checks, identities
+from whatsapp.sandbox import identities, template_checks
+from whatsapp.sandbox.errors import require
 from whatsapp.sandbox.numbers import BusinessNumber
-from whatsapp.sandbox.records import Request
-from whatsapp.sandbox.rejections import require
-from whatsapp.sandbox.world import TIME_TO_LIVE, World
+from whatsapp.sandbox.request_log import Request
+from whatsapp.sandbox.simulation import TIME_TO_LIVE, Simulation
 from whatsapp.values import Json
 
 SYNC_SECONDS = 600  # Before a newly approved template works on the marketing endpoint.
@@ -26,7 +26,7 @@ def recipient(body: Json) -> str:
     return phones.from_wa_id(to[1:])
 
 
-def check(world: World, number: BusinessNumber, request: Request, body: Json) -> float:
+def check(simulation: Simulation, number: BusinessNumber, request: Request, body: Json) -> float:
     """Fills in the request's record, and returns how long the message may wait."""
     request.callback = values.text(body.get("biz_opaque_callback_data"))
     require(body.get("messaging_product") == "whatsapp", 100, "messaging_product is missing.")
@@ -45,11 +45,11 @@ def check(world: World, number: BusinessNumber, request: Request, body: Json) ->
     sent = values.mapping(body.get("template"))
     request.template = values.text(sent.get("name"))
     request.language = values.text(values.mapping(sent.get("language")).get("code"))
-    template = world.library.sendable(number.account_id, request.template, request.language)
+    template = simulation.templates.sendable(number.account_id, request.template, request.language)
     request.category = template["category"].lower()
-    checks.check_values(template, sent.get("components"), request.at)
+    template_checks.check_values(template, sent.get("components"), request.at)
     if marketing_api:
-        return _check_marketing_api(world, number, request, body, template)
+        return _check_marketing_api(simulation, number, request, body, template)
     require("optimization_spec" not in template, 131061, "It has a max price.")
     barred = request.marketing and number.marketing_api_only
     require(not barred, 131063, "Marketing is switched off on the Cloud API.")
@@ -57,13 +57,13 @@ def check(world: World, number: BusinessNumber, request: Request, body: Json) ->
 
 
 def _check_marketing_api(
-    world: World, number: BusinessNumber, request: Request, body: Json, template: Json
+    simulation: Simulation, number: BusinessNumber, request: Request, body: Json, template: Json
 ) -> float:
     require(request.marketing, 134100, "This endpoint takes only marketing templates.")
     if not number.onboarded:
         require(body.get("product_policy") != "STRICT", 134102, "Onboarding is not finished.")
         return TIME_TO_LIVE
-    age = request.at.timestamp() - world.approved_at.get(template["id"], 0)
+    age = request.at.timestamp() - simulation.approved_at.get(template["id"], 0)
     require(age >= SYNC_SECONDS, 134101, "The template is still syncing.")
     request.category = "marketing_lite"
     return values.integer(template.get("message_send_ttl_seconds")) or TIME_TO_LIVE

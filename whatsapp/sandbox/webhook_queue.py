@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 
-from whatsapp.sandbox import bodies
-from whatsapp.sandbox.bodies import Notice
+from whatsapp.sandbox import webhook_bodies
 from whatsapp.sandbox.numbers import BusinessNumber
+from whatsapp.sandbox.webhook_bodies import Notice
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Webhook:
         return self.notices[0].phone
 
 
-class Outbox:
+class WebhookQueue:
     def __init__(
         self, numbers: dict[str, BusinessNumber], on_due: Callable[[Notice], None]
     ) -> None:
@@ -57,7 +57,7 @@ class Outbox:
             number = self._numbers.get(notice.number_id)
             if number:
                 self._on_due(notice)
-                if bodies.can_carry(number, notice):
+                if webhook_bodies.can_carry(number, notice):
                     self.due.append(notice)
 
     def pop(self) -> Webhook | None:
@@ -65,9 +65,11 @@ class Outbox:
             return None
         notices = [self.due.popleft()]
         number = self._numbers[notices[0].number_id]
-        if bodies.can_batch(number, notices[0]):
+        if webhook_bodies.can_batch(number, notices[0]):
             while (
-                self.due and len(notices) < number.batch and bodies.can_batch(number, self.due[0])
+                self.due
+                and len(notices) < number.batch
+                and webhook_bodies.can_batch(number, self.due[0])
             ):
                 notices.append(self.due.popleft())
-        return Webhook(number.provider, *bodies.write(number, notices), notices)
+        return Webhook(number.provider, *webhook_bodies.write(number, notices), notices)

@@ -7,14 +7,14 @@ from itertools import count
 
 from whatsapp import phones
 from whatsapp.sandbox import identities, scripts
-from whatsapp.sandbox.bodies import MESSAGE, PREFERENCE, Notice
-from whatsapp.sandbox.library import Library
+from whatsapp.sandbox.errors import status_error
 from whatsapp.sandbox.numbers import BusinessNumber
-from whatsapp.sandbox.outbox import Outbox
 from whatsapp.sandbox.population import DAY, WITHHELD, People, Reaction
-from whatsapp.sandbox.records import Request
-from whatsapp.sandbox.rejections import status_error
+from whatsapp.sandbox.request_log import Request
 from whatsapp.sandbox.scripts import Script
+from whatsapp.sandbox.templates import TemplateStore
+from whatsapp.sandbox.webhook_bodies import MESSAGE, PREFERENCE, Notice
+from whatsapp.sandbox.webhook_queue import WebhookQueue
 from whatsapp.values import Json
 
 Clock = Callable[[], datetime]
@@ -28,20 +28,20 @@ def wall_clock() -> datetime:
     return datetime.now(UTC)
 
 
-class World:
+class Simulation:
     def __init__(self, people: People, clock: Clock) -> None:
         self.people = people
         self.clock = clock
         self.numbers: dict[str, BusinessNumber] = {}
-        self.library = Library()
-        self.outbox = Outbox(self.numbers, self._happen)
+        self.templates = TemplateStore()
+        self.webhooks = WebhookQueue(self.numbers, self._happen)
         self.approved_at: dict[str, float] = {}  # By template id.
         # Ids must not repeat after a restart, so they do not come from the seed.
         self._run, self._serial = secrets.token_hex(5).upper(), count(1)
 
     def catch_up(self) -> datetime:
         now = self.clock()
-        self.outbox.advance(now.timestamp())
+        self.webhooks.advance(now.timestamp())
         return now
 
     def new_message_id(self) -> str:
@@ -92,7 +92,7 @@ class World:
             if request.callback:
                 part["biz_opaque_callback_data"] = request.callback
             request.delivered |= status in ("delivered", "read")
-            self.outbox.add(Notice(at, request.number_id, status, request.to, part, earlier))
+            self.webhooks.add(Notice(at, request.number_id, status, request.to, part, earlier))
             earlier = [*earlier, part]
 
     def say(
@@ -104,7 +104,7 @@ class World:
         part["from_user_id"] = identities.user_id(phone)
         if not hidden:
             part["from"] = identities.wa_id(phone)
-        self.outbox.add(Notice(at, number_id, MESSAGE, phone, part | content, name=name))
+        self.webhooks.add(Notice(at, number_id, MESSAGE, phone, part | content, name=name))
         return message_id
 
     def prefer(self, number_id: str, phone: str, value: str, at: float, *, hidden: bool) -> None:
@@ -114,13 +114,13 @@ class World:
             "value": value,
             "timestamp": int(at),
         } | ({} if hidden else {"wa_id": identities.wa_id(phone)})
-        self.outbox.add(Notice(at, number_id, PREFERENCE, phone, part))
+        self.webhooks.add(Notice(at, number_id, PREFERENCE, phone, part))
 
     def announce(self, account_id: str, field: str, value: Json, after: float = 0) -> None:
         """Tells of the account or a template, once, through the account's first number."""
         number = next(each for each in self.numbers.values() if each.account_id == account_id)
         at = self.clock().timestamp() + after
-        self.outbox.add(Notice(at, number.phone_number_id, field, "", value))
+        self.webhooks.add(Notice(at, number.phone_number_id, field, "", value))
 
     def announce_template(
         self, account_id: str, template: Json, field: str, news: Json, after: float = 0
@@ -180,7 +180,7 @@ class World:
         elif notice.kind == PREFERENCE:
             self.people.memory(notice.phone).stopped = notice.part["value"] == "stop"
         elif notice.kind == TEMPLATE_STATUS:
-            for template in self.library.of(self.numbers[notice.number_id].account_id).values():
+            for template in self.templates.of(self.numbers[notice.number_id].account_id).values():
                 if template["id"] == str(notice.part.get("message_template_id")):
                     if template["status"] == "PENDING":
                         self.approved_at[template["id"]] = notice.at

@@ -3,18 +3,22 @@
 import re
 
 from whatsapp import values
-from whatsapp.sandbox import checks
-from whatsapp.sandbox.rejections import Rejection, require
+from whatsapp.sandbox import template_checks
+from whatsapp.sandbox.errors import Rejection, require
 from whatsapp.sandbox.samples import VARIABLE, samples
 from whatsapp.values import Json
 
 LARGEST_PAGE = 100
 _NAME = re.compile(r"[a-z0-9_]{1,512}")
-_LONGEST = {"HEADER": checks.HEADER_LENGTH, "BODY": checks.BODY_LENGTH, "FOOTER": 60}
+_LONGEST = {
+    "HEADER": template_checks.HEADER_LENGTH,
+    "BODY": template_checks.BODY_LENGTH,
+    "FOOTER": 60,
+}
 _UNSENDABLE = {"PAUSED": 132015, "DISABLED": 132016}
 
 
-class Library:
+class TemplateStore:
     def __init__(self) -> None:
         self.accounts: dict[str, dict[tuple[str, str], Json]] = {}
         self._last_id = 300_000_000_000_000
@@ -63,7 +67,7 @@ class Library:
         require(category in ("MARKETING", "UTILITY", "AUTHENTICATION"), 100, "Unknown category.")
         taken = (name, language) in self.of(account_id)
         require(not taken, 100, "A template with this name already exists in this language.")
-        parts = checks.parts_of(draft)
+        parts = template_checks.parts_of(draft)
         require("BODY" in parts, 100, "A template needs a body.")
         named = values.text(draft.get("parameter_format")).upper() == "NAMED"
         for kind, part in parts.items():

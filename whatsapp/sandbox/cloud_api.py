@@ -10,24 +10,24 @@ from urllib.parse import parse_qsl
 
 from whatsapp import values
 from whatsapp.providers import PROVIDERS
-from whatsapp.sandbox import identities, media, sends
-from whatsapp.sandbox.courier import TICK, Courier
+from whatsapp.sandbox import identities, media, send_checks
+from whatsapp.sandbox.errors import SIMULATED, Rejection, require
 from whatsapp.sandbox.numbers import BusinessNumber
-from whatsapp.sandbox.records import Request
-from whatsapp.sandbox.rejections import SIMULATED, Rejection, require
+from whatsapp.sandbox.request_log import Request
 from whatsapp.sandbox.scripts import UNSCRIPTED, Script, Scripts
 from whatsapp.sandbox.server import Call, Response
-from whatsapp.sandbox.world import TEMPLATE_STATUS, World
+from whatsapp.sandbox.simulation import TEMPLATE_STATUS, Simulation
+from whatsapp.sandbox.webhook_sender import TICK, WebhookSender
 from whatsapp.values import Json
 
 _ROUTE = re.compile(r"(?:/[a-z]+)*/v\d+\.\d+/([^/?]+)(?:/(\w+))?(?:\?(.*))?")
 _HTML = b"<html><body><h1>Something went wrong</h1></body></html>"
 
 
-class Graph:
-    def __init__(self, world: World, courier: Courier) -> None:
-        self._world = world
-        self._courier = courier
+class CloudApi:
+    def __init__(self, simulation: Simulation, sender: WebhookSender) -> None:
+        self._simulation = simulation
+        self._sender = sender
         self.scripts = Scripts()
         self.requests: list[Request] = []
         self.calls: list[str] = []
@@ -42,7 +42,7 @@ class Graph:
         if route is None:
             return Rejection(2500, "Unknown path. Is the version in it?").answer()
         owner, edge, query = route[1], route[2] or "", route[3] or ""
-        now = self._world.catch_up()
+        now = self._simulation.catch_up()
         if call.method == "POST" and edge in ("messages", "marketing_messages"):
             return self._send(call, owner, edge, now)
         self.calls.append(f"{call.method} {edge or 'number'}")
@@ -59,9 +59,9 @@ class Graph:
         self.requests.append(request)
         try:
             body = _decode(call.body)
-            request.to = sends.recipient(body)
+            request.to = send_checks.recipient(body)
             number = self._authorised(call, number_id)
-            time_to_live = sends.check(self._world, number, request, body)
+            time_to_live = send_checks.check(self._simulation, number, request, body)
         except Rejection as rejection:
             request.code = rejection.code
             answer = rejection.answer()
@@ -71,8 +71,8 @@ class Graph:
         if not script.takes:
             request.code = script.error
             return self._answer({}, script, request)
-        request.message_id = self._world.new_message_id()
-        self._world.carry(request, script, time_to_live)
+        request.message_id = self._simulation.new_message_id()
+        self._simulation.carry(request, script, time_to_live)
         if "to" in body:
             contact = {"input": body["to"], "wa_id": identities.wa_id(request.to)}
         else:
@@ -89,11 +89,11 @@ class Graph:
                 return number.describe(dict(parse_qsl(query)).get("fields", ""))
             case "GET", "message_templates":
                 url = f"http://{call.headers.get('host')}{call.target.partition('?')[0]}"
-                return self._world.library.page(owner, dict(parse_qsl(query)), url)
+                return self._simulation.templates.page(owner, dict(parse_qsl(query)), url)
             case "POST", "message_templates":
-                template = self._world.library.submit(owner, _decode(call.body))
+                template = self._simulation.templates.submit(owner, _decode(call.body))
                 if self.review_seconds is not None:
-                    self._world.announce_template(
+                    self._simulation.announce_template(
                         owner, template, TEMPLATE_STATUS, {"event": "APPROVED"}, self.review_seconds
                     )
                 return {key: template[key] for key in ("id", "status", "category")}
@@ -105,7 +105,7 @@ class Graph:
         raise Rejection(100, f"Unsupported {call.method} request.")
 
     def _authorised(self, call: Call, owner: str, *, account: bool = False) -> BusinessNumber:
-        holders = [each for each in self._world.numbers.values() if _has_token(call, each)]
+        holders = [each for each in self._simulation.numbers.values() if _has_token(call, each)]
         require(holders, 190, "The access token is not valid.")
         for number in holders:
             if owner == (number.account_id if account else number.phone_number_id):
@@ -131,7 +131,7 @@ class Graph:
 
     async def _interlude(self, script: Script, request: Request | None, releases: int) -> None:
         if script.early and request:
-            await self._courier.until_answered(request.message_id)
+            await self._sender.until_answered(request.message_id)
         if script.call and request:
             await asyncio.to_thread(script.call, request)
         while script.hang and self.releases == releases:
