@@ -17,6 +17,8 @@ MOST_UNREADABLE = 20
 
 _PERSONAL = re.compile(rb'"(?:messages"\s*:|user_preferences|user_id_update)')
 _ESCAPED_NAME = re.compile(rb"\\u00(?:2[eE]|3[0-9]|5[fF]|[67])")
+# Lenient, as one raw control character, or one endless number, must not hide the other events.
+_decode = json.JSONDecoder(strict=False, parse_int=lambda digits: int(digits[:100])).decode
 
 
 def sign(body: bytes, secret: str) -> str:
@@ -47,7 +49,7 @@ def parse(provider: str, body: bytes, *, event_name: str = "", legacy: bool = Fa
     """Every event in the body. What cannot be read becomes an `Unreadable`; nothing raises."""
     source = body.decode("utf-8-sig", errors="replace")
     try:
-        document = _load(source)
+        document = _decode(source)
     except RecursionError:
         return [unreadable("The body is nested too deeply.", source)]
     except ValueError:
@@ -55,14 +57,6 @@ def parse(provider: str, body: bytes, *, event_name: str = "", legacy: bool = Fa
     if not isinstance(document, dict):
         return [unreadable("The body is not a JSON object.", source)]
     return _within_reason(_read(PROVIDERS[provider], document, event_name, legacy))
-
-
-def _load(source: str) -> object:
-    try:
-        return json.loads(source)
-    except ValueError:
-        # One raw control character, or one endless number, must not hide the other events.
-        return json.loads(source, strict=False, parse_int=lambda digits: int(digits[:100]))
 
 
 def _read(provider: Provider, document: Json, event_name: str, legacy: bool) -> Iterable[Event]:

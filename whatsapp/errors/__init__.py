@@ -1,18 +1,13 @@
 """What each of Meta's error codes means, whether it came in a response or by webhook."""
 
-from whatsapp.errors.table import (
-    DEFERRED,
-    DROPPED_AFTER_HOLD,
-    LEGACY_LIMIT_CODES,
-    NO_CODE,
-    TABLE,
-    UNLISTED,
-)
+from whatsapp.errors.table import DROPPED_AFTER_HOLD, LEGACY_LIMIT_CODES, NO_CODE, TABLE, UNLISTED
 from whatsapp.meanings import Action, Meaning, Owner
+from whatsapp.providers import PROVIDERS
 
 __all__ = ["TABLE", "Action", "Meaning", "Owner", "explain"]
 
 _BY_CODE = {code: meaning for codes, meaning in TABLE for code in codes}
+_DEFERRED = dict(item for each in PROVIDERS.values() for item in each.deferred_errors.items())
 
 
 def explain(
@@ -25,6 +20,6 @@ def explain(
         return _BY_CODE[131049]
     if after_hold and code == 135000:
         return DROPPED_AFTER_HOLD
-    if deferred and code in DEFERRED:
-        return DEFERRED[code]
+    if deferred and code in _DEFERRED:
+        return _DEFERRED[code]
     return NO_CODE if code is None else _BY_CODE.get(code, UNLISTED)

@@ -218,7 +218,3 @@ TABLE: Sequence[tuple[Sequence[int], Meaning]] = (
     *(([code], meaning) for each in PROVIDERS.values() for code, meaning in each.errors.items()),
 )
 # fmt: on
-
-DEFERRED = {
-    code: meaning for each in PROVIDERS.values() for code, meaning in each.deferred_errors.items()
-}

@@ -4,13 +4,14 @@ import asyncio
 import json
 import re
 import time
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 from urllib.parse import parse_qsl
 
 from whatsapp import values
 from whatsapp.providers import PROVIDERS
-from whatsapp.sandbox import identities, media, send_checks
+from whatsapp.sandbox import identities, media, validation
 from whatsapp.sandbox.errors import SIMULATED, Rejection, require
 from whatsapp.sandbox.numbers import BusinessNumber
 from whatsapp.sandbox.request_log import Request
@@ -24,25 +25,24 @@ _ROUTE = re.compile(r"(?:/[a-z]+)*/v\d+\.\d+/([^/?]+)(?:/(\w+))?(?:\?(.*))?")
 _HTML = b"<html><body><h1>Something went wrong</h1></body></html>"
 
 
+@dataclass
 class CloudApi:
-    def __init__(self, simulation: Simulation, sender: WebhookSender) -> None:
-        self._simulation = simulation
-        self._sender = sender
-        self.scripts = Scripts()
-        self.requests: list[Request] = []
-        self.calls: list[str] = []
-        self.uploads: list[media.Upload] = []
-        self.latency = 0.0
-        self.review_seconds: float | None = None
-        self.keep_bodies = True
-        self.releases = 0
+    simulation: Simulation
+    sender: WebhookSender
+    latency: float
+    review_seconds: float | None
+    keep_bodies: bool
+    scripts: Scripts = field(default_factory=Scripts)
+    calls: list[str] = field(default_factory=list)
+    uploads: list[media.Upload] = field(default_factory=list)
+    releases: int = 0
 
     def handle(self, call: Call) -> Response:
         route = _ROUTE.fullmatch(call.target)
         if route is None:
             return Rejection(2500, "Unknown path. Is the version in it?").answer()
         owner, edge, query = route[1], route[2] or "", route[3] or ""
-        now = self._simulation.catch_up()
+        now = self.simulation.catch_up()
         if call.method == "POST" and edge in ("messages", "marketing_messages"):
             return self._send(call, owner, edge, now)
         self.calls.append(f"{call.method} {edge or 'number'}")
@@ -55,13 +55,14 @@ class CloudApi:
 
     def _send(self, call: Call, number_id: str, edge: str, now: datetime) -> Response:
         raw = call.body if self.keep_bodies else b""
-        request = Request(len(self.requests) + 1, now, time.monotonic(), number_id, edge, raw)
-        self.requests.append(request)
+        log = self.simulation.requests
+        request = Request(len(log) + 1, now, time.monotonic(), number_id, edge, raw)
+        log.append(request)
         try:
             body = _decode(call.body)
-            request.to = send_checks.recipient(body)
+            request.to = validation.recipient(body)
             number = self._authorised(call, number_id)
-            time_to_live = send_checks.check(self._simulation, number, request, body)
+            time_to_live = validation.check(self.simulation, number, request, body)
         except Rejection as rejection:
             request.code = rejection.code
             answer = rejection.answer()
@@ -71,8 +72,8 @@ class CloudApi:
         if not script.takes:
             request.code = script.error
             return self._answer({}, script, request)
-        request.message_id = self._simulation.new_message_id()
-        self._simulation.carry(request, script, time_to_live)
+        request.message_id = self.simulation.new_message_id()
+        self.simulation.carry(request, script, time_to_live)
         if "to" in body:
             contact = {"input": body["to"], "wa_id": identities.wa_id(request.to)}
         else:
@@ -89,23 +90,22 @@ class CloudApi:
                 return number.describe(dict(parse_qsl(query)).get("fields", ""))
             case "GET", "message_templates":
                 url = f"http://{call.headers.get('host')}{call.target.partition('?')[0]}"
-                return self._simulation.templates.page(owner, dict(parse_qsl(query)), url)
+                return self.simulation.templates.page(owner, dict(parse_qsl(query)), url)
             case "POST", "message_templates":
-                template = self._simulation.templates.submit(owner, _decode(call.body))
+                template = self.simulation.templates.submit(owner, _decode(call.body))
                 if self.review_seconds is not None:
-                    self._simulation.announce_template(
+                    self.simulation.announce_template(
                         owner, template, TEMPLATE_STATUS, {"event": "APPROVED"}, self.review_seconds
                     )
                 return {key: template[key] for key in ("id", "status", "category")}
             case "POST", "media":
-                self.uploads.append(
-                    media.take(call.headers.get("content-type", ""), call.body, now)
-                )
-                return {"id": self.uploads[-1].media_id}
+                upload = media.take(call.headers.get("content-type", ""), call.body, now)
+                self.uploads.append(upload)
+                return {"id": upload.media_id}
         raise Rejection(100, f"Unsupported {call.method} request.")
 
     def _authorised(self, call: Call, owner: str, *, account: bool = False) -> BusinessNumber:
-        holders = [each for each in self._simulation.numbers.values() if _has_token(call, each)]
+        holders = [each for each in self.simulation.numbers.values() if _has_token(call, each)]
         require(holders, 190, "The access token is not valid.")
         for number in holders:
             if owner == (number.account_id if account else number.phone_number_id):
@@ -131,7 +131,7 @@ class CloudApi:
 
     async def _interlude(self, script: Script, request: Request | None, releases: int) -> None:
         if script.early and request:
-            await self._sender.until_answered(request.message_id)
+            await self.sender.until_answered(request.message_id)
         if script.call and request:
             await asyncio.to_thread(script.call, request)
         while script.hang and self.releases == releases:

@@ -3,23 +3,21 @@
 import time
 from collections import Counter
 from pathlib import Path
-from threading import RLock
 from typing import Any, Self
 from urllib.parse import urlsplit
 
 from whatsapp import phones
 from whatsapp.client import Account
 from whatsapp.providers import PROVIDERS
-from whatsapp.sandbox import control, saving
+from whatsapp.sandbox import control
 from whatsapp.sandbox.cloud_api import CloudApi
-from whatsapp.sandbox.listener import Listener
-from whatsapp.sandbox.media import Upload
+from whatsapp.sandbox.manager import Manager
 from whatsapp.sandbox.numbers import BusinessNumber
-from whatsapp.sandbox.phone import Manager, Phone
+from whatsapp.sandbox.phone import Phone
 from whatsapp.sandbox.population import PERFECT, WITHHELD, People, Population
 from whatsapp.sandbox.request_log import Request
 from whatsapp.sandbox.scripts import Script
-from whatsapp.sandbox.server import Call, Response
+from whatsapp.sandbox.server import Call, Response, Server
 from whatsapp.sandbox.simulation import Clock, Simulation, wall_clock
 from whatsapp.sandbox.webhook_queue import Webhook
 from whatsapp.sandbox.webhook_sender import WebhookSender
@@ -44,31 +42,24 @@ class Sandbox:
     ) -> None:
         self.port = port
         self.people = People(population, seed)
-        self._lock = RLock()
-        self._simulation = Simulation(self.people, clock)
-        self._sender = WebhookSender(self._simulation, self._lock, webhook_connections)
-        self._api = CloudApi(self._simulation, self._sender)
-        self._api.latency = latency
-        self._api.review_seconds = review_seconds
-        self._api.keep_bodies = keep_bodies
-        self._listener: Listener | None = None
-        self._sender.url = webhook_url
+        self._simulation = simulation = Simulation(self.people, clock)
+        self._lock = simulation.lock
+        self._sender = WebhookSender(simulation, webhook_connections)
+        self._api = api = CloudApi(simulation, self._sender, latency, review_seconds, keep_bodies)
+        self._server: Server | None = None
+        self.post_to(webhook_url)
         self.number = self.add_number()
-        self.requests: list[Request] = self._api.requests
-        self.calls: list[str] = self._api.calls
-        self.uploads: list[Upload] = self._api.uploads
+        self.requests, self.calls, self.uploads = simulation.requests, api.calls, api.uploads
 
     def start(self) -> Self:
-        self._listener = Listener(self.port, self._handle, self._sender.run)
-        self.port = self._listener.port
+        self._server = Server(self.port, self._handle, self._sender.run)
+        self.port = self._server.port
         return self
 
     def stop(self) -> None:
-        if self._listener:
-            self._listener.stop()
-            self._listener = None
-            with self._lock:
-                self._sender.reset()
+        if self._server:
+            self._server.stop()
+            self._server = None
 
     def __enter__(self) -> Self:
         return self.start()
@@ -102,16 +93,13 @@ class Sandbox:
             self._simulation.numbers[number.phone_number_id] = number
             return number
 
-    def number_by_id(self, phone_number_id: str) -> BusinessNumber:
-        return self._simulation.numbers[phone_number_id]
-
     # The other end
 
     def person(self, phone: str, number: BusinessNumber | None = None) -> Phone:
-        return Phone(self._simulation, self._lock, self.requests, number or self.number, phone)
+        return Phone(self._simulation, number or self.number, phone)
 
     def manager(self, number: BusinessNumber | None = None) -> Manager:
-        return Manager(self._simulation, self._lock, (number or self.number).account_id)
+        return Manager(self._simulation, (number or self.number).account_id)
 
     # Faults
 
@@ -158,7 +146,7 @@ class Sandbox:
 
     def post_to(self, url: str | None) -> None:
         """Posts webhooks to this site, or this exact address. With None they are held."""
-        self._sender.url = url
+        self._sender.post_to(url)
 
     def backlog(self) -> int:
         """How many events are due and not yet answered with a 200."""
@@ -185,14 +173,50 @@ class Sandbox:
     def save(self, path: Path) -> None:
         """People, templates and unsent webhooks; not the numbers, the scripts or the log."""
         with self._lock:
-            saving.save(self._simulation, self._sender.unanswered(), path)
+            self._simulation.save(path)
 
     def load(self, path: Path) -> None:
         with self._lock:
-            saving.load(self._simulation, path)
+            self._simulation.load(path)
+
+    # Over HTTP
 
     def _handle(self, call: Call) -> Response:
         with self._lock:
             if call.target.startswith(control.PREFIX):
-                return control.handle(self, call)
+                return control.handle(call, self._inspect, self._act)
             return self._api.handle(call)
+
+    def _inspect(self, name: str, query: Json) -> Json | None:
+        match name:
+            case "":
+                return self.counts()
+            case "backlog":
+                return {"requests": len(self.requests), "webhooks_waiting": self.backlog()}
+            case "requests":
+                after = max(int(query.get("after", 0)), 0)
+                page = self.requests[after : after + control.LARGEST_PAGE]
+                return {"requests": [request.summary() for request in page]}
+        return None
+
+    def _act(self, name: str, arguments: Json) -> Json | None:
+        number_id = arguments.pop("number", None)
+        number = self._simulation.numbers[number_id] if number_id else None
+        if name in control.PERSON_ACTIONS:
+            person = self.person(arguments.pop("person"), number)
+            return {"result": getattr(person, name)(**arguments)}
+        if name in control.MANAGER_ACTIONS:
+            return {"result": getattr(self.manager(number), name)(**arguments)}
+        match name:
+            case "add_number":
+                return {"result": self.add_number(**arguments).phone_number_id}
+            case "script":
+                control.check_script(arguments)
+                self.script(**arguments)
+            case "clear_scripts" | "release":
+                getattr(self, name)()
+            case "post_to":
+                self.post_to(arguments["url"])
+            case _:
+                return None
+        return {"result": None}

@@ -1,11 +1,17 @@
-"""Just enough HTTP/1.1 to be called, at a few tens of microseconds a request."""
+"""The sandbox's HTTP server, on loopback only.
+
+It and the client in `webhook_sender` are our own because the benchmark shares its processors with
+the product. For one send and its three webhooks they measured 0.23 ms of processor time, against
+0.66 ms for the standard library's and 0.63 ms for aiohttp's: at 1,000 a second, 0.4 of a core more.
+"""
 
 import asyncio
 import json
 import logging
 import socket
 import struct
-from collections.abc import Awaitable, Callable
+import threading
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
 from http.client import responses
 from typing import NamedTuple, cast
@@ -38,8 +44,47 @@ class Response:
         return cls(status, json.dumps(document).encode())
 
 
+Handler = Callable[[Call], Response]
+
+
+class Server:
+    """Serves in a thread of its own, whose event loop also runs `background`."""
+
+    def __init__(
+        self, port: int, handle: Handler, background: Callable[[], Coroutine[None, None, None]]
+    ) -> None:
+        # Bound here, so that a port in use raises in the caller's thread.
+        listener = socket.create_server(("127.0.0.1", port), backlog=2048)
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.port: int = listener.getsockname()[1]
+        self._loop, self._stopping = asyncio.new_event_loop(), asyncio.Event()
+
+        async def serve() -> None:
+            connections: set[Connection] = set()
+            server = await self._loop.create_server(
+                lambda: Connection(handle, connections), sock=listener, backlog=2048
+            )
+            task = asyncio.create_task(background())
+            await self._stopping.wait()
+            server.close()
+            for connection in list(connections):
+                connection.transport.abort()
+            task.cancel()
+
+        def run() -> None:
+            with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+                runner.run(serve())
+
+        self._thread = threading.Thread(target=run, name="sandbox", daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._loop.call_soon_threadsafe(self._stopping.set)
+        self._thread.join()
+
+
 class Connection(asyncio.Protocol):
-    def __init__(self, handle: Callable[[Call], Response], connections: set["Connection"]) -> None:
+    def __init__(self, handle: Handler, connections: set["Connection"]) -> None:
         self._handle = handle
         self._connections = connections
         self._buffer = bytearray()

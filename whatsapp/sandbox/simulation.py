@@ -1,15 +1,19 @@
-"""What follows an accepted message: its statuses, and what the person does."""
+"""WhatsApp's state, and what follows an accepted message: statuses, and what the person does."""
 
+import json
 import secrets
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 from itertools import count
+from pathlib import Path
+from threading import RLock
 
 from whatsapp import phones
 from whatsapp.sandbox import identities, scripts
 from whatsapp.sandbox.errors import status_error
 from whatsapp.sandbox.numbers import BusinessNumber
-from whatsapp.sandbox.population import DAY, WITHHELD, People, Reaction
+from whatsapp.sandbox.population import DAY, WITHHELD, Memory, People, Reaction
 from whatsapp.sandbox.request_log import Request
 from whatsapp.sandbox.scripts import Script
 from whatsapp.sandbox.templates import TemplateStore
@@ -35,7 +39,8 @@ class Simulation:
         self.numbers: dict[str, BusinessNumber] = {}
         self.templates = TemplateStore()
         self.webhooks = WebhookQueue(self.numbers, self._happen)
-        self.approved_at: dict[str, float] = {}  # By template id.
+        self.requests: list[Request] = []
+        self.lock = RLock()
         # Ids must not repeat after a restart, so they do not come from the seed.
         self._run, self._serial = secrets.token_hex(5).upper(), count(1)
 
@@ -95,32 +100,21 @@ class Simulation:
             self.webhooks.add(Notice(at, request.number_id, status, request.to, part, earlier))
             earlier = [*earlier, part]
 
-    def say(
-        self, number_id: str, phone: str, content: Json, at: float, *, hidden: bool, name: str = ""
-    ) -> str:
-        """The person sends a message; `hidden` leaves their phone out of it. Returns its id."""
-        message_id = self.new_message_id()
-        part = {"id": message_id, "timestamp": str(int(at))}
-        part["from_user_id"] = identities.user_id(phone)
-        if not hidden:
-            part["from"] = identities.wa_id(phone)
-        self.webhooks.add(Notice(at, number_id, MESSAGE, phone, part | content, name=name))
-        return message_id
+    def tell(self, notice: Notice) -> None:
+        with self.lock:
+            self.webhooks.add(notice)
 
-    def prefer(self, number_id: str, phone: str, value: str, at: float, *, hidden: bool) -> None:
-        part = {
-            "user_id": identities.user_id(phone),
-            "category": "marketing_messages",
-            "value": value,
-            "timestamp": int(at),
-        } | ({} if hidden else {"wa_id": identities.wa_id(phone)})
-        self.webhooks.add(Notice(at, number_id, PREFERENCE, phone, part))
+    def message(self, phone: str, content: Json, at: float, *, hidden: bool) -> Json:
+        """A message from the person; `hidden` leaves their phone out of it."""
+        part = {"id": self.new_message_id(), "timestamp": str(int(at))}
+        part["from_user_id"] = identities.user_id(phone)
+        return part | ({} if hidden else {"from": identities.wa_id(phone)}) | content
 
     def announce(self, account_id: str, field: str, value: Json, after: float = 0) -> None:
         """Tells of the account or a template, once, through the account's first number."""
         number = next(each for each in self.numbers.values() if each.account_id == account_id)
         at = self.clock().timestamp() + after
-        self.webhooks.add(Notice(at, number.phone_number_id, field, "", value))
+        self.tell(Notice(at, number.phone_number_id, field, "", value))
 
     def announce_template(
         self, account_id: str, template: Json, field: str, news: Json, after: float = 0
@@ -131,6 +125,34 @@ class Simulation:
             "message_template_language": template["language"].replace("_", "-"),
         }
         self.announce(account_id, field, about | news, after)
+
+    def save(self, path: Path) -> None:
+        state = {
+            "people": {phone: asdict(memory) for phone, memory in self.people.memories.items()},
+            "templates": {key: [*each.values()] for key, each in self.templates.accounts.items()},
+            "approved_at": self.templates.approved_at,
+            "due": self.webhooks.unanswered(),
+            "later": self.webhooks.later,
+        }
+        unfinished = path.with_name(path.name + ".new")
+        unfinished.write_text(json.dumps(state))
+        unfinished.replace(path)
+
+    def load(self, path: Path) -> None:
+        try:
+            state = json.loads(path.read_text())
+            self.people.memories = {key: Memory(**each) for key, each in state["people"].items()}
+            for account_id, templates in state["templates"].items():
+                self.templates.accounts[account_id] = {}
+                for template in templates:
+                    self.templates.add(account_id, template)
+            self.templates.approved_at = state["approved_at"]
+            due = (Notice(*row) for row in state["due"])
+            self.webhooks.due.extend(each for each in due if each.number_id in self.numbers)
+            for row in state["later"]:
+                self.webhooks.add(Notice(*row))
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise ValueError(f"{path} is not a saved sandbox. Delete it to start afresh.") from None
 
     def _is_barred(self, request: Request) -> bool:
         """A scripted reaction overrides chance, but not the window or the person's own choice."""
@@ -166,10 +188,11 @@ class Simulation:
         at = request.at.timestamp() + reaction.answered
         hidden = self.people.has_username(request.to)
         if reaction.text:
-            content = {"type": "text", "text": {"body": reaction.text}}
-            self.say(request.number_id, request.to, content, at, hidden=hidden)
+            content = text_content(reaction.text)
+            kind, part = MESSAGE, self.message(request.to, content, at, hidden=hidden)
         else:
-            self.prefer(request.number_id, request.to, "stop", at, hidden=hidden)
+            kind, part = PREFERENCE, preference(request.to, "stop", at, hidden=hidden)
+        self.webhooks.add(Notice(at, request.number_id, kind, request.to, part))
 
     def _happen(self, notice: Notice) -> None:
         """What a notice tells of takes effect when it falls due, whether or not anyone listens."""
@@ -183,8 +206,18 @@ class Simulation:
             for template in self.templates.of(self.numbers[notice.number_id].account_id).values():
                 if template["id"] == str(notice.part.get("message_template_id")):
                     if template["status"] == "PENDING":
-                        self.approved_at[template["id"]] = notice.at
+                        self.templates.approved_at[template["id"]] = notice.at
                     template["status"] = notice.part["event"]
+
+
+def text_content(body: str) -> Json:
+    return {"type": "text", "text": {"body": body}}
+
+
+def preference(phone: str, value: str, at: float, *, hidden: bool) -> Json:
+    part = {"category": "marketing_messages", "value": value, "timestamp": int(at)}
+    part["user_id"] = identities.user_id(phone)
+    return part if hidden else part | {"wa_id": identities.wa_id(phone)}
 
 
 def _pricing(category: str) -> Json:

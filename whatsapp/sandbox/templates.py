@@ -3,16 +3,16 @@
 import re
 
 from whatsapp import values
-from whatsapp.sandbox import template_checks
 from whatsapp.sandbox.errors import Rejection, require
 from whatsapp.sandbox.samples import VARIABLE, samples
 from whatsapp.values import Json
 
 LARGEST_PAGE = 100
+BODY_LENGTH, HEADER_LENGTH = 1024, 60
 _NAME = re.compile(r"[a-z0-9_]{1,512}")
 _LONGEST = {
-    "HEADER": template_checks.HEADER_LENGTH,
-    "BODY": template_checks.BODY_LENGTH,
+    "HEADER": HEADER_LENGTH,
+    "BODY": BODY_LENGTH,
     "FOOTER": 60,
 }
 _UNSENDABLE = {"PAUSED": 132015, "DISABLED": 132016}
@@ -21,6 +21,7 @@ _UNSENDABLE = {"PAUSED": 132015, "DISABLED": 132016}
 class TemplateStore:
     def __init__(self) -> None:
         self.accounts: dict[str, dict[tuple[str, str], Json]] = {}
+        self.approved_at: dict[str, float] = {}  # By template id.
         self._last_id = 300_000_000_000_000
 
     def of(self, account_id: str) -> dict[tuple[str, str], Json]:
@@ -67,7 +68,7 @@ class TemplateStore:
         require(category in ("MARKETING", "UTILITY", "AUTHENTICATION"), 100, "Unknown category.")
         taken = (name, language) in self.of(account_id)
         require(not taken, 100, "A template with this name already exists in this language.")
-        parts = template_checks.parts_of(draft)
+        parts = parts_of(draft)
         require("BODY" in parts, 100, "A template needs a body.")
         named = values.text(draft.get("parameter_format")).upper() == "NAMED"
         for kind, part in parts.items():
@@ -77,6 +78,12 @@ class TemplateStore:
         review = {"category": category, "status": "PENDING", "quality_score": {"score": "UNKNOWN"}}
         draft.pop("id", None)
         return self.add(account_id, draft | review)
+
+
+def parts_of(template: Json) -> dict[str, Json]:
+    """A template's components, by type."""
+    components = map(values.mapping, values.items(template.get("components")))
+    return {values.text(part.get("type")).upper(): part for part in components}
 
 
 def _check_wording(kind: str, part: Json, named: bool) -> None:

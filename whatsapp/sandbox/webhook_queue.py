@@ -42,10 +42,14 @@ class WebhookQueue:
         self._later: list[tuple[float, int, Notice]] = []
         self._order = count()
         self.due: deque[Notice] = deque()
+        self.in_flight: dict[int, Webhook] = {}
 
     @property
     def later(self) -> list[Notice]:
         return [notice for _, _, notice in sorted(self._later)]
+
+    def unanswered(self) -> list[Notice]:
+        return [*(notice for each in self.in_flight.values() for notice in each.notices), *self.due]
 
     def add(self, notice: Notice) -> None:
         heapq.heappush(self._later, (notice.at, next(self._order), notice))

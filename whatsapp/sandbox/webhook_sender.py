@@ -2,12 +2,10 @@
 
 import asyncio
 from collections import Counter
-from threading import RLock
 from urllib.parse import urlsplit
 
 from whatsapp.sandbox.server import read_head
 from whatsapp.sandbox.simulation import Simulation
-from whatsapp.sandbox.webhook_bodies import Notice
 from whatsapp.sandbox.webhook_queue import Webhook
 from whatsapp.transport import is_loopback
 
@@ -17,83 +15,70 @@ LONGEST_PAUSE = 2
 
 
 class WebhookSender:
-    def __init__(self, simulation: Simulation, lock: RLock, connections: int) -> None:
-        self._simulation = simulation
-        self._lock = lock
+    def __init__(self, simulation: Simulation, connections: int) -> None:
+        self._simulation, self._queue, self._lock = simulation, simulation.webhooks, simulation.lock
         self._connections = connections
-        self._url: str | None = None
-        self._wake = asyncio.Event()
-        self._in_flight: dict[int, Webhook] = {}
+        self.url: str | None = None
         self.answers: Counter[int] = Counter()  # By HTTP status; 0 for no answer.
 
-    @property
-    def url(self) -> str | None:
-        return self._url
-
-    @url.setter
-    def url(self, url: str | None) -> None:
+    def post_to(self, url: str | None) -> None:
         parts = urlsplit(url or "http://localhost")
         if parts.scheme != "http" or not is_loopback(parts.hostname or "") or parts.port == 0:
             raise ValueError("The sandbox posts only to this machine, as in http://127.0.0.1:8000.")
-        self._url = url
+        self.url = url
 
     def backlog(self) -> int:
         with self._lock:
             self._simulation.catch_up()
-            return len(self._simulation.webhooks.due) + len(self._in_flight)
-
-    def unanswered(self) -> list[Notice]:
-        return [notice for webhook in self._in_flight.values() for notice in webhook.notices]
-
-    def reset(self) -> None:
-        """Once its loop has stopped: takes back what was on its way, ready to run in another."""
-        self._simulation.webhooks.due.extend(self.unanswered())
-        self._in_flight.clear()
-        self._wake = asyncio.Event()
+            return len(self._queue.due) + len(self._queue.in_flight)
 
     async def run(self) -> None:
+        wake = asyncio.Event()
         async with asyncio.TaskGroup() as group:
             for _ in range(self._connections):
-                group.create_task(self._post_forever())
+                group.create_task(self._post_forever(wake))
             while True:
-                if self._url and self.backlog():
-                    self._wake.set()
+                if self.url and self.backlog():
+                    wake.set()
                 await asyncio.sleep(TICK)
 
     async def until_answered(self, message_id: str) -> None:
         """Returns once no webhook about the message is still to be posted."""
-        while self._url:
+        while self.url:
             with self._lock:
                 self._simulation.catch_up()
-                waiting = [*self._simulation.webhooks.due, *self.unanswered()]
+                waiting = self._queue.unanswered()
             if all(notice.part.get("id") != message_id for notice in waiting):
                 return
             await asyncio.sleep(TICK)
 
-    async def _post_forever(self) -> None:
-        connection, failures = _KeptConnection(), 0
+    async def _post_forever(self, wake: asyncio.Event) -> None:
+        connection, failures, webhook = _KeptConnection(), 0, None
         try:
             while True:
                 with self._lock:
-                    url = self._url
-                    webhook = self._simulation.webhooks.pop() if url else None
+                    url = self.url
+                    webhook = self._queue.pop() if url else None
                     if webhook:
-                        self._in_flight[id(webhook)] = webhook
+                        self._queue.in_flight[id(webhook)] = webhook
                 if not (url and webhook):
-                    self._wake.clear()
-                    await self._wake.wait()
+                    wake.clear()
+                    await wake.wait()
                     continue
                 status = await connection.post(url, webhook)
                 with self._lock:
                     self.answers[status] += 1
-                    del self._in_flight[id(webhook)]
+                    del self._queue.in_flight[id(webhook)]
                     if status != 200:
-                        self._simulation.webhooks.due.extend(webhook.notices)
+                        self._queue.due.extend(webhook.notices)
                 failures = 0 if status == 200 else min(failures + 1, 10)
                 if failures:
                     await asyncio.sleep(min(TICK * 2**failures, LONGEST_PAUSE))
         finally:
             connection.close()
+            with self._lock:  # What was on its way goes again if the sandbox is started again.
+                if webhook and self._queue.in_flight.pop(id(webhook), None):
+                    self._queue.due.extend(webhook.notices)
 
 
 class _KeptConnection:

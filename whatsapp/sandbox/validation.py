@@ -1,26 +1,80 @@
-"""The checks that Meta makes on the values of a template message."""
+"""Whom a send request is for, and whether Meta would take it."""
 
 import re
 from datetime import datetime
 
-from whatsapp import values
-from whatsapp.sandbox import media
+from whatsapp import phones, values
+from whatsapp.payloads import TEXT_LENGTH
+from whatsapp.sandbox import identities, media
 from whatsapp.sandbox.errors import Rejection, require
+from whatsapp.sandbox.numbers import BusinessNumber
+from whatsapp.sandbox.request_log import Request
 from whatsapp.sandbox.samples import VARIABLE
+from whatsapp.sandbox.simulation import TIME_TO_LIVE, Simulation
+from whatsapp.sandbox.templates import BODY_LENGTH, HEADER_LENGTH, parts_of
 from whatsapp.values import Json
 
-BODY_LENGTH, HEADER_LENGTH, CODE_LENGTH = 1024, 60, 20
-OFFER_BODY_LENGTH, OFFER_CODE_LENGTH = 600, 15
+SYNC_SECONDS = 600  # Before a newly approved template works on the marketing endpoint.
+CODE_LENGTH, OFFER_BODY_LENGTH, OFFER_CODE_LENGTH = 20, 600, 15
 _FORBIDDEN_SPACE = re.compile(r"[\n\r\t]| {5}")
+_PHONE = re.compile(r"\+[1-9][0-9]{6,14}")
 
 
-def parts_of(template: Json) -> dict[str, Json]:
-    """A template's components, by type."""
-    components = map(values.mapping, values.items(template.get("components")))
-    return {values.text(part.get("type")).upper(): part for part in components}
+def recipient(body: Json) -> str:
+    if "to" not in body:
+        phone = identities.phone_of(values.text(body.get("recipient")))
+        require(phone, 131009, "There is no `to`, and `recipient` is not a known user id.")
+        return phone
+    # Meta would put the sender's country code in front, and perhaps reach a stranger.
+    to = values.text(body["to"])
+    require(_PHONE.fullmatch(to), 131009, "`to` must be a phone number with its +.")
+    return phones.from_wa_id(to[1:])
 
 
-def check_values(template: Json, sent: object, now: datetime) -> None:
+def check(simulation: Simulation, number: BusinessNumber, request: Request, body: Json) -> float:
+    """Fills in the request's record, and returns how long the message may wait."""
+    request.callback = values.text(body.get("biz_opaque_callback_data"))
+    require(body.get("messaging_product") == "whatsapp", 100, "messaging_product is missing.")
+    require(len(request.callback) <= 512, 100, "biz_opaque_callback_data is too long.")
+    require(request.to != number.display_phone, 131021, "The recipient is the sender.")
+    require(number.admits_another(), 130429, "The number's throughput has been reached.")
+    marketing_api = request.endpoint == "marketing_messages"
+    kind = body.get("type", "text")
+    require(kind in ("text", "template"), 131051, "The sandbox takes text and templates.")
+    if kind == "text":
+        require(not marketing_api, 131055, "This endpoint takes only marketing templates.")
+        text = values.text(values.mapping(body.get("text")).get("body"))
+        require(0 < len(text) <= TEXT_LENGTH, 100, "The text is empty or too long.")
+        request.category = "service"
+        return TIME_TO_LIVE
+    sent = values.mapping(body.get("template"))
+    request.template = values.text(sent.get("name"))
+    request.language = values.text(values.mapping(sent.get("language")).get("code"))
+    template = simulation.templates.sendable(number.account_id, request.template, request.language)
+    request.category = template["category"].lower()
+    _check_values(template, sent.get("components"), request.at)
+    if marketing_api:
+        return _check_marketing_api(simulation, number, request, body, template)
+    require("optimization_spec" not in template, 131061, "It has a max price.")
+    barred = request.marketing and number.marketing_api_only
+    require(not barred, 131063, "Marketing is switched off on the Cloud API.")
+    return TIME_TO_LIVE
+
+
+def _check_marketing_api(
+    simulation: Simulation, number: BusinessNumber, request: Request, body: Json, template: Json
+) -> float:
+    require(request.marketing, 134100, "This endpoint takes only marketing templates.")
+    if not number.onboarded:
+        require(body.get("product_policy") != "STRICT", 134102, "Onboarding is not finished.")
+        return TIME_TO_LIVE
+    age = request.at.timestamp() - simulation.templates.approved_at.get(template["id"], 0)
+    require(age >= SYNC_SECONDS, 134101, "The template is still syncing.")
+    request.category = "marketing_lite"
+    return values.integer(template.get("message_send_ttl_seconds")) or TIME_TO_LIVE
+
+
+def _check_values(template: Json, sent: object, now: datetime) -> None:
     given: dict[str, list[Json]] = {}
     pressed: dict[int | None, Json] = {}
     for component in map(values.mapping, values.items(sent)):
