@@ -11,14 +11,15 @@ import logging
 import socket
 import struct
 import threading
+from asyncio import StreamReader, StreamWriter
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
+from functools import partial
 from http.client import responses
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 logger = logging.getLogger(__name__)
 
-LONGEST_HEAD = 64 * 1024
 LONGEST_BODY = 101 * 2**20  # A document, and the form around it.
 
 
@@ -43,6 +44,13 @@ class Response:
     def of(cls, document: object, status: int = 200) -> "Response":
         return cls(status, json.dumps(document).encode())
 
+    def encode(self) -> bytes:
+        wait = "" if self.retry_after is None else f"Retry-After: {self.retry_after}\r\n"
+        return (
+            f"HTTP/1.1 {self.status} {responses.get(self.status, 'Unknown')}\r\n{wait}"
+            f"Content-Type: {self.content_type}\r\nContent-Length: {len(self.body)}\r\n\r\n"
+        ).encode() + self.body
+
 
 Handler = Callable[[Call], Response]
 
@@ -60,16 +68,12 @@ class Server:
         self._loop, self._stopping = asyncio.new_event_loop(), asyncio.Event()
 
         async def serve() -> None:
-            connections: set[Connection] = set()
-            server = await self._loop.create_server(
-                lambda: Connection(handle, connections), sock=listener, backlog=2048
-            )
+            converse = partial(_converse, handle)
+            server = await asyncio.start_server(converse, sock=listener, backlog=2048)
             task = asyncio.create_task(background())
             await self._stopping.wait()
             server.close()
-            for connection in list(connections):
-                connection.transport.abort()
-            task.cancel()
+            task.cancel()  # The runner cancels the conversations.
 
         def run() -> None:
             with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
@@ -83,90 +87,53 @@ class Server:
         self._thread.join()
 
 
-class Connection(asyncio.Protocol):
-    def __init__(self, handle: Handler, connections: set["Connection"]) -> None:
-        self._handle = handle
-        self._connections = connections
-        self._buffer = bytearray()
-        self._closing = False
-        self._waiting: asyncio.Task[None] | None = None
+async def _converse(handle: Handler, reader: StreamReader, writer: StreamWriter) -> None:
+    """Answers one connection's requests, until either end closes it."""
+    try:
+        while True:
+            call = await _read_call(reader)
+            answer = await _answer(handle, call)
+            if answer.reset:
+                # Closing with no lingering sends a TCP reset.
+                raw = writer.get_extra_info("socket")
+                raw.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+                return
+            writer.write(answer.encode())
+            if call.headers.get("connection", "").lower() == "close":
+                return
+    except (ValueError, asyncio.LimitOverrunError) as error:
+        writer.write(Response.of({"error": str(error)}, 400).encode())
+    except (OSError, EOFError, asyncio.CancelledError):
+        writer.transport.abort()
+    finally:
+        writer.close()
 
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self.transport = cast(asyncio.Transport, transport)
-        self._connections.add(self)
 
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._connections.discard(self)
+async def _read_call(reader: StreamReader) -> Call:
+    start, headers = await read_head(reader)
+    length = int(headers.get("content-length", 0))
+    if "transfer-encoding" in headers or not 0 <= length <= LONGEST_BODY:
+        raise ValueError("The body needs a Content-Length, of at most 101 MB.")
+    method, target, _ = start.split(" ")
+    return Call(method, target, headers, await reader.readexactly(length))
 
-    def data_received(self, data: bytes) -> None:
-        self._buffer += data
-        try:
-            call = self._take_call()
-        except ValueError as error:
-            self._closing = True
-            self._write(Response.of({"error": str(error)}, 400))
-            return
-        if call is None:
-            return
-        self._closing = call.headers.get("connection", "").lower() == "close"
-        try:
-            answer = self._handle(call)
-        except Exception:
-            logger.exception("The sandbox failed to handle a request")
-            answer = Response.of({"error": "The sandbox failed. See its log."}, 500)
+
+async def _answer(handle: Handler, call: Call) -> Response:
+    answer = None
+    try:
+        answer = handle(call)
         if answer.first:
-            self._waiting = asyncio.create_task(self._write_after(answer.first, answer))
-        elif answer.delay:
-            asyncio.get_running_loop().call_later(answer.delay, self._write, answer)
-        else:
-            self._write(answer)
-
-    def _take_call(self) -> Call | None:
-        end = self._buffer.find(b"\r\n\r\n", 0, LONGEST_HEAD)
-        if end < 0:
-            if len(self._buffer) >= LONGEST_HEAD:
-                raise ValueError("The headers are too long.")
-            return None
-        start, headers = read_head(bytes(self._buffer[:end]))
-        length = int(headers.get("content-length", 0))
-        if "transfer-encoding" in headers or not 0 <= length <= LONGEST_BODY:
-            raise ValueError("The body needs a Content-Length, of at most 101 MB.")
-        if len(self._buffer) < end + 4 + length:
-            return None
-        method, target, _ = start.split(" ")
-        body = bytes(self._buffer[end + 4 : end + 4 + length])
-        del self._buffer[: end + 4 + length]
-        return Call(method, target, headers, body)
-
-    async def _write_after(self, first: Callable[[], Awaitable[None]], answer: Response) -> None:
-        try:
-            await first()
-        except Exception:
-            logger.exception("A script's call failed")
+            await answer.first()
+    except Exception:
+        logger.exception("The sandbox, or a script's call, failed")
+    if answer and answer.delay:
         await asyncio.sleep(answer.delay)
-        self._write(answer)
-
-    def _write(self, answer: Response) -> None:
-        if self.transport.is_closing():
-            return
-        if answer.reset:
-            # Closing with no lingering sends a TCP reset.
-            raw = self.transport.get_extra_info("socket")
-            raw.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-            self.transport.abort()
-            return
-        wait = "" if answer.retry_after is None else f"Retry-After: {answer.retry_after}\r\n"
-        head = (
-            f"HTTP/1.1 {answer.status} {responses.get(answer.status, 'Unknown')}\r\n{wait}"
-            f"Content-Type: {answer.content_type}\r\nContent-Length: {len(answer.body)}\r\n\r\n"
-        )
-        self.transport.write(head.encode() + answer.body)
-        if self._closing:
-            self.transport.close()
+    return answer or Response.of({"error": "The sandbox failed. See its log."}, 500)
 
 
-def read_head(head: bytes) -> tuple[str, dict[str, str]]:
+async def read_head(reader: StreamReader) -> tuple[str, dict[str, str]]:
     """The first line, and the headers by lower-case name."""
+    head = await reader.readuntil(b"\r\n\r\n")
     start, *lines = head.decode("latin-1").rstrip().split("\r\n")
     pairs = (line.partition(":") for line in lines)
     return start, {name.lower(): value.strip() for name, _, value in pairs}

@@ -109,7 +109,7 @@ class _KeptConnection:
             f"Content-Length: {len(webhook.body)}\r\n{own}\r\n"
         )
         writer.write(head.encode() + webhook.body)
-        start, headers = read_head(await reader.readuntil(b"\r\n\r\n"))
+        start, headers = await read_head(reader)
         reusable = start.startswith("HTTP/1.1") and headers.get("connection") != "close"
         if "content-length" in headers:
             await reader.readexactly(int(headers["content-length"]))
