@@ -11,8 +11,6 @@ from whatsapp.parsing.parts import unreadable
 from whatsapp.providers import PROVIDERS, Provider
 from whatsapp.values import Json
 
-SIGNATURE_HEADERS = {name: each.signature_header for name, each in PROVIDERS.items()}
-EVENT_HEADER = "X-Webhook-Event"
 MOST_UNREADABLE = 20
 
 _PERSONAL = re.compile(rb'"(?:messages"\s*:|user_preferences|user_id_update)')

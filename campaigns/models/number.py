@@ -1,4 +1,5 @@
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -13,6 +14,18 @@ MAX_RATE = 10_000
 NO_WEBHOOKS_AFTER_SENDS = 500
 REFUSAL_SHOWN_FOR = timedelta(days=3)
 NO_WEBHOOKS_AFTER = timedelta(minutes=2)
+
+
+def _secret(column: str) -> Any:
+    """A property that keeps its text encrypted in that column."""
+
+    def read(number: "Number") -> str:
+        return keyring.decrypt(sealed) if (sealed := getattr(number, column)) else ""
+
+    def write(number: "Number", secret: str) -> None:
+        setattr(number, column, keyring.encrypt(secret) if secret else "")
+
+    return property(read, write)
 
 
 class Number(models.Model):
@@ -31,6 +44,9 @@ class Number(models.Model):
     sealed_token = models.TextField(editable=False)
     sealed_webhook_secret = models.TextField(editable=False)
     sealed_verify_token = models.TextField(editable=False)
+    token: str = _secret("sealed_token")
+    webhook_secret: str = _secret("sealed_webhook_secret")
+    verify_token: str = _secret("sealed_verify_token")
 
     # As Meta last reported them.
     display_phone = models.CharField(max_length=40, blank=True)
@@ -62,30 +78,6 @@ class Number(models.Model):
     def __str__(self) -> str:
         phone = self.display_phone or self.phone_number_id
         return f"{self.name} ({phone})" if self.name else phone
-
-    @property
-    def token(self) -> str:
-        return _unseal(self.sealed_token)
-
-    @token.setter
-    def token(self, secret: str) -> None:
-        self.sealed_token = _seal(secret)
-
-    @property
-    def webhook_secret(self) -> str:
-        return _unseal(self.sealed_webhook_secret)
-
-    @webhook_secret.setter
-    def webhook_secret(self, secret: str) -> None:
-        self.sealed_webhook_secret = _seal(secret)
-
-    @property
-    def verify_token(self) -> str:
-        return _unseal(self.sealed_verify_token)
-
-    @verify_token.setter
-    def verify_token(self, secret: str) -> None:
-        self.sealed_verify_token = _seal(secret)
 
     @property
     def rate(self) -> int:
@@ -124,11 +116,3 @@ class Number(models.Model):
             and self.unheard_since is not None
             and now - self.unheard_since >= NO_WEBHOOKS_AFTER
         )
-
-
-def _seal(secret: str) -> str:
-    return keyring.encrypt(secret) if secret else ""
-
-
-def _unseal(sealed: str) -> str:
-    return keyring.decrypt(sealed) if sealed else ""

@@ -1,8 +1,8 @@
 """The sandbox's HTTP server, on loopback only.
 
 It and the client in `webhook_sender` are our own because the benchmark shares its processors with
-the product. For one send and its three webhooks they measured 0.23 ms of processor time, against
-0.66 ms for the standard library's and 0.63 ms for aiohttp's: at 1,000 a second, 0.4 of a core more.
+the product. For one send and its three webhooks they measured 0.25 ms of processor time, against
+0.65 ms for the standard library's and 0.7 ms for aiohttp's: at 1,000 a second, 0.4 of a core more.
 """
 
 import asyncio

@@ -81,10 +81,8 @@ def _change(number: BusinessNumber, notice: Notice) -> Json:
         "display_phone_number": number.display_phone[1:],
         "phone_number_id": number.phone_number_id,
     }
-    field, value = (
-        "user_preferences" if notice.kind == PREFERENCE else "messages",
-        _personal(notice),
-    )
+    field = "user_preferences" if notice.kind == PREFERENCE else "messages"
+    value = _personal(notice)
     if notice.kind == STANDBY:
         field, value = STANDBY, {STANDBY: value}
     elif notice.kind == HISTORY:
@@ -129,11 +127,8 @@ def _kapso_v2(notice: Notice) -> Json:
             "timestamp": part["timestamp"],
             "kapso": {"direction": "outbound", "status": notice.kind, "statuses": history},
         }
-    return {
-        "message": message,
-        "conversation": _conversation(notice),
-        "phone_number_id": notice.number_id,
-    }
+    conversation = _conversation(notice)
+    return {"message": message, "conversation": conversation, "phone_number_id": notice.number_id}
 
 
 def _kapso_v1(notice: Notice) -> Json:
@@ -150,11 +145,8 @@ def _kapso_v1(notice: Notice) -> Json:
         message |= {"direction": "outbound", "status": notice.kind, "updated_at": _iso(notice.at)}
         if "errors" in part:
             message["delivery_error"] = part["errors"][0]
-    return {
-        "message": message,
-        "conversation": _conversation(notice),
-        "whatsapp_config": {"phone_number_id": notice.number_id},
-    }
+    config = {"phone_number_id": notice.number_id}
+    return {"message": message, "conversation": _conversation(notice), "whatsapp_config": config}
 
 
 def _origin(notice: Notice) -> Json:

@@ -6,9 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 
-from whatsapp.sandbox import webhook_bodies
 from whatsapp.sandbox.numbers import BusinessNumber
-from whatsapp.sandbox.webhook_bodies import Notice
+from whatsapp.sandbox.webhook_bodies import Notice, can_batch, can_carry, write
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ class WebhookQueue:
             number = self._numbers.get(notice.number_id)
             if number:
                 self._on_due(notice)
-                if webhook_bodies.can_carry(number, notice):
+                if can_carry(number, notice):
                     self.due.append(notice)
 
     def pop(self) -> Webhook | None:
@@ -69,11 +68,7 @@ class WebhookQueue:
             return None
         notices = [self.due.popleft()]
         number = self._numbers[notices[0].number_id]
-        if webhook_bodies.can_batch(number, notices[0]):
-            while (
-                self.due
-                and len(notices) < number.batch
-                and webhook_bodies.can_batch(number, self.due[0])
-            ):
-                notices.append(self.due.popleft())
-        return Webhook(number.provider, *webhook_bodies.write(number, notices), notices)
+        most = number.batch if can_batch(number, notices[0]) else 1
+        while self.due and len(notices) < most and can_batch(number, self.due[0]):
+            notices.append(self.due.popleft())
+        return Webhook(number.provider, *write(number, notices), notices)
