@@ -14,7 +14,7 @@ from deliveries.rules import gate, positions, windows
 from deliveries.rules.facts import Limits, Offer, Person
 from deliveries.rules.hours import QuietHours
 from deliveries.rules.outcomes import Kind, Position, State
-from deliveries.rules.positions import Requests, Try
+from deliveries.rules.positions import AttemptSummary, Overrides
 from whatsapp.sandbox import cap_durations
 from whatsapp.sandbox.population import REALISTIC, WITHHELD, People, Population
 
@@ -77,8 +77,8 @@ def every(gap: timedelta, times: int) -> Policy:
 def ours(case: Case, *, window_sends: bool = False) -> None:
     """The product's own retry plan, gate and window rules, stepped through time."""
     offer, person = case.offer, Person(zone=ZONE, last_withheld_at=START)
-    tries = [Try(Kind.FIRST, State.WITHHELD, START)]
-    position = positions.after_attempts(tries, Requests(), offer, person, START)
+    tries = [AttemptSummary(Kind.FIRST, State.WITHHELD, START)]
+    position = positions.after_attempts(tries, Overrides(), offer, person, START)
     window_at = _window_send_at(case, position) if window_sends else None
     while moments := [at for at in (position.due_at, window_at) if at]:
         now = min(moments)
@@ -87,13 +87,13 @@ def ours(case: Case, *, window_sends: bool = False) -> None:
             window_at = None
             case.people.write(case.phone, now - windows.LULL)
         elif verdict := gate.check(offer, person, now):
-            position = positions.turned_back(position, verdict, Requests(), offer)
+            position = positions.turned_back(position, verdict, Overrides(), offer)
             continue
         if case.send(now):
             return
         person.last_withheld_at = now
-        tries.append(Try(kind, State.WITHHELD, now))
-        position = positions.after_attempts(tries, Requests(), offer, person, now)
+        tries.append(AttemptSummary(kind, State.WITHHELD, now))
+        position = positions.after_attempts(tries, Overrides(), offer, person, now)
 
 
 def _window_send_at(case: Case, position: Position) -> datetime | None:

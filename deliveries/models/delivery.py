@@ -8,7 +8,7 @@ from django.db.models import Q
 from campaigns.models import Campaign
 from contacts.models import Contact
 from deliveries.rules.outcomes import WAITING, Kind, Outcome, Position, Reason
-from deliveries.rules.positions import Requests
+from deliveries.rules.positions import Overrides
 from deliveries.rules.retries import Withheld
 
 # Neither delivered nor on its way. SQLite uses a partial index only for these very terms, and
@@ -169,9 +169,9 @@ class Delivery(models.Model):
         return Withheld(self.withheld_at, self.retries, self.retry_asked)
 
     @property
-    def overrides(self) -> Requests:
+    def overrides(self) -> Overrides:
         resend_of = Outcome(self.resend_of) if self.resend_of else None
-        return Requests(self.retry_asked, resend_of, self.window_only)
+        return Overrides(self.retry_asked, resend_of, self.window_only)
 
 
 class Run(models.Model):

@@ -23,7 +23,7 @@ _FINAL = {
 
 
 @dataclass(frozen=True, slots=True)
-class Try:
+class AttemptSummary:
     """One attempt of a delivery."""
 
     kind: Kind
@@ -34,7 +34,7 @@ class Try:
 
 
 @dataclass(frozen=True, slots=True)
-class Requests:
+class Overrides:
     """What staff, or the way a person was enrolled, add to the rules for one delivery."""
 
     retry: bool = False
@@ -43,7 +43,7 @@ class Requests:
     window_only: bool = False
 
 
-def settled(attempts: Sequence[Try]) -> Position | None:
+def settled(attempts: Sequence[AttemptSummary]) -> Position | None:
     """The position, where the attempts alone decide it. Most do, with no more facts read."""
     states = [one.state for one in attempts]
     if State.DELIVERED in states:
@@ -67,8 +67,8 @@ def settled(attempts: Sequence[Try]) -> Position | None:
 
 
 def after_attempts(
-    attempts: Sequence[Try],
-    overrides: Requests,
+    attempts: Sequence[AttemptSummary],
+    overrides: Overrides,
     offer: Offer,
     person: Person,
     now: datetime,
@@ -100,7 +100,7 @@ def after_attempts(
 
 
 def _before_any_attempt(
-    overrides: Requests, offer: Offer, person: Person, now: datetime
+    overrides: Overrides, offer: Offer, person: Person, now: datetime
 ) -> Position:
     if overrides.window_only:
         return Position(Outcome.QUEUED)
@@ -111,7 +111,7 @@ def _before_any_attempt(
 
 
 def turned_back(
-    position: Position, verdict: Stop | Wait, overrides: Requests, offer: Offer
+    position: Position, verdict: Stop | Wait, overrides: Overrides, offer: Offer
 ) -> Position:
     """Where a stop or a wait of the gate leaves a waiting delivery."""
     if isinstance(verdict, Stop):
@@ -128,7 +128,7 @@ def turned_back(
     return Position(position.outcome, verdict.reason, verdict.until)
 
 
-def dropped(position: Position, reason: Reason, overrides: Requests) -> Position:
+def dropped(position: Position, reason: Reason, overrides: Overrides) -> Position:
     """Where a waiting delivery ends when it will not go after all."""
     if position.outcome is Outcome.RETRY_SCHEDULED:
         return Position(Outcome.WITHHELD, reason)
@@ -140,12 +140,12 @@ def dropped(position: Position, reason: Reason, overrides: Requests) -> Position
     return Position(Outcome.SKIPPED, reason)
 
 
-def withheld(attempts: Sequence[Try], *, asked: bool = False) -> Withheld:
+def withheld(attempts: Sequence[AttemptSummary], *, asked: bool = False) -> Withheld:
     last = max(one.failed_at for one in attempts if one.state is State.WITHHELD and one.failed_at)
     return Withheld(last, retries_made(attempts), asked)
 
 
-def retries_made(attempts: Sequence[Try]) -> int:
+def retries_made(attempts: Sequence[AttemptSummary]) -> int:
     """Sends that Meta took after a 131049. A window send is free; a resend by staff is not."""
     taken = [one for one in attempts if one.state not in RETURNED]
     states = [one.state for one in taken]
@@ -153,7 +153,7 @@ def retries_made(attempts: Sequence[Try]) -> int:
     return sum(one.kind is not Kind.WINDOW for one in taken[before + 1 :])
 
 
-def back_off(attempts: Sequence[Try]) -> timedelta:
+def back_off(attempts: Sequence[AttemptSummary]) -> timedelta:
     """How long a returned attempt waits. A pause has its own end, so that one waits no more."""
     if attempts[-1].state is State.PAUSED:
         return timedelta()
@@ -161,14 +161,14 @@ def back_off(attempts: Sequence[Try]) -> timedelta:
     return max(attempts[-1].wait, min(FIRST_BACK_OFF * (1 << doublings), LONGEST_BACK_OFF))
 
 
-def _is_last_glitch(attempts: Sequence[Try]) -> bool:
+def _is_last_glitch(attempts: Sequence[AttemptSummary]) -> bool:
     run = [one.state for one in _trailing_returns(attempts)]
     # A resend by staff starts the count again.
     return run[0] is State.GLITCH and run.count(State.GLITCH) % GLITCH_TRIES == 0
 
 
-def _trailing_returns(attempts: Sequence[Try]) -> list[Try]:
-    returns: list[Try] = []
+def _trailing_returns(attempts: Sequence[AttemptSummary]) -> list[AttemptSummary]:
+    returns: list[AttemptSummary] = []
     for one in reversed(attempts):
         if one.state not in RETURNED:
             break

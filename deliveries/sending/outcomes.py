@@ -9,7 +9,7 @@ from contacts.models import Contact
 from deliveries.models import Attempt, Delivery
 from deliveries.rules import positions
 from deliveries.rules.outcomes import MAY_ARRIVE, RETURNED, SENT, Kind, Reason, State
-from deliveries.rules.positions import Try
+from deliveries.rules.positions import AttemptSummary
 from deliveries.sending import facts, windows
 from deliveries.sending.changes import AttemptChange
 from deliveries.sending.transitions import save_outcomes
@@ -37,7 +37,7 @@ def move(
     for attempt in attempts:
         history[attempt.delivery_id].append(attempt)
 
-    undecided: defaultdict[int, list[tuple[Delivery, list[Try]]]] = defaultdict(list)
+    undecided: defaultdict[int, list[tuple[Delivery, list[AttemptSummary]]]] = defaultdict(list)
     for delivery in deliveries:
         own = history[delivery.pk]
         summaries = [_summary(attempt) for attempt in own]
@@ -68,14 +68,14 @@ def move(
     save_outcomes(deliveries, *SUMMARY_FIELDS)
 
 
-def _summary(attempt: Attempt) -> Try:
+def _summary(attempt: Attempt) -> AttemptSummary:
     kind, state = Kind(attempt.kind), State(attempt.state)
     if state is State.THROTTLED:
-        return Try(kind, state, attempt.failed_at, explain(attempt.error_code).wait)
-    return Try(kind, state, attempt.failed_at)
+        return AttemptSummary(kind, state, attempt.failed_at, explain(attempt.error_code).wait)
+    return AttemptSummary(kind, state, attempt.failed_at)
 
 
-def _forget_spent_overrides(delivery: Delivery, last: Try) -> None:
+def _forget_spent_overrides(delivery: Delivery, last: AttemptSummary) -> None:
     delivery.window_due_at = None
     if last.state is State.WITHHELD:
         delivery.retry_asked = False
@@ -83,7 +83,9 @@ def _forget_spent_overrides(delivery: Delivery, last: Try) -> None:
         delivery.resend_of = ""
 
 
-def _sum_up(delivery: Delivery, attempts: Sequence[Attempt], summaries: Sequence[Try]) -> None:
+def _sum_up(
+    delivery: Delivery, attempts: Sequence[Attempt], summaries: Sequence[AttemptSummary]
+) -> None:
     taken = [attempt for attempt in attempts if attempt.state not in RETURNED]
     withheld = [attempt for attempt in taken if attempt.state == State.WITHHELD]
     arrived = [attempt for attempt in taken if attempt.delivered_at]

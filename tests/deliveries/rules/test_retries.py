@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from deliveries.rules import positions
 from deliveries.rules.gate import Stop, Wait
 from deliveries.rules.outcomes import Kind, Outcome, Position, Reason, State
-from deliveries.rules.positions import Requests, Try
+from deliveries.rules.positions import AttemptSummary, Overrides
 from deliveries.rules.retries import Withheld, plan_retry, retries_that_fit
 from tests.deliveries.rules.given import NOW, hours, offer, person
 
@@ -80,7 +80,7 @@ def test_no_retry_is_early_or_a_third_or_after_the_offer(ago, made, asked, most,
 
 def tries(text):
     pairs = (word.split(":") for word in text.split())
-    return [Try(Kind(kind), State(state), NOW) for kind, state in pairs]
+    return [AttemptSummary(Kind(kind), State(state), NOW) for kind, state in pairs]
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def tries(text):
     ],
 )
 def test_where_attempts_leave_a_delivery(history, outcome, reason, due):
-    position = positions.after_attempts(tries(history), Requests(), offer(), person(), NOW)
+    position = positions.after_attempts(tries(history), Overrides(), offer(), person(), NOW)
     assert position == Position(outcome, reason, None if due is None else hours(due))
 
 
@@ -141,11 +141,11 @@ def test_where_attempts_leave_a_delivery(history, outcome, reason, due):
     ],
 )
 def test_where_the_gate_leaves_a_delivery(before, verdict, after):
-    position = positions.turned_back(Position(Outcome(before)), verdict, Requests(), offer())
+    position = positions.turned_back(Position(Outcome(before)), verdict, Overrides(), offer())
     assert (position.outcome, position.reason) == after
 
 
 def test_a_resend_that_never_leaves_goes_back_to_what_it_was():
-    requests = Requests(resend_of=Outcome.UNKNOWN)
+    requests = Overrides(resend_of=Outcome.UNKNOWN)
     position = positions.dropped(Position(Outcome.QUEUED), Reason.CANCELLED, requests)
     assert position == Position(Outcome.UNKNOWN)
