@@ -66,14 +66,12 @@ def one_off(
     return _queue(_template(Kind.ONE_OFF, number, contact.phone or "", message), actor)
 
 
-def send_test(
-    campaign: Campaign, recipient: TestRecipient, actor: audit.Actor, like: Contact | None = None
-) -> Attempt:
-    """Send the team's own number what `like` would get, or else the first of the audience."""
+def send_test(campaign: Campaign, recipient: TestRecipient, actor: audit.Actor) -> Attempt:
+    """Send the team's own number what the first person of the audience would get."""
     composer = Composer(campaign)
     if composer.hold:
         raise Refusal(composer.hold)
-    sample = like or campaign.audience(timezone.now()).order_by("pk").first()
+    sample = campaign.audience(timezone.now()).order_by("pk").first()
     try:
         message = composer.compose(
             sample or Contact(phone=recipient.phone, name=recipient.name), sample_link(campaign)
