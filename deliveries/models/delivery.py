@@ -4,10 +4,11 @@ from typing import Self
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from campaigns.models import Campaign
 from contacts.models import Contact
-from deliveries.rules.outcomes import WAITING, Kind, Outcome, Position, Reason
+from deliveries.rules.outcomes import WAITING, Kind, Outcome, Position, Reason, reason_label
 from deliveries.rules.positions import Overrides
 from deliveries.rules.retries import Withheld
 
@@ -150,6 +151,12 @@ class Delivery(models.Model):
         self.outcome = position.outcome
         self.reason = position.reason or ""
         self.due_at = position.due_at
+
+    @property
+    def reason_label(self) -> str:
+        now = timezone.now()
+        is_on = now < self.campaign.offer_end(now)
+        return reason_label(self.outcome, self.reason, offer_is_on=is_on)
 
     @property
     def is_waiting(self) -> bool:

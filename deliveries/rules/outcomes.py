@@ -54,6 +54,13 @@ class Reason(TextChoices):
     RETRY_OFF = "retry_off", "Retries are off"
 
 
+def reason_label(outcome: str, reason: str, *, offer_is_on: bool) -> str:
+    """A stored reason in words. A retry is given up as `offer_ended` before the offer does end."""
+    if offer_is_on and (outcome, reason) == (Outcome.WITHHELD, Reason.OFFER_ENDED):
+        return "The next retry would not fit"
+    return str(Reason(reason).label) if reason else ""
+
+
 class Kind(TextChoices):
     """Why an attempt is made."""
 
