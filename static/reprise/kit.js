@@ -33,7 +33,8 @@ document.addEventListener("submit", (event) => {
     sessionStorage.setItem("rp-switch", switches().indexOf(event.submitter));
   }
 });
-document.addEventListener("DOMContentLoaded", () => {
+// Not sooner: Unfold moves a list into its scrollbox, which drops the focus.
+window.addEventListener("load", () => {
   switches()[sessionStorage.getItem("rp-switch")]?.focus({ preventScroll: true });
   sessionStorage.removeItem("rp-switch");
 });
