@@ -67,9 +67,9 @@ def _manage(arguments, files, cwd, env):
     sys.path += filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
     sys.argv = ["manage.py", *arguments]
 
-    from django.conf import settings
+    from django.conf import settings  # noqa: PLC0415
 
     assert not settings.configured, "One of LIBRARIES has read the settings."
-    from config.cli import main
+    from config.cli import main  # noqa: PLC0415
 
     main()

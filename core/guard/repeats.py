@@ -30,7 +30,7 @@ class Fingerprint:
     """The row's key and the answer's cipher. Neither gives away the other, or what was typed."""
 
     def __init__(self, request: HttpRequest) -> None:
-        files = [(name, file.name, file.size) for name, file in request.FILES.items()]
+        files = [(file.name, file.size) for _, some in request.FILES.lists() for file in some]
         sent = [request.user.pk, request.get_full_path(), sorted(request.POST.lists()), files]
         digest = blake2b(json.dumps(sent).encode()).digest()
         self.key = digest[:32].hex()
@@ -92,4 +92,4 @@ def _is_form(request: HttpRequest, view: Any) -> bool:
         return False
     if getattr(view, "csrf_exempt", False) or not request.user.is_authenticated:
         return False
-    return len(request.POST.get("csrfmiddlewaretoken", "")) == CSRF_TOKEN_LENGTH
+    return bool(len(request.POST.get("csrfmiddlewaretoken", "")) == CSRF_TOKEN_LENGTH)

@@ -90,8 +90,8 @@ def _shown(data: Mapping[str, Any]) -> dict[str, Any] | None:
         return {}  # Signed before a change of key, so everything counts as unseen.
 
 
-def _as_posted(widget: forms.Widget, name: str, value: Any) -> Posted:
-    if isinstance(widget, forms.MultiWidget):
+def _as_posted(widget: Any, name: str, value: Any) -> Posted:
+    if hasattr(widget, "decompress"):
         values = value if isinstance(value, list | tuple) else widget.decompress(value)
         parts = zip(widget.widgets, widget.widgets_names, values, strict=False)
         each = [_as_posted(one, name + suffix, part) for one, suffix, part in parts]
@@ -110,7 +110,8 @@ def _in_words(field: forms.Field, posted: Posted) -> str:
     values = [value for part in posted.values() for value in part]
     if isinstance(field.widget, forms.CheckboxInput):
         return "on" if values else "off"
-    labels = {str(key): str(label) for key, label in flatten_choices(getattr(field, "choices", []))}
+    choices: Any = flatten_choices(getattr(field, "choices", []))
+    labels = {str(key): str(label) for key, label in choices}
     return ", ".join(labels.get(value, value) for value in values)
 
 
