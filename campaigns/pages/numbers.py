@@ -16,12 +16,6 @@ from campaigns.pages.forms.number import NumberForm
 from core.forms import as_form_error
 from core.pages import button, page, render_page, staff
 
-WEBHOOK_FIELDS = (
-    *("messages", "user_preferences", "user_id_update", "standby", "history", "account_update"),
-    *("business_capability_update", "phone_number_quality_update", "template_category_update"),
-    *("message_template_status_update", "message_template_quality_update"),
-    "message_template_components_update",
-)
 PAUSED_BY_HAND = "An admin paused it. Resume it on the number's page."
 
 
@@ -37,7 +31,6 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         no_webhooks=number.webhooks_missing(timezone.now()),
         templates=templates.aggregate(all=Count("pk"), approved=Count("pk", Q(status=APPROVED))),
         is_public=settings.PUBLIC_URL.startswith("https://"),
-        webhook_fields=WEBHOOK_FIELDS,
     )
 
 
