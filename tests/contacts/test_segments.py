@@ -11,6 +11,7 @@ from contacts.models import Contact, Segment
 from contacts.models.conditions import Conditions
 from contacts.models.fields import FieldCondition
 from contacts.plain_values import NUMBER
+from contacts.segments import saving
 from core.refusals import Refusal
 from optouts import ledger
 from tests.factories.contacts import ContactFactory
@@ -150,7 +151,7 @@ def test_a_circle_of_exclusions_is_refused():
 def test_the_deepest_chain_allowed_runs_and_a_deeper_one_is_refused(people):
     test = FieldCondition("city", "is_not", "абвгдежзийклмнопрстуфхцчшщ")
     chain = [saved("level 0", fields=[test], consent="opted_in")]
-    for level in range(1, segments.DEEPEST + 1):
+    for level in range(1, saving.DEEPEST + 1):
         chain.append(saved(f"level {level}", chain[-1:], fields=[test], not_read_days=7))
     assert names(chain[-1]) == ""
     with pytest.raises(Refusal, match="levels"):

@@ -29,7 +29,7 @@ STEPS = [
     ("deliveries.sending.threads.Senders", "submit", 3),  # Committed, not yet sent.
     ("whatsapp.client.Client", "send", 15),  # Answered, not recorded.
     ("deliveries.sending.recording", "settle", 3),  # Recorded, not committed.
-    ("deliveries.inbox.applying", "_note_heard", 1),  # Webhooks applied, not committed.
+    ("deliveries.inbox.applying", "_note_received", 1),  # Webhooks applied, not committed.
 ]
 
 
