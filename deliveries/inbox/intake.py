@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from campaigns.models import Number
 from core.refusals import Refusal
+from deliveries.inbox import senders
 from deliveries.inbox.writer import ReceivedWebhook, WebhookWriter
 from whatsapp import webhooks
 from whatsapp.providers import PROVIDERS
@@ -21,6 +22,8 @@ from whatsapp.providers import PROVIDERS
 logger = logging.getLogger(__name__)
 
 LARGEST_BODY = 5 * 1024 * 1024
+# A larger body is left for a worker to read.
+LARGEST_READ = 32 * 1024
 SECRETS_KEPT_FOR = 1.0
 NOTED_EVERY = timedelta(minutes=1)
 _NUMBER_ID = re.compile(rb'(?<!\\)"phone_number_id"\s*:\s*"?([0-9]+)')
@@ -103,7 +106,11 @@ def receive(
     event_name = _header(environ, PROVIDERS[provider].event_header)[:100]
     event_name = _NOT_IN_AN_EVENT_NAME.sub("", event_name)
     urgent = webhooks.may_be_personal(body, event_name)
-    _writer.store(ReceivedWebhook(provider, event_name, body, signer.ids, timezone.now(), urgent))
+    webhook = ReceivedWebhook(provider, event_name, body, signer.ids, timezone.now(), urgent)
+    if urgent and len(body) <= LARGEST_READ:
+        events = webhooks.parse(provider, body, event_name=event_name, legacy=True)
+        webhook.senders = senders.named_in(events)
+    _writer.store(webhook)
     return HTTPStatus.OK
 
 

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from hashlib import sha256
 
+from django.db.models import Q
+
 from campaigns.models import Number
 from contacts.models import Contact
 from deliveries.inbox import number_changes
 from deliveries.models import Attempt, Delivery, Reply, Webhook
+from deliveries.models.inbox import ANYONE
 from deliveries.rules.outcomes import SENT
 from deliveries.runs import number_history, reactions
 from deliveries.sending import direct, people, windows
@@ -124,7 +127,7 @@ def _receive_message(event: Message, arrival: Arrival[Personal], now: datetime) 
         if contact:
             _note_message(reply, contact)
         if result.reply and not event.standby:
-            direct.confirm(reply, result.reply, now)
+            direct.confirmation(reply, result.reply, now).save()
     return reply
 
 
@@ -164,7 +167,8 @@ def _note_stop(address: str, prompt: Delivery | None, at: datetime) -> None:
     reactions.count_stop(prompt, at)
     if phones.is_user_id(address):
         # A status in the backlog may be what tells us whose phone this is.
-        Webhook.objects.waiting().filter(urgent=False).update(urgent=True)
+        others = Webhook.objects.waiting().exclude(Q(is_part=True) | Q(senders=ANYONE), urgent=True)
+        others.update(urgent=True, senders=ANYONE)
 
 
 def _prompt(

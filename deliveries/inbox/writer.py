@@ -13,8 +13,12 @@ from django.db import connection, transaction
 
 from core.bulk import insert_values
 from deliveries.models import Webhook
+from deliveries.models.inbox import ANYONE
 
-FIELDS = ("provider", "event_name", "body", "numbers", "received_at", "urgent")
+FIELDS = (
+    *("provider", "event_name", "body", "numbers", "received_at"),
+    *("urgent", "senders", "is_part", "failures"),
+)
 
 
 @dataclass(eq=False, slots=True)
@@ -25,6 +29,7 @@ class ReceivedWebhook:
     numbers: str
     received_at: datetime
     urgent: bool
+    senders: str = ANYONE
     stored: bool = False
 
 
@@ -63,6 +68,9 @@ class WebhookWriter:
             webhook.stored = True
 
 
-def _values(webhook: ReceivedWebhook) -> tuple[str | bytes | bool | None, ...]:
+def _values(webhook: ReceivedWebhook) -> tuple[str | bytes | int | None, ...]:
     at = connection.ops.adapt_datetimefield_value(webhook.received_at)
-    return webhook.provider, webhook.event_name, webhook.body, webhook.numbers, at, webhook.urgent
+    return (
+        *(webhook.provider, webhook.event_name, webhook.body, webhook.numbers, at),
+        *(webhook.urgent, webhook.senders, False, 0),
+    )

@@ -2,12 +2,13 @@ from deliveries.models.attempt import Attempt
 from deliveries.models.delivery import Delivery, Run
 from deliveries.models.impact import Conversion, Forecast
 from deliveries.models.inbox import Move, Reply, SetAside, Stray, Webhook
-from deliveries.models.workers import Alert, Allowance, Heartbeat, Pace
+from deliveries.models.workers import Alert, Allowance, Chore, Heartbeat, Pace
 
 __all__ = [
     "Alert",
     "Allowance",
     "Attempt",
+    "Chore",
     "Conversion",
     "Delivery",
     "Forecast",

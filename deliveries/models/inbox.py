@@ -7,6 +7,9 @@ from campaigns.models import Number
 from contacts.models import Contact
 from deliveries.models.delivery import Delivery
 
+# In place of a list of senders, where they are not known.
+ANYONE = "*"
+
 
 class WebhookQuerySet(models.QuerySet["Webhook"]):
     def waiting(self) -> Self:
@@ -25,8 +28,14 @@ class Webhook(models.Model):
     # The ids of the numbers whose secret signed it, separated by commas.
     numbers = models.TextField()
     received_at = models.DateTimeField()
-    # It may hold a STOP, so nothing is sent until it has been applied.
+    # It may hold a STOP, so nothing is sent to its senders until it has been applied.
     urgent = models.BooleanField(default=False)
+    # A line for each, with their addresses.
+    senders = models.TextField(default=ANYONE)
+    # Some of a larger body's events, already read.
+    is_part = models.BooleanField(default=False)
+    leased_until = models.DateTimeField(null=True)
+    failures = models.SmallIntegerField(default=0)
     done_at = models.DateTimeField(null=True)
 
     objects = WebhookQuerySet.as_manager()
@@ -44,6 +53,11 @@ class Webhook(models.Model):
         return f"Webhook {self.pk}"
 
 
+class SetAsideQuerySet(models.QuerySet["SetAside"]):
+    def holding(self) -> Self:
+        return self.filter(holds__gt="")
+
+
 class SetAside(models.Model):
     """An event that could not be applied, kept for an admin to look at."""
 
@@ -52,8 +66,13 @@ class SetAside(models.Model):
     reason = models.TextField()
     excerpt = models.TextField()
     received_at = models.DateTimeField()
+    # It may be a STOP, so nothing goes to these senders until an admin has looked.
+    holds = models.TextField(blank=True, default="")
+
+    objects = SetAsideQuerySet.as_manager()
 
     class Meta:
+        indexes = [models.Index(fields=["id"], condition=Q(holds__gt=""), name="set_aside_holding")]
         default_permissions = ("view",)
         verbose_name = "event set aside"
         verbose_name_plural = "events set aside"

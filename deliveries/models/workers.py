@@ -50,6 +50,21 @@ class Heartbeat(models.Model):
         return self.cluster
 
 
+class Chore(models.Model):
+    """How one of the workers' chores has fared, so that one which kills them is left out."""
+
+    name = models.CharField(max_length=200, primary_key=True)
+    leased_until = models.DateTimeField(null=True)
+    failures = models.SmallIntegerField(default=0)
+    set_aside_at = models.DateTimeField(null=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Alert(models.Model):
     """An email that has gone out, so that no worker sends it again."""
 

@@ -36,21 +36,22 @@ class Batch:
         self._dispatch, self._campaign, self._composer = dispatch, campaign, composer
         self._offer = facts.offer_of(campaign, dispatch.policy, composer)
         self._going: list[tuple[Delivery, Person, Composed, Kind]] = []
+        self._waits: dict[str, Wait] = {}
 
     def claim_due(self, most: int, sooner: Collection[Campaign]) -> None:
         """Claim up to `most` sends. `sooner` are the other due offers that end before this one."""
         now = self._dispatch.now
         due = self._campaign.deliveries.filter(due_at__lte=now).order_by("due_at", "rank", "pk")
         most = min(most, self._dispatch.slots.left)
-        deliveries = _lock(due, most)
+        deliveries = self._lock(due, most)
         sent = self._gate_due(deliveries, most, sooner)
         if len(deliveries) == most and sent < most / 2 and not self._dispatch.daily_limit.in_doubt:
-            self._gate_due(_lock(due, MOST_LOOKED_AT), most - sent, sooner)
+            self._gate_due(self._lock(due, MOST_LOOKED_AT), most - sent, sooner)
 
     def claim_windows(self, ids: Sequence[int]) -> None:
         now = self._dispatch.now
         due = Delivery.objects.window_due(now).filter(pk__in=ids[:MOST_LOOKED_AT])
-        deliveries = _lock(due.order_by("pk"), self._dispatch.slots.left)
+        deliveries = self._lock(due.order_by("pk"), self._dispatch.slots.left)
         persons = facts.persons_of(deliveries, self._campaign, self._offer, now)
         welcome = windows.welcome_automatic(deliveries, self._campaign, now)
         for delivery, person in zip(deliveries, persons, strict=True):
@@ -71,6 +72,17 @@ class Batch:
                 case Composed() as message:
                     self._going.append((delivery, person, message, Kind.WINDOW))
         self._write(deliveries)
+
+    def _lock(self, due: QuerySet[Delivery], limit: int) -> list[Delivery]:
+        if not limit:
+            return []
+        unapplied = self._dispatch.unapplied
+        # A person whom another worker holds is left for the next claim, so a claim cannot deadlock.
+        free = due.select_related("contact").select_for_update(skip_locked=True, no_key=True)
+        found = list(free[: limit + unapplied.spare])
+        phones = [delivery.contact.phone for delivery in found]
+        wrote, self._waits = unapplied.among(phones), unapplied.waits(phones, self._dispatch.now)
+        return [delivery for delivery in found if delivery.contact.phone not in wrote][:limit]
 
     def _gate_due(self, deliveries: list[Delivery], most: int, sooner: Collection[Campaign]) -> int:
         now, offer = self._dispatch.now, self._offer
@@ -109,7 +121,7 @@ class Batch:
             unfit=message if isinstance(message, Reason) else None,
             limit_frees_at=self._dispatch.daily_limit.frees_at,
             heeded=heeded,
-        )
+        ) or self._waits.get(delivery.contact.phone)
         return verdict or (Stop(message) if isinstance(message, Reason) else message)
 
     def _retry_withdrawn(self, delivery: Delivery, person: Person) -> Position | None:
@@ -176,9 +188,3 @@ def _due_elsewhere(
         for contact_id, campaign_id, due_at in theirs.values_list("contact", "campaign", "due_at")
         if campaign_id in ids and due_at and due_at <= now
     }
-
-
-def _lock(due: QuerySet[Delivery], limit: int) -> list[Delivery]:
-    # A person whom another worker holds is left for the next claim, so a claim cannot deadlock.
-    people = due.select_related("contact")
-    return list(people.select_for_update(skip_locked=True, no_key=True)[:limit]) if limit else []

@@ -14,7 +14,7 @@ from campaigns.messages.composer import Composer
 from campaigns.models import Campaign, Number, Policy
 from campaigns.numbers.connections import pause
 from core.refusals import Refusal
-from deliveries.models import Attempt, Delivery, Pace, Webhook
+from deliveries.models import Attempt, Delivery, Pace
 from deliveries.rules.brake import ERROR_RUN
 from deliveries.rules.outcomes import State
 from deliveries.sending import direct, holds, pace
@@ -23,13 +23,12 @@ from deliveries.sending.batch import Batch
 from deliveries.sending.dispatch import Dispatch
 from deliveries.sending.pace import Slots
 from deliveries.sending.threads import Senders
-from optouts.models import Notice
+from deliveries.sending.unapplied import Unapplied, needs_an_admin
 
 logger = logging.getLogger(__name__)
 
 # A trial send that has had no answer for this long stops holding up the rest.
 TRIAL_PATIENCE = timedelta(seconds=5)
-LONGEST_BACKLOG = timedelta(seconds=10)
 
 
 class Due(NamedTuple):
@@ -91,21 +90,16 @@ def _dispatch(number_id: int, room: int) -> tuple[Dispatch, bool]:
     dispatch = Dispatch(number, Policy.load(), slots, daily_limit, now)
     if holds.number_hold(number, now, dispatch.policy):
         return dispatch, False
-    if not slots.left or _inbox_comes_first(now):
+    if not slots.left:
         return dispatch, True
+    if (unapplied := Unapplied.read(now)) is None:
+        return dispatch, not needs_an_admin()
+    dispatch.unapplied = unapplied
     found = direct.claim(dispatch)
     found |= _claim_campaigns(dispatch)
     slots.save()
     daily_limit.save()
     return dispatch, found
-
-
-def _inbox_comes_first(now: datetime) -> bool:
-    """What is stored but not yet applied may be a STOP, or may call off a retry."""
-    oldest = Webhook.objects.waiting().values_list("received_at", flat=True).first()
-    if oldest and (oldest < now - LONGEST_BACKLOG or Webhook.objects.urgent().exists()):
-        return True
-    return Notice.objects.exists()
 
 
 def _claim_campaigns(dispatch: Dispatch) -> bool:

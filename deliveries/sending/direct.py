@@ -34,11 +34,11 @@ MOST_RETURNS = 5
 SHELF_LIFE = timedelta(hours=24)
 
 
-def confirm(message: Reply, text: str, now: datetime) -> None:
-    """Queue the answer that an opt-out rule gives to a message."""
+def confirmation(message: Reply, text: str, now: datetime) -> Attempt:
+    """The answer that an opt-out rule gives to a message. Saving it queues it."""
     attempt = _text(Kind.CONFIRMATION, message.number, message.address, message.contact, text, now)
     attempt.confirms = message.action if message.action in ("opt_out", "opt_in") else ""
-    attempt.save()
+    return attempt
 
 
 def reply(number: Number, address: str, text: str, actor: audit.Actor) -> Attempt:
@@ -88,11 +88,15 @@ def numbers_with_due(now: datetime) -> set[int]:
 def claim(dispatch: Dispatch) -> bool:
     now = dispatch.now
     due = Attempt.objects.filter(due_at__lte=now, number=dispatch.number).order_by("due_at", "pk")
-    attempts = list(due.select_for_update(skip_locked=True, no_key=True)[: dispatch.slots.left])
-    for attempt in attempts:
+    unapplied, most = dispatch.unapplied, dispatch.slots.left
+    attempts = list(due.select_for_update(skip_locked=True, no_key=True)[: most + unapplied.spare])
+    addresses = [attempt.address for attempt in attempts]
+    wrote, waits = unapplied.among(addresses), unapplied.waits(addresses, now)
+    for attempt in [one for one in attempts if one.address not in wrote][:most]:
         if attempt.template_id and dispatch.daily_limit.in_doubt:
             continue
-        match _check(attempt, dispatch.policy, now, dispatch.daily_limit.frees_at):
+        verdict = _check(attempt, dispatch.policy, now, dispatch.daily_limit.frees_at)
+        match verdict or waits.get(attempt.address):
             case Stop(reason):
                 attempt.state, attempt.reason, attempt.due_at = State.DROPPED, reason, None
             case Wait(reason, until):

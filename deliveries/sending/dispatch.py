@@ -10,6 +10,7 @@ from deliveries.sending import callbacks
 from deliveries.sending.allowance import DailyLimit
 from deliveries.sending.jobs import AttemptRef, SendRequest
 from deliveries.sending.pace import Slots
+from deliveries.sending.unapplied import Unapplied
 from whatsapp import payloads
 from whatsapp.client import Account
 
@@ -21,6 +22,7 @@ class Dispatch:
     slots: Slots
     daily_limit: DailyLimit
     now: datetime
+    unapplied: Unapplied = field(default_factory=Unapplied)
     jobs: list[SendRequest] = field(default_factory=list)
 
     @cached_property

@@ -6,7 +6,7 @@ import pytest
 from django.db import OperationalError, connection
 from django.utils import timezone
 
-from deliveries.inbox.writer import ReceivedWebhook, WebhookWriter
+from deliveries.inbox.writer import FIELDS, ReceivedWebhook, WebhookWriter
 from deliveries.models import Webhook
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -21,7 +21,7 @@ def arrive_together(failing=None):
         writing.set()
         while not statements and len(writer.waiting) < len(BODIES):
             time.sleep(0.001)
-        statements.append(len(values) // 6)
+        statements.append(len(values) // len(FIELDS))
         if len(statements) == failing:
             raise OperationalError("The database went away.")
         return execute(sql, values, many, context)
