@@ -1,5 +1,6 @@
 """A page carries what it showed, so that its forms never act on what their user did not see."""
 
+import zlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -24,7 +25,12 @@ def shown_input(shown: Mapping[str, Any]) -> SafeString:
     return format_html('<input type="hidden" name="{}" value="{}">', INPUT, value)
 
 
-def require_unchanged(data: Mapping[str, Any], current: Mapping[str, str]) -> None:
+def checksum(value: object) -> int:
+    """Stands for a fact that has no short wording. It is only said to have changed."""
+    return zlib.crc32(repr(value).encode())
+
+
+def require_unchanged(data: Mapping[str, Any], current: Mapping[str, str | int]) -> None:
     """For a button. `current` holds, by label and in words, the facts that it acts on."""
     if (shown := _shown(data)) is not None:
         changes = [_now(label, now) for label, now in current.items() if shown.get(label) != now]
@@ -85,7 +91,9 @@ def _shown(data: Mapping[str, Any]) -> dict[str, Any] | None:
     if INPUT not in data:
         return None
     try:
-        return dict(signing.loads(data[INPUT], salt=INPUT))
+        # A part of a page that refreshes itself has an input of its own.
+        inputs = data.getlist(INPUT) if isinstance(data, QueryDict) else [data[INPUT]]
+        return dict(fact for each in inputs for fact in signing.loads(each, salt=INPUT).items())
     except signing.BadSignature:
         return {}  # Signed before a change of key, so everything counts as unseen.
 
@@ -115,7 +123,9 @@ def _in_words(field: forms.Field, posted: Posted) -> str:
     return ", ".join(labels.get(value, value) for value in values)
 
 
-def _now(label: str, value: str) -> str:
+def _now(label: str, value: str | int) -> str:
+    if isinstance(value, int):
+        return f"“{label}” has changed"
     return f"“{label}” is now {Truncator(value).chars(120) or 'blank'}"
 
 
