@@ -58,3 +58,7 @@ def split_list(text: str) -> list[str]:
     for quoted, bare in _ITEM.findall(text):
         items += [quoted.replace('""', '"')] if quoted else bare.split(":::")
     return [item.strip() for item in items if item.strip()]
+
+
+def letter(index: int) -> str:
+    return (letter(index // 26 - 1) if index >= 26 else "") + chr(65 + index % 26)

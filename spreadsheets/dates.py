@@ -26,7 +26,7 @@ _PART = re.compile(r"(?<![\d:])\d+(?![\d:])|[^\W\d]{3,}")
 _NO_YEAR = datetime.fromisoformat("0004-01-01")
 # The parser reads "GMT+0530" as POSIX does, which is west of Greenwich.
 _BEFORE_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)", re.I)
-_SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
+SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
 
 
 def order_shown_by(cells: Iterable[str]) -> str:
@@ -41,7 +41,7 @@ def order_shown_by(cells: Iterable[str]) -> str:
 def read(cell: str, order: str = "") -> datetime:
     """The moment, naive unless the cell gives an offset. Raises `Unreadable` rather than guess."""
     if re.fullmatch(r"\d{5}(\.\d+)?", cell):  # A spreadsheet's count of days.
-        return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(cell) * 86400))
+        return SPREADSHEET_EPOCH + timedelta(seconds=round(float(cell) * 86400))
     if re.fullmatch(r"1\d{9}(\d{3})?", cell):  # Seconds or milliseconds since 1970.
         return datetime.fromtimestamp(int(cell[:10]), UTC)
     text = _BEFORE_OFFSET.sub("", cell[:80])

@@ -5,7 +5,7 @@ MEGABYTE = 1024 * 1024
 MAX_BYTES = 200 * MEGABYTE
 MAX_ROWS = 2_000_000
 MAX_ROWS_WITH_EMPTY = 5_000_000
-MAX_COLUMNS = 500
+MAX_COLUMNS = 1024
 MAX_LINE = MEGABYTE
 
 # A workbook is compressed and is loaded whole, so its size on disk says little about its cost.
@@ -14,9 +14,26 @@ MAX_WORKBOOK_CELLS = 30_000_000
 MAX_WORKBOOK_MEMORY = 3072 * MEGABYTE
 MAX_WORKBOOK_SECONDS = 300
 
+# A workbook or an address book can repeat one long text in every row at almost no cost to itself.
+FREE_EXPANSION = 20 * MEGABYTE
+MAX_EXPANSION = 100
+
 
 class Unreadable(ValueError):
     """The file cannot be used as it is. The message names the cause and what to do."""
+
+
+class Unwritable(ValueError):
+    """The format cannot hold the table. The message names the cause and what to do."""
+
+
+def check_expanded(size: int, original: int) -> None:
+    """For the text that a file of `original` bytes has been turned into."""
+    if size > (most := min(MAX_BYTES, FREE_EXPANSION + MAX_EXPANSION * original)):
+        raise Unreadable(
+            f"The file expands to more than {most // MEGABYTE} MB of text, the limit for one of its"
+            " size. Delete any column that repeats a long text, or split it into smaller files."
+        )
 
 
 def check_size(size: int) -> None:
@@ -34,6 +51,6 @@ def check_shape(rows: int, columns: int) -> None:
         )
     if columns > MAX_COLUMNS:
         raise Unreadable(
-            f"The file has more than the limit of {MAX_COLUMNS} columns."
+            f"The file has more than the limit of {MAX_COLUMNS:,} columns."
             " Delete the ones that you do not need."
         )

@@ -117,8 +117,9 @@ class Table:
         layout = Layout("utf_8", ",", [*vcards.HEADER], notes=self.layout.notes, is_converted=True)
         with self, ExitStack() as on_error:
             flat = on_error.enter_context(TemporaryFile())
+            size = self._text.seek(0, io.SEEK_END)
             self._text.seek(0)
-            layout.notes += vcards.flatten(self._text, flat, every_mobile)
+            layout.notes += vcards.flatten(self._text, flat, every_mobile, size)
             on_error.pop_all()
         return Table(flat, layout)
 

@@ -1,6 +1,7 @@
 """The process that `workbooks` starts: CSV on standard output, a JSON verdict on standard error."""
 
 import csv
+import io
 import json
 import re
 import resource
@@ -9,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, TextIO, cast
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -18,7 +19,8 @@ from spreadsheets.cells import tidy
 from spreadsheets.columns import headers
 from spreadsheets.limits import Unreadable
 from spreadsheets.records import Row
-from spreadsheets.writing import SHEET_ROWS, as_text
+from spreadsheets.writing import as_text
+from spreadsheets.xlsx import SHEET_ROWS
 
 TOP_ROWS = 60
 # From here up, a bare whole number is more likely a phone or an id than an amount.
@@ -28,8 +30,10 @@ _DIALLED = re.compile(r"\+?[\d ()-]+")
 _BARE = re.compile(r"[\d,. -]+")
 
 
-def convert(file: IO[bytes], wanted: str, out: IO[str]) -> list[str]:
+def convert(file: IO[bytes], wanted: str, out: TextIO) -> list[str]:
     """Write the wanted sheet, or else the first that lists phones. Returns notes for the user."""
+    original = file.seek(0, io.SEEK_END)
+    file.seek(0)
     book = CalamineWorkbook.from_filelike(file)
     names = [
         sheet.name
@@ -50,14 +54,14 @@ def convert(file: IO[bytes], wanted: str, out: IO[str]) -> list[str]:
     sheet = _load(book, first)
     header = next(_rows(sheet), [])
     hidden: list[int] = []
-    size = _write(_shown_rows(file, sheet, hidden), out, 0)
+    _write(_shown_rows(file, sheet, hidden), out, original)
     # An export that fills a sheet carries on in the next, under the same header.
     while others and sheet.height == SHEET_ROWS:
         sheet = _load(book, others[0])
         rows = _shown_rows(file, sheet, hidden)
         if next(rows, []) != header:
             break
-        size = _write(rows, out, size)
+        _write(rows, out, original)
         others.pop(0)
     notes = [f"The sheet “{first}” is read. The sheet “{name}” is left out." for name in others]
     if hidden:
@@ -136,12 +140,11 @@ def _special_columns(sheet: CalamineSheet) -> tuple[set[int], set[int]]:
     )
 
 
-def _write(rows: Iterator[list[str]], out: IO[str], size: int) -> int:
+def _write(rows: Iterator[list[str]], out: TextIO, original: int) -> None:
     writer = csv.writer(out)
     for row in rows:
-        size += writer.writerow(row if any(row) else [])
-        workbooks.check_unpacked(size)
-    return size
+        writer.writerow(row if any(row) else [])
+        limits.check_expanded(out.buffer.tell(), original)
 
 
 def main() -> None:

@@ -69,13 +69,14 @@ class Card:
         )
 
 
-def flatten(text: IO[str], flat: IO[bytes], every_mobile: bool) -> list[str]:
+def flatten(text: IO[str], flat: IO[bytes], every_mobile: bool, size: int) -> list[str]:
     """Write CSV with no header, so that a row's number is its card's. Returns notes."""
     writer = csv.writer(codecs.getwriter("utf_8")(flat, "surrogateescape"))
     damaged = []
     for number, card in enumerate(_cards(text), 1):
         limits.check_shape(number, 0)
         writer.writerows(card.rows(every_mobile))
+        limits.check_expanded(flat.tell(), size)
         if card.is_damaged:
             damaged.append(str(number))
     named = ", ".join(damaged[:MOST_NAMED]) + (" and more" if damaged[MOST_NAMED:] else "")

@@ -63,7 +63,7 @@ def check_cells(rows: int, columns: int) -> None:
         raise Unreadable(TOO_LARGE.format(cause=cause))
 
 
-def check_unpacked(size: int) -> None:
+def _check_unpacked(size: int) -> None:
     if size > limits.MAX_UNPACKED_BYTES:
         megabytes = limits.MAX_UNPACKED_BYTES // limits.MEGABYTE
         raise Unreadable(TOO_LARGE.format(cause=f"it unpacks to over {megabytes:,} MB"))
@@ -73,7 +73,7 @@ def _check_claims(file: IO[bytes]) -> None:
     """Refuse at once a workbook that says itself that it is past a limit."""
     try:
         with zipfile.ZipFile(file) as archive:
-            check_unpacked(sum(member.file_size for member in archive.infolist()))
+            _check_unpacked(sum(member.file_size for member in archive.infolist()))
             for name in archive.namelist():
                 if "worksheets/" in name and name.endswith(".xml"):
                     with archive.open(name) as member:

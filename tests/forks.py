@@ -32,7 +32,6 @@ LIBRARIES = [
     "requests",
     "time_machine",
     "vobject",
-    "xlsxwriter",
 ]
 STREAMS = ("stdin", "stdout", "stderr")
 

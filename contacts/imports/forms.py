@@ -12,8 +12,7 @@ from contacts.imports.plans import LABELS, Plan
 from core.refusals import Refusal, for_page
 from optouts.ledger import LONGEST_TEXT
 from spreadsheets import Row, dates, encodings, limits
-from spreadsheets.cells import join_list, split_list, tidy
-from spreadsheets.columns import phone_columns
+from spreadsheets.cells import join_list, letter, split_list, tidy
 from spreadsheets.columns.headers import Role
 from whatsapp import countries
 
@@ -93,7 +92,7 @@ class PlanForm(forms.Form):
         self.plan, self.header, self.sample = plan, header, sample
         for index, role in enumerate(plan.roles):
             self.fields[f"column_{index}"] = forms.ChoiceField(
-                label=tidy(header[index])[:100] or f"Column {phone_columns.letter(index)}",
+                label=tidy(header[index])[:100] or f"Column {letter(index)}",
                 choices=[(choice.value, label) for choice, label in LABELS.items()],
                 initial=role.value,
                 widget=forms.Select(attrs={"class": "rp-input"}),

@@ -8,10 +8,9 @@ from typing import Any, Self
 from contacts import details
 from core.refusals import Refusal
 from optouts import typed
-from spreadsheets.cells import tidy
+from spreadsheets.cells import letter, tidy
 from spreadsheets.columns.consent_columns import QUESTIONS
 from spreadsheets.columns.headers import FIELD_PREFIX, NAME_PARTS, Role
-from spreadsheets.columns.phone_columns import letter
 
 LABELS = {
     Role.PHONE: "Phone number",

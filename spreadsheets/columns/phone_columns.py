@@ -7,7 +7,7 @@ import phonenumbers
 from phonenumbers import PhoneNumberType
 
 from spreadsheets import countries
-from spreadsheets.cells import tidy
+from spreadsheets.cells import letter, tidy
 from spreadsheets.columns import headers
 from spreadsheets.columns import vocabulary as known
 from spreadsheets.columns.headers import Role, looks_like_phone
@@ -180,10 +180,6 @@ def index_of(header: Sequence[str], chosen: str) -> int:
             return spellings.index(tidy(chosen).casefold())
     names = ", ".join(label(header, index) for index in columns[:20])
     raise Unreadable(f"There is no column “{chosen}”. The columns are {names}.")
-
-
-def letter(index: int) -> str:
-    return (letter(index // 26 - 1) if index >= 26 else "") + chr(65 + index % 26)
 
 
 def label(header: Sequence[str], index: int) -> str:

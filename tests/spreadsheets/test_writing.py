@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import spreadsheets
-from spreadsheets import writing
+from spreadsheets import xlsx
 from spreadsheets.cells import guard, join_list, split_list, unguard
 from tests.spreadsheets.files import cells
 
@@ -61,7 +61,7 @@ def test_text_is_sent_before_the_rows_run_out(format):
 
 
 def test_a_full_sheet_continues_on_the_next(monkeypatch):
-    monkeypatch.setattr(writing, "SHEET_ROWS", 3)
+    monkeypatch.setattr(xlsx, "SHEET_ROWS", 3)
     book = openpyxl.load_workbook(io.BytesIO(written("xlsx", ["n"], [[1], [2], [3]])))
     assert [[cell.value for cell in sheet["A"]] for sheet in book] == [["n", 1, 2], ["n", 3]]
 
