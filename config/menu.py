@@ -43,6 +43,7 @@ SECTIONS = {
         table("Opt-outs", "block", "optouts.consent"),
         table("Consent ledger", "verified_user", "optouts.consentevent"),
         table("Deliveries", "outbox", "deliveries.delivery"),
+        Entry("Your jobs", "pending_actions", "admin:core_job_changelist", "contacts.view_contact"),
     ],
     "Set-up": [
         table("WhatsApp numbers", "call", "campaigns.number"),

@@ -14,17 +14,22 @@ from django.db.models import (
     prefetch_related_objects,
 )
 from django.http import HttpRequest
+from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import path, reverse
 from django.utils.html import format_html
 from django.utils.text import capfirst
 from unfold.forms import ActionForm
 
-from contacts import exports, tagging
+from contacts import exports, limits, tagging
 from contacts.models import Contact, Import, Tag, Tagging
 from contacts.pages import contact, filters, imports, listing
+from core import batches
 from core.admin import ExportAdmin, ListAdmin, ModelAdmin, column, with_note
+from core.bulk import read_ids
 from core.formatting import number, people, stamp
+from core.forms import as_field_error
+from core.pages import staff
 from core.paging import is_id
 
 
@@ -57,7 +62,7 @@ class ContactAdmin(ExportAdmin):
     search_help_text = "Name, or phone in any format"
     actions = [listing.tag, listing.untag, "export"]
     action_form = TagActionForm
-    table = staticmethod(exports.table)
+    table = staticmethod(exports.page_table)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False  # A person is erased instead, which keeps the totals of campaigns.
@@ -115,6 +120,9 @@ class TagForm(forms.ModelForm[Tag]):
         name = tagging.tidy(self.cleaned_data["name"])
         if tagging.find(name) not in (None, self.instance):
             raise forms.ValidationError("There is already a tag with this name.")
+        if not self.instance.pk:
+            with as_field_error():
+                limits.check_new_names(tags=[name])
         return name
 
 
@@ -143,6 +151,23 @@ class TagAdmin(ModelAdmin):
         return format_html(
             '<a class="rp-link" href="{}?tag={}">{}</a>', url, tag.pk, people(tag.size)
         )
+
+    def delete_model(self, request: HttpRequest, tag: Any) -> None:
+        if tag.size <= batches.MOST_AT_ONCE:
+            tag.delete()
+            return
+        request.META["reprise.job"] = batches.start(
+            tagging.DeleteTag(tag.pk),
+            read_ids(Tagging.objects.filter(tag=tag), "contact"),
+            staff(request),
+            title=f"Delete the tag “{tag}”",
+            back=reverse("admin:contacts_tag_changelist"),
+            permissions=["contacts.delete_tag"],
+        )
+
+    def response_delete(self, request: HttpRequest, *args: Any) -> Any:
+        job = request.META.get("reprise.job")
+        return redirect(job) if job else super().response_delete(request, *args)
 
     def get_deleted_objects(
         self, objs: Any, request: HttpRequest

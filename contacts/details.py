@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 
 from django.conf.locale import LANG_INFO
 
-from contacts import tagging
+from contacts import limits, tagging
 from core.refusals import Refusal
 from optouts.ledger import LONGEST_TEXT
 from optouts.models import Scope
@@ -22,7 +22,6 @@ LONGEST_NAME = 255
 LONGEST_KEY = 100
 # What one cell of a workbook holds, less room for the apostrophes that an export may add.
 LONGEST_VALUE = 20_000
-MOST_TAGS = 200
 
 _LANGUAGE_CODE = re.compile(r"([a-z]{2,3})(?:[-_]([a-z]{2}|\d{3}))?", re.IGNORECASE)
 _CAMEL = re.compile(r"(?<=[a-z][a-z])(?=[A-Z])")
@@ -99,17 +98,21 @@ def clean_name(text: str) -> str:
 
 def clean_fields(values: Mapping[str, str]) -> dict[str, str]:
     """For values under names as people type them. Blank ones are left out."""
+    if len(values) > limits.MOST_FIELDS:
+        limits.check_fields(values)
     fields = {}
     for name, value in values.items():
         if not (key := field_key(name)):
             raise Refusal(f"“{tidy(name)[:40]}” cannot name a field: it has no letter or digit.")
         if value := tidy(value):
             fields[key] = check_length(key, value)
+    limits.check_fields(fields)
     return fields
 
 
 def check_length(key: str, value: str) -> str:
-    if len(value) > LONGEST_VALUE:
+    # A workbook counts an emoji as two.
+    if len(value.encode("utf-16-le", "replace")) > 2 * LONGEST_VALUE:
         raise Refusal(f"The value of “{key}” has more than {LONGEST_VALUE:,} characters.")
     return value
 
@@ -123,8 +126,7 @@ def field_key(header: str) -> str:
 
 def clean_tags(names: Iterable[str]) -> tuple[str, ...]:
     tags = tuple(dict.fromkeys(filter(None, (" ".join(tidy(name).split()) for name in names))))
-    if len(tags) > MOST_TAGS:
-        raise Refusal(f"There are more than {MOST_TAGS} tags.")
+    limits.check_tags(len(tags))
     for tag in tags:
         if len(tag) > tagging.LONGEST:
             raise Refusal(f"The tag “{tag[:30]}…” has more than {tagging.LONGEST} characters.")

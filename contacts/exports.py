@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from contacts import details
+from contacts import details, limits
 from contacts.engagement import tier
 from contacts.imports.guessing import PROBLEM_COLUMNS
 from contacts.models import Contact, Tagging
+from core.downloads import Table
 from optouts.keyring import digest
 from optouts.ledger import locking
 from optouts.ledger.rules import Event, fold, proof_of_opt_in, stops_in_force
@@ -32,14 +34,26 @@ def table(contacts: QuerySet[Contact], format: str) -> tuple[list[str], Iterator
     """A header and rows for `spreadsheets.write`. Outside JSON, each field has its own column."""
     if format == "jsonl":
         return HEADER, _rows(contacts)
-    keys = sorted(
-        {key for page in _pages(contacts, "fields") for _, fields in page for key in fields}
-    )
-    header = [*HEADER[:FIELDS], *HEADER[FIELDS + 1 :], *map(_column, keys)]
-    rows = (
-        [*row[:FIELDS], *row[FIELDS + 1 :], *map(row[FIELDS].get, keys)] for row in _rows(contacts)
-    )
-    return header, rows
+    keys = limits.field_names(contacts)
+    return _header(keys), _spread(_rows(contacts), keys)
+
+
+def page_table(contacts: QuerySet[Contact], format: str) -> Table:
+    keys = None if format == "jsonl" else limits.field_names(contacts)
+    return Table(HEADER if keys is None else _header(keys), partial(page_rows, keys=keys))
+
+
+def page_rows(ids: Sequence[int], keys: list[str] | None) -> Iterator[list[object]]:
+    rows = _rows(Contact.objects.filter(pk__in=ids))
+    return rows if keys is None else _spread(rows, keys)
+
+
+def _header(keys: list[str]) -> list[str]:
+    return [*HEADER[:FIELDS], *HEADER[FIELDS + 1 :], *map(_column, keys)]
+
+
+def _spread(rows: Iterator[list[Any]], keys: list[str]) -> Iterator[list[object]]:
+    return ([*row[:FIELDS], *row[FIELDS + 1 :], *map(row[FIELDS].get, keys)] for row in rows)
 
 
 def _column(key: str) -> str:

@@ -1,15 +1,21 @@
-"""Putting tags on people and taking them off, a chunk at a time."""
+"""Putting tags on people and taking them off, a batch at a time."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
-from django.db import transaction
+from django.contrib.auth.models import User
+from django.db.models import Count, Q, QuerySet
 
-from contacts.models import Contact, Tag, Tagging
-from core.bulk import chunks, insert_rows
+from contacts import limits
+from contacts.models import Contact, Segment, Tag, Tagging
+from core import audit, batches
+from core.bulk import insert_rows
+from core.formatting import people
 from core.refusals import Refusal
 from core.text import storable
 
-CHUNK = 5000
 LONGEST = 100
 
 
@@ -26,31 +32,98 @@ def named(name: str) -> Tag:
         raise Refusal("A tag needs a name.")
     if len(name) > LONGEST:
         raise Refusal(f"A tag's name can have {LONGEST} characters at most.")
-    return find(name) or Tag.objects.get_or_create(name=name)[0]
-
-
-def tag(contact_ids: Iterable[int], name: str) -> int:
-    """Tag these people, and say how many of them did not have the tag before."""
-    label, added = named(name), 0
-    for chunk in chunks(contact_ids, CHUNK):
-        with transaction.atomic():
-            lacking = Contact.objects.filter(pk__in=chunk).exclude(tags=label)
-            rows = [(pk, label.pk) for pk in lacking.values_list("pk", flat=True)]
-            insert_rows(Tagging, ["contact", "tag"], rows)
-        added += len(rows)
-    return added
-
-
-def untag(contact_ids: Iterable[int], name: str) -> int:
-    """Take a tag off these people, and say how many of them had it."""
-    label = find(name)
-    if label is None:
-        raise Refusal(f"There is no tag “{tidy(name)}”.")
-    return sum(
-        Tagging.objects.filter(tag=label, contact__in=chunk).delete()[0]
-        for chunk in chunks(contact_ids, CHUNK)
-    )
+    if found := find(name):
+        return found
+    limits.check_new_names(tags=[name])
+    return Tag.objects.get_or_create(name=name)[0]
 
 
 def tidy(name: str) -> str:
     return " ".join(storable(name).split())
+
+
+@dataclass
+class AddTag:
+    tag_id: int
+    source: str = ""  # The list that the people came from, for the audit log.
+
+    def apply(self, ids: Sequence[int]) -> Counter[str]:
+        tag = _still_there(self.tag_id)
+        # Locked, so that nobody is tagged while they are being erased.
+        present = Contact.objects.filter(pk__in=ids).select_for_update(no_key=True).order_by("pk")
+        lacking = set(present.values_list("pk", flat=True))
+        lacking -= set(
+            Tagging.objects.filter(tag=tag, contact__in=ids).values_list("contact", flat=True)
+        )
+        sizes = Tagging.objects.filter(contact__in=lacking).values("contact").annotate(n=Count("*"))
+        full = {row["contact"] for row in sizes.filter(n__gte=limits.MOST_TAGS)}
+        insert_rows(Tagging, ["contact", "tag"], [(pk, tag.pk) for pk in sorted(lacking - full)])
+        return Counter(added=len(lacking - full), full=len(full))
+
+    def finish(self, user: User, counts: Counter[str]) -> str:
+        tag, added = _still_there(self.tag_id), people(counts["added"])
+        audit.log(user, tag, f"Tagged {added}{self.source and ': '}{self.source}.")
+        said = f"Added the tag “{tag}” to {added}."
+        if full := counts["full"]:
+            said += f" Left out {people(full)} with the limit of {limits.MOST_TAGS} tags already."
+        return said
+
+
+@dataclass
+class RemoveTag:
+    tag_id: int
+
+    def apply(self, ids: Sequence[int]) -> Counter[str]:
+        return Counter(removed=Tagging.objects.filter(tag=self.tag_id, contact__in=ids).delete()[0])
+
+    def finish(self, user: User, counts: Counter[str]) -> str:
+        tag = _still_there(self.tag_id)
+        said = f"Took the tag “{tag}” off {people(counts['removed'])}."
+        audit.log(user, tag, said)
+        return said
+
+
+class DeleteTag(RemoveTag):
+    def apply(self, ids: Sequence[int]) -> Counter[str]:
+        self._unused()
+        return super().apply(ids)
+
+    def finish(self, user: User, counts: Counter[str]) -> str:
+        tag = self._unused()
+        tag.delete()
+        return f"Deleted the tag “{tag}”."
+
+    def _unused(self) -> Tag:
+        tag = _still_there(self.tag_id)
+        if tag.campaigns.exists() or tag.tests.exists():
+            raise Refusal(f"A campaign or segment now uses “{tag}”, so it is not deleted.")
+        return tag
+
+
+def being_changed() -> set[int]:
+    """The tags that a job is halfway through."""
+    jobs = batches.running(AddTag, RemoveTag, DeleteTag)
+    return {arguments["tag_id"] for arguments in jobs.values_list("arguments", flat=True)}
+
+
+def require_settled(tag: Tag) -> None:
+    if tag.pk in being_changed():
+        raise Refusal(f"A job is still changing who has “{tag}”. Try again when it has finished.")
+
+
+def campaigns_using(tag_ids: Iterable[int]) -> QuerySet[Any]:
+    """Those whose audience depends on these tags, itself or through any chain of segments."""
+    tag_ids, segments = list(tag_ids), set[int]()
+    found = Segment.objects.filter(tag_tests__tag__in=tag_ids)
+    while more := set(found.values_list("pk", flat=True)) - segments:
+        segments |= more
+        found = Segment.objects.filter(exclusions__excluded__in=more)
+    campaign: Any = Tag._meta.get_field("campaigns").related_model
+    using: QuerySet[Any] = campaign.objects.filter(Q(tag__in=tag_ids) | Q(segment__in=segments))
+    return using
+
+
+def _still_there(tag_id: int) -> Tag:
+    if tag := Tag.objects.filter(pk=tag_id).first():
+        return tag
+    raise Refusal("The tag has been deleted.")

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models.functions import Lower
 from django.utils import timezone
 
-from contacts import plain_values
+from contacts import limits, plain_values
 from contacts.details import Details
 from contacts.models import Contact, Tag, Tagging
 from core.bulk import chunks, insert_rows, update_rows
@@ -42,6 +42,7 @@ def upsert(
     orders = plain_values.date_orders((person.fields for person in distinct), date_order)
     plain = {p.phone: plain_values.of_fields(p.fields, orders, {}) for p in distinct}
     with transaction.atomic():
+        limits.note_field_names({key for person in distinct for key in person.fields})
         ids, created = _save_contacts(distinct, plain)
         _save_tags(distinct, ids)
         changes = ledger.record(_entries([*distinct, *strangers], source, actor))

@@ -14,13 +14,12 @@ from django.urls import URLPattern, reverse
 from django.utils.html import format_html
 from unfold import admin as unfold
 
-from core import audit
-from core.downloads import download
+from core import audit, downloads
+from core.bulk import read_ids
 from core.formatting import counted
 from core.pages import View, button, staff
 from core.paging import is_id, keyset
 from core.refusals import Refusal, for_page
-from spreadsheets.writing import Rows
 
 
 class KeysetChangeList(ChangeList):
@@ -131,15 +130,29 @@ class ListAdmin(ModelAdmin):
 class ExportAdmin(ModelAdmin):
     """A list whose rows leave as a file, for those with the model's `export` permission."""
 
-    table: Callable[[QuerySet[Any], str], tuple[Sequence[str], Rows]]
+    table: Callable[[QuerySet[Any], str], downloads.Table]
+
+    @property
+    def export_permission(self) -> str:
+        return f"{self.opts.app_label}.export_{self.opts.model_name}"
 
     def has_export_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm(f"{self.opts.app_label}.export_{self.opts.model_name}")
+        return request.user.has_perm(self.export_permission)
 
     @action(description="Export as CSV", permissions=["export"])
     def export(self, request: HttpRequest, rows: QuerySet[Any]) -> Any:
         name, format = str(self.opts.verbose_name_plural), request.POST.get("format", "csv")
-        response = download(name, format, *self.table(rows, format))
+        listed = reverse(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist")
+        response = downloads.export(
+            name,
+            format,
+            self.table(rows, format),
+            read_ids(rows.order_by("pk"), "pk"),
+            staff(request),
+            permissions=[self.export_permission],
+            # Without its search, which may be a phone number that must not outlive an erasure.
+            back=listed,
+        )
         audit.log(staff(request), self.model, f"Exported {name}.")
         return response
 

@@ -1,6 +1,8 @@
 """The admin's lists of opt-outs, of the ledger behind them, and of the rules that read replies."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -12,6 +14,7 @@ from django.template.loader import render_to_string
 from django.utils.html import format_html
 
 from core.admin import ExportAdmin, ModelAdmin, ReadOnlyAdmin, badge, column, with_note
+from core.downloads import Table
 from core.formatting import stamp
 from optouts import list_rows, lists, typed
 from optouts.keyring import digest
@@ -24,6 +27,12 @@ from whatsapp import countries
 TOP_CAMPAIGNS = 15
 
 NUMBER = column("Number", lambda row: render_to_string("optouts/address.html", vars(row)))
+
+
+def exported(ids: Sequence[int], in_words: bool) -> Iterator[Sequence[object]]:
+    source = list_rows.HEADER.index("source")
+    for row in lists.export(Consent.objects.opted_out().filter(pk__in=ids)):
+        yield (*row, dict(Source.choices).get(str(row[source]))) if in_words else row
 
 
 @admin.register(Consent)
@@ -41,7 +50,9 @@ class ConsentAdmin(ExportAdmin, ReadOnlyAdmin):
     actions = ["export"]
 
     def table(self, rows: Any, format: str) -> Any:
-        return list_rows.HEADER, lists.export(rows)
+        in_words = format != "jsonl"
+        header = list_rows.HEADER + ["how"] * in_words
+        return Table(header, partial(exported, in_words=in_words))
 
     def get_search_results(self, request: HttpRequest, rows: Any, text: str) -> tuple[Any, bool]:
         # Anyone's row can be opened, but the list is of those who are out.

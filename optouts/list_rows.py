@@ -83,7 +83,8 @@ class Reader:
             for index, name in enumerate(header)
             if name.lower() == "scope" or roles[index] is Role.OPT_OUT_SCOPE
         ]
-        self.kind = HEADER.index("kind") if [name.lower() for name in header] == HEADER else None
+        is_ours = [name.lower() for name in header[: len(HEADER)]] == HEADER
+        self.kind = HEADER.index("kind") if is_ours else None
         self.deciding = _deciding(table, sample, self.consent, choices)
         self.notes = table.layout.notes + self._notes()
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from django.db import transaction
 from django.utils import timezone
 
-from contacts import upsert
+from contacts import limits, upsert
 from contacts.details import Details
 from contacts.imports.plans import Plan
 from contacts.imports.rows import Reader, Reading
@@ -39,6 +39,7 @@ def advance(job: Import, table: Table) -> Import:
         current = Import.objects.select_for_update(no_key=True).get(pk=job.pk)
         if current.state != Import.State.RUNNING or current.next_row != job.next_row:
             return current
+        _reject_past_limits(readings)
         _save_people(current, readings)
         _save_problems(current, readings)
         current.next_place, current.next_row = str(bookmark.place), bookmark.number
@@ -47,6 +48,17 @@ def advance(job: Import, table: Table) -> Import:
             current.state = Import.State.FINISHED
         current.save()
     return current
+
+
+def _reject_past_limits(readings: list[Reading]) -> None:
+    read = [(reading, reading.person) for reading in readings if reading.person]
+    reasons = limits.refusals([person for _, person in read])
+    for (reading, person), reason in zip(read, reasons, strict=True):
+        if reason:
+            reading.person, reading.problem = None, reason
+            if person.opt_out or person.withdraws:
+                no = Details(person.phone, withdraws=person.withdraws, opt_out=person.opt_out)
+                reading.stops = [no]
 
 
 def _save_people(job: Import, readings: list[Reading]) -> None:

@@ -1,10 +1,11 @@
-from contacts.models.contacts import Contact, Tag, Tagging, Word
+from contacts.models.contacts import Contact, FieldName, Tag, Tagging, Word
 from contacts.models.imports import Import, RowProblem, SeenPhone, UploadPiece
 from contacts.models.segments import Exclusion, FieldTest, Segment, TagTest
 
 __all__ = [
     "Contact",
     "Exclusion",
+    "FieldName",
     "FieldTest",
     "Import",
     "RowProblem",

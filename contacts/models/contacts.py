@@ -23,6 +23,18 @@ class Tag(models.Model):
         return self.name
 
 
+class FieldName(models.Model):
+    """A field that some contact has, so that counting them needs no look at every contact."""
+
+    name = models.TextField(primary_key=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class PresentContacts(models.Manager["Contact"]):
     def get_queryset(self) -> models.QuerySet["Contact"]:
         return super().get_queryset().filter(erased_at=None)

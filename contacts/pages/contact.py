@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 
-from contacts import details, tagging
+from contacts import details, limits, tagging
 from contacts.engagement import tier
 from contacts.models import Contact
 from contacts.pages.number_form import NumberForm
@@ -111,6 +111,7 @@ class ContactForm(NumberForm):
             data["fields"] = details.clean_fields(values)
             data["name"] = details.clean_name(data.get("name", ""))
             data["tags"] = details.clean_tags(split_list(data.get("tags", "")))
+            limits.check_new_names(data["fields"], data["tags"])
             data["language"] = details.clean_language(data.get("language", ""))
             data["time_zone"] = details.clean_time_zone(data.get("time_zone", ""))
 
@@ -152,6 +153,7 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _save(request: HttpRequest, contact: Contact, form: ContactForm, what: str) -> HttpResponse:
     data, user, phone = form.cleaned_data, staff(request), contact.value("phone")
+    limits.note_field_names(data["fields"])
     for name in [*OWN, "fields"]:
         setattr(contact, name, data[name])
     contact.save(update_fields=[*OWN, "fields"])

@@ -1,9 +1,10 @@
 """Describing the contacts in a list, and tagging them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -11,11 +12,12 @@ from django.utils import timezone
 
 from contacts import tagging
 from contacts.engagement import Tier, tier
-from contacts.models import Contact
-from core import audit
+from contacts.models import Contact, Tag, Tagging
+from core import batches, progress
 from core.admin import matching
-from core.formatting import people
-from core.pages import button, page, staff
+from core.bulk import read_ids
+from core.guard.stale import require_unchanged, shown_input
+from core.pages import button, page, render_page, staff
 from core.paging import is_id
 from core.refusals import Refusal
 from optouts import ledger
@@ -25,30 +27,77 @@ def list_url(request: HttpRequest) -> str:
     return f"{reverse('admin:contacts_contact_changelist')}?{request.GET.urlencode()}"
 
 
-def retag(request: HttpRequest, contacts: QuerySet[Contact], *, remove: bool) -> str:
-    ids, name = list(contacts.values_list("pk", flat=True)), request.POST.get("name", "")
-    if not ids:
+def add_tag(
+    request: HttpRequest, ids: Sequence[int], back: str, source: str = ""
+) -> HttpResponse | str:
+    """Put the posted tag on these people. One that exists may be an audience, so ask first."""
+    name = request.POST.get("name", "")
+    if tag := tagging.find(name):
+        tagging.require_settled(tag)
+        # One that has started has its people, unless it takes them as they write.
+        campaigns = tagging.campaigns_using([tag.pk]).filter(
+            Q(run__enrolled_at=None) | Q(send_on_reply=True) | Q(only_on_reply=True),
+            state__in=["scheduled", "running", "paused"],
+        )
+        facts = {"The campaigns that use the tag": ", ".join(map(str, campaigns))}
+        if "merge" not in request.POST:
+            posted = [(key, value) for key, values in request.POST.lists() for value in values]
+            return render_page(
+                request,
+                "contacts/tag_exists.html",
+                "There is already a tag with this name",
+                tag=tag,
+                size=Tagging.objects.filter(tag=tag).count(),
+                count=len(ids),
+                campaigns=campaigns,
+                posted=[pair for pair in posted if pair[0] != "csrfmiddlewaretoken"],
+                shown=shown_input(facts),
+                back=back,
+            )
+        require_unchanged(request.POST, facts)
+    tag = tag or tagging.named(name)
+    return _carry_out(request, tagging.AddTag(tag.pk, source), ids, f"Add the tag “{tag}”", tag)
+
+
+def retag(request: HttpRequest, contacts: QuerySet[Contact], *, remove: bool) -> HttpResponse | str:
+    if not (ids := read_ids(contacts.order_by("pk"), "pk")):
         raise Refusal("Tick some contacts first, or choose everyone who matches.")
-    if remove:
-        done = f"Took the tag off {people(tagging.untag(ids, name))}."
-    else:
-        done = f"Put the tag on {people(tagging.tag(ids, name))}."
-    audit.log(staff(request), tagging.named(name), done)
-    return done
+    if not remove:
+        return add_tag(request, ids, list_url(request))
+    name = tagging.tidy(request.POST.get("name", ""))
+    if not (tag := tagging.find(name)):
+        raise Refusal(f"There is no tag “{name}”.")
+    tagging.require_settled(tag)
+    return _carry_out(request, tagging.RemoveTag(tag.pk), ids, f"Remove the tag “{tag}”", tag)
+
+
+def _carry_out(
+    request: HttpRequest, change: batches.Change, ids: Sequence[int], title: str, tag: Tag
+) -> HttpResponse | str:
+    back = reverse("admin:contacts_contact_changelist", query={"tag": tag.pk})
+    job = {"title": title, "back": back, "permissions": ["contacts.change_contact"]}
+    return progress.answer(batches.carry_out(change, ids, staff(request), **job))
+
+
+def _as_action(request: HttpRequest, result: HttpResponse | str) -> HttpResponse | None:
+    if not isinstance(result, str):
+        return result
+    messages.success(request, result)
+    return None
 
 
 @admin.action(description="Add a tag", permissions=["change"])
-def tag(_: Any, request: HttpRequest, contacts: QuerySet[Contact]) -> None:
-    messages.success(request, retag(request, contacts, remove=False))
+def tag(_: Any, request: HttpRequest, contacts: QuerySet[Contact]) -> HttpResponse | None:
+    return _as_action(request, retag(request, contacts, remove=False))
 
 
 @admin.action(description="Remove a tag", permissions=["change"])
-def untag(_: Any, request: HttpRequest, contacts: QuerySet[Contact]) -> None:
-    messages.success(request, retag(request, contacts, remove=True))
+def untag(_: Any, request: HttpRequest, contacts: QuerySet[Contact]) -> HttpResponse | None:
+    return _as_action(request, retag(request, contacts, remove=True))
 
 
 @button("contacts.change_contact", back=list_url)
-def retag_matching(request: HttpRequest) -> str:
+def retag_matching(request: HttpRequest) -> HttpResponse | str:
     chosen = matching(request, Contact)
     if request.POST.get("who") != "all":
         chosen = chosen.filter(pk__in=filter(is_id, request.POST.getlist("contact")))

@@ -1,44 +1,76 @@
 """A row for each of a campaign's people."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
+from functools import partial
+from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from campaigns.models import Campaign
+from core.bulk import read_rows
+from core.downloads import Table
 from deliveries.models import Delivery
 from deliveries.reports.summary import shown_reason
+from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.sending import holds
+from whatsapp import errors
 
 HEADER = (
     *("phone", "name", "outcome", "reason", "error_code", "attempts"),
     *("next_attempt_at", "delivered_at", "read_at"),
 )
 _COLUMNS = (
-    *("pk", "contact__phone", "contact__name", "outcome", "reason", "error_code", "requests"),
+    *("contact__phone", "contact__name", "outcome", "reason", "error_code", "requests"),
     *("due_at", "window_due_at", "delivered_at", "read_at"),
 )
 CHUNK = 2000
+# On a page's spreadsheet, each of these codes has its words in the next column.
+WORDS: dict[str, Callable[[Any], object]] = {
+    "outcome": lambda code: Outcome(code).label,
+    "reason": lambda code: Reason(code).label,
+    "error_code": lambda code: errors.explain(code).meaning,
+}
 
 
 def rows(
     campaign: Campaign, deliveries: QuerySet[Delivery] | None = None
 ) -> Iterator[tuple[object, ...]]:
+    wanted = campaign.deliveries.all() if deliveries is None else deliveries
+    for row in _rows(campaign, wanted):
+        yield tuple(v.isoformat() if isinstance(v, datetime) else v for v in row)
+
+
+def page_table(format: str, *, with_campaign: bool) -> Table:
+    header = []
+    for name in HEADER:
+        header += [name, f"{name}_in_words"] if name in WORDS and format != "jsonl" else [name]
+    header += ["campaign"] * with_campaign
+    return Table(header, partial(page_rows, header=header))
+
+
+def page_rows(ids: Sequence[int], header: list[str]) -> Iterator[list[object]]:
+    deliveries = Delivery.objects.filter(pk__in=ids)
+    for campaign in Campaign.objects.filter(pk__in=deliveries.values("campaign")):
+        # `+ 0` keeps SQLite on the ids. By the campaign's index, it would read all of its people.
+        its = deliveries.alias(of=F("campaign_id") + 0).filter(of=campaign.pk)
+        for row in _rows(campaign, its):
+            values = dict(zip(HEADER, row, strict=True), campaign=campaign.slug)
+            for name, words in WORDS.items():
+                values[f"{name}_in_words"] = None if values[name] is None else words(values[name])
+            yield [values[name] for name in header]
+
+
+def _rows(campaign: Campaign, deliveries: QuerySet[Delivery]) -> Iterator[tuple[object, ...]]:
     now = timezone.now()
     held, ends_at = bool(holds.hold_on(campaign, now)), campaign.offer_end(now)
-    wanted = campaign.deliveries.all() if deliveries is None else deliveries
-    columns, last = wanted.order_by("pk").values_list(*_COLUMNS), 0
     # A page at a time, so that a slow download holds no transaction open.
-    while chunk := list(columns.filter(pk__gt=last)[:CHUNK]):
-        last = chunk[-1][0]
-        for _, phone, name, outcome, reason, code, requests, due, window, delivered, read in chunk:
-            next_at = min((at for at in (due, window) if at and at < ends_at), default=None)
-            yield (
-                *(phone, name or None, outcome, shown_reason(outcome, reason, held=held) or None),
-                *(code, requests, _iso(next_at), _iso(delivered), _iso(read)),
-            )
-
-
-def _iso(moment: datetime | None) -> str | None:
-    return moment.isoformat(timespec="seconds") if moment else None
+    for row in read_rows(deliveries, _COLUMNS, CHUNK):
+        phone, name, outcome, reason, code, requests, due, window, delivered, read = row
+        next_at = min((at for at in (due, window) if at and at < ends_at), default=None)
+        yield (
+            *(phone, name or None, outcome, shown_reason(outcome, reason, held=held) or None),
+            *(code, requests),
+            *(at and at.replace(microsecond=0) for at in (next_at, delivered, read)),
+        )

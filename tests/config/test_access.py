@@ -16,7 +16,8 @@ from django_q.tasks import async_task
 from campaigns.models import Campaign, Media, Policy, Price
 from config.api import keys
 from contacts.imports import uploads
-from core import audit
+from contacts.tagging import RemoveTag
+from core import audit, batches
 from deliveries.rules.outcomes import Outcome
 from optouts.keywords import reviews
 from optouts.models import Consent, ConsentEvent, Review, Rule
@@ -46,6 +47,7 @@ HISTORY = ["admin_logentry", *each("django_q_", "failure success schedule ormq")
 ACCESS = {
     SIGNED_IN: [
         "marketing:home",
+        "admin:core_job_changelist",
         *each("admin:", "index logout password_change password_change_done jsi18n search"),
     ],
     TEAM: [
@@ -61,6 +63,7 @@ ACCESS = {
         *each("marketing:", "launch pause resume cancel people export tag saturation templates"),
         *each("campaigns:", "new edit values count preview picture"),
         *each("contacts:", "add export retag"),
+        *each("admin:core_job_", "change download stop"),
         "admin:contacts_contact_add",
         *each("contacts:", "segments segment new_segment preview segment_count delete_segment"),
         *each("admin:contacts_import_", "changelist add change columns preview act rejected"),
@@ -166,6 +169,9 @@ def addresses():
         "admin:optouts_consentevent": ConsentEvent.objects.first().pk,
         "admin:contacts_import": uploads.receive(BytesIO(PEOPLE), "people.csv", user).pk,
         "admin:contacts_tag": campaign.tag.pk,
+        "admin:core_job": batches.start(
+            RemoveTag(campaign.tag.pk), [1], user, permissions=["contacts.change_contact"]
+        ).pk,
         "admin:django_q_failure": tasks[0].pk,
         "admin:django_q_success": tasks[1].pk,
         "admin:django_q_ormq": OrmQ.objects.first().pk,

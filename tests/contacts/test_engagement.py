@@ -69,9 +69,9 @@ def test_a_first_name_is_that_field_or_else_the_first_word_of_the_name():
 
 def test_tagging_counts_only_changes_and_ignores_the_case_of_a_name():
     ids = [ContactFactory(tags=["VIP"]).pk, ContactFactory().pk, 999_999]
-    assert tagging.tag(ids, " vip ") == 1
+    assert tagging.AddTag(tagging.named(" vip ").pk).apply(ids)["added"] == 1
     assert Tag.objects.get().contacts.count() == 2
-    assert tagging.untag(ids[1:], "Vip") == 1
+    assert tagging.RemoveTag(tagging.find("Vip").pk).apply(ids[1:])["removed"] == 1
     for name in (" ", "x" * 101):
         with pytest.raises(Refusal, match="name"):
-            tagging.tag(ids, name)
+            tagging.named(name)

@@ -93,8 +93,8 @@ def test_the_lists_actions_reach_the_ticked_or_all_who_match(marketer):
         form = {"action": action, "index": 0, "_selected_action": asha.pk} | form
         return marketer.post(LIST + query, form, follow=True)
 
-    assert "Put the tag on 1 person" in run("tag", name="one").text
-    assert "Put the tag on 2 people" in run("tag", name="most", select_across=1).text
+    assert "“one” to 1 person" in run("tag", name="one").text
+    assert "“most” to 2 people" in run("tag", name="most", select_across=1).text
     assert "off 1 person" in run("untag", "?q=asha", name="most", select_across=1).text
     assert "A tag needs a name" in run("tag", name=" ").text
     assert "Tick some" in run("tag", name="none", _selected_action="x").text

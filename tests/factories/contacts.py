@@ -38,7 +38,7 @@ class ContactFactory(factory.django.DjangoModelFactory):
     @factory.post_generation
     def tags(self, create, tags):
         for tag in tags or ():
-            tagging.tag([self.pk], str(tag))
+            self.tags.add(tagging.named(str(tag)))
 
 
 class SegmentFactory(factory.django.DjangoModelFactory):

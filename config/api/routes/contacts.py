@@ -1,5 +1,6 @@
 from typing import Literal
 
+from django.db import transaction
 from django.http import HttpRequest
 from ninja import Router, Status
 from pydantic import BaseModel, Field
@@ -8,7 +9,7 @@ from config.api.access import Key, actor
 from config.api.errors import ApiError, or_error
 from config.api.models import Scope
 from config.api.values import MOST_PEOPLE, Address, Incoming, Past, Time, Words
-from contacts import details, exports, lookup, models
+from contacts import details, exports, limits, lookup, models
 from contacts.upsert import merged, upsert
 from core.refusals import Refusal
 from optouts.ledger import aliases
@@ -92,21 +93,30 @@ def upsert_contact(request: HttpRequest, body: Person) -> Status[Contact]:
         person = body.checked()
     except Refusal as refusal:
         raise ApiError(422, str(refusal)) from None
-    [result] = upsert([person], source=Source.API, actor=actor(request))
+    with transaction.atomic():
+        if reason := limits.refusals([person])[0]:
+            raise ApiError(422, reason)
+        [result] = upsert([person], source=Source.API, actor=actor(request))
     return Status(201 if result.created else 200, _shown(person.phone))
 
 
 @router.post("/contacts/bulk", response=or_error({200: Upserted}))
 def upsert_contacts(request: HttpRequest, body: People) -> Upserted:
     """A person with a bad value is listed under `rejected`, and the rest are saved."""
-    people, rejected = [], []
+    checked, people, rejected = {}, [], []
     for index, person in enumerate(body.contacts):
         try:
-            people.append(person.checked())
+            checked[index] = person.checked()
         except Refusal as refusal:
             rejected.append(Rejected(index=index, reason=str(refusal)))
-    distinct = merged(people)
-    results = upsert(distinct, source=Source.API, actor=actor(request))
+    with transaction.atomic():
+        for index, reason in zip(checked, limits.refusals([*checked.values()]), strict=True):
+            if reason:
+                rejected.append(Rejected(index=index, reason=reason))
+            else:
+                people.append(checked[index])
+        distinct = merged(people)
+        results = upsert(distinct, source=Source.API, actor=actor(request))
     created = sum(result.created for result in results)
     return Upserted(
         rows=len(body.contacts),
@@ -114,7 +124,7 @@ def upsert_contacts(request: HttpRequest, body: People) -> Upserted:
         updated=len(distinct) - created,
         duplicates=len(people) - len(distinct),
         opted_out=sum(result.opted_out for result in results),
-        rejected=rejected,
+        rejected=sorted(rejected, key=lambda one: one.index),
     )
 
 

@@ -1,21 +1,18 @@
 """The list behind a number, to read, export, or tag for a follow-up."""
 
-from collections.abc import Iterator
-from typing import Any
-
+from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
 from django.utils import timezone
 
 from campaigns.models import Campaign
-from contacts import tagging
-from contacts.models import Contact
-from core import audit
+from contacts.pages import listing
+from core import audit, downloads
 from core.bulk import read_ids
-from core.downloads import download
-from core.formatting import people as in_people
 from core.pages import button, page, staff
 from core.paging import keyset
+from core.refusals import Refusal
 from deliveries.models import Delivery
 from deliveries.pages.marketing.forms import CohortForm
 from deliveries.pages.marketing.panels import is_refresh, render_with_panel
@@ -24,6 +21,7 @@ from deliveries.reports.caching import cached_figures
 from deliveries.reports.cohorts import Cohort
 
 MAY_READ = ("campaigns.view_campaign", "contacts.view_contact")
+MAY_EXPORT = (*MAY_READ, "deliveries.export_delivery")
 FORMATS = {"csv": "CSV", "xlsx": "Excel", "jsonl": "JSON lines"}
 
 
@@ -45,26 +43,32 @@ def people(request: HttpRequest) -> HttpResponse:
     )
 
 
-@page(*MAY_READ, "deliveries.export_delivery")
+@page(*MAY_EXPORT)
 def export(request: HttpRequest) -> HttpResponseBase:
     cohort, format_ = _cohort(request), request.GET.get("format", "csv")
     if format_ not in FORMATS:
         raise Http404("There is no such format.")
-    audit.log(staff(request), cohort.campaign or Campaign, f"Exported a list: {_named(cohort)}.")
-    if campaign := cohort.campaign:
-        rows = exporting.rows(campaign, cohort.deliveries())
-        return download(f"{campaign.slug}-{cohort.show}", format_, exporting.HEADER, rows)
-    name = f"{cohort.show}-{timezone.localdate(timezone.now())}"
-    return download(name, format_, (*exporting.HEADER, "campaign"), _across_campaigns(cohort))
+    campaign = cohort.campaign
+    name = f"{campaign.slug}-{cohort.show}" if campaign else f"{cohort.show}-{timezone.localdate()}"
+    table = exporting.page_table(format_, with_campaign=not campaign)
+    ids = read_ids(cohort.deliveries().order_by("pk"), "pk")
+    try:
+        response = downloads.export(
+            name, format_, table, ids, staff(request), permissions=MAY_EXPORT, back=cohort.url
+        )
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect(cohort.url)
+    audit.log(staff(request), campaign or Campaign, f"Exported a list: {_named(cohort)}.")
+    return response
 
 
 @button(*MAY_READ, "contacts.change_contact", back=lambda request: _cohort(request).url)
-def tag(request: HttpRequest) -> str:
-    cohort, name = _cohort(request), tagging.tidy(request.POST.get("name", ""))
-    # Read to the end first: SQLite cannot write on a connection whose read has gone stale.
-    added = in_people(tagging.tag(read_ids(cohort.deliveries(), "contact"), name))
-    audit.log(staff(request), Contact, f"Tagged {added}: {_named(cohort)}.")
-    return f"Added the tag “{name}” to {added}. Choose it as a campaign's audience."
+def tag(request: HttpRequest) -> HttpResponse | str:
+    cohort = _cohort(request)
+    ids = sorted(set(read_ids(cohort.deliveries(), "contact")))
+    result = listing.add_tag(request, ids, cohort.url, _named(cohort))
+    return f"{result} Choose it as a campaign's audience." if isinstance(result, str) else result
 
 
 def _cohort(request: HttpRequest) -> Cohort:
@@ -76,10 +80,3 @@ def _cohort(request: HttpRequest) -> Cohort:
 
 def _named(cohort: Cohort) -> str:
     return ", ".join([cohort.label, *cohort.conditions])
-
-
-def _across_campaigns(cohort: Cohort) -> Iterator[tuple[Any, ...]]:
-    deliveries = cohort.deliveries()
-    for campaign in list(Campaign.objects.filter(pk__in=deliveries.values("campaign"))):
-        for row in exporting.rows(campaign, deliveries.filter(campaign=campaign)):
-            yield *row, campaign.slug
