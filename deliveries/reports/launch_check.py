@@ -19,7 +19,7 @@ from deliveries.reports.cohorts import country_name
 from deliveries.reports.preview import Preview, preview_from
 from deliveries.reports.samples import draw
 from deliveries.rules.facts import Offer, Person
-from deliveries.rules.outcomes import Outcome
+from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.rules.retries import retries_that_fit
 from deliveries.sending import facts
 
@@ -75,7 +75,7 @@ def launch_check(campaign: Campaign, now: datetime, sample: int | None = SAMPLE)
         zone=zone,
         takes=takes,
         days_by_limit=days,
-        outlasts_offer=start + max(takes, timedelta(days=days - 1)) >= offer.ends_at,
+        outlasts_offer=start + takes >= offer.ends_at or Reason.MESSAGING_LIMIT in found.skipped,
         cost=_cost(found, offer.marketing),
         # Once left out, the inactive are in no sample of the audience.
         inactive=drawn.estimate(idle) if drawn and not campaign.exclude_inactive else idle.count(),

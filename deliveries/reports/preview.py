@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -13,8 +13,9 @@ from campaigns.models import Campaign, Policy
 from contacts import engagement
 from contacts.models import Contact
 from core.bulk import read_ids
+from deliveries.reports.daily_limit import LimitQueue
 from deliveries.reports.samples import Sample, draw
-from deliveries.rules import gate
+from deliveries.rules import gate, positions
 from deliveries.rules.facts import Person
 from deliveries.rules.gate import Stop, Wait
 from deliveries.rules.outcomes import Reason
@@ -73,7 +74,8 @@ def preview_from(sample: Sample | None, campaign: Campaign, now: datetime) -> Pr
     """Estimated from the sample, or exact without one."""
     found, start = Preview(Forecaster.load(campaign, now)), _start(campaign, now)
     chunks = iter([sample.contacts]) if sample else _chunks(campaign.audience(now))
-    needing_limit = 0
+    scale, queue = sample.scale if sample else 1, _limit_queue(campaign, sample, now)
+    queued = 0
     for contact, person, verdict in _gated(campaign, chunks, now):
         if campaign.exclude_unlikely and found.forecaster.unlikely(contact):
             found.unlikely += 1
@@ -87,15 +89,17 @@ def preview_from(sample: Sample | None, campaign: Campaign, now: datetime) -> Pr
             found.forecaster.add(contact, campaign.only_on_reply or person.window_open(start))
             if verdict:
                 found.waiting[verdict.reason.value] += 1
-            else:
-                needing_limit += gate.uses_daily_limit(person, start)
+            if queue:
+                # In whole people, which add up to the estimate however the scale rounds.
+                queued += 1
+                weight = int(queued * scale) - int((queued - 1) * scale)
+                queue.add(contact.pk, person, verdict, weight)
 
-    scale = sample.scale if sample else 1
     if sample:
         found.sample_size = len(sample.contacts)
         _scale_up(found, scale, sample.of)
-    if over := _over_the_limit(campaign, int(needing_limit * scale), start):
-        found.waiting[Reason.MESSAGING_LIMIT.value] = over
+    if queue:
+        scale *= _apply_limit(found, queue)
     found.expected_withheld = found.forecaster.expected(scale)
     return found
 
@@ -115,7 +119,7 @@ def _gated(
 ) -> Iterator[tuple[Contact, Person, Verdict]]:
     composer, policy, start = Composer(campaign), Policy.load(), _start(campaign, now)
     offer = facts.offer_of(campaign, policy, composer)
-    paused = Wait(Reason.PAUSED, start) if holds.number_hold(campaign.number, now, policy) else None
+    paused = holds.number_hold(campaign.number, now, policy)
     heeded = () if campaign.only_on_reply else gate.EVERY_WAIT
     for contacts in chunks:
         persons = facts.persons(
@@ -127,9 +131,11 @@ def _gated(
             message = compose(composer, contact, contact.pk)
             unfit = message if isinstance(message, Reason) else None
             verdict = gate.check(offer, person, start, unfit=unfit, heeded=heeded)
-            if isinstance(verdict, Wait) and verdict.stale:
-                verdict = Stop(verdict.stale)
-            yield contact, person, verdict if isinstance(verdict, Stop) else paused or verdict
+            if isinstance(verdict, Wait):
+                verdict = positions.foresee(verdict, offer, person)
+            if paused and not isinstance(verdict, Stop):
+                verdict = Wait(Reason.PAUSED, verdict.until if verdict else start)
+            yield contact, person, verdict
 
 
 def _start(campaign: Campaign, now: datetime) -> datetime:
@@ -155,6 +161,30 @@ def _scale_up(found: Preview, scale: float, size: int) -> None:
         counts[counts.most_common(1)[0][0]] += size - found.unlikely - found.audience
 
 
-def _over_the_limit(campaign: Campaign, needing: int, start: datetime) -> int:
-    limit = campaign.number.messaging_limit
-    return max(0, needing - max(0, limit - allowance.count(start)[0])) if limit else 0
+def _limit_queue(campaign: Campaign, sample: Sample | None, now: datetime) -> LimitQueue | None:
+    """None where the daily limit has room for everyone."""
+    limit, start = campaign.number.messaging_limit, _start(campaign, now)
+    if not limit:
+        return None
+    size = sample.of if sample else campaign.audience(now).count()
+    if size + allowance.count(start)[0] <= limit:
+        return None
+    offer = replace(facts.offer_of(campaign), ends_at=campaign.offer_end(now))
+    return LimitQueue(limit, offer, start)
+
+
+def _apply_limit(found: Preview, queue: LimitQueue) -> float:
+    """Leave out those who get no place in time. Gives the share of the sendable that remains."""
+    delayed, unsent = queue.play()
+    found.waiting[Reason.MESSAGING_LIMIT.value] += delayed
+    found.waiting -= Counter({str(reason): people for reason, people in unsent.items()})
+    if not (left_out := min(unsent.total(), found.sendable)):
+        return 1
+    found.skipped[Reason.MESSAGING_LIMIT.value] = left_out
+    # Who they are is settled only as it sends, so each group loses its share.
+    remaining, share = found.sendable - left_out, 1 - left_out / found.sendable
+    for counts in (found.countries, found.tiers):
+        for key in counts:
+            counts[key] = int(counts[key] * share)
+        counts[counts.most_common(1)[0][0]] += remaining - counts.total()
+    return share

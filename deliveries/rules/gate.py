@@ -51,6 +51,17 @@ def check(
     """
     if reason := stop(offer, person, now) or unfit:
         return Stop(reason)
+    return wait(offer, person, now, limit_frees_at=limit_frees_at, heeded=heeded)
+
+
+def wait(
+    offer: Offer,
+    person: Person,
+    now: datetime,
+    *,
+    limit_frees_at: datetime | None = None,
+    heeded: Collection[Reason] = EVERY_WAIT,
+) -> Wait | None:
     waits = {
         reason: until
         for reason, until in _waits(offer, person, now, limit_frees_at)

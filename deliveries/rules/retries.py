@@ -1,6 +1,6 @@
 """When a withheld message goes again, if it does."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from deliveries.rules import gate
@@ -12,6 +12,8 @@ MINIMUM_WAIT = timedelta(hours=24)
 MOST_RETRIES = 2
 # A message that lands in the offer's last hour is read after it.
 LAST_HOUR = timedelta(hours=1)
+# The waits whose end is known ahead. A review or the daily limit may end at any moment.
+KNOWN_WAITS = frozenset({Reason.COOLDOWN, Reason.RESTING, Reason.FREQUENCY_CAP, Reason.QUIET_HOURS})
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,14 +28,13 @@ def plan_retry(withheld: Withheld, offer: Offer, person: Person, now: datetime) 
     if reason := refusal(withheld, offer, person):
         return _give_up(reason)
     earliest = max(earliest_retry(withheld), now)
-    due = earliest
-    if offer.marketing:
-        due = offer.limits.quiet_hours.next_allowed(earliest, person.zone)
+    wait = gate.wait(offer, replace(person, sooner_offer_due=False), earliest, heeded=KNOWN_WAITS)
+    due = wait.until if wait else earliest
     if not is_in_time(due, offer):
         return _give_up(Reason.OFFER_ENDED)
     if reason := gate.stop(offer, person, now):
         return _give_up(reason)
-    return Position(Outcome.RETRY_SCHEDULED, Reason.QUIET_HOURS if due > earliest else None, due)
+    return Position(Outcome.RETRY_SCHEDULED, wait.reason if wait else None, due)
 
 
 def refusal(withheld: Withheld, offer: Offer, person: Person) -> Reason | None:
@@ -53,8 +54,10 @@ def refusal(withheld: Withheld, offer: Offer, person: Person) -> Reason | None:
 
 
 def keep_wait(old: Position, new: Position, offer: Offer) -> Position:
-    """Planning again knows nothing of the waits that the gate has found, and must not undo them."""
-    if not (old.due_at and new.due_at) or old.reason is Reason.REVIEW:
+    """Planning again must not undo a wait that only a send can find, such as throttling."""
+    if old.reason in (Reason.REVIEW, *KNOWN_WAITS) or not (old.due_at and new.due_at):
+        return new
+    if old.due_at < new.due_at:
         return new
     return old if is_in_time(old.due_at, offer) else _give_up(Reason.OFFER_ENDED)
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from django.db.models import Count, Max, Min, Q
+from django.db.models import Count, Max, Min, Q, QuerySet
 
 from deliveries.models import Allowance, Attempt
 from deliveries.rules.outcomes import MAY_ARRIVE, State
@@ -55,16 +55,29 @@ class DailyLimit:
 
 def count(now: datetime) -> tuple[int, datetime | None]:
     """How many people count toward the limit, and when one may stop counting, if we can tell."""
-    recent = Attempt.objects.filter(
-        started_at__gt=now - DAY, state__in=MAY_ARRIVE, in_window=False, template__isnull=False
+    people, first, sending, accepted = (
+        _counting(now)
+        .aggregate(
+            people=Count("contact", distinct=True),
+            first=Min("started_at", default=now),
+            sending=Max("started_at", filter=Q(state=State.SENDING), default=now - DAY),
+            accepted=Max("started_at", filter=Q(state=State.ACCEPTED), default=now - DAY),
+        )
+        .values()
     )
-    people, first, sending, accepted = recent.aggregate(
-        people=Count("contact", distinct=True),
-        first=Min("started_at", default=now),
-        sending=Max("started_at", filter=Q(state=State.SENDING), default=now - DAY),
-        accepted=Max("started_at", filter=Q(state=State.ACCEPTED), default=now - DAY),
-    ).values()
     if sending > now - ANSWERED_WITHIN:
         return people, None
     # One that was accepted a moment ago may still be withheld, which gives its place back.
     return people, now if accepted > now - LEAST_WAIT else first + DAY
+
+
+def last_counted(now: datetime) -> dict[int, datetime]:
+    """By contact id, when each of those people was last sent to."""
+    people = _counting(now).exclude(contact=None)
+    return dict(people.values_list("contact").annotate(Max("started_at")))
+
+
+def _counting(now: datetime) -> QuerySet[Attempt]:
+    return Attempt.objects.filter(
+        started_at__gt=now - DAY, state__in=MAY_ARRIVE, in_window=False, template__isnull=False
+    )

@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
+from django.db.models import Q
+
 from campaigns.models import Campaign
 from contacts.models import Contact
 from deliveries.models import Attempt, Delivery
-from deliveries.rules import positions
-from deliveries.rules.outcomes import MAY_ARRIVE, RETURNED, SENT, Kind, Reason, State
+from deliveries.rules import positions, retries
+from deliveries.rules.outcomes import MAY_ARRIVE, RETURNED, SENT, Kind, Outcome, Reason, State
 from deliveries.rules.positions import AttemptSummary
 from deliveries.sending import facts, windows
 from deliveries.sending.changes import AttemptChange
@@ -119,7 +121,35 @@ def reconsider_waits(changes: Sequence[AttemptChange], now: datetime) -> None:
     }
     reasons = (Reason.FREQUENCY_CAP, Reason.COOLDOWN, Reason.RESTING)
     waiting = Delivery.objects.filter(contact__in=contact_ids - {None}, reason__in=reasons)
-    waiting.filter(due_at__gt=now).update(due_at=now)
+    waiting.filter(outcome=Outcome.QUEUED, due_at__gt=now).update(due_at=now)
+
+
+def replan_other_retries(
+    changes: Sequence[AttemptChange], contacts: dict[int, Contact], now: datetime
+) -> None:
+    """One message starts or ends the cooldown, resting or our cap for a person's other retries."""
+    moved: defaultdict[int, set[int | None]] = defaultdict(set)
+    for change in changes:
+        contact = contacts.get(change.attempt.contact_id or 0)
+        if contact and contact.last_withheld_at and change.attempt.state != change.was:
+            moved[contact.pk].add(change.attempt.delivery_id)
+    # By person alone, or SQLite may read all that a campaign has withheld.
+    theirs = Delivery.objects.filter(contact__in=moved, withheld_at__isnull=False)
+    by_campaign: defaultdict[int, list[Delivery]] = defaultdict(list)
+    for delivery in theirs.filter(Q(due_at__isnull=False) | Q(reason=Reason.OFFER_ENDED)):
+        is_retry = delivery.outcome in (Outcome.RETRY_SCHEDULED, Outcome.WITHHELD)
+        if is_retry and moved[delivery.contact_id] != {delivery.pk}:
+            delivery.contact = contacts[delivery.contact_id]
+            by_campaign[delivery.campaign_id].append(delivery)
+
+    live = Campaign.objects.filter(pk__in=by_campaign, offer_ends_at__gt=now)
+    for campaign in live.exclude(state=Campaign.State.CANCELLED).select_related("number"):
+        offer, deliveries = facts.offer_of(campaign), by_campaign[campaign.pk]
+        persons = facts.persons_of(deliveries, campaign, offer, now)
+        for delivery, person in zip(deliveries, persons, strict=True):
+            plan = retries.plan_retry(delivery.withheld, offer, person, now)
+            delivery.position = retries.keep_wait(delivery.position, plan, offer)
+        save_outcomes(deliveries)
 
 
 def offer_again_in_windows(

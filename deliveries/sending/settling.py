@@ -49,6 +49,7 @@ def settle(updates: Sequence[AttemptUpdate], now: datetime) -> list[Attempt]:
     _note_on_people(changes, contacts)
     outcomes.move(changes, attempts.values(), contacts, now)
     outcomes.reconsider_waits(changes, now)
+    outcomes.replan_other_retries(changes, contacts, now)
     outcomes.offer_again_in_windows(changes, contacts, now)
     direct.requeue([change.attempt for change in changes if change.was not in RETURNED], now)
 

@@ -88,7 +88,7 @@ def test_a_daily_limit_can_spread_sending_past_the_offer(shop):
 
     found = launch_check.launch_check(shop.draft(), timezone.now())
 
-    assert (found.days_by_limit, found.outlasts_offer) == (9, True)
+    assert (found.days_by_limit, found.outlasts_offer) == (7, True)
 
 
 def test_a_sampled_audience_is_called_an_estimate(marketer, shop, monkeypatch):
