@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from functools import cache, lru_cache
 
 from nameparser import Lexicon, Parser
@@ -11,6 +12,7 @@ MORE_TITLES = (
     *("shri", "shree", "shrimati", "sushri", "kum", "ca", "adv", "er", "md", "mohd"),
     *("ibu", "bu", "pak", "bpk", "mbak", "haji", "hj", "dona", "doña", "lic", "ing", "sayın"),
 )
+_PARTS = ("first_name", "middle_name", "last_name")
 _NAMES = ("name", "familiar", "spelling")
 _INITIALS = re.compile(r"[A-Z]|(?:\w\.)+\w?")
 
@@ -24,6 +26,36 @@ def given_name(name: str) -> str:
     parsed = _parser().parse(name)
     words = [*filter(None, [parsed.given]), *parsed.middle.split(), *filter(None, [parsed.family])]
     return next((word for word in words if not _INITIALS.fullmatch(word)), parsed.given)
+
+
+def corrected_parts(
+    old_name: str, name: str, old_fields: Mapping[str, str], fields: Mapping[str, str]
+) -> dict[str, str]:
+    """The fields, such as first_name, that a change of name leaves stale, with their new values.
+
+    One that is changed along with the name stays, as does a nickname that was no part of it.
+    """
+    if name == old_name:
+        return {}
+    parts = {key: fields[key] for key in _PARTS if key in fields}
+    if name in parts.values():  # From a file with one part only, which says nothing of the others.
+        return {}
+    stale = [
+        key
+        for key, part in parts.items()
+        if part == old_fields.get(key)
+        and _has(old_name.casefold(), part.casefold())
+        and not _has(name, part)
+    ]
+    if not stale:
+        return {}
+    parsed = _parser().parse(name)
+    new = dict(zip(_PARTS, (given_name(name), parsed.middle, parsed.family), strict=True))
+    return {key: new[key] for key in stale if new[key]}
+
+
+def _has(name: str, part: str) -> bool:
+    return set(part.replace(",", " ").split()) <= set(name.replace(",", " ").split())
 
 
 @lru_cache(maxsize=50_000)

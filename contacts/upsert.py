@@ -13,6 +13,7 @@ from django.utils import timezone
 from contacts import limits, plain_values
 from contacts.details import Details
 from contacts.models import Contact, Tag, Tagging
+from contacts.names import corrected_parts
 from core.bulk import chunks, insert_rows, update_rows
 from optouts import ledger
 from optouts.ledger import Entry
@@ -100,14 +101,16 @@ def _save_contacts(
     for person in people:
         row = rows[person.phone]
         old = (row.name, row.fields, row.plain_fields, row.language, row.time_zone)
+        name, fields = person.name or row.name, row.fields | person.fields
+        fields |= corrected_parts(row.name, name, row.fields, fields)
         kept = {
             key: value
             for key, value in row.plain_fields.items()
             if key not in person.fields or person.fields[key] == row.fields.get(key)
         }
         new = (
-            person.name or row.name,
-            row.fields | person.fields,
+            name,
+            fields,
             kept | plain[person.phone],
             person.language or row.language,
             person.time_zone or row.time_zone,

@@ -14,6 +14,7 @@ from django.utils import timezone
 from contacts import details, limits, tagging
 from contacts.engagement import tier
 from contacts.models import Contact
+from contacts.names import corrected_parts
 from contacts.pages.number_form import NumberForm
 from core import audit
 from core.forms import as_field_error
@@ -154,6 +155,7 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
 def _save(request: HttpRequest, contact: Contact, form: ContactForm, what: str) -> HttpResponse:
     data, user, phone = form.cleaned_data, staff(request), contact.value("phone")
     limits.note_field_names(data["fields"])
+    data["fields"] |= corrected_parts(contact.name, data["name"], contact.fields, data["fields"])
     for name in [*OWN, "fields"]:
         setattr(contact, name, data[name])
     contact.save(update_fields=[*OWN, "fields"])
