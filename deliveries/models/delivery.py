@@ -199,6 +199,8 @@ class Run(models.Model):
     # The limits under which waits are worked out, and whether some still date from older ones.
     limits = models.TextField()
     limits_changed = models.BooleanField(default=False)
+    # Set while what a restore put in doubt is being released.
+    last_released_id = models.BigIntegerField(null=True)
 
     class Meta:
         default_permissions = ()

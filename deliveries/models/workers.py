@@ -13,8 +13,14 @@ class Pace(models.Model):
     # The share of the rate that throttling left us at `slowed_at`. It grows back by itself.
     share = models.FloatField(default=1)
     slowed_at = models.DateTimeField(null=True)
+    # The share of recent sends with a bad answer or none. While it is high, they go one at a time.
+    bad_share = models.FloatField(default=0)
+    braked_at = models.DateTimeField(null=True)
+    # How many times the brake's wait has doubled.
     outages = models.SmallIntegerField(default=0)
     wait_until = models.DateTimeField(null=True)
+    # The id of the campaign that had the last turn. The next claim starts after it.
+    last_served = models.BigIntegerField(null=True)
 
     class Meta:
         default_permissions = ()

@@ -1,5 +1,6 @@
 """How fast a number may send, after throttling and outages."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 # A worker claims only what starts this soon, since a crash turns what it holds into `unknown`.
@@ -9,7 +10,13 @@ LEAD = timedelta(milliseconds=15)
 
 LEAST_SHARE = 0.05
 SHARE_REGAINED_A_SECOND = 0.02
-OUTAGE_AFTER = 10
+
+# A provider is judged by about this many of a number's latest sends.
+RECENT = 25
+BRAKE_ABOVE = 0.25
+BRAKE_LIFTS_BELOW = 0.15
+# A hang costs the sends of this long. A provider that answers sooner is slow, but healthy.
+OVERDUE_AFTER = timedelta(seconds=3)
 FIRST_OUTAGE_WAIT = timedelta(seconds=5)
 LONGEST_OUTAGE_WAIT = timedelta(minutes=5)
 
@@ -38,6 +45,17 @@ def slots_within_horizon(first: datetime, interval: timedelta, now: datetime) ->
     return max(1, (now + HORIZON - first) // interval)
 
 
+def bad_share_after(share: float, answers_were_bad: Iterable[bool]) -> float:
+    """A moving average, so that one good answer among bad ones changes little."""
+    for bad in answers_were_bad:
+        share += (bad - share) / RECENT
+    return share if share > 0.01 else 0
+
+
+def is_hanging(overdue: int) -> bool:
+    """`overdue` is how many of the latest sends that should have had an answer have none."""
+    return overdue > RECENT * BRAKE_ABOVE
+
+
 def outage_wait(outages: int) -> timedelta:
-    doublings = min(outages - OUTAGE_AFTER, 10)
-    return min(FIRST_OUTAGE_WAIT * (1 << doublings), LONGEST_OUTAGE_WAIT)
+    return min(FIRST_OUTAGE_WAIT * (1 << min(outages, 10)), LONGEST_OUTAGE_WAIT)

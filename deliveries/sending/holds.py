@@ -10,10 +10,15 @@ from campaigns.messages.composer import Composer
 from campaigns.models import Campaign, Number, Policy
 from core.formatting import stamp
 from deliveries.models import Pace
+from deliveries.sending.pace import is_hanging
 
 NO_WEBHOOKS = (
     "No webhook has come for the latest sends, so a STOP would go unheard. Sending carries on "
     "when one arrives, or when an admin resumes the number."
+)
+SICK_PROVIDER = (
+    "The provider is failing or not answering many of our sends. So that the rest of the audience"
+    " is not lost, they are tried one at a time. Sending picks up by itself when it recovers."
 )
 
 
@@ -29,13 +34,13 @@ def number_hold(number: Number, now: datetime, policy: Policy | None = None) -> 
 
 def back_off_on(number: Number, now: datetime) -> str:
     """A wait that ends by itself. It is no pause, but a page should explain the standstill."""
-    pace = Pace.objects.filter(number=number, wait_until__gt=now).first()
-    if not (pace and pace.wait_until):
-        return ""
-    return (
-        "The provider has asked us to wait, or is out of reach. Sending carries on by itself on"
-        f" {stamp(pace.wait_until)}."
-    )
+    pace = Pace.objects.filter(number=number).first() or Pace()
+    until = pace.wait_until if pace.wait_until and pace.wait_until > now else None
+    if until and pace.braked_at:
+        return f"{SICK_PROVIDER} The next try is on {stamp(until)}."
+    if until:
+        return f"The provider has asked us to wait. Sending carries on by itself on {stamp(until)}."
+    return SICK_PROVIDER if is_hanging(number, now) else ""
 
 
 def hold_on(campaign: Campaign, now: datetime, policy: Policy | None = None) -> str:

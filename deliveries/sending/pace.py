@@ -1,10 +1,16 @@
 """A number's rate, reserved in the database so that every worker on every host shares it."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from campaigns.models import Number
-from deliveries.models import Pace
+from deliveries.models import Attempt, Pace
 from deliveries.rules import pacing
+from deliveries.rules.outcomes import State
+
+BAD_ANSWERS = (State.NOT_SENT, State.UNKNOWN, State.GLITCH)
+# Past the client's own timeouts. An older send that is still open was a dead worker's.
+LONGEST_REQUEST = timedelta(seconds=30)
 
 
 def locked(number_id: int) -> Pace:
@@ -20,10 +26,15 @@ class Slots:
         self.interval = timedelta(seconds=1 / rate)
         self._first = self._next = pacing.first_free_slot(pace.next_slot_at, self.interval, now)
         self.backing_off = pace.wait_until is not None and now < pace.wait_until
-        # After an outage one message goes alone, to see whether it is over.
-        self._probing = pace.outages >= pacing.OUTAGE_AFTER
-        free = pacing.slots_within_horizon(self._first, self.interval, now)
-        self.left = 0 if self.backing_off else min(free, 1 if self._probing else room)
+        free = min(room, pacing.slots_within_horizon(self._first, self.interval, now))
+        self.left = 0 if self.backing_off else free
+        self.last_served = pace.last_served
+        # While the provider is sick one message goes alone, to see whether it is over.
+        if self.left and pace.braked_at:
+            self.left = 1
+        elif self.left and is_hanging(number, now):
+            since = now - pacing.FIRST_OUTAGE_WAIT
+            self.left = int(State.SENDING not in _latest_states(number, 1, since, self._first))
 
     def take(self) -> datetime:
         slot, self._next = self._next, self._next + self.interval
@@ -33,10 +44,23 @@ class Slots:
     def save(self) -> None:
         if self._next == self._first:
             return
-        self._pace.next_slot_at = self._next
-        if self._probing:
+        self._pace.next_slot_at, self._pace.last_served = self._next, self.last_served
+        if self._pace.braked_at:
             self._pace.wait_until = self._first + pacing.FIRST_OUTAGE_WAIT
-        self._pace.save(update_fields=["next_slot_at", "wait_until"])
+        self._pace.save(update_fields=["next_slot_at", "wait_until", "last_served"])
+
+
+def is_hanging(number: Number, now: datetime) -> bool:
+    """Read from the attempts, as a request that hangs tells its own worker nothing."""
+    states = _latest_states(
+        number, pacing.RECENT, now - LONGEST_REQUEST, now - pacing.OVERDUE_AFTER
+    )
+    return pacing.is_hanging(states.count(State.SENDING))
+
+
+def _latest_states(number: Number, count: int, since: datetime, until: datetime) -> list[str]:
+    sends = Attempt.objects.filter(number=number, started_at__range=(since, until))
+    return list(sends.order_by("-started_at").values_list("state", flat=True)[:count])
 
 
 def slow_down(number_id: int, sent_at: datetime, now: datetime) -> None:
@@ -54,23 +78,35 @@ def back_off(number_id: int, until: datetime) -> None:
     pace.save()
 
 
-def note_answered(number_id: int) -> None:
-    troubled = Pace.objects.filter(number_id=number_id, outages__gt=0)
-    if pace := troubled.select_for_update(no_key=True).first():
-        if pace.outages >= pacing.OUTAGE_AFTER:
-            pace.wait_until = None
-        pace.outages = 0
-        pace.save()
-
-
-def note_unanswered(number_id: int, count: int, sent_at: datetime, now: datetime) -> None:
-    """Stop feeding people to a provider that is down, since each silence is an `unknown`."""
+def note_answers(number_id: int, sends: Sequence[Attempt], now: datetime) -> None:
+    """Stop feeding people to a provider that is sick, since each silence is an `unknown`."""
+    troubled = Pace.objects.filter(number_id=number_id, bad_share__gt=0)
+    if not (any(send.state in BAD_ANSWERS for send in sends) or troubled.exists()):
+        return
     pace = locked(number_id)
-    if pace.outages < pacing.OUTAGE_AFTER:
-        pace.outages = min(pace.outages + count, pacing.OUTAGE_AFTER)
-    elif pace.wait_until and pace.wait_until == sent_at + pacing.FIRST_OUTAGE_WAIT:
-        # This was the probe, not a straggler from before the wait.
-        pace.outages = min(pace.outages + 1, 100)
-    if pace.outages >= pacing.OUTAGE_AFTER:
+    # What was on its way when the brake went on says nothing about the provider since.
+    news = [send for send in sends if not pace.braked_at or send.started_at > pace.braked_at]
+    if glitched := [send.pk for send in news if send.state == State.GLITCH]:
+        # Second tries fall due together, so a few unlucky people would look like an outage.
+        again = Attempt.objects.filter(pk__in=glitched, delivery__requests__gt=1)
+        ids = set(again.values_list("pk", flat=True))
+        news = [send for send in news if send.pk not in ids]
+    if not news:
+        return
+    news.sort(key=lambda send: send.started_at)
+    bad = [send.state in BAD_ANSWERS for send in news]
+    share = pacing.bad_share_after(pace.bad_share, bad)
+    # Capped, so that a long outage takes no longer to get over than a short one.
+    pace.bad_share = min(share, pacing.BRAKE_ABOVE)
+    if any(bad) and (pace.braked_at or share > pacing.BRAKE_ABOVE):
+        pace.outages = min(pace.outages + 1, 10) if pace.braked_at else 0
+        pace.braked_at = now
         pace.wait_until = max(now + pacing.outage_wait(pace.outages), pace.wait_until or now)
+    elif pace.braked_at:
+        pace.outages = max(0, pace.outages - 1)
+        # Only the wait for this very answer ends, and not one that the provider asked for.
+        if pace.wait_until == news[-1].started_at + pacing.FIRST_OUTAGE_WAIT:
+            pace.wait_until = None
+        if share < pacing.BRAKE_LIFTS_BELOW:
+            pace.braked_at = None
     pace.save()

@@ -91,11 +91,7 @@ def _note_on_numbers(sends: Sequence[Attempt], now: datetime) -> None:
     for send in sends:
         by_number[send.number_id].append(send)
     for number_id, attempts in sorted(by_number.items()):
-        silent = [a for a in attempts if a.state in (State.NOT_SENT, State.UNKNOWN)]
-        if len(silent) == len(attempts):
-            pace.note_unanswered(number_id, len(silent), max(a.started_at for a in silent), now)
-        else:
-            pace.note_answered(number_id)
+        pace.note_answers(number_id, attempts, now)
         # No webhook is owed for a message that Meta holds for pacing.
         if unheard := [a.started_at for a in attempts if a.state == State.ACCEPTED and not a.held]:
             since_last_webhook = Q(heard_at=None) | Q(heard_at__lt=min(unheard))
