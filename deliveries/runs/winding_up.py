@@ -24,9 +24,10 @@ _ARMED = Delivery.objects.filter(window_due_at__isnull=False).order_by("window_d
 
 
 def wind_up_next(now: datetime) -> bool:
+    """Do a chunk for each campaign, so that a small one does not wait for a large one."""
     over = Q(state=Campaign.State.CANCELLED) | Q(offer_ends_at__lte=now)
-    campaign = Campaign.objects.filter(over, _WAITS | _among(_ARMED)).first()
-    return campaign is not None and wind_up_chunk(campaign.pk, now)
+    ids = Campaign.objects.filter(over, _WAITS | _among(_ARMED)).values_list("pk", flat=True)
+    return sum(wind_up_chunk(pk, now) for pk in ids) > 0
 
 
 @transaction.atomic

@@ -15,7 +15,7 @@ from deliveries.rules.facts import Person
 from deliveries.rules.forecast import withheld_lately
 from deliveries.rules.gate import Stop, Wait
 from deliveries.rules.outcomes import Kind, Outcome, Position, Reason
-from deliveries.sending import facts, windows
+from deliveries.sending import facts, rivals, windows
 from deliveries.sending.composing import compose
 from deliveries.sending.dispatch import Dispatch
 from deliveries.sending.jobs import AttemptRef
@@ -35,6 +35,7 @@ class Batch:
     def __init__(self, dispatch: Dispatch, campaign: Campaign, composer: Composer) -> None:
         self._dispatch, self._campaign, self._composer = dispatch, campaign, composer
         self._offer = facts.offer_of(campaign, dispatch.policy, composer)
+        self._capped = bool(self._offer.limits.cap_gap or self._offer.limits.cap_per_week)
         self._going: list[tuple[Delivery, Person, Composed, Kind]] = []
         self._waits: dict[str, Wait] = {}
 
@@ -44,9 +45,13 @@ class Batch:
         due = self._campaign.deliveries.filter(due_at__lte=now).order_by("due_at", "rank", "pk")
         most = min(most, self._dispatch.slots.left)
         deliveries = self._lock(due, most)
-        sent = self._gate_due(deliveries, most, sooner)
-        if len(deliveries) == most and sent < most / 2 and not self._dispatch.daily_limit.in_doubt:
-            self._gate_due(self._lock(due, MOST_LOOKED_AT), most - sent, sooner)
+        contested = self._contested(deliveries, sooner)
+        sent = self._gate_due(deliveries, most, contested)
+        # Those who give way come round again, so looking further would rewrite them without end.
+        turned_back = len(deliveries) == most and sent + len(contested) < most / 2
+        if turned_back and not self._dispatch.daily_limit.in_doubt:
+            deliveries = self._lock(due, MOST_LOOKED_AT)
+            self._gate_due(deliveries, most - sent, self._contested(deliveries, sooner))
 
     def claim_windows(self, ids: Sequence[int]) -> None:
         now = self._dispatch.now
@@ -84,10 +89,23 @@ class Batch:
         wrote, self._waits = unapplied.among(phones), unapplied.waits(phones, self._dispatch.now)
         return [delivery for delivery in found if delivery.contact.phone not in wrote][:limit]
 
-    def _gate_due(self, deliveries: list[Delivery], most: int, sooner: Collection[Campaign]) -> int:
+    def _contested(self, deliveries: Sequence[Delivery], sooner: Collection[Campaign]) -> set[int]:
+        """Which of these people an offer that ends sooner has yet to go to."""
+        if not (sooner and self._offer.marketing):
+            return set()
+        ids, now = [delivery.contact_id for delivery in deliveries], self._dispatch.now
+        if self._capped:
+            due = rivals.due_in(sooner, ids, now)
+        else:
+            due = rivals.hurry(sooner, ids, self._dispatch.number, now)
+        return due | rivals.to_enrol(sooner, ids)
+
+    def _gate_due(self, deliveries: list[Delivery], most: int, contested: Collection[int]) -> int:
         now, offer = self._dispatch.now, self._offer
+        if not self._capped:
+            # With no cap to wait on, they keep their place and go on the next turn.
+            deliveries = [one for one in deliveries if one.contact_id not in contested]
         persons = facts.persons_of(deliveries, self._campaign, offer, now)
-        contested = _due_elsewhere(deliveries, sooner, now)
         seen = []
         for delivery, person in zip(deliveries, persons, strict=True):
             if len(self._going) == most or self._dispatch.daily_limit.in_doubt:
@@ -172,19 +190,3 @@ class Batch:
             person.window_open(now),
             withheld_lately(contact.last_withheld_at, now),
         )
-
-
-def _due_elsewhere(
-    deliveries: Sequence[Delivery], campaigns: Collection[Campaign], now: datetime
-) -> set[int]:
-    """Which of these people also have a send due in one of these campaigns."""
-    if not campaigns:
-        return set()
-    # By person alone. Given the campaigns too, SQLite would read all that they have due.
-    theirs = Delivery.objects.filter(contact__in=[delivery.contact_id for delivery in deliveries])
-    ids = {campaign.pk for campaign in campaigns}
-    return {
-        contact_id
-        for contact_id, campaign_id, due_at in theirs.values_list("contact", "campaign", "due_at")
-        if campaign_id in ids and due_at and due_at <= now
-    }

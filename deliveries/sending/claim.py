@@ -114,17 +114,26 @@ def _claim_campaigns(dispatch: Dispatch) -> bool:
         if due.sends and composer.marketing:
             sooner.append(campaign)
 
-    # Someone who has just written is looking at their phone now.
+    # In order of priority, after the answers. Someone who has just written is at their phone now.
     for due, batch, _ in ours:
         if due.window_sends:
             batch.claim_windows(due.window_sends)
-    for due, batch, rivals in ours:
-        if due.sends and dispatch.slots.left:
-            batch.claim_due(_most_at_once(due.campaign, dispatch), rivals)
-            left = due.campaign.deliveries.filter(due_at__lte=dispatch.now).order_by("due_at")
-            if not dispatch.slots.left or left.values("pk").first():
-                break  # A later offer waits until this one has gone.
+    _share([(due.campaign, batch, rivals) for due, batch, rivals in ours if due.sends], dispatch)
     return bool(ours)
+
+
+def _share(broadcasts: list[tuple[Campaign, Batch, list[Campaign]]], dispatch: Dispatch) -> None:
+    """They take turns at a whole claim, which costs no more queries than one campaign alone."""
+    slots, ids = dispatch.slots, [campaign.pk for campaign, *_ in broadcasts]
+    last, offered = slots.last_served, slots.left
+    first = ids.index(last) + 1 if last in ids else 0
+    for campaign, batch, rivals in broadcasts[first:] + broadcasts[:first]:
+        if not (before := slots.left):
+            return
+        batch.claim_due(_most_at_once(campaign, dispatch), rivals)
+        # What one leaves goes to the next, but a few slots left over do not count as its turn.
+        if slots.left <= offered / 2 < before:
+            slots.last_served = campaign.pk
 
 
 def _most_at_once(campaign: Campaign, dispatch: Dispatch) -> int:
