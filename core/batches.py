@@ -84,12 +84,12 @@ def stop(job: Job, reason: str) -> bool:
 def output(job: Job) -> Iterator[bytes]:
     """A finished export's pieces. One that is deleted meanwhile fails, and is never cut short."""
     for number in range(job.next_batch):
-        yield zlib.decompress(job.batches.values_list("output", flat=True).get(number=number))
+        yield zlib.decompress(job.batches.get(number=number).output or b"")
 
 
 def delete_exports(reason: str) -> None:
     exports = Job.objects.exclude(filename="")
-    exports.exclude(state=Job.State.STOPPED).update(state=Job.State.STOPPED, outcome=reason)
+    exports.update(state=Job.State.STOPPED, outcome=reason)
     Batch.objects.filter(job__in=exports).delete()
 
 

@@ -32,7 +32,7 @@ CELLS_A_BATCH = 15_000
 class Table(NamedTuple):
     header: Sequence[str]
     # From ids to their rows. A job stores the function's name, and its keywords as JSON.
-    rows: "partial[Rows]"
+    rows: "partial[Any]"
 
 
 @dataclass
@@ -41,6 +41,7 @@ class Export:
     header: list[str]
     rows: str
     keywords: dict[str, Any]
+    ids_hash: int  # Tells a second click from an export of other rows.
 
     def encode(self, ids: Sequence[int]) -> bytes:
         rows = import_string(self.rows)(ids, **self.keywords)
@@ -61,14 +62,14 @@ def export(
     """A page's export: the file, or the way to the job that makes it. `job` holds its fields."""
     filename, function = _filename(name, format), table.rows.func
     path = f"{function.__module__}.{function.__name__}"
-    task = Export(format, list(table.header), path, table.rows.keywords)
+    task = Export(format, list(table.header), path, table.rows.keywords, hash(tuple(ids)))
     size = max(1, min(batches.BATCH, CELLS_A_BATCH // len(task.header)))
     if len(ids) <= batches.MOST_AT_ONCE and len(ids) <= size * 20:
         # All before the first byte is sent, since a refusal cannot follow that.
         pieces = [task.encode(batch) for batch in chunks(ids, size)]
         return _attachment(filename, format, writing.assemble(format, task.header, pieces))
     job |= {"title": f"Export {filename}", "filename": filename}
-    same = batches.running(Export).filter(user=user, total=len(ids), back=job["back"])
+    same = batches.running(Export).filter(user=user)
     # A link can be clicked twice, and no form's guard sees that.
     started = next((one for one in same if one.arguments == asdict(task)), None)
     return redirect(started or batches.start(task, ids, user, size, **job))

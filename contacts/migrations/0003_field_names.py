@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def note_stored_names(apps, schema_editor):
+def note_stored_names(apps: Any, schema_editor: Any) -> None:
     each = "json_each(fields)"
     if schema_editor.connection.vendor == "postgresql":
         each = "jsonb_object_keys(fields) AS key"

@@ -100,3 +100,16 @@ def test_a_bad_value_is_named(api):
     assert "still to come" in fault(consent=CONSENT | {"at": "2199-01-01T00:00:00Z"})
     assert "both" in fault(consent=CONSENT, consent_withdrawn=True)
     api.get(f"contacts/{ASHA}", 404)
+
+
+def test_a_contact_cannot_be_overfilled_in_one_call_or_in_many(api):
+    def person(numbers):
+        return {"phone": ASHA, "fields": {f"f{n}": "x" for n in numbers}}
+
+    assert "500 fields" in str(api.post("contacts", person(range(100_000)), 422))
+    api.post("contacts", person(range(499)), 201)
+    result = api.post("contacts/bulk", {"contacts": [person([499]), person([500]), person([0])]})
+
+    assert [one["index"] for one in result["rejected"]] == [1]
+    assert "500 fields" in str(api.post("contacts", person([500]), 422))
+    assert len(Contact.objects.get().fields) == 500
