@@ -19,7 +19,7 @@ from deliveries.rules.facts import WINDOW, Offer
 from deliveries.rules.gate import Stop, Wait
 from deliveries.rules.outcomes import RETURNED, Kind, Reason, State
 from deliveries.rules.positions import FIRST_BACK_OFF
-from deliveries.sending import facts, holds, people
+from deliveries.sending import answers, facts, holds, people
 from deliveries.sending.dispatch import Dispatch
 from deliveries.sending.jobs import AttemptRef
 from deliveries.sending.links import sample_link
@@ -99,6 +99,7 @@ def claim(dispatch: Dispatch) -> bool:
         match verdict or waits.get(attempt.address):
             case Stop(reason):
                 attempt.state, attempt.reason, attempt.due_at = State.DROPPED, reason, None
+                answers.reopen_if_lost(attempt)
             case Wait(reason, until):
                 attempt.reason, attempt.due_at = reason, until
             case None:
@@ -119,9 +120,11 @@ def requeue(settled: Sequence[Attempt], now: datetime) -> None:
     """Queue a copy of each that provably did not go, since an attempt is one request."""
     for attempt in settled:
         returned = attempt.state in RETURNED and attempt.state != State.PAUSED
-        if attempt.delivery_id or not returned or not attempt.address:
+        if attempt.delivery_id or not attempt.address:
             continue
-        if attempt.returns + 1 < (3 if attempt.state == State.GLITCH else MOST_RETURNS):
+        if returned and attempt.returns + 1 < (
+            3 if attempt.state == State.GLITCH else MOST_RETURNS
+        ):
             wait = max(FIRST_BACK_OFF * (1 << attempt.returns), explain(attempt.error_code).wait)
             same = ("kind", "number_id", "template_id", "contact_id", "address", "asked_by_id")
             Attempt.objects.create(
@@ -132,6 +135,8 @@ def requeue(settled: Sequence[Attempt], now: datetime) -> None:
                 started_at=attempt.started_at,
                 due_at=now + wait,
             )
+        else:
+            answers.reopen_if_lost(attempt)
 
 
 def _text(
@@ -163,6 +168,7 @@ def _queue(attempt: Attempt, actor: audit.Actor) -> Attempt:
     if verdict := _check(attempt, policy, now):
         raise Refusal(f"It cannot be sent now. {verdict.reason.label}.")
     twins = Attempt.objects.filter(delivery=None, address=attempt.address, text=attempt.text)
+    twins = twins.filter(state__in=[*answers.UNDER_WAY, State.UNKNOWN])
     if twins.filter(kind=attempt.kind, started_at__gt=now - timedelta(seconds=10)).exists():
         raise Refusal("The same message went to them a moment ago.")
     attempt.asked_by = actor if isinstance(actor, User) else None

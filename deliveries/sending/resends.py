@@ -1,5 +1,6 @@
 """Sends that staff ask for. They wait their turn and pass the gate like any other."""
 
+from copy import copy
 from datetime import datetime
 
 from django.db import transaction
@@ -30,8 +31,29 @@ NOT_RESENDABLE = {
 @transaction.atomic
 def ask(delivery: Delivery, actor: audit.Actor, *, accept_risk: bool = False) -> Position:
     """Queue it again, and say when it will go and what it waits for."""
-    now = timezone.now()
+    now, requests_seen = timezone.now(), delivery.requests
     [delivery] = people.locked_deliveries([delivery.pk])
+    outcome = Outcome(delivery.outcome)
+    position = _plan(delivery, now, accept_risk=accept_risk)
+    if delivery.requests != requests_seen:
+        raise Refusal("It has only just been sent again.")
+    save_outcomes([delivery], "resend_of", "retry_asked")
+    audit.log(actor, delivery, f"Asked to send again (it was {outcome.label.lower()}).")
+    if holds.hold_on(delivery.campaign, now):
+        return Position(position.outcome, Reason.PAUSED, position.due_at)
+    return position
+
+
+def is_possible(delivery: Delivery, now: datetime) -> bool:
+    try:
+        _plan(copy(delivery), now, accept_risk=True)
+    except Refusal:
+        return False
+    return True
+
+
+def _plan(delivery: Delivery, now: datetime, *, accept_risk: bool) -> Position:
+    """Move the delivery to where the resend puts it, without saving."""
     outcome, campaign = Outcome(delivery.outcome), delivery.campaign
     if outcome in NOT_RESENDABLE:
         raise Refusal(NOT_RESENDABLE[outcome])
@@ -53,10 +75,6 @@ def ask(delivery: Delivery, actor: audit.Actor, *, accept_risk: bool = False) ->
         delivery.retry_asked = True
         position = retries.plan_retry(delivery.withheld, offer, person, now)
     delivery.position = position = _after_waits(position, delivery, offer, person, now)
-    save_outcomes([delivery], "resend_of", "retry_asked")
-    audit.log(actor, delivery, f"Asked to send again (it was {outcome.label.lower()}).")
-    if holds.hold_on(campaign, now):
-        return Position(position.outcome, Reason.PAUSED, position.due_at)
     return position
 
 

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -12,11 +14,13 @@ from campaigns.messages.composer import Composer
 from campaigns.models import Campaign
 from contacts.models import Contact
 from core import audit
+from core.formatting import stamp
 from core.refusals import Refusal
 from deliveries.models import Attempt, Delivery, Reply
 from deliveries.rules import gate
+from deliveries.rules.facts import Offer, Person
 from deliveries.rules.holdout import in_holdout
-from deliveries.rules.outcomes import RETURNED, Kind, Outcome, Position, Reason
+from deliveries.rules.outcomes import RETURNED, Kind, Outcome, Position, Reason, State
 from deliveries.rules.windows import LULL, may_go_in_window, window_opened_at
 from deliveries.sending import facts, holds, people
 from deliveries.sending.composing import compose
@@ -47,7 +51,7 @@ def arm(writers: Collection[Contact], number_id: int, now: datetime) -> None:
         if campaign.only_on_reply:
             members = campaign.audience(now).filter(pk__in=unserved.keys() - deliveries.keys())
             for contact_id in members.values_list("pk", flat=True):
-                deliveries[contact_id] = _enrolment(campaign, contact_id)
+                deliveries[contact_id] = enrolment(campaign, contact_id)
         for contact_id, delivery in deliveries.items():
             if is_eligible(delivery):
                 # One that is on hold may never go, so it does not use up the window.
@@ -85,6 +89,65 @@ def welcome_automatic(
     return welcome
 
 
+def coming(deliveries: Sequence[Delivery], now: datetime) -> dict[int, datetime]:
+    """When each window send that is lined up will go, leaving out those that will be called off."""
+    armed = defaultdict(list)
+    for delivery in deliveries:
+        if delivery.window_due_at and is_eligible(delivery):
+            armed[delivery.campaign].append(delivery)
+    found = {}
+    for campaign, theirs in armed.items():
+        composer = Composer(campaign)
+        offer = facts.offer_of(campaign, composer=composer)
+        welcome = welcome_automatic(theirs, campaign, now + LULL)
+        persons = facts.persons_of(theirs, campaign, offer, now)
+        for delivery, person in zip(theirs, persons, strict=True):
+            wanted = delivery.window_by_staff or delivery.pk in welcome
+            fits = not isinstance(compose(composer, delivery.contact, delivery.pk), Reason)
+            if wanted and fits and (at := _passes_at(delivery, offer, person, now)):
+                found[delivery.pk] = at
+    return found
+
+
+@transaction.atomic
+def stop_automatic(contact: Contact, campaign: Campaign, user: User) -> None:
+    """No offer goes unasked from the campaign's number until their window has closed."""
+    now, number = timezone.now(), campaign.number
+    contact = people.locked([contact.pk])[contact.pk]
+    theirs = contact.deliveries.filter(campaign__number=number)
+    offers = Attempt.objects.filter(contact=contact, campaign=campaign, kind=Kind.WINDOW)
+    if gone := offers.exclude(state__in=RETURNED).first():
+        raise Refusal(f"Too late: “{campaign}” was sent on {stamp(gone.started_at)}.")
+    armed = theirs.exclude(window_due_at=None)
+    if armed.filter(campaign=campaign, window_by_staff=True).exists():
+        raise Refusal(f"Too late: a colleague has just sent “{campaign}”.")
+    deliveries = list(armed.filter(window_by_staff=False))
+    for delivery in deliveries:
+        drop(delivery, Reason.WINDOW_CLOSED)
+    save_outcomes(deliveries, "window_due_at")
+    # It stands as this window's one offer, so writing again brings no other.
+    Attempt.objects.create(
+        kind=Kind.WINDOW,
+        state=State.DROPPED,
+        number=number,
+        contact=contact,
+        address=contact.phone or "",
+        started_at=now,
+        asked_by=user,
+    )
+    audit.log(user, contact, f"Stopped the automatic send of “{campaign}”.")
+
+
+def writing(person: Person, now: datetime) -> Person:
+    """The person, were they to write now. That also shows that their number works."""
+    return replace(person, wrote_at=now, undeliverable_streak=0)
+
+
+def may_go_if_they_write(delivery: Delivery, now: datetime) -> bool:
+    campaign = _open_offers(now).filter(pk=delivery.campaign_id).first()
+    return bool(campaign and not _objection(delivery, delivery.contact, campaign, now, writes=True))
+
+
 def offers_for(contact: Contact, now: datetime) -> list[Campaign]:
     """The running offers that staff may send this person now."""
     deliveries = {delivery.campaign_id: delivery for delivery in contact.deliveries.all()}
@@ -105,19 +168,34 @@ def send_now(contact: Contact, campaign: Campaign, actor: audit.Actor) -> None:
     delivery = running.deliveries.filter(contact=contact).first()
     if objection := _objection(delivery, contact, running, now):
         raise Refusal(objection)
-    delivery = delivery or _enrolment(running, contact.pk)
+    delivery = delivery or enrolment(running, contact.pk)
     _line_up(delivery, now, by_staff=True)
     audit.log(actor, delivery, f"Sent “{running}” in the open window.")
 
 
+def _passes_at(delivery: Delivery, offer: Offer, person: Person, now: datetime) -> datetime | None:
+    heeded = gate.STAFF_WINDOW_WAITS if delivery.window_by_staff else gate.AUTOMATIC_WINDOW_WAITS
+    at = max(delivery.window_due_at or now, now)
+    while isinstance(verdict := gate.check(offer, person, at, heeded=heeded), gate.Wait):
+        at = verdict.until
+    return at if verdict is None and person.window_open(at) else None
+
+
 def _objection(
-    delivery: Delivery | None, contact: Contact, campaign: Campaign, now: datetime
+    delivery: Delivery | None,
+    contact: Contact,
+    campaign: Campaign,
+    now: datetime,
+    *,
+    writes: bool = False,
 ) -> str:
-    delivery = delivery or _enrolment(campaign, contact.pk)
+    delivery = delivery or enrolment(campaign, contact.pk)
     delivery.contact = contact
     composer = Composer(campaign)
     offer = facts.offer_of(campaign, composer=composer)
     [person] = facts.persons_of([delivery], campaign, offer, now)
+    if writes:
+        person = writing(person, now)
     if not person.window_open(now):
         return "Their window is closed. It opens for 24 hours when they write to this number."
     if reason := gate.stop(offer, person, now):
@@ -143,7 +221,7 @@ def _open_offers(now: datetime) -> QuerySet[Campaign]:
     )
 
 
-def _enrolment(campaign: Campaign, contact_id: int) -> Delivery:
+def enrolment(campaign: Campaign, contact_id: int) -> Delivery:
     held_out = in_holdout(campaign.holdout_seed, contact_id, campaign.holdout_percent)
     return Delivery(campaign=campaign, contact_id=contact_id, window_only=True, held_out=held_out)
 

@@ -1,17 +1,19 @@
 """The answer to "why didn't they get it?" for each campaign, whether or not they were in it."""
 
+from collections import defaultdict
 from datetime import datetime
 from typing import NamedTuple
 
-from campaigns.models import Campaign, Policy
+from campaigns.models import Campaign
 from contacts.models import Contact
 from core.formatting import stamp, when
 from deliveries.models import Attempt, Delivery, Run
-from deliveries.rules.outcomes import RESENDABLE, Outcome
-from deliveries.rules.retries import MOST_RETRIES
-from deliveries.sending import holds
-from deliveries.support.explanations import Explanation, explain
+from deliveries.sending import windows
+from deliveries.support import reasons
+from deliveries.support.explanations import IN_WINDOW, Explanation, explain
 from deliveries.support.lookup import Subject
+from deliveries.support.outlook import Outlook, outlook_of
+from optouts.ledger import erasure
 
 # Older campaigns are listed only if the person was in them.
 RECENT_CAMPAIGNS = 5
@@ -21,9 +23,11 @@ NOT_ADDED = "It will not be sent to them by itself."
 class CampaignStatus(NamedTuple):
     campaign: Campaign
     explanation: Explanation
+    outlook: Outlook
     delivery: Delivery | None = None
     last_attempt: Attempt | None = None
-    may_resend: bool = False
+    # They were erased since it began, and the record of what they got went with that.
+    is_forgotten: bool = False
 
 
 def campaign_history(subject: Subject, now: datetime, limit: int) -> list[CampaignStatus]:
@@ -33,28 +37,18 @@ def campaign_history(subject: Subject, now: datetime, limit: int) -> list[Campai
             "-campaign__starts_at"
         )[:limit]
     )
-    attempts = Attempt.objects.filter(delivery__in=deliveries).order_by("pk")
-    last = {attempt.delivery_id: attempt for attempt in attempts}
-    policy, found = Policy.load(), []
+    attempts = defaultdict(list)
+    theirs = Attempt.objects.filter(delivery__in=deliveries).select_related("number")
+    for attempt in theirs.order_by("pk"):
+        attempts[attempt.delivery_id].append(attempt)
+    found = []
     for delivery in deliveries:
-        waits = delivery.is_waiting or delivery.window_due_at
-        hold = holds.hold_on(delivery.campaign, now, policy) if waits else ""
-        explanation, resend = explain(delivery, now, hold), may_resend(delivery, now)
-        found.append(
-            CampaignStatus(delivery.campaign, explanation, delivery, last.get(delivery.pk), resend)
-        )
+        outlook, own = outlook_of(delivery, now), attempts[delivery.pk]
+        explanation, last = explain(delivery, outlook, own, now), own[-1] if own else None
+        found.append(CampaignStatus(delivery.campaign, explanation, outlook, delivery, last))
     if subject.contact:
         found += _absences(subject, subject.contact, now)
     return sorted(found, key=lambda answer: answer.campaign.starts_at or now, reverse=True)
-
-
-def may_resend(delivery: Delivery, now: datetime) -> bool:
-    """Whether asking is worth a button. The gate has the last word."""
-    campaign = delivery.campaign
-    if delivery.closed or campaign.state == Campaign.State.CANCELLED:
-        return False
-    has_a_retry = delivery.outcome == Outcome.WITHHELD and delivery.retries < MOST_RETRIES
-    return now < campaign.offer_end(now) and (has_a_retry or delivery.outcome in RESENDABLE)
 
 
 def _absences(subject: Subject, contact: Contact, now: datetime) -> list[CampaignStatus]:
@@ -62,31 +56,46 @@ def _absences(subject: Subject, contact: Contact, now: datetime) -> list[Campaig
     recent = list(launched.order_by("-starts_at")[:RECENT_CAMPAIGNS])
     theirs = set(subject.deliveries.values_list("campaign_id", flat=True))
     runs = Run.objects.in_bulk([campaign.pk for campaign in recent])
-    return [
-        CampaignStatus(campaign, _absence(campaign, runs.get(campaign.pk), contact, now))
-        for campaign in recent
-        if campaign.pk not in theirs
-    ]
+    erased_at = erasure.erased_at([subject.address]).get(subject.address)
+    found = []
+    for campaign in (campaign for campaign in recent if campaign.pk not in theirs):
+        run = runs.get(campaign.pk)
+        outlook = outlook_of(windows.enrolment(campaign, contact.pk), now)
+        explanation = _absence(campaign, run, contact, outlook, now)
+        is_forgotten = bool(run and erased_at and run.began_at <= erased_at)
+        if is_forgotten:
+            what = f"Their details were erased on {stamp(erased_at)}, so we cannot say whether it"
+            explanation = Explanation(f"{what} went to them before then.", explanation.next)
+        found.append(CampaignStatus(campaign, explanation, outlook, is_forgotten=is_forgotten))
+    return found
 
 
-def _absence(campaign: Campaign, run: Run | None, contact: Contact, now: datetime) -> Explanation:
+def _absence(
+    campaign: Campaign, run: Run | None, contact: Contact, outlook: Outlook, now: datetime
+) -> Explanation:
     name = contact.value("first_name") or "this person"
-    audience = f"the tag “{campaign.tag}”" if campaign.tag else f"the segment “{campaign.segment}”"
+    audience = "our contacts"
+    if group := campaign.tag or campaign.segment:
+        audience = f"the {'tag' if campaign.tag else 'segment'} “{group}”"
     enrolled_at = run.enrolled_at if run else None
+    in_window = IN_WINDOW if outlook.may_go_if_they_write else ""
+    stop = outlook.plan and outlook.plan.reason
+    ruled_out = stop and f"It is not expected to go because {reasons.why(stop, name)}."
     if campaign.state == Campaign.State.CANCELLED and not enrolled_at:
         return Explanation(f"The campaign was cancelled before it came to {name}.", NOT_ADDED)
     if campaign.only_on_reply:
         what = f"This campaign goes only to people in {audience} who write to us while it is on."
-        if now < campaign.offer_end(now):
-            return Explanation(what, f"It runs until {when(campaign.offer_end(now))}.")
-        return Explanation(what, "Its offer has ended.")
+        until = f"It runs until {when(campaign.offer_end(now))}."
+        return Explanation(what, ruled_out or until, outlook.hold)
     if not enrolled_at:
         ahead = campaign.starts_at and campaign.starts_at > now
-        return Explanation(
-            f"It starts on {when(campaign.starts_at)}." if ahead else "It is only just starting.",
-            f"It will include {name} if they are in {audience} when its list is drawn up.",
-        )
-    in_window = "While the offer is on, you can send it within 24 hours of their writing to you."
+        what = f"It starts on {when(campaign.starts_at)}." if ahead else "It is only just starting."
+        if campaign.state == Campaign.State.PAUSED:
+            what = "It was paused before its list was drawn up."
+        included = f"It will include {name} if they are in {audience} when its list is drawn up."
+        if run and run.last_contact_id < contact.pk:
+            included = NOT_ADDED
+        return Explanation(what, ruled_out or included, outlook.hold)
     if contact.created_at > enrolled_at:
         what = f"We added {name} on {stamp(contact.created_at)}, after its list was drawn up."
         return Explanation(what, NOT_ADDED, in_window)

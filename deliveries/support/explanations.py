@@ -1,16 +1,20 @@
 """What became of one delivery and what happens next, in words that staff can pass on."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from core.formatting import stamp, when
-from deliveries.models import Delivery
-from deliveries.rules.outcomes import Outcome, Reason
+from deliveries.models import Attempt, Delivery
+from deliveries.rules.outcomes import RETURNED, Outcome, Reason, State
 from deliveries.support import reasons
+from deliveries.support.outlook import Outlook
+from deliveries.support.timeline import trouble_of
 from whatsapp import errors, phones
 
 META_KEEPS_TRYING = timedelta(days=30)
 NO_MORE = "It will not be sent again by itself."
+IN_WINDOW = "While the offer is on, you can send it within 24 hours of their writing to you."
 ARRIVED_BY = {
     "retry_1": "our first retry",
     "retry_2": "our second retry",
@@ -26,77 +30,111 @@ class Explanation(NamedTuple):
     advice: str = ""
 
 
-def explain(delivery: Delivery, now: datetime, hold: str = "") -> Explanation:
-    """`hold` is why the whole campaign is not sending just now, if it is not."""
+def explain(
+    delivery: Delivery, outlook: Outlook, attempts: Sequence[Attempt], now: datetime
+) -> Explanation:
+    """What happened is read from the rows. What will or can happen is only ever the outlook's."""
     name = delivery.contact.value("first_name") or "this person"
-    found = _by_outcome(delivery, name, now)
-    if hold and (delivery.is_waiting or delivery.window_due_at):
+    what, then, advice = _by_outcome(delivery, attempts, name, now)
+    if delivery.is_waiting:
+        then = _next_send(outlook, name, now, retry=delivery.outcome == Outcome.RETRY_SCHEDULED)
+    if outlook.hold and (outlook.window_send_at or (outlook.plan and outlook.plan.due_at)):
         resumes = "Sending is paused. It will be tried when that ends, if the offer is still on."
-        return Explanation(found.what, resumes, hold)
-    if delivery.window_due_at:
-        again = f"As {name} has written to us, we will send it {_due(delivery.window_due_at, now)}."
-        return Explanation(found.what, again)
-    return found
+        return Explanation(what, resumes, outlook.hold)
+    if at := outlook.window_send_at:
+        return Explanation(what, f"As {name} has written to us, we will send it {_due(at, now)}.")
+    if then == NO_MORE and outlook.may_go_if_they_write and delivery.campaign.send_on_reply:
+        then = f"It may still go if {name} writes to us."
+    ways = {
+        "You can ask for a retry.": outlook.may_resend and delivery.outcome == Outcome.WITHHELD,
+        "A marketer can turn retries on.": (
+            delivery.reason == Reason.RETRY_OFF and outlook.retries_would_help
+        ),
+        "A marketer can move the offer's end later, which plans a retry.": (
+            delivery.reason == Reason.OFFER_ENDED and outlook.later_end_would_help
+        ),
+        IN_WINDOW: outlook.may_go_if_they_write,
+    }
+    open_ways = [words for words, is_open in ways.items() if is_open]
+    return Explanation(what, then, " ".join([advice, *open_ways]).strip())
 
 
-def _by_outcome(delivery: Delivery, name: str, now: datetime) -> Explanation:
+def _by_outcome(
+    delivery: Delivery, attempts: Sequence[Attempt], name: str, now: datetime
+) -> Explanation:
     reason = delivery.reason
-    because = f" because {reasons.why(reason, name)}" if reason else ""
+    because = _because(reason, name)
+    advice = "" if reason in reasons.USUALLY else reasons.advice(reason)
     match Outcome(delivery.outcome):
         case Outcome.QUEUED:
             again = " again" if delivery.resend_of else ""
-            return Explanation(
-                f"It has not been sent{again} yet{because}.",
-                _next_send(delivery, now),
-                reasons.advice(reason),
-            )
+            return Explanation(f"It has not been sent{again} yet{because}.", "", advice)
         case Outcome.ACCEPTED:
-            return _accepted(delivery, name, now)
+            return _accepted(delivery, attempts, name, now)
         case Outcome.DELIVERED:
             return _delivered(delivery, name)
         case Outcome.RETRY_SCHEDULED:
-            moved = f" It waits until then{because}." if reason else ""
-            return Explanation(
-                _withheld(delivery, name),
-                f"We will try again {_due(delivery.due_at, now)}.{moved}",
-                "The number is fine, and nothing was billed. A retry may be held back too."
-                + _despite_exemption(delivery),
-            )
+            advice = "The number is fine, and nothing was billed. A retry may be held back too."
+            return Explanation(_withheld(delivery, name), "", advice + _despite_exemption(delivery))
         case Outcome.WITHHELD:
             return Explanation(
                 _withheld(delivery, name),
                 f"No retry is planned{because}.",
-                (reasons.advice(reason) + _despite_exemption(delivery)).strip(),
+                advice + _despite_exemption(delivery),
             )
         case Outcome.SKIPPED:
-            return Explanation(f"It was not sent{because}.", NO_MORE, reasons.advice(reason))
+            return Explanation(f"It was not sent{because}.", NO_MORE, advice)
         case Outcome.UNKNOWN:
+            sent_at, since = _last_sent(delivery, attempts, State.UNKNOWN)
             return Explanation(
-                f"We sent it on {stamp(delivery.sent_at)}, but WhatsApp did not answer, so we"
-                " cannot tell whether it arrived.",
+                f"We sent it on {stamp(sent_at)}, but WhatsApp did not answer, so we"
+                f" cannot tell whether it arrived.{since}",
                 f"{NO_MORE} If WhatsApp reports on it later, that will show here.",
                 "Ask the person before you resend it: they could get it twice.",
             )
         case Outcome.UNDELIVERABLE | Outcome.EXPERIMENT | Outcome.FAILED:
             meaning = errors.explain(delivery.error_code)
-            return Explanation(f"It did not arrive. {meaning.meaning}", NO_MORE, meaning.advice)
+            advice = "" if delivery.outcome == Outcome.EXPERIMENT else meaning.advice
+            return Explanation(f"It did not arrive. {meaning.meaning}", NO_MORE, advice)
 
 
-def _next_send(delivery: Delivery, now: datetime) -> str:
-    if delivery.due_at is None:
+def _because(reason: str | None, name: str) -> str:
+    return f" because {reasons.why(reason, name)}" if reason else ""
+
+
+def _next_send(outlook: Outlook, name: str, now: datetime, *, retry: bool) -> str:
+    plan = outlook.plan
+    if plan is None or not (plan.due_at or plan.reason):
         return "It can go only within 24 hours of their writing to us."
-    ends_at = delivery.campaign.offer_end(now)
-    if max(delivery.due_at, now) >= ends_at:
-        return f"The offer ends first, on {when(ends_at)}, so it is not expected to go."
-    return f"We will send it {_due(delivery.due_at, now)}."
+    if plan.due_at is None:
+        return f"It is not expected to go{_because(plan.reason, name)}."
+    waits = plan.reason and plan.due_at > now
+    moved = f" It waits until then{_because(plan.reason, name)}." if waits else ""
+    return f"We will {'try again' if retry else 'send it'} {_due(plan.due_at, now)}.{moved}"
 
 
-def _accepted(delivery: Delivery, name: str, now: datetime) -> Explanation:
+def _last_sent(
+    delivery: Delivery, attempts: Sequence[Attempt], *states: State
+) -> tuple[datetime | None, str]:
+    """When the copy that may arrive was sent, and what became of a later one that cannot."""
+    taken = [attempt for attempt in attempts if attempt.state not in RETURNED]
+    open_ones = [attempt for attempt in taken if attempt.state in states]
+    if not open_ones or (last := taken[-1]) == open_ones[-1]:
+        return delivery.sent_at, ""
+    again = f" We tried again on {stamp(last.started_at)}"
+    again += "." if last.state == State.UNKNOWN else ", and that copy did not arrive."
+    return open_ones[-1].started_at, f"{again} {trouble_of(last)}"
+
+
+def _accepted(
+    delivery: Delivery, attempts: Sequence[Attempt], name: str, now: datetime
+) -> Explanation:
+    sent_at, since = _last_sent(delivery, attempts, State.ACCEPTED, State.SENDING)
     what = (
-        f"We sent it on {stamp(delivery.sent_at)}, and WhatsApp has not confirmed that it reached"
-        f" {name}. Their phone may be off or offline, or they may have blocked us."
+        f"We sent it on {stamp(sent_at)}, and WhatsApp has not confirmed that it reached"
+        f" {name}. Their phone may be off or offline, or they may have blocked us.{since}"
     )
-    if delivery.sent_at and now >= delivery.sent_at + META_KEEPS_TRYING:
+    if sent_at and now >= sent_at + META_KEEPS_TRYING:
         return Explanation(what, "WhatsApp gives up after 30 days, so it will not arrive now.")
     return Explanation(
         what,

@@ -50,7 +50,7 @@ WORDS = {
         "Shorten the contact's details, or the values of the next campaign.",
     ),
     Reason.WINDOW_CLOSED: Words(
-        "it could go only within 24 hours of {name}'s last message, and those ran out",
+        "it could go only in answer to {name}'s message, and was called off or ran out of time",
         "It can go when they next write, while the offer lasts.",
     ),
     Reason.PAUSED: Words("sending was paused", "Nothing goes while a pause lasts."),
@@ -89,6 +89,11 @@ WORDS = {
         "retries are off for this campaign",
         "A marketer can turn retries on, or you can ask for one.",
     ),
+}
+# Their advice holds for most people. For one person, the rules are asked instead.
+USUALLY = {
+    *(Reason.OFFER_ENDED, Reason.RETRY_OFF, Reason.RETRIES_USED, Reason.RESTING),
+    *(Reason.US_PAUSED, Reason.WINDOW_CLOSED, Reason.UNDELIVERABLE, Reason.REVIEW),
 }
 
 

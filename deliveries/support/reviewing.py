@@ -1,7 +1,7 @@
 """What staff do to many deliveries at once: note them, mark them reviewed, ask to send again."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -41,19 +41,29 @@ def mark(deliveries: QuerySet[Delivery], user: User, *, reviewed: bool, note: st
     return count
 
 
+def states(deliveries: Iterable[Delivery]) -> dict[str, str]:
+    """What a page shows of each, so that its buttons can tell when one has gone again since."""
+    return {
+        f"{one.campaign} to {one.contact.phone or f'erased person {one.contact_id}'}": (
+            f"{one.get_outcome_display().lower()}, after {counted(one.requests, 'try,tries')}"
+        )
+        for one in deliveries
+    }
+
+
 def annotate(deliveries: QuerySet[Delivery], user: User, note: str) -> int:
     """Adds to what colleagues have noted, and never replaces it."""
     if not note:
         raise Refusal("Write the note first.")
-    count = _write(deliveries, {}, note)
+    count = _write(deliveries.filter(contact__erased_at=None), {}, note)
     audit.log(user, Delivery, f"Added a note to {counted(count, DELIVERIES)}.")
     return count
 
 
-def resend(deliveries: QuerySet[Delivery], user: User, *, accept_risk: bool) -> Resent:
+def resend(deliveries: Iterable[Delivery], user: User, *, accept_risk: bool) -> Resent:
     positions: list[Position] = []
     refusals: Counter[str] = Counter()
-    for delivery in Delivery.objects.filter(pk__in=resendable_ids(deliveries)).order_by("pk"):
+    for delivery in deliveries:
         try:
             with transaction.atomic():
                 positions.append(resends.ask(delivery, user, accept_risk=accept_risk))

@@ -1,6 +1,6 @@
 """One person's attempts, statuses, replies and consent, as one list in order of time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from deliveries.models import Attempt, Delivery, Reply
 from deliveries.rules.outcomes import Kind, Outcome, Reason, State
 from deliveries.rules.statuses import meaning_of
 from deliveries.support.lookup import Subject
+from deliveries.support.outlook import Outlook
 from optouts import ledger
 from optouts.models import ConsentEvent
 
@@ -47,13 +48,18 @@ class Entry:
 
 
 def timeline(
-    subject: Subject, now: datetime, limit: int, *, replies: bool = True, consent: bool = True
+    subject: Subject,
+    outlooks: Mapping[Delivery, Outlook],
+    now: datetime,
+    limit: int,
+    *,
+    replies: bool = True,
+    consent: bool = True,
 ) -> list[Entry]:
     """The newest `limit` entries, with what is planned above them."""
-    deliveries = subject.deliveries.select_related("campaign").order_by("-pk")[:limit]
     attempts = subject.attempts.select_related("campaign", "number", "asked_by").order_by("-pk")
     # Of two entries at one time, the one that is added first here shows as the later.
-    entries = [entry for delivery in deliveries for entry in _of_delivery(delivery, now)]
+    entries = [entry for pair in outlooks.items() for entry in _of_delivery(*pair, now)]
     entries += (_of_attempt(attempt, with_text=replies) for attempt in attempts[:limit])
     if consent:
         entries += map(_of_consent, ledger.history(subject.address).reverse()[:limit])
@@ -68,6 +74,8 @@ def tone_of(attempt: Attempt) -> str:
 
 def trouble_of(attempt: Attempt) -> str:
     """What went wrong, if anything did."""
+    if attempt.state == State.DROPPED and attempt.kind == Kind.WINDOW:
+        return "The automatic offer was stopped for this window."
     if attempt.state == State.DROPPED:
         return f"{Reason(attempt.reason).label}." if attempt.reason else ""
     if attempt.state == State.NOT_SENT:
@@ -81,17 +89,16 @@ def trouble_of(attempt: Attempt) -> str:
     return meaning_of(attempt.receipt, legacy=attempt.number.legacy_limit_codes).meaning
 
 
-def _of_delivery(delivery: Delivery, now: datetime) -> Iterator[Entry]:
+def _of_delivery(delivery: Delivery, outlook: Outlook, now: datetime) -> Iterator[Entry]:
     """Only what no attempt shows: a send that is planned, or one that never was."""
-    campaign = delivery.campaign
-    why = f"{Reason(delivery.reason).label}." if delivery.reason else ""
-    if delivery.window_due_at:
-        at = max(delivery.window_due_at, now)
+    campaign, plan = delivery.campaign, outlook.plan or delivery.position
+    why = f"{plan.reason.label}." if plan.reason else ""
+    if (at := outlook.window_send_at) and not outlook.hold:
         yield Entry(at, f"Window send of {campaign}", "queued", "Planned", planned=True)
-    if delivery.due_at and delivery.due_at < campaign.offer_end(now):
+    if plan.due_at and not outlook.hold:
         retry = delivery.outcome == Outcome.RETRY_SCHEDULED
         title = f"Retry {delivery.retries + 1} of {campaign}" if retry else str(campaign)
-        at = max(delivery.due_at, now)
+        at = max(plan.due_at, now)
         yield Entry(at, title, delivery.outcome, "Planned", why, planned=True)
     elif delivery.outcome == Outcome.SKIPPED and not delivery.requests and campaign.starts_at:
         yield Entry(campaign.starts_at, str(campaign), "skipped", "Not sent", why)
@@ -100,6 +107,8 @@ def _of_delivery(delivery: Delivery, now: datetime) -> Iterator[Entry]:
 def _of_attempt(attempt: Attempt, *, with_text: bool) -> Entry:
     kind = Kind(attempt.kind)
     title = f"Retry {attempt.retry}" if kind is Kind.RETRY else str(kind.label)
+    if kind is Kind.WINDOW and not attempt.delivery_id:
+        title = "Offer stopped"
     if attempt.delivery_id:
         of = "Resend" if kind is Kind.RESEND else title
         title = str(attempt.campaign) if kind is Kind.FIRST else f"{of} of {attempt.campaign}"

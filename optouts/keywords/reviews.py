@@ -54,7 +54,11 @@ def close(review: Review, decision: str, actor: audit.Actor) -> None:
         raise Refusal("Choose whether this message is an opt-out.")
     still_open = Review.objects.filter(pk=review.pk, closed_at=None)
     if not still_open.update(decision=decision, closed_at=timezone.now(), closed_by=str(actor)):
-        raise Refusal("Someone has already decided about this message.")
+        decided = Review.objects.filter(pk=review.pk).first() or review
+        raise Refusal(
+            f"Nothing was changed: {decided.closed_by or 'someone'} has already decided"
+            f" “{decided.get_decision_display()}”. You can record an opt-out on the person's page."
+        )
     if decision != Review.Decision.DISMISSED:
         # Dated when they wrote, so that a START which they have sent since still counts.
         ledger.opt_out(

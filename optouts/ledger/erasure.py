@@ -1,5 +1,8 @@
 """Forgetting who someone was while still refusing to message them."""
 
+from collections.abc import Iterable
+from datetime import datetime
+
 from django.db import transaction
 from django.utils import timezone
 
@@ -7,6 +10,20 @@ from optouts import ledger
 from optouts.keyring import digest
 from optouts.ledger import aliases, locking
 from optouts.models import Alias, ConsentEvent, Kind, Notice, Review, Scope, Source
+
+
+def erased_at(addresses: Iterable[str]) -> dict[str, datetime]:
+    """When each was last erased, if ever, under any of the person's addresses."""
+    by_key = {digest(address): address for address in addresses}
+    owners = {alias.key: alias.person for alias in locking.aliases_around(by_key)}
+    erasures = ConsentEvent.objects.filter(
+        key__in={*by_key, *owners, *owners.values()}, source=Source.ERASURE
+    )
+    times = erasures.order_by("pk").values_list("key", "recorded_at")
+    last = {owners.get(key, key): at for key, at in times}
+    return {
+        address: at for key, address in by_key.items() if (at := last.get(owners.get(key, key)))
+    }
 
 
 @transaction.atomic

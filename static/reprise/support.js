@@ -16,3 +16,14 @@ document.addEventListener("change", ({ target }) => {
   const count = form.querySelector("output");
   count.value = chosen ? `${everything?.checked ? count.dataset.total : chosen} selected` : "";
 });
+
+// data-draft="key" on a box: what is typed there outlasts the other buttons, until it is sent.
+const draftKey = (box) => `rp-draft:${box.dataset.draft}`;
+for (const box of document.querySelectorAll("[data-draft]")) {
+  const keep = () => sessionStorage.setItem(draftKey(box), box.value);
+  if (box.defaultValue) keep();
+  box.addEventListener("input", keep);
+  box.form.addEventListener("submit", () => sessionStorage.removeItem(draftKey(box)));
+  // Also after Back, when the browser would put an answer that has gone into the box again.
+  window.addEventListener("pageshow", () => (box.value = sessionStorage.getItem(draftKey(box)) ?? ""));
+}

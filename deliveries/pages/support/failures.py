@@ -13,8 +13,10 @@ from django.utils import timezone
 from campaigns.models import Campaign, Policy
 from core.formatting import counted
 from core.forms import errors_in_words, valid
+from core.guard.stale import require_unchanged, shown_input
 from core.pages import button, page, render_page, staff
 from core.paging import keyset
+from core.refusals import Refusal
 from deliveries.models import Delivery
 from deliveries.pages.support.forms import NO_CODE, ActionForm, FilterForm
 from deliveries.pages.support.person import way_back
@@ -76,6 +78,7 @@ def listing(request: HttpRequest) -> HttpResponse:
         advice=advice,
         form=form,
         page=ids,
+        shown=shown_input(reviewing.states(rows) | form.members()),
         rows=[(row, Cause.of(row.outcome, row.reason, row.error_code).about) for row in rows],
         tabs=[(key, label, counts[key]) for key, label in form.SHOWN.items()],
         total=counts[form.cleaned_data["show"]],
@@ -87,27 +90,64 @@ def listing(request: HttpRequest) -> HttpResponse:
 def act(request: HttpRequest) -> HttpResponse | str:
     asked, user = valid(ActionForm(request.POST)).cleaned_data, staff(request)
     if asked["everything"]:
-        chosen = valid(FilterForm(request.GET)).shown()
+        listed = valid(FilterForm(request.GET))
+        chosen, current = listed.shown(), listed.members()
     else:
-        chosen = Delivery.objects.filter(pk__in=asked["ids"])
+        chosen = Delivery.objects.filter(pk__in=asked["ids"]).select_related("contact", "campaign")
+        # A note is true whatever has become of the delivery since.
+        current = {} if asked["action"] == "note" else reviewing.states(chosen)
+    try:
+        require_unchanged(request.POST, current)
+    except Refusal as refusal:
+        return _ask_again(request, asked, chosen, current, str(refusal))
+
+    if asked["note"] and (erased := chosen.exclude(contact__erased_at=None).count()):
+        people = counted(erased, reviewing.DELIVERIES)
+        messages.warning(request, f"No note is kept about an erased person, so not on {people}.")
     match asked["action"]:
         case "resend":
             return _resend(request, chosen, asked["note"], accept_risk=asked["accept_risk"])
         case "note":
-            count = reviewing.annotate(chosen, user, asked["note"])
-            return f"Note added to {counted(count, reviewing.DELIVERIES)}."
+            if count := reviewing.annotate(chosen, user, asked["note"]):
+                return f"Note added to {counted(count, reviewing.DELIVERIES)}."
+            return redirect(way_back(request))
     reviewed = asked["action"] == "review"
     count = reviewing.mark(chosen, user, reviewed=reviewed, note=asked["note"])
     done = "marked as reviewed" if reviewed else "put back to review"
     return f"{counted(count, reviewing.DELIVERIES)} {done}."
 
 
+def _ask_again(
+    request: HttpRequest,
+    asked: dict[str, Any],
+    chosen: QuerySet[Delivery],
+    current: dict[str, str],
+    problem: str,
+) -> HttpResponse:
+    """A page of its own, so that the selection and the note are not lost."""
+    now_chosen = counted(chosen.count(), reviewing.DELIVERIES)
+    if asked["everything"]:
+        problem = f"Nothing was done. The list has changed meanwhile, and now has {now_chosen}."
+    return render_page(
+        request,
+        "deliveries/support/changed.html",
+        "This has changed",
+        problem=problem,
+        asked=asked,
+        label=f"{ActionForm.ACTIONS[asked['action']]}: {now_chosen}",
+        shown=shown_input(current),
+        back=way_back(request),
+    )
+
+
 def _resend(
     request: HttpRequest, chosen: QuerySet[Delivery], note: str, *, accept_risk: bool
 ) -> HttpResponse:
     ids = reviewing.resendable_ids(chosen)
-    chosen = Delivery.objects.filter(pk__in=ids)
-    unknown = chosen.filter(outcome=Outcome.UNKNOWN).select_related("contact", "campaign")
+    chosen = (
+        Delivery.objects.filter(pk__in=ids).select_related("contact", "campaign").order_by("pk")
+    )
+    unknown = [delivery for delivery in chosen if delivery.outcome == Outcome.UNKNOWN]
     if not accept_risk and unknown:
         return render_page(
             request,
@@ -116,6 +156,7 @@ def _resend(
             ids=ids,
             unknown=unknown,
             note=note,
+            shown=shown_input(reviewing.states(chosen)),
             back=way_back(request),
         )
     if note:

@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.db.models import F, QuerySet
+from django.db.models import Count, F, Max, QuerySet, Sum
 from django.utils import timezone
 
 from campaigns.models import Campaign, Number, Template
@@ -65,6 +65,10 @@ class FilterForm(forms.Form):
                 return self.matching().exclude(causes.UNREVIEWED)
         return self.matching().filter(causes.UNREVIEWED)
 
+    def members(self) -> dict[str, str]:
+        """It differs once one has joined the list, left it or gone again. The index has it all."""
+        return {"The list": str(self.shown().aggregate(Count("pk"), Sum("pk"), Max("sent_at")))}
+
 
 class IdsField(forms.TypedMultipleChoiceField):
     def valid_value(self, value: str) -> bool:
@@ -72,7 +76,14 @@ class IdsField(forms.TypedMultipleChoiceField):
 
 
 class ActionForm(forms.Form):
-    action = forms.ChoiceField(choices=[(a, a) for a in ("review", "reopen", "note", "resend")])
+    ACTIONS = {
+        "review": "Mark reviewed",
+        "reopen": "Put back to review",
+        "note": "Add note",
+        "resend": "Send again",
+    }
+
+    action = forms.ChoiceField(choices=ACTIONS)
     ids = IdsField(label="Deliveries", coerce=int, required=False)
     everything = forms.BooleanField(required=False)
     note = forms.CharField(max_length=LONGEST_NOTE, required=False)
@@ -102,6 +113,7 @@ class OptOutForm(PersonForm):
 
 class OfferForm(PersonForm):
     campaign = forms.ModelChoiceField(Campaign.objects.all(), to_field_name="slug")
+    seen = forms.IntegerField(min_value=0, max_value=LARGEST_ID, required=False)
 
 
 class DoneForm(PersonForm):

@@ -12,6 +12,7 @@ from django.utils import timezone
 from contacts.engagement import tier
 from contacts.lookup import unmatched_warning
 from core.forms import errors_in_words, valid
+from core.guard.stale import shown_input
 from core.pages import button, next_url, page, render_page, staff
 from core.refusals import Refusal
 from deliveries.housekeeping import erasure
@@ -19,10 +20,11 @@ from deliveries.pages.support.forms import OptOutForm, PersonForm
 from deliveries.rules.gate import is_dead_number
 from deliveries.runs import actions
 from deliveries.sending import resends, windows
-from deliveries.support import conversations
+from deliveries.support import conversations, reviewing
 from deliveries.support.after_opt_out import sent_after_opt_out
 from deliveries.support.campaign_history import CampaignStatus, campaign_history
 from deliveries.support.lookup import Subject
+from deliveries.support.outlook import review_holds_until
 from deliveries.support.timeline import timeline
 from optouts.keywords import reviews
 from optouts.ledger import proof
@@ -54,11 +56,16 @@ def show(request: HttpRequest) -> HttpResponse:
     limit = MOST_ENTRIES if "all" in request.GET else ENTRIES
     sees_replies = user.has_perm("deliveries.view_reply")
     sees_consent = user.has_perm("optouts.view_consent")
-    entries = timeline(subject, now, limit + 1, replies=sees_replies, consent=sees_consent)
+    found = campaign_history(subject, now, limit + 1)
+    outlooks = {status.delivery: status.outlook for status in found if status.delivery}
+    entries = timeline(
+        subject, outlooks, now, limit + 1, replies=sees_replies, consent=sees_consent
+    )
     consent = proof.of(subject.address)
-    found = campaign_history(subject, now, limit)
     asked_about = _asked_about(found, request.GET.get("campaign", ""))
     latest = subject.replies.order_by("-pk").first()
+    said = conversations.last_words([latest.address])[latest.address] if latest else {}
+    in_review = reviews.open_since([subject.address]).get(subject.address)
     name = (subject.contact and subject.contact.name) or (latest and latest.name)
     return render_page(
         request,
@@ -76,7 +83,13 @@ def show(request: HttpRequest) -> HttpResponse:
         window=conversations.window_of(subject, now),
         standing=consent.standing,
         said_stop=conversations.said_stop(latest, consent.standing),
-        in_review=bool(reviews.open_since([subject.address])),
+        in_review=in_review,
+        review_holds_until=in_review and review_holds_until(in_review, now),
+        coming=conversations.coming_offers(list(outlooks), now).values(),
+        shown=shown_input(said if sees_replies else {}),
+        shown_deliveries=shown_input(
+            reviewing.states(d for d in outlooks if outlooks[d].may_resend)
+        ),
         proof=consent,
         after_opt_out=sent_after_opt_out(subject),
         **_about_contact(subject),

@@ -43,6 +43,7 @@ def listing(request: HttpRequest) -> HttpResponse:
         "Replies",
         page=found,
         conversations=conversations.gather(found.rows, now),
+        now=now,
         tabs=SHOWN,
         show=show,
     )
@@ -54,14 +55,16 @@ def answer(request: HttpRequest) -> HttpResponse | str:
     if form.is_valid():
         number, text, seen = (form.cleaned_data[name] for name in ("number", "text", "seen"))
         with as_form_error(form):
-            conversations.answer(form.subject, number, text, staff(request), seen)
-            return "Your answer is on its way."
+            if conversations.answer(form.subject, number, text, staff(request), seen, request.POST):
+                return "Sending your answer. Should it fail, they will be back under To answer."
+            return "This answer has already been sent, so it was not sent again."
     # A page of its own, so that what they typed is not lost.
     return render_page(
         request,
         "deliveries/support/answer.html",
         "Your answer was not sent",
         form=form,
+        conversation=_since_seen(form),
         problem=errors_in_words(form),
         back=way_back(request),
     )
@@ -78,8 +81,19 @@ def done(request: HttpRequest) -> str:
 def offer(request: HttpRequest) -> str:
     form = valid(OfferForm(request.POST))
     campaign = form.cleaned_data["campaign"]
+    conversations.require_seen(form.subject, form.cleaned_data["seen"] or 0, request.POST)
     windows.send_now(_contact(form.subject), campaign, staff(request))
     return f"“{campaign}” is on its way. WhatsApp does not promise that it arrives."
+
+
+@button("deliveries.answer_reply", back=way_back)
+def stop_offer(request: HttpRequest) -> str:
+    form = valid(OfferForm(request.POST))
+    campaign, contact = form.cleaned_data["campaign"], _contact(form.subject)
+    windows.stop_automatic(contact, campaign, staff(request))
+    stopped = "Stopped. No offer will follow their messages while this window is open."
+    planned = contact.deliveries.filter(campaign=campaign).exclude(due_at=None)
+    return f"{stopped} The send that was planned before they wrote stands." if planned else stopped
 
 
 @page("deliveries.answer_reply")
@@ -113,6 +127,14 @@ def template(request: HttpRequest) -> HttpResponse:
         form=form,
         message=message,
     )
+
+
+def _since_seen(form: AnswerForm) -> conversations.Conversation | None:
+    if {"q", "seen", "number"} & form.errors.keys():
+        return None
+    seen, number = form.cleaned_data["seen"], form.cleaned_data["number"]
+    replies = form.subject.replies.filter(pk__gte=seen, number=number).order_by("-pk")
+    return next(iter(conversations.gather(list(replies[:30]), timezone.now())), None)
 
 
 def _contact(subject: Subject) -> Contact:

@@ -16,4 +16,5 @@ urlpatterns = [
     path("replies/answer/", replies.answer, name="answer"),
     path("replies/done/", replies.done, name="done"),
     path("replies/offer/", replies.offer, name="offer"),
+    path("replies/stop-offer/", replies.stop_offer, name="stop_offer"),
 ]

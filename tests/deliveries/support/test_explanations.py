@@ -6,10 +6,11 @@ import time_machine
 from campaigns.models import Campaign, Number
 from contacts.models import Contact
 from deliveries.models import Delivery
-from deliveries.rules.outcomes import Outcome, Reason
+from deliveries.rules.outcomes import Outcome, Position, Reason
 from deliveries.support import reasons
 from deliveries.support.causes import Cause, Duty
 from deliveries.support.explanations import explain
+from deliveries.support.outlook import Outlook
 from whatsapp.errors import TABLE
 
 NOW = datetime(2027, 1, 8, 12, 0, tzinfo=UTC)
@@ -22,14 +23,16 @@ def _friday():
         yield
 
 
-def said(outcome, reason="", name="Asha Sample", hold="", countries=("IN", "IN"), **fields):
+def said(
+    outcome, reason="", name="Asha Sample", hold="", plan=None, countries=("IN", "IN"), **fields
+):
     fields = {"sent_at": NOW, "delivered_at": NOW, **fields}
     campaign = Campaign(offer_ends_at=NOW + 7 * DAY, number=Number(country=countries[0]))
     contact = Contact(name=name, country=countries[1])
     delivery = Delivery(
         campaign=campaign, contact=contact, outcome=outcome, reason=reason, **fields
     )
-    return explain(delivery, NOW, hold)
+    return explain(delivery, Outlook(plan or delivery.position, hold), [], NOW)
 
 
 @pytest.mark.parametrize("outcome", Outcome.values)
@@ -72,7 +75,8 @@ def test_no_time_is_promised_while_sending_is_paused():
 
 
 def test_no_time_is_promised_past_the_end_of_the_offer():
-    assert "not expected to go" in said("queued", "messaging_limit", due_at=NOW + 8 * DAY).next
+    plan = Position(Outcome.SKIPPED, Reason.OFFER_ENDED)
+    assert "not expected to go" in said("queued", due_at=NOW + 8 * DAY, plan=plan).next
 
 
 def test_an_accepted_message_may_arrive_after_the_offer_but_not_after_30_days():

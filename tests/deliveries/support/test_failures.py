@@ -141,7 +141,9 @@ def test_a_bad_action_is_refused_with_its_cause(desk, data, cause):
 def test_no_note_is_kept_about_an_erased_person(desk, sale):
     delivery = Delivery.objects.get(error_code=130403)
     erasure.erase(delivery.contact.phone, "tests")
-    desk.post("act", action="note", ids=[delivery.pk], note="Asha rang")
+    said = desk.post("act", action="note", ids=[delivery.pk], note="Asha rang")
+    assert "No note is kept about an erased person" in said
+    assert "Note added" not in said
     assert "An erased person" in desk.get("cause", code=130403)
     assert not ids(note="Asha rang")
 

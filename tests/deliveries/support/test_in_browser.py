@@ -61,3 +61,84 @@ def test_a_morning_in_support(sign_in, shop):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
     page.get_by_role("button", name="Opt out of all").click()
     expect(main).to_contain_text("Nothing has been sent since")
+
+
+def press_twice(page, name):
+    """Both clicks reach the server, as on a slow connection."""
+    button = page.get_by_role("button", name=name, exact=True).first
+    button.evaluate(
+        """async (button) => {
+            const body = new URLSearchParams(new FormData(button.form, button));
+            const url = button.form.getAttribute("action") ?? location.href;
+            await fetch(url, { method: "POST", body, redirect: "manual", credentials: "include" });
+        }"""
+    )
+    button.dblclick()
+
+
+def test_a_resend_or_a_note_acts_once_from_a_double_click_or_a_second_tab(sign_in, shop):
+    asha = shop.person(phone=PHONE, name="Asha Sample")
+    shop.sandbox.script(reset=True, taken=False)
+    campaign = shop.launch(name="Sale")
+    shop.run()
+    page = sign_in(UserFactory(role="Support"))
+    page.goto("/admin/support/failures/list/")
+    page.get_by_label("Select Asha").check()
+    page.get_by_label("Note", exact=True).fill("Rang her")
+    press_twice(page, "Add note")
+    expect(page.get_by_text("Note added to 1 delivery").first).to_be_visible()
+    assert shop.delivery(campaign).note == "Rang her"
+
+    other = page.context.new_page()
+    for tab in (page, other):
+        tab.goto(f"/admin/support/person/?q={asha.phone[1:]}")
+        tab.get_by_role("button", name="Send again").click()
+    press_twice(page, "Send 1 message again anyway")
+    expect(page.get_by_text("1 message will go again now").first).to_be_visible()
+    shop.later(minutes=5)
+    other.get_by_role("button", name="Send 1 message again anyway").click()
+    expect(other.get_by_role("alert")).to_contain_text("is now unknown, after 2 tries")
+    shop.later(minutes=5)
+    assert len(shop.sandbox.requests) == 2
+
+
+def test_answers_go_once_keep_their_drafts_and_never_miss_what_came_since(sign_in, shop):
+    asha, ravi = shop.person(phone=PHONE, name="Asha Sample"), shop.person(name="Ravi Sample")
+    shop.sandbox.withhold(ravi.phone)
+    shop.launch(name="Sale", send_on_reply=True)
+    shop.run()
+    shop.sandbox.person(PHONE).write("In blue?")
+    shop.sandbox.person(ravi.phone).write("My parcel came broken")
+    shop.run()
+    page, colleague = (sign_in(UserFactory(role="Support")) for _ in range(2))
+    for tab in (page, colleague):
+        tab.goto("/admin/support/replies/")
+    to_asha, to_ravi = (f"Your answer to {one.phone}" for one in (asha, ravi))
+    page.get_by_label(to_ravi).fill("So sorry")
+    page.get_by_label(to_asha).fill("Yes, in blue")
+    press_twice(page, "Send")
+    expect(page.get_by_text("Sending your answer").first).to_be_visible()
+    expect(page.get_by_label(to_ravi)).to_have_value("So sorry")
+    page.get_by_role("button", name="Stop this offer").click()
+    expect(page.get_by_text("No offer will follow")).to_be_visible()
+
+    colleague.get_by_label(to_asha).fill("Only in green")
+    colleague.get_by_role("button", name="Send", exact=True).first.click()
+    expect(colleague.get_by_role("alert")).to_contain_text("“Yes, in blue”, by")
+    expect(colleague.get_by_label("Your answer")).to_have_value("Only in green")
+    colleague.get_by_label("Your answer").fill("Yes, in blue")
+    colleague.get_by_role("button", name="Try again").click()
+    expect(colleague.get_by_text("so it was not sent again")).to_be_visible()
+
+    shop.sandbox.person(ravi.phone).write("It was the lamp")
+    shop.later(minutes=6)
+    page.get_by_role("button", name="Send", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("It was the lamp")
+    shop.sandbox.script(ravi.phone, fail=131026, times=1)
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator("main")).to_contain_text("Nobody is waiting")
+    shop.run()
+    page.reload()
+    expect(page.locator(".rp-bubble.is-lost").last).to_contain_text("So sorry")
+    expect(page.get_by_label(to_ravi)).to_have_value("")
+    assert [request.text for request in shop.sandbox.requests[2:]] == ["Yes, in blue", "So sorry"]

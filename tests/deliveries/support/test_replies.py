@@ -55,8 +55,8 @@ def test_what_the_rules_answered_and_what_can_no_longer_be_answered_do_not_wait(
 
 def test_an_answer_reaches_the_person_once_and_closes_the_conversation(desk, shop, asha):
     reply = write(shop, "In blue?")
-    assert "on its way" in answer(desk, reply)
-    assert "The same message went to them a moment ago" in answer(desk, reply)
+    assert "Sending your answer" in answer(desk, reply)
+    assert "already been sent" in answer(desk, reply)
     shop.run()
     assert [request.text for request in shop.sandbox.requests] == ["Yes, in blue."]
     assert not waiting(desk)
