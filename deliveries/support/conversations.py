@@ -49,7 +49,8 @@ class Line(NamedTuple):
 
     @property
     def is_lost(self) -> bool:
-        return self.attempt is not None and self.attempt.state not in UNDER_WAY
+        ours = self.attempt
+        return ours is not None and ours.kind != Kind.WINDOW and ours.state not in UNDER_WAY
 
 
 class ComingOffer(NamedTuple):

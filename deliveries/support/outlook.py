@@ -64,8 +64,8 @@ def outlook_of(delivery: Delivery, now: datetime) -> Outlook:
 def review_holds_until(since: datetime, now: datetime) -> datetime | None:
     """Until when a possible opt-out of that time holds marketing back, if it still does."""
     offer, person = Offer(now + FAR_OFF, Limits()), Person(review_since=since)
-    verdict = gate.check(offer, person, now, heeded={Reason.REVIEW})
-    return verdict.until if isinstance(verdict, gate.Wait) else None
+    wait = gate.wait(offer, person, now, heeded={Reason.REVIEW})
+    return wait.until if wait else None
 
 
 def _through_gate(

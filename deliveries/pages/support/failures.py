@@ -1,6 +1,7 @@
 """The deliveries that did not arrive: by cause, then by person."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 from django.contrib import messages
@@ -78,7 +79,7 @@ def listing(request: HttpRequest) -> HttpResponse:
         advice=advice,
         form=form,
         page=ids,
-        shown=shown_input(reviewing.states(rows) | form.members()),
+        shown=shown_input({**reviewing.states(rows), **form.members()}),
         rows=[(row, Cause.of(row.outcome, row.reason, row.error_code).about) for row in rows],
         tabs=[(key, label, counts[key]) for key, label in form.SHOWN.items()],
         total=counts[form.cleaned_data["show"]],
@@ -89,6 +90,7 @@ def listing(request: HttpRequest) -> HttpResponse:
 @button("deliveries.review_delivery", back=way_back)
 def act(request: HttpRequest) -> HttpResponse | str:
     asked, user = valid(ActionForm(request.POST)).cleaned_data, staff(request)
+    current: Mapping[str, str | int]
     if asked["everything"]:
         listed = valid(FilterForm(request.GET))
         chosen, current = listed.shown(), listed.members()
@@ -121,7 +123,7 @@ def _ask_again(
     request: HttpRequest,
     asked: dict[str, Any],
     chosen: QuerySet[Delivery],
-    current: dict[str, str],
+    current: Mapping[str, str | int],
     problem: str,
 ) -> HttpResponse:
     """A page of its own, so that the selection and the note are not lost."""

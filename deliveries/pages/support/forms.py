@@ -9,6 +9,7 @@ from django.utils import timezone
 from campaigns.models import Campaign, Number, Template
 from contacts.pages.number_form import NumberForm
 from core.forms import as_field_error
+from core.guard.stale import checksum
 from deliveries.models import Delivery
 from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.sending.direct import LONGEST_TEXT
@@ -65,9 +66,11 @@ class FilterForm(forms.Form):
                 return self.matching().exclude(causes.UNREVIEWED)
         return self.matching().filter(causes.UNREVIEWED)
 
-    def members(self) -> dict[str, str]:
+    def members(self) -> dict[str, int]:
         """It differs once one has joined the list, left it or gone again. The index has it all."""
-        return {"The list": str(self.shown().aggregate(Count("pk"), Sum("pk"), Max("sent_at")))}
+        return {
+            "The list": checksum(self.shown().aggregate(Count("pk"), Sum("pk"), Max("sent_at")))
+        }
 
 
 class IdsField(forms.TypedMultipleChoiceField):

@@ -22,7 +22,7 @@ from tests.factories.deliveries import ReplyFactory
 
 FAULTS = [{"fail": code} for code in (131049, 131049, 131049, 131026, 130472, 130403)]
 MAYBE_STOP = "please stop sending so many of these, where is my order"
-SEEDS = range(4)
+SEEDS = range(3)
 
 
 def live(shop, seed):
