@@ -1,10 +1,14 @@
 """The switch that stops all sending."""
 
+from django.contrib.admin.models import LogEntry
 from django.db import transaction
 
 from campaigns.models import Policy
 from core import audit
 from core.audit import Actor
+from core.formatting import stamp
+
+STOPPED = "Paused all sending."
 
 
 def set_paused(paused: bool, actor: Actor) -> bool:
@@ -16,5 +20,11 @@ def set_paused(paused: bool, actor: Actor) -> bool:
             return False
         policy.sending_paused = paused
         policy.save(update_fields=["sending_paused"])
-        audit.log(actor, policy, "Paused all sending." if paused else "Resumed all sending.")
+        audit.log(actor, policy, STOPPED if paused else "Resumed all sending.")
     return True
+
+
+def latest_stop() -> str:
+    """Who last stopped all sending, and when."""
+    entry = LogEntry.objects.filter(change_message=STOPPED).order_by("pk").last()
+    return f"by {entry.user}, on {stamp(entry.action_time)}" if entry else ""

@@ -8,15 +8,20 @@ from django.contrib import messages
 from django.contrib.admin import ShowFacets, action, display, site
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.contrib.admin.views.main import ChangeList
+from django.core.exceptions import PermissionDenied
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import URLPattern, reverse
-from django.utils.html import format_html
+from django.utils.html import format_html, strip_tags
+from django.utils.text import capfirst
 from unfold import admin as unfold
 
 from core import audit, downloads
 from core.bulk import read_ids
 from core.formatting import counted
+from core.forms import changes_in_words
+from core.guard.stale import GuardedForm, require_unchanged, shown_input
 from core.pages import View, button, staff
 from core.paging import is_id, keyset
 from core.refusals import Refusal, for_page
@@ -66,6 +71,8 @@ class ModelAdmin(unfold.ModelAdmin):
     """The first four attributes are the list's words. `ordering` is as `keyset` needs."""
 
     heading = lede = add_label = when_empty = ""
+    # Columns that a link may filter by, beside those of `list_filter`.
+    linked_filters: Sequence[str] = ()
     list_per_page = 50
     sortable_by: Any = ()
     show_facets = ShowFacets.NEVER
@@ -77,6 +84,41 @@ class ModelAdmin(unfold.ModelAdmin):
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
         return KeysetChangeList
+
+    def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
+        # Django lets an address filter by any column, which would give away those that we hide.
+        filters = [one[0] if isinstance(one, tuple) else one for one in self.list_filter]
+        offered = [*self.linked_filters, *(getattr(one, "parameter_name", one) for one in filters)]
+        if lookup.split("__")[0] in offered and super().lookup_allowed(lookup, value, request):
+            return True
+        raise IncorrectLookupParameters
+
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        form = super().get_form(request, *args, **kwargs)
+        return type(form.__name__, (GuardedForm, form), {})
+
+    def construct_change_message(
+        self, request: HttpRequest, form: Any, formsets: Any, add: bool = False
+    ) -> Any:
+        return "Added." if add else changes_in_words(form) or "No fields changed."
+
+    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> Any:
+        if not request.user.has_perm("admin.view_logentry"):
+            raise PermissionDenied
+        return super().history_view(request, object_id, extra_context)
+
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> Any:
+        row = self.get_object(request, object_id)
+        if row is None or not self.has_delete_permission(request, row):
+            return super().delete_view(request, object_id, extra_context)
+        doomed = self.get_deleted_objects([row], request)[0]
+        facts = {str(capfirst(self.opts.verbose_name)): strip_tags(doomed[0])}
+        try:
+            require_unchanged(request.POST, facts)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+            return redirect(request.get_full_path())
+        return super().delete_view(request, object_id, {"shown": shown_input(facts)})
 
     def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
         """An action may raise `Refusal`, as a button may."""
@@ -118,13 +160,6 @@ class ListAdmin(ModelAdmin):
     def get_urls(self) -> list[URLPattern]:
         stock = [url for url in super().get_urls() if (url.name or "").endswith(self.stock_pages)]
         return [*self.own_pages, *stock]
-
-    def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
-        # Django lets an address filter by any column, which would give away those that we hide.
-        offered = [getattr(one, "parameter_name", one) for one in self.list_filter]
-        if lookup.split("__")[0] not in offered:
-            raise IncorrectLookupParameters
-        return bool(super().lookup_allowed(lookup, value, request))
 
 
 class ExportAdmin(ModelAdmin):

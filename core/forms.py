@@ -1,4 +1,4 @@
-"""Turns a refusal into a form's error, and a form's errors into a refusal."""
+"""Turns a refusal into a form's error, and a form's errors and changes into words."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from django import forms
 
+from core.guard.stale import in_words
 from core.refusals import Refusal, for_page
 
 Form = TypeVar("Form", bound=forms.BaseForm)
@@ -42,3 +43,18 @@ def errors_in_words(form: forms.BaseForm) -> str:
         for name, errors in form.errors.items()
         for error in errors
     )
+
+
+def changes_in_words(form: forms.BaseForm) -> str:
+    """For the audit log, such as "Active: on to off."."""
+    return " ".join(_change(form, name) for name in form.changed_data)
+
+
+def _change(form: forms.BaseForm, name: str) -> str:
+    if name not in form.fields:  # As a new password's form reports it.
+        return f"Changed {name}."
+    bound = form[name]
+    if isinstance(bound.field.widget, forms.Textarea | forms.PasswordInput):
+        return f"Changed {bound.label}."
+    was, now = (in_words(bound, one) or "blank" for one in (bound.initial, form.cleaned_data[name]))
+    return f"{bound.label}: {was} to {now}."

@@ -43,6 +43,7 @@ class ConsentAdmin(ExportAdmin, ReadOnlyAdmin):
     list_display = [NUMBER, "stopped", "how", "since"]
     list_display_links = None
     list_filter = ["source"]
+    linked_filters = ["campaign"]
     fields = ["address", "opted_in", "own", "meta", "source", "campaign", "since"]
     ordering = ["-stopped_at", "-pk"]
     search_fields = ["address"]

@@ -10,9 +10,11 @@ from django.urls import reverse
 from contacts import lookup
 from contacts.pages.number_form import NumberForm
 from core import pages
+from core.formatting import counted
+from core.forms import as_form_error
+from core.guard.stale import require_unchanged, shown_input
 from core.pages import page, render_page
-from core.refusals import Refusal
-from optouts.ledger import LONGEST_TEXT, proof, staff
+from optouts.ledger import LONGEST_TEXT, locking, proof, staff
 from optouts.models import Scope
 from optouts.pages.forms import LiftForm
 
@@ -67,32 +69,35 @@ def show_proof(request: HttpRequest) -> HttpResponse:
         return render_page(request, template, title, form=search)
     address = search.cleaned_data["q"]
     found = proof.of(address)
-    form = LiftForm(
-        request.POST or None,
-        standing=found.standing,
-        initial={"events_seen": len(found.events), "own": True},
-    )
+    form = LiftForm(request.POST or None, standing=found.standing, initial={"own": True})
     if request.method == "POST" and _lift(request, address, form):
         return _to_proof(address)
-    contact = lookup.contact_at(address)
-    return render_page(request, template, title, proof=found, contact=contact, form=form)
+    return render_page(
+        request,
+        template,
+        title,
+        proof=found,
+        contact=lookup.contact_at(address),
+        form=form,
+        shown=shown_input(_facts(found)),
+    )
 
 
 def _lift(request: HttpRequest, address: str, form: LiftForm) -> bool:
-    """Whether the form has been dealt with."""
     if not request.user.has_perm("optouts.lift_consent"):
         raise PermissionDenied
-    if not form.is_valid():
-        return False
-    try:
-        staff.lift(
-            address, pages.staff(request), **{"own": False, "meta": False, **form.cleaned_data}
-        )
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    else:
-        messages.success(request, "The opt-out is lifted.")
-    return True
+    # Locked, so that no STOP can land between the check and the lift.
+    with as_form_error(form), locking.locked([address]):
+        require_unchanged(request.POST, _facts(proof.of(address)))
+        if form.is_valid():
+            wanted = {"own": False, "meta": False, **form.cleaned_data}
+            staff.lift(address, pages.staff(request), **wanted)
+            messages.success(request, "The opt-out is lifted.")
+    return not form.errors
+
+
+def _facts(found: proof.Proof) -> dict[str, str]:
+    return {"History": f"{counted(len(found.events), 'entry,entries')} long"}
 
 
 def _to_proof(address: str) -> HttpResponse:

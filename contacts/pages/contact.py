@@ -18,6 +18,7 @@ from contacts.names import corrected_parts
 from contacts.pages.number_form import NumberForm
 from core import audit
 from core.forms import as_field_error
+from core.guard.stale import GuardedForm, merge_sets
 from core.pages import page, render_page, staff
 from core.times import day_start
 from optouts import ledger
@@ -31,7 +32,7 @@ NEW_FIELDS = ["new_field", "new_value"]
 CONSENT = ["origin", "wording", "agreed_on", "withdraw"]
 
 
-class ContactForm(NumberForm):
+class ContactForm(GuardedForm, NumberForm):
     phone = forms.CharField(
         label="Phone number", widget=forms.TelInput, help_text="With its country code."
     )
@@ -63,7 +64,7 @@ class ContactForm(NumberForm):
     def __init__(self, data: Any, contact: Contact) -> None:
         super().__init__(data, initial={name: getattr(contact, name) for name in OWN})
         if contact.pk:
-            # Consent and history belong to the number, so another number is another contact.
+            # Consent and history belong to the number, so it has a page of its own.
             del self.fields["phone"]
             self.initial["tags"] = join_list(tag.name for tag in contact.tags.all())
         else:
@@ -81,6 +82,12 @@ class ContactForm(NumberForm):
             section: [self[name] for name in wanted if name in self.fields]
             for section, wanted in {**names, "consent": CONSENT}.items()
         }
+
+    def merge(self, name: str, then: set[str], typed: set[str], now: set[str]) -> set[str]:
+        if name != "tags":
+            return super().merge(name, then, typed, now)
+        versions = (set(split_list("".join(text))) for text in (then, typed, now))
+        return {join_list(sorted(merge_sets(*versions)))}
 
     def clean_phone(self) -> str:
         phone = self.read_number(self.cleaned_data["phone"], valid=True, infer_country=False)
@@ -133,13 +140,16 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
     may_edit = request.user.has_perm("contacts.change_contact")
     if request.method == "POST" and not may_edit:
         raise PermissionDenied
-    contact = get_object_or_404(Contact.objects, pk=pk)
-    form = ContactForm(request.POST or None, contact)
-    if form.is_valid():
+    if request.method == "POST":
         with transaction.atomic():
-            # Read again under the lock, so that nothing is written onto someone just erased.
+            # Under the lock, so that no import or erasure comes between the check and the save.
             contact = get_object_or_404(Contact.objects.select_for_update(no_key=True), pk=pk)
-            return _save(request, contact, form, "Edited by hand.")
+            form = ContactForm(request.POST, contact)
+            if form.is_valid():
+                return _save(request, contact, form, "Edited by hand.")
+    else:
+        contact = get_object_or_404(Contact.objects, pk=pk)
+        form = ContactForm(None, contact)
     return render_page(
         request,
         "contacts/contact.html",

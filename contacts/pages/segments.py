@@ -20,6 +20,7 @@ from contacts.segments.forms import SegmentForm
 from core import audit
 from core.formatting import counted, people
 from core.forms import as_form_error
+from core.guard.stale import require_unchanged, shown_input
 from core.pages import button, page, render_page, staff
 from core.paging import keyset
 from core.refusals import Refusal
@@ -90,6 +91,7 @@ def preview(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 @button("contacts.delete_segment", back=lambda request, pk: reverse("contacts:segment", args=[pk]))
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     segment = get_object_or_404(Segment, pk=pk, is_builtin=False)
+    require_unchanged(request.POST, _facts(segment))
     try:
         with transaction.atomic():
             audit.log(staff(request), segment, "Deleted the segment.")
@@ -103,6 +105,7 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _build(request: HttpRequest, segment: Segment, *, may_edit: bool) -> HttpResponse:
     form, title = SegmentForm(request.POST or None, segment), segment.name or "New segment"
+    shown = shown_input(_facts(segment)) if segment.pk else ""
     if form.is_valid():
         segment.name = form.cleaned_data["name"]
         with as_form_error(form):
@@ -117,8 +120,13 @@ def _build(request: HttpRequest, segment: Segment, *, may_edit: bool) -> HttpRes
         form=form,
         segment=segment,
         may_edit=may_edit,
+        shown=shown,
         field_names=_field_names(),
     )
+
+
+def _facts(segment: Segment) -> dict[str, str]:
+    return {"Name": segment.name, "Who is in it": "; ".join(_in_words(segment)) or "everyone"}
 
 
 def _field_names() -> list[str]:

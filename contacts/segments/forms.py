@@ -13,6 +13,7 @@ from contacts.models import Segment, Tag
 from contacts.models.conditions import Conditions, ConsentState
 from contacts.models.fields import FieldCondition, Operator
 from core.forms import as_field_error
+from core.guard.stale import GuardedForm
 from optouts import typed
 from spreadsheets.cells import tidy
 
@@ -39,7 +40,7 @@ def ticks(label: str, model: type[Tag | Segment]) -> "forms.ModelMultipleChoiceF
     )
 
 
-class SegmentForm(forms.Form):
+class SegmentForm(GuardedForm, forms.Form):
     name = forms.CharField(max_length=100)
     tiers = forms.MultipleChoiceField(
         label="In any of these tiers",
@@ -87,7 +88,7 @@ class SegmentForm(forms.Form):
                 label="Field", required=False, widget=forms.TextInput({"list": "field-names"})
             )
             self.fields[f"operator_{n}"] = forms.ChoiceField(
-                label="Test", required=False, choices=Operator.choices
+                label="Test", required=False, choices=Operator.choices, initial=Operator.IS
             )
             self.fields[f"value_{n}"] = forms.CharField(
                 label="Value", required=False, max_length=255

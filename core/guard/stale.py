@@ -56,6 +56,12 @@ class GuardedForm(forms.BaseForm):
         if changes:
             self.add_error(None, f"Not saved yet. {_meanwhile(changes)} Check it, and save again.")
 
+    def merge(self, name: str, then: set[str], typed: set[str], now: set[str]) -> set[str]:
+        """The values to show where this user and someone else both changed a field."""
+        if getattr(self.fields[name].widget, "allow_multiple_selected", False):
+            return merge_sets(then, typed, now)
+        return typed
+
     def _stored(self) -> dict[str, Posted]:
         return {
             bound.name: _as_posted(
@@ -77,13 +83,25 @@ class GuardedForm(forms.BaseForm):
                 yield f"“{bound.label}” can no longer be changed"
             elif now and now != then:
                 yield _now(str(bound.label), _in_words(bound.field, now))
-                if is_untouched:
-                    for name, values in now.items():
-                        data.setlist(name, values)
+                for name, values in now.items():
+                    versions = (set(version.get(name, [])) for version in (then, typed, now))
+                    kept = values if is_untouched else sorted(self.merge(bound.name, *versions))
+                    data.setlist(name, kept)
         # A checkbox is off only if its name is absent.
         for name in [name for name, values in data.lists() if not values]:
             del data[name]
         self.data = data
+
+
+def merge_sets(then: set[str], typed: set[str], now: set[str]) -> set[str]:
+    """What is stored now, with what this user added and without what they took out."""
+    return (now | (typed - then)) - (then - typed)
+
+
+def in_words(bound: forms.BoundField, value: Any) -> str:
+    """A value as its field shows it: on or off, or a choice's label."""
+    field = bound.field
+    return _in_words(field, _as_posted(field.widget, bound.html_name, field.prepare_value(value)))
 
 
 def _shown(data: Mapping[str, Any]) -> dict[str, Any] | None:
@@ -99,6 +117,7 @@ def _shown(data: Mapping[str, Any]) -> dict[str, Any] | None:
 
 
 def _as_posted(widget: Any, name: str, value: Any) -> Posted:
+    widget = getattr(widget, "widget", widget)  # The admin wraps a relation's widget.
     if hasattr(widget, "decompress"):
         values = value if isinstance(value, list | tuple) else widget.decompress(value)
         parts = zip(widget.widgets, widget.widgets_names, values, strict=False)

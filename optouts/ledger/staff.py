@@ -6,7 +6,6 @@ from core import audit
 from core.refusals import Refusal
 from optouts import ledger
 from optouts.keyring import digest
-from optouts.ledger import locking
 from optouts.models import Consent, Scope, Source
 
 
@@ -19,13 +18,8 @@ def opt_out(address: str, scope: str, actor: audit.Actor, note: str = "") -> boo
     return changed
 
 
-def lift(
-    address: str, actor: audit.Actor, *, reason: str, own: bool, meta: bool, events_seen: int
-) -> None:
-    """`events_seen` is how long the history was when the admin read it."""
-    with locking.locked([address]):  # So that no STOP can land between the check and the lift.
-        if ledger.history(address).count() != events_seen:
-            raise Refusal("Their record has changed since you opened it. Read it again first.")
+def lift(address: str, actor: audit.Actor, *, reason: str, own: bool, meta: bool) -> None:
+    with transaction.atomic():
         if not ledger.lift(address, reason=reason, actor=str(actor), own=own, meta=meta):
             raise Refusal("There is no such opt-out to lift.")
         _log(actor, address, "Lifted an opt-out. The reason is in the consent ledger.")

@@ -60,7 +60,6 @@ class LiftForm(forms.Form):
         widget=forms.Textarea({"rows": 3}),
         help_text="Kept in the ledger with your name.",
     )
-    events_seen = forms.IntegerField(widget=forms.HiddenInput)
 
     def __init__(self, *args: Any, standing: Standing, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -42,8 +42,14 @@ def each(prefix, names):
     return [prefix + name for name in names.split()]
 
 
-READ, WRITE = "changelist change history", "add delete"
-HISTORY = ["admin_logentry", *each("django_q_", "failure success schedule ormq")]
+READ, WRITE = "changelist change", "add delete"
+LOGS = ["admin_logentry", *each("django_q_", "failure success schedule ormq")]
+WITH_HISTORY = [
+    "auth_user",
+    *each("campaigns_", "price testrecipient"),
+    *each("contacts_", "contact tag"),
+    *each("optouts_", "consent consentevent rule"),
+]
 ACCESS = {
     SIGNED_IN: [
         "marketing:home",
@@ -84,6 +90,7 @@ ACCESS = {
     ADMIN: [
         "health",
         "support:erase",
+        *(f"admin:{table}_history" for table in [*LOGS, *WITH_HISTORY]),
         *each("optouts:", "import export try"),
         *each("admin:optouts_rule_", f"{READ} {WRITE}"),
         *each("admin:campaigns_number_", "changelist add change edit check pause resume"),
@@ -92,7 +99,7 @@ ACCESS = {
         *each("admin:campaigns_testrecipient_", WRITE),
         *each("admin:auth_user_", f"{READ} add password_change"),
         *each("admin:config_apikey_", "changelist add revoke"),
-        *(name for table in HISTORY for name in each(f"admin:{table}_", READ)),
+        *(name for table in LOGS for name in each(f"admin:{table}_", READ)),
     ],
     NOBODY: [
         "admin:auth_user_delete",
@@ -101,8 +108,8 @@ ACCESS = {
         "admin:contacts_contact_delete",
         *each("admin:optouts_consent_", WRITE),
         *each("admin:optouts_consentevent_", WRITE),
-        *each("admin:auth_group_", f"{READ} {WRITE}"),
-        *(name for table in HISTORY for name in each(f"admin:{table}_", WRITE)),
+        *each("admin:auth_group_", f"{READ} {WRITE} history"),
+        *(name for table in LOGS for name in each(f"admin:{table}_", WRITE)),
     ],
 }
 ALLOWED = {name: roles for roles, names in ACCESS.items() for name in names}

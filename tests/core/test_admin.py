@@ -51,6 +51,20 @@ def test_a_senseless_parameter_gives_the_first_page(admin_client, tags, query):
     assert names(admin_client.get(f"{TAGS}?{query}", follow=True)) == ["c", "xa"]
 
 
-@pytest.mark.parametrize("query", ["q=%00", "name=a%00", f"id={'9' * 30}"])
-def test_a_value_that_no_row_can_hold_finds_nothing(admin_client, tags, query):
-    assert "Nothing matches" in admin_client.get(f"{TAGS}?{query}").text
+def test_a_value_that_no_row_can_hold_finds_nothing(admin_client, tags):
+    assert "Nothing matches" in admin_client.get(f"{TAGS}?q=%00").text
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "contacts/tag/?id=1",
+        "contacts/contact/?fields__icontains=a",
+        "optouts/consent/?key__startswith=a",
+        "optouts/consentevent/?wording__contains=a",
+        "auth/user/?password__startswith=a",
+        "admin/logentry/?user__password__startswith=a",
+    ],
+)
+def test_a_list_takes_only_the_filters_that_it_offers(admin_client, query):
+    assert admin_client.get(f"/admin/{query}").url.endswith("?e=1")

@@ -8,6 +8,7 @@ from optouts.ledger import erasure
 from optouts.models import Review, Rule
 from optouts.pages import imports
 from tests.factories.users import UserFactory
+from tests.fixtures.guard import hidden_inputs
 from tests.optouts.stories import ASHA, RAVI, ago, agrees, label, says
 
 pytestmark = pytest.mark.django_db
@@ -110,14 +111,14 @@ def test_the_proof_says_how_they_agreed_and_when_they_stopped(admin, clock):
 
 def test_a_lift_needs_an_admin_a_reason_and_an_unchanged_record(admin):
     says(ASHA, "STOP", 5)
-    lift = {"own": "on", "reason": "They asked at the till", "events_seen": 1}
+    lift = {**hidden_inputs(admin.get(PROOF)), "own": "on", "reason": "They asked at the till"}
     assert "required" in admin.post(PROOF, {**lift, "reason": " "}).text
     says(ASHA, "STOP", 1)
-    assert "has changed" in admin.post(PROOF, lift, follow=True).text
+    stale = admin.post(PROOF, lift)
+    assert "is now 2 entries long" in stale.text
+    assert "They asked at the till" in stale.text
     assert label(ASHA) == "opted_out"
-    assert (
-        "They asked at the till" in admin.post(PROOF, {**lift, "events_seen": 2}, follow=True).text
-    )
+    admin.post(PROOF, lift | hidden_inputs(stale))
     assert label(ASHA) == "none"
     admin.force_login(UserFactory(role="Support"))
     assert admin.post(PROOF, lift).status_code == 403

@@ -8,6 +8,7 @@ from django.utils.text import capfirst
 from campaigns.models import Number
 from campaigns.models.number import MAX_RATE
 from campaigns.numbers.credentials import SECRETS
+from core.guard.stale import GuardedForm
 from whatsapp.providers import DEFAULT, PROVIDERS, choices
 
 SHOWN = (
@@ -22,7 +23,7 @@ def _secret(label: str, *hints: str) -> forms.CharField:
     return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
 
 
-class NumberForm(forms.Form):
+class NumberForm(GuardedForm, forms.Form):
     provider = forms.ChoiceField(choices=choices)
     phone_number_id = forms.CharField(
         label="Phone number ID", help_text="Meta's ID for the number, not the phone number itself."

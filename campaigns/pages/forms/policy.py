@@ -8,10 +8,11 @@ from campaigns.options import check_hours
 from campaigns.pages.forms.campaign import clock_input
 from contacts import lookup
 from core.forms import as_field_error, as_form_error
+from core.guard.stale import GuardedForm
 from whatsapp import countries
 
 
-class PolicyForm(forms.ModelForm[Policy]):
+class PolicyForm(GuardedForm, forms.ModelForm[Policy]):
     class Meta:
         model = Policy
         fields = [
@@ -51,13 +52,6 @@ class PolicyForm(forms.ModelForm[Policy]):
         if not self.errors.keys() & {"quiet_start", "quiet_end"}:
             with as_form_error(self, "quiet_end"):
                 check_hours(self.cleaned_data["quiet_start"], self.cleaned_data["quiet_end"])
-
-    def changes(self) -> str:
-        """What was changed, for the audit log."""
-        return "; ".join(
-            f"{self.fields[name].label}: {self.initial[name]} to {self.cleaned_data[name]}"
-            for name in self.changed_data
-        )
 
 
 class PriceForm(forms.ModelForm[Price]):
