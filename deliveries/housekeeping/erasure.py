@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from contacts import erasure as contact_erasure
 from contacts.models import Contact
-from core import audit
+from core import audit, batches
 from core.bulk import read_rows
 from deliveries.models import Attempt, Delivery, Move, Reply, SetAside, Stray, Webhook
 from deliveries.rules.outcomes import Reason, State
@@ -56,6 +56,7 @@ def erase(address: str, actor: audit.Actor) -> None:
         contact_erasure.blank(contact)
     for other in sorted(unblanked):
         ledger_erasure.forget(other)
+    batches.delete_exports("This export was deleted, since a person has been erased. Export again.")
     audit.log(actor, Contact, "Erased a person.")
 
 
