@@ -24,6 +24,7 @@ from whatsapp.templates import HEADER
 State = Campaign.State
 
 SLUG = re.compile(r"[A-Za-z0-9_-]{1,80}")
+NOT_COPIED = {"name", "starts_at", "offer_ends_at"}
 
 
 def create(
@@ -60,7 +61,7 @@ def create(
 
 def duplicate(campaign: Campaign, actor: Actor) -> Campaign:
     """A draft like this one, with no dates and a holdout group of its own."""
-    copied = options.OPTIONS.keys() - {"name", "starts_at", "offer_ends_at"}
+    copied = options.OPTIONS.keys() - NOT_COPIED
     return create(
         actor,
         slug=free_slug(f"{campaign.slug[:70]}-copy"),
@@ -79,6 +80,8 @@ def free_slug(name: str) -> str:
 def change(
     campaign: Campaign,
     actor: Actor,
+    guard: states.Guard = None,
+    /,
     *,
     accept_template: bool = False,
     local_files: bool = False,
@@ -88,7 +91,7 @@ def change(
     values = options.clean(given)
     if local_files:
         options.take_local_file(values, values.get("template", campaign.template))
-    with states.locked(campaign) as campaign:
+    with states.locked(campaign, guard) as campaign:
         if values.get("params", {}).get(HEADER):
             values.setdefault("media", None)  # A link takes the place of a file.
         if not campaign.is_draft:

@@ -196,7 +196,8 @@ TYPED = [option for option in _DECLARED if option.type not in (Number, Template,
 
 
 def editable(campaign: Campaign) -> set[str]:
-    return {name for name, option in OPTIONS.items() if campaign.state in option.editable_in}
+    states = {campaign.state, Campaign.State.SCHEDULED if campaign.awaits_start else None}
+    return {name for name, option in OPTIONS.items() if states & option.editable_in}
 
 
 def clean(given: Mapping[str, Any]) -> dict[str, Any]:

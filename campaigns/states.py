@@ -1,39 +1,45 @@
-"""Moves a campaign from one state to another: launch, pause, resume and cancel.
+"""Moves a campaign from one state to another: launch, pause, resume, cancel, and the ways back.
 
 None of it touches a delivery: the workers notice `state` and `changed_at`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from campaigns import checks
 from campaigns.messages import media
 from campaigns.messages.composer import template_hold
 from campaigns.messages.versions import freeze, versions_of
-from campaigns.models import Campaign, Number
+from campaigns.models import Campaign, Media, Number
+from campaigns.models.campaign import DEFAULT_OFFER_LENGTH
 from core import audit
 from core.audit import PRODUCT, Actor
 from core.formatting import stamp
 from core.refusals import Refusal
 
 State = Campaign.State
+# Given the campaign under its lock, it refuses if that is not what the person who asked had seen.
+Guard = Callable[[Campaign], None] | None
 
 MEDIA_REFUSED = 131053
 UNPAUSED = {"paused_at": None, "pause_reason": "", "pause_code": None}
 
 
-def launch(campaign: Campaign, actor: Actor) -> Campaign:
+def launch(campaign: Campaign, actor: Actor, guard: Guard = None) -> Campaign:
     # The checks may read many contacts, so they run before the lock is taken.
-    checked, now = Campaign.objects.get(pk=campaign.pk), timezone.now()
+    checked, now = _current(campaign, Campaign.objects.all()), timezone.now()
+    if guard:
+        guard(checked)
     _refuse_unless_draft(checked)
     freeze(checked)
     if problems := checks.problems(checked, now):
         raise Refusal(f"{checked.slug} cannot be launched. {' '.join(problems)}")
-    with locked(campaign) as campaign:
+    with locked(campaign, guard) as campaign:
         _refuse_unless_draft(campaign)
         if campaign.changed_at != checked.changed_at:
             raise Refusal(f"Someone has just changed {campaign.slug}. Check it again.")
@@ -81,9 +87,9 @@ def pause_for(campaign: Campaign, reason: str, code: int | None) -> Campaign:
         )
 
 
-def resume(campaign: Campaign, actor: Actor) -> Campaign:
+def resume(campaign: Campaign, actor: Actor, guard: Guard = None) -> Campaign:
     now = timezone.now()
-    with locked(campaign) as campaign:
+    with locked(campaign, guard) as campaign:
         if campaign.state in (State.DRAFT, State.CANCELLED):
             raise Refusal(f"{campaign.slug} is {_worded_state(campaign)}, so it cannot be resumed.")
         if campaign.state != State.PAUSED:
@@ -108,8 +114,8 @@ def resume(campaign: Campaign, actor: Actor) -> Campaign:
     return campaign
 
 
-def cancel(campaign: Campaign, actor: Actor) -> Campaign:
-    with locked(campaign) as campaign:
+def cancel(campaign: Campaign, actor: Actor, guard: Guard = None) -> Campaign:
+    with locked(campaign, guard) as campaign:
         if campaign.state == State.CANCELLED:
             return campaign
         return save_and_log(
@@ -122,11 +128,44 @@ def cancel(campaign: Campaign, actor: Actor) -> Campaign:
         )
 
 
+def back_to_draft(campaign: Campaign, actor: Actor, guard: Guard = None) -> Campaign:
+    with locked(campaign, guard) as campaign:
+        if not campaign.awaits_start:
+            state = _worded_state(campaign)
+            raise Refusal(f"{campaign.slug} is {state}, and not waiting for its start.")
+        start, end = campaign.starts_at, campaign.offer_ends_at
+        is_default_end = start and end == start + DEFAULT_OFFER_LENGTH
+        return save_and_log(
+            campaign,
+            actor,
+            "Taken back to a draft.",
+            state=State.DRAFT,
+            content={},
+            offer_ends_at=None if is_default_end else end,  # So that it follows a new start.
+            launched_at=None,
+            resumed_at=None,
+            **UNPAUSED,
+        )
+
+
+def discard(campaign: Campaign, actor: Actor, guard: Guard = None) -> None:
+    """Delete a draft, or one that was cancelled without ever being launched."""
+    with locked(campaign, guard) as campaign:
+        if campaign.was_launched:
+            raise Refusal(f"{campaign.slug} has been launched, so it cannot be discarded.")
+        audit.log(actor, campaign, "Discarded the draft.")
+        campaign.delete()
+        Media.objects.filter(pk=campaign.media_id or 0, campaigns=None).delete()
+
+
 @contextmanager
-def locked(campaign: Campaign) -> Iterator[Campaign]:
+def locked(campaign: Campaign, guard: Guard = None) -> Iterator[Campaign]:
     with transaction.atomic():
         # Not a key lock, which would wait for every transaction that adds a delivery.
-        yield Campaign.objects.select_for_update(no_key=True).get(pk=campaign.pk)
+        campaign = _current(campaign, Campaign.objects.select_for_update(no_key=True))
+        if guard:
+            guard(campaign)
+        yield campaign
 
 
 def save_and_log(campaign: Campaign, actor: Actor, message: str, **fields: Any) -> Campaign:
@@ -137,6 +176,12 @@ def save_and_log(campaign: Campaign, actor: Actor, message: str, **fields: Any) 
     campaign.save(update_fields=fields)
     audit.log(actor, campaign, message)
     return campaign
+
+
+def _current(campaign: Campaign, rows: QuerySet[Campaign]) -> Campaign:
+    if found := rows.filter(pk=campaign.pk).first():
+        return found
+    raise Refusal(f"Someone has just discarded {campaign.slug}.")
 
 
 def _may_still_send(campaign: Campaign) -> bool:

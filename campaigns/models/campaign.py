@@ -106,6 +106,24 @@ class Campaign(models.Model):
     def is_draft(self) -> bool:
         return self.state == self.State.DRAFT
 
+    @property
+    def was_launched(self) -> bool:
+        return self.state not in (self.State.DRAFT, self.State.CANCELLED) or bool(self.launched_at)
+
+    @property
+    def paused_before_start(self) -> bool:
+        return bool(self.paused_at and self.starts_at and self.paused_at < self.starts_at)
+
+    @property
+    def awaits_start(self) -> bool:
+        """Launched, with nobody enrolled yet. A worker adds the run under this row's lock."""
+        is_held = self.state == self.State.PAUSED and self.paused_before_start
+        return self.state == self.State.SCHEDULED or (is_held and not hasattr(self, "run"))
+
+    @property
+    def start_has_passed(self) -> bool:
+        return self.starts_at is None or self.starts_at <= timezone.now()
+
     def offer_end(self, now: datetime) -> datetime:
         """When the offer ends, or would if a draft were launched now."""
         return self.offer_ends_at or max(self.starts_at or now, now) + DEFAULT_OFFER_LENGTH

@@ -4,9 +4,11 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
+from django.utils.crypto import get_random_string
 from django.views.decorators.http import require_POST
 
 from campaigns import checks
@@ -22,23 +24,39 @@ from core.pages import page, render_page, staff
 from whatsapp.values import integer
 
 SAMPLE_SIZE = 20
+# In the session: the draft that each recent New campaign page made, by that page's key.
+DRAFTS, MOST_DRAFTS = "drafts", 20
+DISCARDED = "Someone discarded this draft since you opened it. Save again to make a new one."
 
 
 @page("campaigns.add_campaign")
 def new(request: HttpRequest) -> HttpResponse:
     """`?template=ID` and `?audience=tag:ID` or `segment:ID` fill in the form."""
+    key = request.POST.get("draft") or request.GET.get("draft")
+    made = Campaign.objects.filter(pk=dict(request.session.get(DRAFTS, [])).get(key, 0)).first()
+    if made and request.method != "POST":
+        return redirect("campaigns:edit", made.slug)
+    if made:
+        return edit(request, slug=made.slug)  # type: ignore[return-value]
     campaign = _blank()
     template = Template.objects.filter(pk=integer(request.GET.get("template")) or 0).first()
     if template and (number := Number.objects.filter(account_id=template.account_id).first()):
         campaign.template, campaign.number = template, number
     preset = {"audience": request.GET.get("audience", ""), "template": str(campaign.template_id)}
-    return _form_page(request, campaign, "New campaign", preset)
+    return _save_or_show(request, Editor(campaign, *_sent(request), preset=preset))
 
 
 @page("campaigns.change_campaign")
 def edit(request: HttpRequest, slug: str) -> HttpResponse:
-    campaign = get_object_or_404(Campaign, slug=slug)
-    return _form_page(request, campaign, f"Edit {campaign}", {})
+    rows = Campaign.objects.filter(slug=slug)
+    if request.method != "POST":
+        return _form_page(request, Editor(get_object_or_404(rows), guarded=True))
+    with transaction.atomic():
+        if campaign := rows.select_for_update(no_key=True).first():
+            return _save_or_show(request, Editor(campaign, *_sent(request), guarded=True))
+    editor = Editor(_blank(), *_sent(request))
+    editor.form.add_error(None, DISCARDED)
+    return _form_page(request, editor)
 
 
 @page()
@@ -73,23 +91,37 @@ def picture(request: HttpRequest, pk: int) -> HttpResponse:
     return HttpResponse(bytes(file.data), content_type=file.content_type)
 
 
-def _form_page(
-    request: HttpRequest, campaign: Campaign, title: str, preset: dict[str, str]
-) -> HttpResponse:
-    if request.method != "POST":
-        editor = Editor(campaign, preset=preset)
-    elif (editor := Editor(campaign, request.POST, request.FILES)).is_valid():
-        with as_form_error(editor.form):
-            saved = editor.save(staff(request))
-            if saved.is_draft:
-                return redirect("marketing:check", saved.slug)
-            messages.success(request, "Saved. Those who are still waiting get the changes.")
-            return redirect("marketing:campaign", saved.slug)
+def _sent(request: HttpRequest) -> tuple[Any, Any]:
+    return (request.POST, request.FILES) if request.method == "POST" else (None, None)
+
+
+def _save_or_show(request: HttpRequest, editor: Editor) -> HttpResponse:
+    if not editor.is_valid():
+        return _form_page(request, editor)
+    if editor.starts_at_once() and "start_now" not in request.POST:
+        return _form_page(request, editor, asks_to_start=True)
+    with as_form_error(editor.form):
+        saved = editor.save(staff(request))
+        if not editor.campaign.pk and (key := request.POST.get("draft")):
+            drafts = [*request.session.get(DRAFTS, []), (key[:40], saved.pk)]
+            request.session[DRAFTS] = drafts[-MOST_DRAFTS:]
+        if saved.is_draft:
+            return redirect("marketing:check", saved.slug)
+        messages.success(request, "Saved. Those who are still waiting get the changes.")
+        return redirect("marketing:campaign", saved.slug)
+    return _form_page(request, editor)
+
+
+def _form_page(request: HttpRequest, editor: Editor, asks_to_start: bool = False) -> HttpResponse:
+    campaign = editor.campaign
     return render_page(
         request,
         "campaigns/editor/page.html",
-        title,
+        f"Edit {campaign}" if campaign.pk else "New campaign",
         campaign=campaign,
+        stored=editor.stored,
+        draft_key=request.POST.get("draft") or get_random_string(12),
+        asks_to_start=asks_to_start,
         form=editor.form,
         values=editor.values,
         fields=_fields(),

@@ -16,6 +16,7 @@ from django.utils import timezone
 
 from campaigns import editing, states
 from campaigns.models import Campaign
+from campaigns.states import Guard
 from core.audit import Actor
 from deliveries.rules.outcomes import Outcome
 from deliveries.runs import enrolment, replanning, stops, winding_up
@@ -33,8 +34,8 @@ class Replanned:
     first_at: datetime | None
 
 
-def launch(campaign: Campaign, actor: Actor) -> Campaign:
-    campaign = states.launch(campaign, actor)
+def launch(campaign: Campaign, actor: Actor, guard: Guard = None) -> Campaign:
+    campaign = states.launch(campaign, actor, guard)
     _for_a_moment(lambda now: enrolment.enrol_chunk(campaign, now))
     return campaign
 
@@ -43,21 +44,21 @@ def pause(campaign: Campaign, actor: Actor) -> Campaign:
     return states.pause(campaign, actor)
 
 
-def resume(campaign: Campaign, actor: Actor) -> Campaign:
-    return _refreshed(states.resume(campaign, actor))
+def resume(campaign: Campaign, actor: Actor, guard: Guard = None) -> Campaign:
+    return _refreshed(states.resume(campaign, actor, guard))
 
 
-def cancel(campaign: Campaign, actor: Actor) -> Campaign:
-    campaign = states.cancel(campaign, actor)
+def cancel(campaign: Campaign, actor: Actor, guard: Guard = None) -> Campaign:
+    campaign = states.cancel(campaign, actor, guard)
     _for_a_moment(lambda now: winding_up.wind_up_chunk(campaign.pk, now))
     return campaign
 
 
-def change(campaign: Campaign, actor: Actor, **options: Any) -> Replanned:
+def change(campaign: Campaign, actor: Actor, guard: Guard = None, /, **options: Any) -> Replanned:
     catch_up()
     scheduled = campaign.deliveries.filter(outcome=Outcome.RETRY_SCHEDULED)
     before = scheduled.count()
-    campaign = editing.change(campaign, actor, **options)
+    campaign = editing.change(campaign, actor, guard, **options)
     if options.get("retry") is False:
         scheduled.filter(retry_asked=True).update(retry_asked=False)
     while replanning.replan_chunk(campaign.pk, timezone.now()):

@@ -3,13 +3,13 @@
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import F, Max, Q, QuerySet
 
 from campaigns.models import Campaign, Policy
 from contacts.engagement import Tier, tier
 from contacts.models import Contact
 from core.bulk import analyze, insert_rows
-from deliveries.models import Delivery, Run
+from deliveries.models import Delivery, Forecast, Run
 from deliveries.rules.holdout import in_holdout
 from deliveries.runs.forecaster import Forecaster, remember
 from deliveries.runs.replanning import fingerprint
@@ -24,7 +24,10 @@ RANKS = {Tier.ENGAGED: 0, Tier.COOLING: 1, Tier.NEW: 2, Tier.INACTIVE: 3}
 def unenrolled(now: datetime) -> QuerySet[Campaign]:
     launched = [Campaign.State.SCHEDULED, Campaign.State.RUNNING, Campaign.State.PAUSED]
     started = Campaign.objects.filter(state__in=launched, starts_at__lte=now)
-    return started.filter(Q(run=None) | Q(run__enrolled_at=None)).order_by("offer_ends_at", "pk")
+    # Paused before its start, it can still be postponed or taken back while its offer lasts.
+    held = Q(state=Campaign.State.PAUSED, paused_at__lt=F("starts_at"), offer_ends_at__gt=now)
+    unfinished = Q(run__isnull=False, run__enrolled_at=None)
+    return started.filter(Q(~held, run=None) | unfinished).order_by("offer_ends_at", "pk")
 
 
 def enrol_next(now: datetime) -> bool:
@@ -34,14 +37,15 @@ def enrol_next(now: datetime) -> bool:
 
 def enrol_chunk(campaign: Campaign, now: datetime) -> bool:
     """True if there was any left to do."""
-    if not unenrolled(now).filter(pk=campaign.pk).exists():
+    if not (due := unenrolled(now).filter(pk=campaign.pk).first()):
         return False
-    if not Run.objects.filter(campaign=campaign).exists():
-        _begin(campaign, now)
+    if not (Run.objects.filter(campaign=due).exists() or _begin(due, now)):
+        return True
     with transaction.atomic():
         run = Run.objects.select_for_update(no_key=True).get(campaign=campaign)
         if run.enrolled_at:
             return False
+        campaign = run.campaign  # As it was begun, which may not be as the caller read it.
         last_id = min(run.last_enrolled_id + IDS_A_CHUNK, run.last_contact_id)
         members = campaign.audience(run.began_at).filter(
             pk__gt=run.last_enrolled_id, pk__lte=last_id
@@ -68,11 +72,17 @@ def enrol_chunk(campaign: Campaign, now: datetime) -> bool:
     return True
 
 
-def _begin(campaign: Campaign, now: datetime) -> None:
+def _begin(campaign: Campaign, now: datetime) -> bool:
+    """False if it was changed meanwhile: it may have been postponed, or be a draft again."""
     remember(campaign, now)
     # A campaign that broadcasts nothing enrols its people one by one, as they write.
     last_id = 0 if campaign.only_on_reply else Contact.everyone.aggregate(id=Max("pk"))["id"] or 0
     with transaction.atomic():
+        row = Campaign.objects.select_for_update(no_key=True).filter(pk=campaign.pk)
+        as_read = row.filter(changed_at=campaign.changed_at, starts_at=campaign.starts_at)
+        if not as_read.exclude(state=Campaign.State.DRAFT):
+            Forecast.objects.filter(campaign=campaign, campaign__run=None).delete()
+            return False
         Run.objects.get_or_create(
             campaign=campaign,
             defaults={
@@ -83,9 +93,8 @@ def _begin(campaign: Campaign, now: datetime) -> None:
                 "limits": fingerprint(campaign, Policy.load()),
             },
         )
-        Campaign.objects.filter(pk=campaign.pk, state=Campaign.State.SCHEDULED).update(
-            state=Campaign.State.RUNNING
-        )
+        row.filter(state=Campaign.State.SCHEDULED).update(state=Campaign.State.RUNNING)
+    return True
 
 
 def _kept(

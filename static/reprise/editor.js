@@ -5,6 +5,22 @@ const refresh = () => form.dispatchEvent(new Event("input", { bubbles: true }));
 let lastValue = null;
 let picture = null;
 
+// Back from the next page asks the server for what was saved: `draft` tells it which draft that was.
+const address = new URL(form.action + location.search);
+if (form.elements.draft) address.searchParams.set("draft", form.elements.draft.value);
+history.replaceState(null, "", address);
+form.addEventListener("submit", () => {
+  window.addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+});
+
+// Back from anywhere else, the browser restores the chosen template, but not its variables' boxes.
+window.addEventListener("pageshow", ({ persisted }) => {
+  const { template } = form.elements;
+  if (!persisted && template.value && !template.selectedOptions[0].defaultSelected) {
+    template.dispatchEvent(new Event("change"));
+  }
+});
+
 form.addEventListener("focusin", ({ target }) => {
   if (target.matches("[data-takes-fields]")) lastValue = target;
 });

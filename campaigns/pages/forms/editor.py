@@ -3,13 +3,29 @@
 from copy import copy
 from typing import Any
 
+from django import forms
+
 from campaigns import editing, options
 from campaigns.messages import media
 from campaigns.messages.versions import Version, versions_of
 from campaigns.models import Campaign, Media
+from campaigns.pages import facts
 from campaigns.pages.forms.campaign import CampaignForm
 from campaigns.pages.forms.values import ValuesForm
 from core.audit import Actor
+from core.guard.stale import GuardedForm
+
+
+class StoredForm(GuardedForm, forms.Form):
+    """Guards the fields of the campaign as it is stored, whichever template is now chosen."""
+
+    stage = forms.CharField(label="The campaign", required=False)
+
+    def __init__(self, data: Any, campaign: Campaign) -> None:
+        stored = Editor(campaign)
+        initial = {**stored.form.initial, "stage": facts.stage_in_words(campaign)}
+        super().__init__(data, initial=initial)
+        self.fields |= stored.form.fields | stored.values.fields
 
 
 class Editor:
@@ -19,12 +35,20 @@ class Editor:
         data: Any = None,
         files: Any = None,
         preset: dict[str, str] | None = None,
+        *,
+        guarded: bool = False,
     ) -> None:
-        self.campaign, self.data = campaign, data
+        self.campaign = campaign
+        self.stored = StoredForm(data, campaign) if guarded else None
+        changes: list[Any] = []
+        if self.stored and self.stored.is_bound:
+            changes, data = list(self.stored.non_field_errors()), self.stored.data
         self.form = CampaignForm(data, campaign, preset or {})
         self.draft = copy(campaign)
         if data is not None:
             self.form.full_clean()
+            for change in changes:
+                self.form.add_error(None, change)
             self._apply(self.form.options())
             if self.form.cleaned_data.get("accept_template"):
                 self.draft.content = {}
@@ -43,6 +67,12 @@ class Editor:
 
     def is_valid(self) -> bool:
         return self.form.is_valid() and self.values.is_valid()
+
+    def starts_at_once(self) -> bool:
+        """Would saving set off a campaign that is waiting for its start?"""
+        is_moved = self.draft.starts_at != self.campaign.starts_at
+        is_scheduled = self.campaign.state == Campaign.State.SCHEDULED
+        return is_scheduled and is_moved and self.draft.start_has_passed
 
     def save(self, actor: Actor) -> Campaign:
         given = {**self.form.options(), **self._message()}

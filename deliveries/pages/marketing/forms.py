@@ -2,12 +2,13 @@ from datetime import date
 from typing import Any
 
 from django import forms
-from django.utils import timezone
 
 from campaigns.models import Campaign, TestRecipient
+from campaigns.pages import facts
 from campaigns.pages.forms.times import CampaignTimeField
 from contacts.engagement import Tier
 from core.formatting import zone_name
+from core.guard.stale import GuardedForm
 from deliveries.impact import rounds
 from deliveries.reports.cohorts import Cohort
 from deliveries.reports.measures import MEASURES
@@ -17,7 +18,8 @@ from deliveries.rules.outcomes import Reason
 YEARS = range(2000, 2200)
 
 
-class OfferForm(forms.Form):
+class OfferForm(GuardedForm, forms.Form):
+    stage = forms.CharField(label="The campaign", required=False, widget=forms.HiddenInput)
     offer_ends_at = CampaignTimeField(
         "offer_ends_at",
         help_text="Nothing is sent after this. With no time, it is the end of that day."
@@ -29,9 +31,14 @@ class OfferForm(forms.Form):
     )
 
     def __init__(self, campaign: Campaign, data: Any = None) -> None:
-        super().__init__(data, initial={"max_retries": campaign.max_retries})
+        initial = {"max_retries": campaign.max_retries, "stage": facts.stage_in_words(campaign)}
+        super().__init__(data, initial=initial)
         end = self.fields["offer_ends_at"]
-        end.initial, end.label = campaign.offer_end(timezone.now()), f"Offer ends ({zone_name()})"
+        end.initial, end.label = campaign.offer_ends_at, f"Offer ends ({zone_name()})"
+        end.required = not campaign.is_draft  # A draft's blank end follows its start.
+
+    def changes(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.changed_data if name != "stage"}
 
 
 class TestForm(forms.Form):

@@ -72,8 +72,10 @@ def test_the_offers_end_is_typed_in_the_workspaces_zone_and_replans(marketer, wi
         "2027-01-11T20:00"
     )
     assert end("2027-01-11T20:00") == "Nothing was changed."
-    assert "in the past" in end("2027-01-01T20:00")
-    assert "Give a date and time" in end("soon")
+    for typed, cause in [("2027-01-01T20:00", "in the past"), ("soon", "Give a date and time")]:
+        page = marketer.post(f"{PAGE}offer/", {"offer_ends_at": typed, "max_retries": 2}).text
+        assert cause in page
+        assert f'value="{typed[:10]}"' in page
     assert "The offer ends" not in end("9999-12-31T23:59")
 
 
