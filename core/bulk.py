@@ -131,6 +131,16 @@ def try_lock(key: int) -> bool:
         return bool(cursor.fetchone()[0])
 
 
+def wait_for_lock(key: int) -> None:
+    if (db := connections["default"]).vendor == "postgresql":
+        with db.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [key])
+
+
+def is_deadlock(error: Exception) -> bool:
+    return getattr(error.__cause__, "sqlstate", None) == "40P01"
+
+
 def _fields(model: type[models.Model], names: Sequence[str]) -> list[Field]:
     return [cast(Field, model._meta.get_field(name)) for name in names]
 

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 
+from core.bulk import is_deadlock
 from deliveries.housekeeping import chores
 from deliveries.inbox import applying
 from deliveries.runs import stops
@@ -72,7 +73,7 @@ class Worker:
         try:
             busy = self._step()
         except OperationalError as error:
-            if not _is_deadlock(error):
+            if not is_deadlock(error):
                 raise
             logger.warning("Lost a race for locks; trying again")
             busy = True
@@ -148,10 +149,6 @@ class Worker:
 
 def work() -> None:
     Worker().work()
-
-
-def _is_deadlock(error: OperationalError) -> bool:
-    return getattr(error.__cause__, "sqlstate", None) == "40P01"
 
 
 def _reconnect_later() -> None:

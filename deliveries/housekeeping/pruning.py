@@ -16,10 +16,10 @@ CHUNK = 2000
 
 def prune(now: datetime) -> bool:
     imports.prune(now)
-    # Only bodies that were applied: one that still waits may hold a STOP.
+    # Only bodies that were applied: one that still waits, or holds sends back, may be a STOP.
     bodies = Webhook.objects.filter(received_at__lt=now - RAW_KEPT_FOR, done_at__isnull=False)
     old = [
-        SetAside.objects.filter(webhook__in=bodies),
+        SetAside.objects.filter(webhook__in=bodies, holds=""),
         bodies.filter(set_aside=None),
         Stray.objects.filter(received_at__lt=now - STRAYS_KEPT_FOR),
         Heartbeat.objects.filter(beat_at__lt=now - STRAYS_KEPT_FOR),

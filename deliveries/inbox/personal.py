@@ -1,187 +1,183 @@
-"""What people say and do: their messages, and WhatsApp's own marketing switch."""
+"""What people say and do: their messages, and WhatsApp's own marketing switch.
+
+They are applied in sets, in the same few queries however many there are.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from hashlib import sha256
+from itertools import groupby
+from typing import Any
 
 from django.db.models import Q
 
-from campaigns.models import Number
 from contacts.models import Contact
-from deliveries.inbox import number_changes
-from deliveries.models import Attempt, Delivery, Reply, Webhook
+from core.bulk import update_rows
+from deliveries.inbox import number_changes, senders, writers
+from deliveries.inbox.writers import Written
+from deliveries.models import Attempt, Reply, Webhook
 from deliveries.models.inbox import ANYONE
-from deliveries.rules.outcomes import SENT
 from deliveries.runs import number_history, reactions
 from deliveries.sending import direct, people, windows
 from deliveries.sending.arrivals import Arrival
-from optouts import ledger
 from optouts.keywords import actions
-from optouts.ledger import aliases
-from optouts.models import Action, Kind, Source
+from optouts.ledger import Entry, aliases
+from optouts.models import Kind, Source
 from whatsapp import phones
 from whatsapp.events import IdentityChange, Message, Personal, Preference, Signup
 
-# A message that quotes nothing is taken to answer the last campaign within this time.
-ANSWERS_WITHIN = timedelta(days=3)
-# WhatsApp's times are whole seconds, on a clock that is not ours.
-CLOCK_SLACK = timedelta(seconds=5)
-
 
 def contact_ids(arrivals: Sequence[Arrival[Personal]]) -> set[int]:
-    named: set[str] = set()
-    for event in (arrival.event for arrival in arrivals):
-        if isinstance(event, IdentityChange):
-            named |= {event.old, event.new}
-        else:
-            named |= {event.phone or event.user_id, *phones.long_forms(event.phone)}
-    found = aliases.resolve(named).values()
+    named = {address for arrival in arrivals for address in senders.addresses_in(arrival.event)}
+    found = {*named, *aliases.resolve(named).values()}
     return set(Contact.objects.filter(phone__in=found).values_list("pk", flat=True))
 
 
-def apply(arrivals: Sequence[Arrival[Personal]], now: datetime) -> None:
-    writers: defaultdict[int, set[int]] = defaultdict(set)
-    for arrival in sorted(arrivals, key=lambda one: one.event.at or one.received_at):
-        match event := arrival.event:
-            case IdentityChange():
-                number_changes.record(event, event.at or arrival.received_at)
-            case Preference():
-                _set_preference(event, arrival)
-            case Signup():
-                _sign_up(event, arrival)
-            case Message():
-                reply = _receive_message(event, arrival, now)
-                if reply and reply.contact_id and _invites_an_offer(reply):
-                    writers[reply.number_id].add(reply.contact_id)
-    for number_id, ids in writers.items():
-        windows.arm(people.locked(ids).values(), number_id, now)
+def apply(arrivals: Sequence[Arrival[Any]], now: datetime) -> None:
+    in_order = sorted(arrivals, key=lambda one: one.event.at or one.received_at)
+    replies: list[Reply] = []
+    # A change of number alters who is who, so no set reaches across one.
+    for is_change, run in groupby(in_order, lambda one: isinstance(one.event, IdentityChange)):
+        if is_change:
+            for arrival in run:
+                number_changes.record(arrival.event, arrival.event.at or arrival.received_at)
+        else:
+            written = writers.identify(_without_repeats(list(run)))
+            _set_preferences([one for one in written if not isinstance(one.event, Message)])
+            replies += _receive([one for one in written if isinstance(one.event, Message)], now)
+    _invite_offers(replies, now)
 
 
-def _invites_an_offer(reply: Reply) -> bool:
-    return not (reply.backfill or reply.standby) and reply.action not in windows.MAY_BE_A_STOP
+def _without_repeats(arrivals: Sequence[Arrival[Any]]) -> list[Arrival[Any]]:
+    ids = [_message_id(one.event) if isinstance(one.event, Message) else "" for one in arrivals]
+    seen = set(Reply.objects.filter(message_id__in=ids).values_list("message_id", flat=True))
+    new = []
+    for message_id, arrival in zip(ids, arrivals, strict=True):
+        if not (message_id and message_id in seen):
+            seen.add(message_id)
+            new.append(arrival)
+    return new
 
 
-def _identify(event: Message | Preference | Signup) -> tuple[str, Contact | None]:
-    address = people.address_of(event.phone or event.user_id, event.user_id)
-    if event.phone and event.user_id:
-        aliases.link([(event.user_id, address)])
-        number_changes.finish([event.user_id])
-    contact = Contact.objects.filter(phone=address).select_for_update(no_key=True).first()
-    return address, contact
+def _message_id(event: Message) -> str:
+    return event.message_id or sha256(repr(event).encode()).hexdigest()
 
 
-def _set_preference(event: Preference, arrival: Arrival[Personal]) -> None:
-    address, contact = _identify(event)
-    at = event.at or arrival.received_at
-    prompt = _prompt(contact, arrival.numbers, min(at, arrival.received_at))
-    slug = prompt.campaign.slug if prompt and event.stopped else ""
-    changed = ledger.meta_preference(address, stopped=event.stopped, at=at, campaign=slug)
-    if event.stopped:
-        for other in people.lookalikes(event.phone, address):
-            ledger.meta_preference(other, stopped=True, at=at)
-    if event.stopped and changed:
-        _note_stop(address, prompt, at)
-    number_history.carry_from([address])
+def _set_preferences(written: Sequence[Written[Preference | Signup]]) -> None:
+    entries = [_entry(one) for one in written]
+    doubtful = [
+        entry._replace(address=other, campaign="")
+        for one, entry in zip(written, entries, strict=True)
+        if entry.kind == Kind.META_STOP
+        for other in one.lookalikes()
+    ]
+    changes = actions.record_in_turn([*entries, *doubtful])
+    number_history.carry_from({one.address for one in written})
+    _note_stops(
+        [
+            one
+            for one, entry, change in zip(written, entries, changes, strict=False)
+            if entry.kind == Kind.META_STOP and change.changed
+        ]
+    )
 
 
-def _sign_up(event: Signup, arrival: Arrival[Personal]) -> None:
-    address, _ = _identify(event)
-    origin = f"WhatsApp sign-up link {event.signup_id}".strip()
-    ledger.opt_in(address, source=Source.META, origin=origin, at=event.at or arrival.received_at)
-    number_history.carry_from([address])
+def _entry(one: Written[Preference | Signup]) -> Entry:
+    if isinstance(one.event, Signup):
+        origin = f"WhatsApp sign-up link {one.event.signup_id}".strip()
+        return Entry(one.address, Kind.OPT_IN, Source.META, at=one.said_at, origin=origin)
+    if one.event.stopped:
+        return Entry(one.address, Kind.META_STOP, Source.META, at=one.said_at, campaign=one.slug)
+    return Entry(one.address, Kind.META_RESUME, Source.META, at=one.said_at)
 
 
-def _receive_message(event: Message, arrival: Arrival[Personal], now: datetime) -> Reply | None:
-    message_id = event.message_id or sha256(repr(event).encode()).hexdigest()
-    if Reply.objects.filter(message_id=message_id).exists():
-        return None
-    address, contact = _identify(event)
-    at = min(event.at or arrival.received_at, arrival.received_at)
-    prompt = _prompt(contact, arrival.numbers, at, event.context_id)
-    said_at, slug = event.at or arrival.received_at, prompt.campaign.slug if prompt else ""
-    result = _apply_rules(event, address, said_at, message_id, slug)
-    if result.action in windows.MAY_BE_A_STOP:
-        for other in people.lookalikes(event.phone, address):
-            _apply_rules(event, other, said_at, f"{message_id[:200]}:{other[4:6]}", "")
-    if result.action != "nothing":
-        number_history.carry_from([address])
-    reply = Reply.objects.create(
-        message_id=message_id,
-        number=prompt.campaign.number if prompt else arrival.numbers[0],
-        address=address,
-        contact=contact,
-        delivery=prompt,
-        at=at,
+def _receive(written: Sequence[Written[Message]], now: datetime) -> list[Reply]:
+    said = [_said(one) for one in written]
+    heard = actions.hear(said)
+    replies, doubtful, stops, confirmations = [], [], [], []
+    for one, words, result in zip(written, said, heard, strict=True):
+        replies.append(reply := _reply(one, result.action, now))
+        if result.action in windows.MAY_BE_A_STOP:
+            doubtful += [
+                words._replace(
+                    address=other, message_id=f"{words.message_id[:200]}:{other[4:6]}", campaign=""
+                )
+                for other in one.lookalikes()
+            ]
+        if result.action == "opt_out" and result.changed:
+            stops.append(one)
+        if result.reply and not (reply.backfill or reply.standby):
+            confirmations.append(direct.confirmation(reply, result.reply, now))
+    actions.hear(doubtful)
+    number_history.carry_from({reply.address for reply in replies if reply.action != "nothing"})
+    Reply.objects.bulk_create(replies)
+    Attempt.objects.bulk_create(confirmations)
+    _note_stops(stops)
+    _note_messages([reply for reply in replies if not reply.backfill])
+    return replies
+
+
+def _said(one: Written[Message]) -> actions.Said:
+    event = one.event
+    # What was not said to us is no opt-in. In a history it may take back a STOP.
+    start = None if event.standby else Kind.RESTART if event.backfill else Kind.START
+    return actions.Said(
+        one.address,
+        text=event.text,
+        payload=event.payload,
+        at=one.said_at,
+        message_id=_message_id(event),
+        button=event.kind in ("button", "interactive"),
+        campaign=one.slug,
+        start=start,
+    )
+
+
+def _reply(one: Written[Message], action: str, now: datetime) -> Reply:
+    event = one.event
+    return Reply(
+        message_id=_message_id(event),
+        number=one.prompt.campaign.number if one.prompt else one.arrival.numbers[0],
+        address=one.address,
+        contact=one.contact,
+        delivery=one.prompt,
+        at=one.at,
         name=event.name,
         kind=event.kind[:40],
         text=event.text,
-        action=result.action,
+        action=action,
         backfill=event.backfill,
         standby=event.standby,
         handled_at=now if event.standby else None,
     )
-    if result.action == "opt_out" and result.changed:
-        _note_stop(address, prompt, at)
-    if not event.backfill:
-        if contact:
-            _note_message(reply, contact)
-        if result.reply and not event.standby:
-            direct.confirmation(reply, result.reply, now).save()
-    return reply
 
 
-def _apply_rules(
-    event: Message, address: str, at: datetime, message_id: str, campaign: str
-) -> actions.Heard:
-    if event.backfill or event.standby:
-        country = phones.country(address)
-        verdict = actions.verdict_on(event.text, payload=event.payload, country=country)
-        if verdict and verdict.action == Action.OPT_IN:
-            # It was not said to us, so it is no opt-in. In a history it may take back a STOP.
-            if not event.standby:
-                entry = ledger.Entry(address, Kind.RESTART, Source.KEYWORD, "", at, "", event.text)
-                ledger.record([entry])
-            return actions.Heard("nothing" if event.standby else Action.OPT_IN)
-    return actions.hear(
-        address,
-        text=event.text,
-        payload=event.payload,
-        at=at,
-        message_id=message_id,
-        button=event.kind in ("button", "interactive"),
-        campaign=campaign,
-    )
+def _note_messages(replies: Sequence[Reply]) -> None:
+    fields = ("last_wrote_at", "undeliverable_cleared_at")
+    contacts = set()
+    for reply in replies:
+        if reply.contact:
+            people.advance(reply.contact, reply.at, *fields)
+            contacts.add(reply.contact)
+    update_rows(contacts, fields)
+    people.recount_streaks([contact for contact in contacts if contact.undeliverable_streak])
+    reactions.count_replies([one for one in replies if one.action not in windows.MAY_BE_A_STOP])
 
 
-def _note_message(reply: Reply, contact: Contact) -> None:
-    people.advance(contact, reply.at, "last_wrote_at", "undeliverable_cleared_at")
-    contact.save(update_fields=["last_wrote_at", "undeliverable_cleared_at"])
-    if contact.undeliverable_streak:
-        people.recount_streaks([contact])
-    if reply.action not in windows.MAY_BE_A_STOP:
-        reactions.count_reply(reply, contact)
-
-
-def _note_stop(address: str, prompt: Delivery | None, at: datetime) -> None:
-    reactions.count_stop(prompt, at)
-    if phones.is_user_id(address):
+def _note_stops(stops: Sequence[Written[Any]]) -> None:
+    reactions.count_stops([(one.prompt, one.at) for one in stops])
+    if any(phones.is_user_id(one.address) for one in stops):
         # A status in the backlog may be what tells us whose phone this is.
         others = Webhook.objects.waiting().exclude(Q(is_part=True) | Q(senders=ANYONE), urgent=True)
         others.update(urgent=True, senders=ANYONE)
 
 
-def _prompt(
-    contact: Contact | None, numbers: Sequence[Number], at: datetime, quoted: str = ""
-) -> Delivery | None:
-    """The campaign message that the person is most likely reacting to."""
-    if contact is None:
-        return None
-    theirs = contact.deliveries.select_related("campaign__number")
-    if quoted and (attempt := Attempt.objects.filter(contact=contact, message_id=quoted).first()):
-        return theirs.filter(pk=attempt.delivery_id).first() if attempt.delivery_id else None
-    recent = theirs.filter(outcome__in=SENT, sent_at__range=(at - ANSWERS_WITHIN, at + CLOCK_SLACK))
-    ours = [
-        delivery for delivery in recent.order_by("-sent_at") if delivery.campaign.number in numbers
-    ]
-    return ours[0] if ours else None
+def _invite_offers(replies: Sequence[Reply], now: datetime) -> None:
+    by_number: defaultdict[int, set[int | None]] = defaultdict(set)
+    for reply in replies:
+        is_ours = reply.contact_id and not (reply.backfill or reply.standby)
+        if is_ours and reply.action not in windows.MAY_BE_A_STOP:
+            by_number[reply.number_id].add(reply.contact_id)
+    for number_id, ids in by_number.items():
+        windows.arm(people.locked(ids).values(), number_id, now)

@@ -1,29 +1,39 @@
 """Credits what a person writes to them and to the campaign that prompted it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from contacts import engagement
 from contacts.models import Contact
+from core.bulk import update_rows
 from deliveries.models import Delivery, Reply
 from deliveries.sending import people
 from optouts.models import Review
 
 
-def count_reply(reply: Reply, contact: Contact) -> None:
-    """The caller holds the contact's lock."""
-    people.advance(contact, reply.at, "last_replied_at", "last_engaged_at")
-    contact.save(update_fields=["last_replied_at", "last_engaged_at"])
-    engagement.note_words([(contact.pk, reply.text, reply.at)])
-    if prompt := reply.delivery:
-        prompt.replied_at = min(reply.at, prompt.replied_at or reply.at)
-        prompt.save(update_fields=["replied_at"])
+def count_replies(replies: Sequence[Reply]) -> None:
+    """The caller holds the contacts' locks. A row that two replies share must be one object."""
+    words, contacts, prompts = [], set(), set()
+    for reply in replies:
+        if contact := reply.contact:
+            people.advance(contact, reply.at, "last_replied_at", "last_engaged_at")
+            contacts.add(contact)
+            words.append((contact.pk, reply.text, reply.at))
+        if prompt := reply.delivery:
+            prompt.replied_at = min(reply.at, prompt.replied_at or reply.at)
+            prompts.add(prompt)
+    update_rows(contacts, ["last_replied_at", "last_engaged_at"])
+    update_rows(prompts, ["replied_at"])
+    engagement.note_words(words)
 
 
-def count_stop(prompt: Delivery | None, at: datetime) -> None:
-    if prompt and prompt.opted_out_at is None:
-        prompt.opted_out_at = at
-        prompt.save(update_fields=["opted_out_at"])
+def count_stops(stops: Sequence[tuple[Delivery | None, datetime]]) -> None:
+    first = []
+    for prompt, at in stops:
+        if prompt and prompt.opted_out_at is None:
+            prompt.opted_out_at = at
+            first.append(prompt)
+    update_rows(first, ["opted_out_at"])
 
 
 def count_reviewed(contacts: Mapping[int, Contact]) -> None:
@@ -34,9 +44,9 @@ def count_reviewed(contacts: Mapping[int, Contact]) -> None:
     for message_id, decision in judged.values_list("message_id", "decision"):
         reply = unclear.get(message_id=message_id)
         if decision == Review.Decision.DISMISSED and reply.contact_id:
-            reply.action = "nothing"
-            count_reply(reply, contacts[reply.contact_id])
+            reply.action, reply.contact = "nothing", contacts[reply.contact_id]
+            count_replies([reply])
         else:
             reply.action = "opt_out"
-            count_stop(reply.delivery, reply.at)
+            count_stops([(reply.delivery, reply.at)])
         reply.save(update_fields=["action"])

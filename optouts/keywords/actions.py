@@ -1,5 +1,7 @@
 """Acting on what a person writes."""
 
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -7,8 +9,21 @@ from typing import Any, NamedTuple
 from optouts import ledger
 from optouts.keywords import reviews
 from optouts.keywords.matching import Verdict, judge
+from optouts.ledger.events import Change
 from optouts.models import Action, Kind, Rule, Source
 from whatsapp import phones
+
+
+class Said(NamedTuple):
+    address: str
+    text: str
+    at: datetime
+    message_id: str
+    payload: str = ""
+    button: bool = False
+    campaign: str = ""
+    # What a START in it is recorded as, if at all.
+    start: Kind | None = Kind.START
 
 
 class Heard(NamedTuple):
@@ -18,8 +33,11 @@ class Heard(NamedTuple):
 
 
 def verdict_on(text: str, *, payload: str = "", country: str = "") -> Verdict | None:
-    rows = Rule.objects.filter(is_active=True).values_list()
-    return judge(_rules(tuple(rows)), text, payload=payload, country=country)
+    return judge(_active_rules(), text, payload=payload, country=country)
+
+
+def _active_rules() -> list[Rule]:
+    return _rules(tuple(Rule.objects.filter(is_active=True).values_list()))
 
 
 @lru_cache(maxsize=1)
@@ -28,30 +46,57 @@ def _rules(rows: tuple[tuple[Any, ...], ...]) -> list[Rule]:
     return [Rule.from_db(None, (), row) for row in rows]
 
 
-def hear(
-    address: str,
-    *,
-    text: str,
-    payload: str = "",
-    at: datetime,
-    message_id: str,
-    button: bool = False,
-    campaign: str = "",
-) -> Heard:
-    """Apply the rules to a message. A reply confirms a change once, and only if it is true."""
-    verdict = verdict_on(text, payload=payload, country=phones.country(address))
-    if verdict is None:
-        return Heard("nothing")
-    rule, action, said = verdict.rule, str(verdict.action), text or payload
-    if action == Action.HELP:
-        return Heard(action, reply=verdict.reply)
-    if action == Action.REVIEW:
-        reviews.ask(address, text=said, at=at, message_id=message_id, campaign=campaign)
-        return Heard(action)
+def hear(messages: Sequence[Said]) -> list[Heard]:
+    """Apply the rules to each message. A reply confirms a change once, and only if it is true."""
+    rules = _active_rules() if messages else []
+    verdicts = [
+        judge(rules, said.text, payload=said.payload, country=phones.country(said.address))
+        for said in messages
+    ]
+    entries = [_entry(said, verdict) for said, verdict in zip(messages, verdicts, strict=True)]
+    changes = iter(record_in_turn(list(filter(None, entries))))
+    heard = []
+    for said, verdict, entry in zip(messages, verdicts, entries, strict=True):
+        if verdict is None or (verdict.action == Action.OPT_IN and entry is None):
+            heard.append(Heard("nothing"))
+        elif entry:
+            change = next(changes)
+            is_true = entry.kind == Kind.OPT_OUT or change.after.label == "opted_in"
+            reply = verdict.reply if change.changed and is_true else ""
+            heard.append(Heard(str(verdict.action), change.changed, reply))
+        elif verdict.action == Action.REVIEW:
+            text, message_id = said.text or said.payload, said.message_id
+            reviews.ask(
+                said.address, text=text, at=said.at, message_id=message_id, campaign=said.campaign
+            )
+            heard.append(Heard(str(verdict.action)))
+        else:
+            heard.append(Heard(str(verdict.action), reply=verdict.reply))
+    return heard
 
-    kind, scope = (Kind.OPT_OUT, rule.scope) if action == Action.OPT_OUT else (Kind.START, "")
-    source = Source.BUTTON if button else Source.KEYWORD
-    entry = ledger.Entry(address, kind, source, scope, at, wording=said, campaign=campaign)
-    change = ledger.record([entry])[address]
-    is_true = kind == Kind.OPT_OUT or change.after.label == "opted_in"
-    return Heard(action, change.changed, verdict.reply if change.changed and is_true else "")
+
+def record_in_turn(entries: Sequence[ledger.Entry]) -> list[Change]:
+    """What each entry changed. They are written in sets that hold no address twice."""
+    turns: defaultdict[int, dict[int, ledger.Entry]] = defaultdict(dict)
+    seen: Counter[str] = Counter()
+    for index, entry in enumerate(entries):
+        turns[seen[entry.address]][index] = entry
+        seen[entry.address] += 1
+    changes = {}
+    for turn in turns.values():
+        changed = ledger.record(turn.values())
+        changes |= {index: changed[entry.address] for index, entry in turn.items()}
+    return [changes[index] for index in range(len(entries))]
+
+
+def _entry(said: Said, verdict: Verdict | None) -> ledger.Entry | None:
+    if verdict and verdict.action == Action.OPT_OUT:
+        kind, scope = Kind.OPT_OUT, verdict.rule.scope
+    elif verdict and verdict.action == Action.OPT_IN and said.start:
+        kind, scope = said.start, ""
+    else:
+        return None
+    source, wording = Source.BUTTON if said.button else Source.KEYWORD, said.text or said.payload
+    return ledger.Entry(
+        said.address, kind, source, scope, said.at, wording=wording, campaign=said.campaign
+    )

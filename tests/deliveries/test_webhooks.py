@@ -232,10 +232,10 @@ def test_an_event_that_raises_is_set_aside_and_its_neighbours_still_count(
 ):
     hear = personal.actions.hear
 
-    def choke(address, **facts):
-        if facts["text"] == "poison":
+    def choke(messages):
+        if any(said.text == "poison" for said in messages):
             raise ValueError
-        return hear(address, **facts)
+        return hear(messages)
 
     monkeypatch.setattr(personal.actions, "hear", choke)
     post(client, envelope(messages=[message("poison", "wamid.BAD"), message("STOP")]))
