@@ -12,6 +12,7 @@ urlpatterns = [
     path("healthz/workers", health.workers),
     path("webhooks/", include("deliveries.inbox.urls")),
     path("admin/health/", health.overview, name="health"),
+    path("admin/health/<int:pk>/release/", health.release, name="health_release"),
     path("admin/", include("deliveries.pages.marketing.urls")),
     path("admin/", include("campaigns.pages.urls")),
     path("admin/support/", include("deliveries.pages.support.urls")),

@@ -11,7 +11,7 @@ from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 
 from core.bulk import is_deadlock
-from deliveries.housekeeping import chores
+from deliveries.housekeeping import chores, supervision
 from deliveries.inbox import applying
 from deliveries.runs import stops
 from deliveries.sending import claim, recording
@@ -43,14 +43,24 @@ class Worker:
         self._stopping = False
         self._began = time.monotonic()
 
-    def work(self) -> None:
-        """Do all that is due, and return when nothing is."""
+    def work(self, patience: float = 0) -> None:
+        """Do all that is due, and return when nothing is.
+
+        Once under way, it waits up to `patience` seconds for a database that has gone.
+        """
+        give_up_at = 0.0
         with self._graceful():
             while not self._stopping:
-                if not self._tick():
-                    self._inbox_at = self._chores_at = 0
+                try:
                     if not self._tick():
-                        break
+                        self._inbox_at = self._chores_at = 0
+                        if not self._tick():
+                            break
+                    give_up_at = time.monotonic() + patience
+                except (OperationalError, InterfaceError) as error:
+                    if time.monotonic() >= give_up_at:
+                        raise
+                    _reconnect_later(error)
 
     def drain(self, longest: float, longest_idle: float) -> None:
         """Do what falls due for some seconds, outlasting any trouble with the database."""
@@ -64,8 +74,8 @@ class Worker:
                         busy_at = time.monotonic()
                     else:
                         time.sleep(IDLE_TICK)
-                except (OperationalError, InterfaceError):
-                    _reconnect_later()
+                except (OperationalError, InterfaceError) as error:
+                    _reconnect_later(error)
                     busy_at = time.monotonic()
 
     def _tick(self) -> bool:
@@ -92,7 +102,7 @@ class Worker:
         if time.monotonic() >= self._inbox_at or applying.is_pressing():
             self._inbox_at = self._after(STATUSES_GATHER)
             busy |= applying.apply_batch()
-        busy |= stops.follow_ledger()
+        busy |= supervision.run(stops.follow_ledger)
         if time.monotonic() >= self._chores_at:
             found = chores.do_some(slow=self._slow_chores and not self._senders.outstanding)
             self._chores_at = 0 if found else time.monotonic() + CHORES_EVERY
@@ -116,8 +126,8 @@ class Worker:
             try:
                 self._record()
                 time.sleep(BUSY_TICK / 4)
-            except (OperationalError, InterfaceError):
-                _reconnect_later()
+            except (OperationalError, InterfaceError) as error:
+                _reconnect_later(error)
 
     @contextmanager
     def _graceful(self) -> Iterator[None]:
@@ -151,7 +161,7 @@ def work() -> None:
     Worker().work()
 
 
-def _reconnect_later() -> None:
-    logger.exception("The database did not answer; trying again")
+def _reconnect_later(error: Exception) -> None:
+    logger.error("The database did not answer; trying again: %s", str(error).partition("\n")[0])
     connection.close()
     time.sleep(0.5)

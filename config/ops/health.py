@@ -5,19 +5,24 @@ from datetime import timedelta
 from django.db import Error
 from django.db.migrations.recorder import MigrationRecorder
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from django_q.models import Failure
 
 from campaigns.models import Number, Policy
-from core.pages import page, render_page
+from core import audit
+from core.pages import button, page, render_page
 from core.paging import keyset
+from core.refusals import Refusal
 from deliveries.housekeeping import health
+from deliveries.inbox import intake
 from deliveries.models import SetAside
 from deliveries.sending import holds
 
 NO_DATABASE = "The database does not answer."
+NO_ROOM = "Webhooks cannot be stored: the database is full, locked or read-only."
 
 
 @never_cache
@@ -27,16 +32,17 @@ def web(request: HttpRequest) -> HttpResponse:
         MigrationRecorder.Migration.objects.exists()
     except Error:
         return _answer(NO_DATABASE)
-    return _answer("")
+    return _answer("" if intake.can_store() else NO_ROOM)
 
 
 @never_cache
 @require_safe
 def workers(request: HttpRequest) -> HttpResponse:
     try:
-        return _answer(health.status(timezone.now()).problem)
+        problem = health.status(timezone.now()).problem
     except Error:
         return _answer(NO_DATABASE)
+    return _answer(problem if intake.can_store() else NO_ROOM)
 
 
 @page("deliveries.view_heartbeat")
@@ -62,6 +68,17 @@ def overview(request: HttpRequest) -> HttpResponse:
         page=set_aside,
         failed_tasks=Failure.objects.count(),
     )
+
+
+@button(
+    "deliveries.view_setaside", "campaigns.change_policy", back=lambda *_, **__: reverse("health")
+)
+def release(request: HttpRequest, pk: int) -> str:
+    holding = SetAside.objects.holding().filter(pk=pk)
+    if not ((event := holding.first()) and holding.update(holds="")):
+        raise Refusal("That event no longer holds anything back.")
+    audit.log(request.user, event, "Released the sends that waited for an event set aside.")
+    return "Released. What waited will go within five minutes."
 
 
 def _answer(problem: str) -> HttpResponse:

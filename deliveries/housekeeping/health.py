@@ -10,12 +10,14 @@ from django.db.models import Max
 from django.utils import timezone
 
 from campaigns.models import Campaign, Number
+from deliveries.housekeeping import supervision
 from deliveries.models import Attempt, Heartbeat, SetAside, Webhook
 from deliveries.sending import holds
 
 BEAT_EVERY = 5.0
 SILENT_AFTER = timedelta(seconds=90)
 BEHIND_AFTER = timedelta(minutes=10)
+STALLED_AFTER = timedelta(minutes=2)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +61,8 @@ def status(now: datetime) -> Health:
     waiting = Webhook.objects.waiting()
     beat_at = last_beat()
     oldest_webhook_at = waiting.values_list("received_at", flat=True).first()
-    oldest_due_at = _oldest_due(now)
+    oldest_urgent_at = waiting.urgent().values_list("received_at", flat=True).first()
+    due = _oldest_due(now)
     problem = ""
     if beat_at is None:
         problem = "No heartbeat: no worker has run. Start `serve` or `qcluster`."
@@ -67,34 +70,45 @@ def status(now: datetime) -> Health:
         problem = f"No heartbeat from any worker for {_minutes(now - beat_at)}."
     elif oldest_webhook_at and oldest_webhook_at < now - BEHIND_AFTER:
         problem = f"Backlog: a webhook has waited for {_minutes(now - oldest_webhook_at)}."
-    elif oldest_due_at and oldest_due_at < now - BEHIND_AFTER and not _is_sending(now):
-        problem = f"Backlog: a message has been due for {_minutes(now - oldest_due_at)}."
+    elif oldest_urgent_at and oldest_urgent_at < now - STALLED_AFTER:
+        problem = f"Stalled: what may be an opt-out has waited {_minutes(now - oldest_urgent_at)}."
+    elif waiting.filter(failures__gt=2).exists():
+        problem = "Stalled: a webhook keeps stopping its worker."
+    elif SetAside.objects.holding().exists():
+        problem = "Set aside: an event may be an opt-out, so sends wait until an admin has looked."
+    elif chores := supervision.in_trouble(now):
+        problem = f"Set aside: background work keeps failing ({', '.join(chores)}). See the log."
+    elif stuck_at := _stuck_since(due, now):
+        problem = f"Backlog: a message has been due for {_minutes(now - stuck_at)}."
     return Health(
         beat_at=beat_at,
         webhooks_waiting=waiting.count(),
         oldest_webhook_at=oldest_webhook_at,
-        oldest_due_at=oldest_due_at,
+        oldest_due_at=min((at for at, _ in due), default=None),
         last_webhook_at=Number.objects.aggregate(at=Max("heard_at"))["at"],
         set_aside=SetAside.objects.count(),
         problem=problem,
     )
 
 
-def _is_sending(now: datetime) -> bool:
+def _stuck_since(due: list[tuple[datetime, int]], now: datetime) -> datetime | None:
     # A large campaign is due for hours at its number's rate. That is a fault only if none goes.
-    return Attempt.objects.filter(started_at__gt=now - BEHIND_AFTER).exists()
+    lately = Attempt.objects.filter(started_at__gt=now - BEHIND_AFTER)
+    for at, number_id in sorted(due):
+        if at < now - BEHIND_AFTER and not lately.filter(number=number_id).exists():
+            return at
+    return None
 
 
-def _oldest_due(now: datetime) -> datetime | None:
-    firsts = [
-        campaign.deliveries.filter(due_at__lte=now)
-        .order_by("due_at")
-        .values_list("due_at", flat=True)
-        .first()
-        for campaign in Campaign.objects.filter(state=Campaign.State.RUNNING)
-        if not (holds.hold_on(campaign, now) or holds.back_off_on(campaign.number, now))
-    ]
-    return min(filter(None, firsts), default=None)
+def _oldest_due(now: datetime) -> list[tuple[datetime, int]]:
+    """When each campaign's longest wait began, with its number."""
+    found = []
+    for campaign in Campaign.objects.filter(state=Campaign.State.RUNNING):
+        if not (holds.hold_on(campaign, now) or holds.back_off_on(campaign.number, now)):
+            due = campaign.deliveries.filter(due_at__lte=now).order_by("due_at")
+            if at := due.values_list("due_at", flat=True).first():
+                found.append((at, campaign.number_id))
+    return found
 
 
 def _minutes(span: timedelta) -> str:

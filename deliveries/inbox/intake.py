@@ -1,6 +1,7 @@
 """Stores a signed webhook, so that its 200 is given only once it cannot be lost."""
 
 import logging
+import os
 import re
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -9,13 +10,14 @@ from datetime import timedelta
 from http import HTTPStatus
 from typing import NamedTuple
 
-from django.db import Error, connection
+from django.db import Error, connection, transaction
 from django.utils import timezone
 
 from campaigns.models import Number
 from core.refusals import Refusal
 from deliveries.inbox import senders
 from deliveries.inbox.writer import ReceivedWebhook, WebhookWriter
+from deliveries.models import Webhook
 from whatsapp import webhooks
 from whatsapp.providers import PROVIDERS
 
@@ -112,6 +114,18 @@ def receive(
         webhook.senders = senders.named_in(events)
     _writer.store(webhook)
     return HTTPStatus.OK
+
+
+def can_store() -> bool:
+    """Find out by trying, since a database that is full or read-only still answers."""
+    try:
+        with transaction.atomic():
+            # Random, so that it cannot be compressed, and longer than a page.
+            Webhook.objects.create(body=os.urandom(10_000), received_at=timezone.now()).delete()
+    except Error as error:
+        logger.error("A webhook could not be stored now: %s", error)
+        return False
+    return True
 
 
 def _note_refusal(provider: str, body: bytes, environ: Mapping[str, str]) -> None:

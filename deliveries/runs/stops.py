@@ -4,6 +4,8 @@ The gate would stop these anyway. Doing it now keeps the reports true, and keeps
 from reviving them.
 """
 
+from datetime import datetime
+
 from django.db import transaction
 from django.utils import timezone
 
@@ -23,7 +25,7 @@ CHUNK = 500
 FIELDS = ("window_due_at", "closed")
 
 
-def follow_ledger() -> bool:
+def follow_ledger(now: datetime | None = None) -> bool:
     """Act on a chunk of the ledger's notices. True if there were any."""
     if not Notice.objects.exists():
         return False
@@ -37,7 +39,10 @@ def follow_ledger() -> bool:
         contacts = people.locked(
             Contact.objects.filter(phone__in=scopes).values_list("pk", flat=True)
         )
-        _follow({pk: scopes.get(contact.phone, set()) for pk, contact in contacts.items()})
+        _follow(
+            {pk: scopes.get(contact.phone, set()) for pk, contact in contacts.items()},
+            now or timezone.now(),
+        )
         reactions.count_reviewed(contacts)
         number_history.carry_from({notice.address for notice in notices if notice.scope})
         Notice.objects.filter(pk__in=[notice.pk for notice in notices]).delete()
@@ -57,8 +62,7 @@ def drop(delivery: Delivery, reason: Reason) -> None:
         delivery.position = positions.dropped(delivery.position, reason, delivery.overrides)
 
 
-def _follow(scopes: dict[int, set[str]]) -> None:
-    now = timezone.now()
+def _follow(scopes: dict[int, set[str]], now: datetime) -> None:
     # A delivered one has nothing left to drop, and that is most of a person's past.
     theirs = Delivery.objects.filter(contact__in=scopes, closed=False)
     deliveries = list(theirs.exclude(outcome=Outcome.DELIVERED))

@@ -1,11 +1,15 @@
 from typing import Any
 
-from django.core.management import BaseCommand
+from django.core.management import BaseCommand, CommandError
+from django.db import InterfaceError, OperationalError
 from tqdm import tqdm
 
 from core.refusals import as_command_error
 from deliveries.housekeeping import chores, health
 from deliveries.worker import Worker
+
+# Long enough for a database to restart.
+PATIENCE = 60
 
 
 class Command(BaseCommand):
@@ -21,7 +25,11 @@ class Command(BaseCommand):
                 bar.update(worker.recorded - bar.n)
 
             worker = Worker(on_step)
-            worker.work()
-        while chores.do_occasional():
-            pass
+            try:
+                worker.work(PATIENCE)
+                while chores.do_occasional():
+                    pass
+            except (OperationalError, InterfaceError) as error:
+                cause = str(error).partition("\n")[0]
+                raise CommandError(f"The database failed: {cause}. Run `work` again.") from error
         self.stdout.write(f"Nothing more is due. Sends made: {worker.recorded:,}.")
