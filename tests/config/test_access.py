@@ -4,6 +4,7 @@ import re
 from io import BytesIO
 
 import pytest
+from django.contrib import admin
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import Group
 from django.db import connection
@@ -88,6 +89,7 @@ ACCESS = {
         *each("admin:optouts_consentevent_", READ),
     ],
     ADMIN: [
+        "health_release",
         "health",
         "support:erase",
         *(f"admin:{table}_history" for table in [*LOGS, *WITH_HISTORY]),
@@ -154,6 +156,7 @@ def addresses():
         for ok in (False, True)
     ]
     rows = {
+        "health_release": 1,
         "marketing:": campaign.slug,
         "campaigns:edit": campaign.slug,
         "campaigns:picture": Media.objects.create(content_type="image/png", size=1, data=b"x").pk,
@@ -203,6 +206,19 @@ def test_the_table_lists_every_admin_address():
     # Django's redirects and its catch-all have no name. Ours must have one, to be in the table.
     unnamed = {pattern.callback.__module__ for name, pattern in admin_patterns() if not name}
     assert all(module.startswith("django.") for module in unnamed)
+
+
+def test_walking_every_address_logs_no_error(client, addresses, caplog):
+    sign_in(client, "Admin")
+    urls = [url for _, url in addresses]
+    apps = {model._meta.app_label for model in admin.site._registry} | {"nothing"}
+    urls += [f"/admin/{app}/" for app in apps]
+    urls += ["/admin/autocomplete/", "/admin/r/1/1/", "/admin/login/"]
+    with caplog.at_level("DEBUG", "django.request"):
+        failed = [url for url in urls if client.get(url).status_code >= 500]
+    assert failed == []
+    assert "KeyError" not in caplog.text
+    assert [record.message for record in caplog.records if record.levelname == "ERROR"] == []
 
 
 def test_a_stranger_is_sent_to_sign_in(client, addresses):
