@@ -4,7 +4,8 @@ from datetime import datetime, timedelta
 
 from django_q.models import Task
 
-from contacts import imports
+from contacts import imports, limits
+from core import batches
 from deliveries.models import Alert, Heartbeat, SetAside, Stray, Webhook
 
 # A little short of the seven days that we promise, so that a late run keeps the promise too.
@@ -16,6 +17,8 @@ CHUNK = 2000
 
 def prune(now: datetime) -> bool:
     imports.prune(now)
+    batches.prune(now)
+    limits.free_field_names()
     # Only bodies that were applied: one that still waits, or holds sends back, may be a STOP.
     bodies = Webhook.objects.filter(received_at__lt=now - RAW_KEPT_FOR, done_at__isnull=False)
     old = [

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
@@ -9,17 +10,18 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Case, QuerySet, TextField, Value, When
 from django.db.models.functions import Concat
+from django.urls import reverse
 from django.utils import timezone
 
-from core import audit
-from core.bulk import chunks
+from core import audit, batches
+from core.bulk import read_ids
 from core.formatting import counted, when
+from core.models import Job
 from core.refusals import Refusal
 from deliveries.models import Delivery
 from deliveries.rules.outcomes import Position, Reason
 from deliveries.sending import people, resends
 
-MOST_MARKED = 20_000
 MOST_RESENT = 200
 DELIVERIES = "delivery,deliveries"
 
@@ -31,14 +33,43 @@ class Resent(NamedTuple):
     refused: list[str]
 
 
-def mark(deliveries: QuerySet[Delivery], user: User, *, reviewed: bool, note: str = "") -> int:
-    values: dict[str, object] = {"reviewed_at": None, "reviewed_by": None}
-    if reviewed:
-        values = {"reviewed_at": timezone.now(), "reviewed_by": user}
-    count = _write(deliveries, values, note)
-    state = "reviewed" if reviewed else "not reviewed"
-    audit.log(user, Delivery, f"Marked {counted(count, DELIVERIES)} as {state}.")
-    return count
+@dataclass
+class Mark:
+    user_id: int
+    reviewed: bool | None  # None only adds the note.
+    note: str
+
+    def apply(self, ids: Sequence[int]) -> Counter[str]:
+        chosen = Delivery.objects.filter(pk__in=ids)
+        people.locked(chosen.values_list("contact", flat=True))
+        counts: Counter[str] = Counter()
+        if self.reviewed is not None:
+            at, by = (timezone.now(), self.user_id) if self.reviewed else (None, None)
+            counts["marked"] = chosen.update(reviewed_at=at, reviewed_by=by)
+        if self.note:
+            added = Concat("note", Value(f"\n{self.note}"), output_field=TextField())
+            first = When(note="", then=Value(self.note))
+            noted = Case(first, default=added, output_field=TextField())
+            # Nothing is written down about a person who has been erased.
+            counts["noted"] = chosen.filter(contact__erased_at=None).update(note=noted)
+        return counts
+
+    def finish(self, user: User, counts: Counter[str]) -> str:
+        if self.reviewed is None:
+            noted = counted(counts["noted"], DELIVERIES)
+            audit.log(user, Delivery, f"Added a note to {noted}.")
+            return f"Note added to {noted}."
+        marked = counted(counts["marked"], DELIVERIES)
+        state = "reviewed" if self.reviewed else "not reviewed"
+        audit.log(user, Delivery, f"Marked {marked} as {state}.")
+        return f"{marked} {'marked as reviewed' if self.reviewed else 'put back to review'}."
+
+
+def mark(
+    deliveries: QuerySet[Delivery], user: User, *, reviewed: bool, note: str = ""
+) -> Job | str:
+    title = "Mark deliveries as reviewed" if reviewed else "Put deliveries back to review"
+    return _carry_out(Mark(user.pk, reviewed, note), deliveries, user, title)
 
 
 def states(deliveries: Iterable[Delivery]) -> dict[str, str]:
@@ -51,13 +82,13 @@ def states(deliveries: Iterable[Delivery]) -> dict[str, str]:
     }
 
 
-def annotate(deliveries: QuerySet[Delivery], user: User, note: str) -> int:
-    """Adds to what colleagues have noted, and never replaces it."""
+def annotate(deliveries: QuerySet[Delivery], user: User, note: str) -> Job | str | None:
+    """Adds to what colleagues have noted, and never replaces it. None if all have been erased."""
     if not note:
         raise Refusal("Write the note first.")
-    count = _write(deliveries.filter(contact__erased_at=None), {}, note)
-    audit.log(user, Delivery, f"Added a note to {counted(count, DELIVERIES)}.")
-    return count
+    if not deliveries.filter(contact__erased_at=None).exists():
+        return None
+    return _carry_out(Mark(user.pk, None, note), deliveries, user, "Add a note to deliveries")
 
 
 def resend(deliveries: Iterable[Delivery], user: User, *, accept_risk: bool) -> Resent:
@@ -85,24 +116,15 @@ def resendable_ids(deliveries: QuerySet[Delivery]) -> list[int]:
     return ids
 
 
-def _write(deliveries: QuerySet[Delivery], values: dict[str, object], note: str) -> int:
-    rows = list(deliveries.values_list("pk", "contact_id")[: MOST_MARKED + 1])
-    if len(rows) > MOST_MARKED:
-        raise Refusal(
-            f"At most {MOST_MARKED:,} can be changed at a time. Narrow the list by campaign."
-        )
-    added = Concat("note", Value(f"\n{note}"), output_field=TextField())
-    noted = Case(When(note="", then=Value(note)), default=added, output_field=TextField())
-    for chunk in chunks(rows, 1000):
-        with transaction.atomic():
-            people.locked(contact_id for _, contact_id in chunk)
-            chosen = Delivery.objects.filter(pk__in=[pk for pk, _ in chunk])
-            if values:
-                chosen.update(**values)
-            if note:
-                # Nothing is written down about a person who has been erased.
-                chosen.filter(contact__erased_at=None).update(note=noted)
-    return len(rows)
+def _carry_out(change: Mark, deliveries: QuerySet[Delivery], user: User, title: str) -> Job | str:
+    return batches.carry_out(
+        change,
+        read_ids(deliveries, "pk"),
+        user,
+        title=title,
+        back=reverse("support:failures"),
+        permissions=["deliveries.review_delivery"],
+    )
 
 
 def _plans(positions: Sequence[Position], now: datetime) -> list[str]:

@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from campaigns.models import Campaign, Policy
+from core import progress
 from core.formatting import counted
 from core.forms import errors_in_words, valid
 from core.guard.stale import require_unchanged, shown_input
@@ -110,13 +111,10 @@ def act(request: HttpRequest) -> HttpResponse | str:
         case "resend":
             return _resend(request, chosen, asked["note"], accept_risk=asked["accept_risk"])
         case "note":
-            if count := reviewing.annotate(chosen, user, asked["note"]):
-                return f"Note added to {counted(count, reviewing.DELIVERIES)}."
-            return redirect(way_back(request))
+            noted = reviewing.annotate(chosen, user, asked["note"])
+            return progress.answer(noted) if noted else redirect(way_back(request))
     reviewed = asked["action"] == "review"
-    count = reviewing.mark(chosen, user, reviewed=reviewed, note=asked["note"])
-    done = "marked as reviewed" if reviewed else "put back to review"
-    return f"{counted(count, reviewing.DELIVERIES)} {done}."
+    return progress.answer(reviewing.mark(chosen, user, reviewed=reviewed, note=asked["note"]))
 
 
 def _ask_again(

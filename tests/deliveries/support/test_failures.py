@@ -4,6 +4,8 @@ from django.db import connection
 from django.db.models import Count
 from django.test.utils import CaptureQueriesContext
 
+from core import batches
+from core.models import Job
 from deliveries.housekeeping import erasure
 from deliveries.models import Delivery
 from deliveries.runs import actions
@@ -119,11 +121,18 @@ def test_all_means_all_that_the_filter_matches_and_no_more(desk, sale):
 
 
 def test_too_many_at_once_are_refused_whole(desk, sale, monkeypatch):
-    monkeypatch.setattr(reviewing, "MOST_MARKED", 5)
     monkeypatch.setattr(reviewing, "MOST_RESENT", 5)
-    for action in ("review", "resend"):
-        assert "At most 5" in desk.post("act", action=action, everything="on")
-    assert not ids(reviewed_at__isnull=False) + ids(outcome="queued")
+    assert "At most 5" in desk.post("act", action="resend", everything="on")
+    assert not ids(outcome="queued")
+
+
+def test_a_long_list_is_marked_by_a_job(desk, sale, monkeypatch):
+    monkeypatch.setattr(batches, "MOST_AT_ONCE", 1)
+    monkeypatch.setattr(batches, "BATCH", 2)
+    assert "Running" in desk.post("act", action="review", everything="on", note="Seen")
+    while batches.run_next():
+        pass
+    assert len(ids(reviewed_at__isnull=False, note="Seen")) == Job.objects.get().total > 2
 
 
 @pytest.mark.parametrize(
