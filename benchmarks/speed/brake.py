@@ -17,6 +17,7 @@ def main() -> None:
     bench = Bench()
     with running(reprise("qcluster")):
         for label, script in {
+            "Baseline: a healthy provider": {},
             "Answers after 1 second": {"delay": 1},
             "502 on one send in 25": {"status": 502, "requests": range(5, 10**6, 25)},
         }.items():

@@ -1,5 +1,6 @@
 """Gives each member of the audience a delivery when the campaign starts."""
 
+import time
 from datetime import datetime
 
 from django.db import transaction
@@ -18,6 +19,8 @@ from optouts.models import Consent
 # A range of ids, not a number of rows, so that no query's cost depends on the audience's shape.
 IDS_A_CHUNK = 5000
 LARGE = 1000
+# Seconds. A small audience passes over many ranges in the time that a large one needs for one.
+TURN = 0.05
 RANKS = {Tier.ENGAGED: 0, Tier.COOLING: 1, Tier.NEW: 2, Tier.INACTIVE: 3}
 
 
@@ -31,8 +34,15 @@ def unenrolled(now: datetime) -> QuerySet[Campaign]:
 
 
 def enrol_next(now: datetime) -> bool:
-    campaign = unenrolled(now).first()
-    return campaign is not None and enrol_chunk(campaign, now)
+    """Give each campaign a turn, so that a small one does not wait for a large one."""
+    found = False
+    for campaign in unenrolled(now):
+        until = time.monotonic() + TURN
+        while enrol_chunk(campaign, now):
+            found = True
+            if time.monotonic() > until:
+                break
+    return found
 
 
 def enrol_chunk(campaign: Campaign, now: datetime) -> bool:

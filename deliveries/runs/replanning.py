@@ -32,15 +32,14 @@ def fingerprint(campaign: Campaign, policy: Policy) -> str:
 
 
 def replan_next(now: datetime) -> bool:
-    """Do a chunk for one campaign whose plans may be out of date."""
+    """Do a chunk for each campaign whose plans may be out of date, so that none waits."""
     policy = Policy.load()
     live = Campaign.objects.filter(offer_ends_at__gt=now, run__enrolled_at__isnull=False)
     live = live.exclude(state=Campaign.State.CANCELLED).select_related("run", "number", "template")
-    for campaign in live:
-        if _is_stale(campaign, campaign.run, fingerprint(campaign, policy), now):
-            replan_chunk(campaign.pk, now)
-            return True
-    return False
+    stale = [one for one in live if _is_stale(one, one.run, fingerprint(one, policy), now)]
+    for campaign in stale:
+        replan_chunk(campaign.pk, now)
+    return bool(stale)
 
 
 @transaction.atomic
