@@ -70,6 +70,8 @@ def warnings(campaign: Campaign, now: datetime) -> list[str]:
         found.append("The start has passed, so sending begins as soon as you launch.")
     if campaign.is_draft and not campaign.audience(now).exists():
         found.append("Nobody is in this audience now. It is worked out when the campaign starts.")
+    if campaign.is_draft and campaign.pause_reason:  # Left by a restore.
+        found.append(campaign.pause_reason)
     if number.pause_reason:
         found.append(f"Nothing will go until {number} is resumed. {number.pause_reason}")
     elif number.quality in ("YELLOW", "RED"):

@@ -54,6 +54,7 @@ def launch(campaign: Campaign, actor: Actor, guard: Guard = None) -> Campaign:
             starts_at=starts_at,
             offer_ends_at=campaign.offer_end(now),
             launched_at=now,
+            **UNPAUSED,
         )
 
 

@@ -11,7 +11,7 @@ from campaigns.messages import media
 from campaigns.numbers import syncing
 from contacts import imports
 from deliveries.housekeeping import alerts, pruning, weekly
-from deliveries.runs import enrolment, replanning, winding_up
+from deliveries.runs import enrolment, releasing, replanning, winding_up
 from deliveries.sending import matching, recording
 
 logger = logging.getLogger(__name__)
@@ -22,6 +22,7 @@ QUICK: tuple[Chore, ...] = (
     recording.recover,
     matching.adopt_strays,
     enrolment.enrol_next,
+    releasing.release_next,
     replanning.replan_next,
     winding_up.wind_up_next,
     winding_up.update_states,

@@ -3,69 +3,117 @@
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
-from core.bulk import chunks
+from campaigns.models import Campaign
+from core.bulk import chunks, insert_rows, read_ids
 from deliveries.inbox import applying
 from deliveries.models import Attempt, Delivery, Heartbeat
-from deliveries.rules.outcomes import WAITING, Kind, Outcome, Position, Reason, State
-from deliveries.runs import enrolment, replanning, stops
-from deliveries.sending import matching
+from deliveries.rules import retries
+from deliveries.rules.facts import WINDOW
+from deliveries.rules.outcomes import SENT, Kind, Outcome, Position, Reason, State
+from deliveries.runs import enrolment, releasing, replanning, stops, winding_up
+from deliveries.sending import matching, windows
 from deliveries.sending.transitions import save_outcomes
 
-DETAIL = "It fell due after the backup that this workspace was restored from, so it may have gone."
+CHUNK = 1000
+ATTEMPT_FIELDS = (
+    *("delivery", "campaign", "contact", "number", "template", "kind", "retry", "marketing"),
+    *("started_at", "state", "unanswered", "error_detail"),
+)
+MAY_HAVE_RUN = (
+    "This workspace was restored from a backup, which does not know whether this campaign has gone"
+    " out since. Whoever had it then would get it again."
+)
 
 
 def after_restore(backed_up_at: datetime) -> int:
-    """Mark as `unknown` whatever has fallen due since, as it may have gone. Gives how many."""
+    """Mark as `unknown` whatever could have gone since. Gives how many."""
     # First what the lost workspace did next, by its clock, with all that the backup holds.
     while (
         applying.apply_batch(backed_up_at)
         or stops.follow_ledger()
         or matching.adopt_strays(backed_up_at)
+        or releasing.release_next(backed_up_at)
         or replanning.replan_next(backed_up_at)
+        or winding_up.wind_up_next(backed_up_at)
         or enrolment.enrol_next(timezone.now())
     ):
         pass
     now = timezone.now()
+    live = Campaign.objects.exclude(state=Campaign.State.CANCELLED).filter(
+        Q(offer_ends_at__gt=backed_up_at) | Q(state=Campaign.State.DRAFT)
+    )
     with transaction.atomic():
         Heartbeat.objects.all().delete()
-        Attempt.objects.filter(due_at__lte=now).update(
+        Attempt.objects.filter(due_at__isnull=False).update(
             state=State.DROPPED, reason=Reason.CANCELLED, due_at=None
         )
-        due = Delivery.objects.filter(due_at__lte=now, outcome__in=WAITING)
-        ids = list((due | Delivery.objects.window_due(now)).values_list("pk", flat=True))
-        for chunk in chunks(ids, 1000):
-            deliveries = Delivery.objects.filter(pk__in=chunk).select_related("campaign__template")
-            _give_up_on(list(deliveries), now)
-    return len(ids)
+        # These have no deliveries to mark for the people whom they may have reached.
+        unlisted = live.filter(Q(run=None, starts_at__gt=now) | Q(only_on_reply=True))
+        unlisted.exclude(state=Campaign.State.DRAFT).update(
+            state=Campaign.State.PAUSED,
+            paused_at=now,
+            pause_reason=f"{MAY_HAVE_RUN} Resume it if you know that nobody did.",
+        )
+        live.filter(state=Campaign.State.DRAFT).update(pause_reason=MAY_HAVE_RUN)
+        return sum(_doubt(campaign, backed_up_at, now) for campaign in live)
 
 
-def _give_up_on(deliveries: list[Delivery], now: datetime) -> None:
+def _doubt(campaign: Campaign, since: datetime, now: datetime) -> int:
+    unsent = campaign.deliveries.exclude(outcome__in=SENT)
+    count = 0
+    for ids in chunks(read_ids(unsent, "pk"), CHUNK):
+        doubts = [
+            (delivery, kind)
+            for delivery in Delivery.objects.filter(pk__in=ids).select_related("contact")
+            if (kind := _could_have_gone_as(delivery, campaign, since, now))
+        ]
+        _give_up_on(doubts, campaign, now)
+        count += len(doubts)
+    return count
+
+
+def _could_have_gone_as(
+    delivery: Delivery, campaign: Campaign, since: datetime, now: datetime
+) -> Kind | None:
+    """A due time or a pause proves nothing: only the rules that no setting lowers do."""
+    if delivery.held_out or delivery.closed or delivery.duplicate:
+        return None
+    if delivery.due_at and (delivery.outcome == Outcome.QUEUED or delivery.due_at <= now):
+        return delivery.next_kind
+    if delivery.outcome == Outcome.RETRY_SCHEDULED or (
+        delivery.outcome == Outcome.WITHHELD and delivery.reason in replanning.REVIVABLE
+    ):
+        one_is_left = delivery.retries < retries.MOST_RETRIES
+        if (
+            one_is_left
+            and delivery.withheld_at
+            and retries.earliest_retry(delivery.withheld) <= now
+        ):
+            return Kind.RETRY
+    wrote_at = delivery.contact.last_wrote_at
+    was_open = wrote_at and wrote_at + WINDOW > since
+    automatic = campaign.send_on_reply or campaign.only_on_reply
+    if delivery.window_due_at or ((automatic or was_open) and windows.is_eligible(delivery)):
+        return Kind.WINDOW
+    return None
+
+
+def _give_up_on(doubts: list[tuple[Delivery, Kind]], campaign: Campaign, now: datetime) -> None:
     """Give each an unanswered attempt, so that our cap and the retry rules allow for it."""
-    attempts = []
-    for delivery in deliveries:
-        campaign = delivery.campaign
-        timed = delivery.due_at is not None and delivery.due_at <= now
-        kind = delivery.next_kind if timed else Kind.WINDOW
-        delivery.sent_at = (delivery.due_at if timed else delivery.window_due_at) or now
-        delivery.marketing = campaign.template.is_marketing
+    attempts, marketing = [], campaign.template.is_marketing
+    for delivery, kind in doubts:
+        delivery.sent_at = min(delivery.due_at or delivery.window_due_at or now, now)
+        delivery.marketing = marketing
         delivery.position, delivery.window_due_at = Position(Outcome.UNKNOWN), None
         attempts.append(
-            Attempt(
-                delivery=delivery,
-                campaign=campaign,
-                contact_id=delivery.contact_id,
-                number_id=campaign.number_id,
-                template=campaign.template,
-                kind=kind,
-                retry=delivery.retries + 1 if kind is Kind.RETRY else 0,
-                marketing=delivery.marketing,
-                started_at=delivery.sent_at,
-                state=State.UNKNOWN,
-                unanswered=True,
-                error_detail=DETAIL,
+            (
+                *(delivery.pk, campaign.pk, delivery.contact_id, campaign.number_id),
+                *(campaign.template_id, kind, delivery.retries + 1 if kind is Kind.RETRY else 0),
+                *(marketing, delivery.sent_at, State.UNKNOWN, True, releasing.DETAIL),
             )
         )
-    Attempt.objects.bulk_create(attempts)
-    save_outcomes(deliveries, "window_due_at", "sent_at", "marketing")
+    insert_rows(Attempt, ATTEMPT_FIELDS, attempts)
+    save_outcomes([delivery for delivery, _ in doubts], "window_due_at", "sent_at", "marketing")

@@ -19,7 +19,7 @@ from campaigns.models import Campaign
 from campaigns.states import Guard
 from core.audit import Actor
 from deliveries.rules.outcomes import Outcome
-from deliveries.runs import enrolment, replanning, stops, winding_up
+from deliveries.runs import enrolment, releasing, replanning, stops, winding_up
 
 # Whoever asked waits this long for a large audience, and the workers do the rest.
 PATIENCE = 2.0
@@ -52,6 +52,14 @@ def cancel(campaign: Campaign, actor: Actor, guard: Guard = None) -> Campaign:
     campaign = states.cancel(campaign, actor, guard)
     _for_a_moment(lambda now: winding_up.wind_up_chunk(campaign.pk, now))
     return campaign
+
+
+def release(campaign: Campaign, actor: Actor) -> int:
+    """Queue again what a restore put in doubt. Gives how many."""
+    count = releasing.begin(campaign, actor)
+    _for_a_moment(lambda now: releasing.release_chunk(campaign.pk, now))
+    _refreshed(campaign)
+    return count
 
 
 def change(campaign: Campaign, actor: Actor, guard: Guard = None, /, **options: Any) -> Replanned:

@@ -119,8 +119,13 @@ def reconsider_waits(changes: Sequence[AttemptChange], now: datetime) -> None:
         if (change.was in MAY_ARRIVE and change.attempt.state in not_arriving)
         or (change.was is State.WITHHELD and change.attempt.state != State.WITHHELD)
     }
+    wake(contact_ids - {None}, now)
+
+
+def wake(contact_ids: Iterable[int | None], now: datetime) -> None:
+    """Have the gate look again at what waits because of these people's other messages."""
     reasons = (Reason.FREQUENCY_CAP, Reason.COOLDOWN, Reason.RESTING)
-    waiting = Delivery.objects.filter(contact__in=contact_ids - {None}, reason__in=reasons)
+    waiting = Delivery.objects.filter(contact__in=contact_ids, reason__in=reasons)
     waiting.filter(outcome=Outcome.QUEUED, due_at__gt=now).update(due_at=now)
 
 
@@ -150,6 +155,16 @@ def replan_other_retries(
             plan = retries.plan_retry(delivery.withheld, offer, person, now)
             delivery.position = retries.keep_wait(delivery.position, plan, offer)
         save_outcomes(deliveries)
+
+
+def sum_up(delivery: Delivery, attempts: Sequence[Attempt]) -> list[AttemptSummary]:
+    """Work out the delivery's figures again, after one of its attempts was taken away."""
+    summaries = [_summary(attempt) for attempt in attempts]
+    if attempts:
+        _sum_up(delivery, attempts, summaries)
+    else:
+        delivery.sent_at = delivery.replied_at = None
+    return summaries
 
 
 def offer_again_in_windows(

@@ -20,8 +20,11 @@ class Command(BaseCommand):
         taken_at = timezone.localtime(restored.taken_at).isoformat(timespec="seconds")
         self.stdout.write(
             f"Restored the workspace as it was at {taken_at}. All sending is paused.\n"
-            "Waiting deliveries that have fallen due since then may have gone out, and are now"
-            f" marked unknown: {restored.marked_unknown:,}."
+            "Deliveries that could have gone out since then are now"
+            f" marked unknown: {restored.marked_unknown:,}.\n"
+            "If you know that a campaign has sent nothing since, run `campaign release SLUG`.\n"
+            "Campaigns that start later or wait for a reply are paused, and a draft may have been"
+            " launched since. Check each before it goes."
         )
         self.stderr.write(
             f"Warning: opt-outs after {taken_at} are missing, and so are erasures."

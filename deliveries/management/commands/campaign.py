@@ -66,6 +66,7 @@ class Command(BaseCommand):
         action("pause", "Stop sending until it is resumed.")
         action("resume", "Carry on sending.")
         action("cancel", "Drop all that waits, for good.")
+        action("release", "Queue again all that a restore marked unknown, if none of it went.")
         action("report", "Count its people by outcome.").add_argument("--json", action="store_true")
         action("export", "List its people with their outcomes.").add_argument(
             "--format", choices=spreadsheets.FORMATS, default="csv"
@@ -87,6 +88,10 @@ class Command(BaseCommand):
                 self._preview(campaign, options["json"])
             case "test":
                 self._test(campaign)
+            case "release":
+                count = actions.release(campaign, COMMAND_LINE)
+                self.stdout.write(f"Released {count:,}. The sending rules apply to each as usual.")
+                self._warn(holds.hold_on(campaign, timezone.now()))
             case "report":
                 report = summary.report(campaign)
                 self.stdout.write(json.dumps(report) if options["json"] else wording.report(report))

@@ -14,6 +14,7 @@ from deliveries.reports.caching import cached_figures
 from deliveries.reports.cohorts import Cohort
 from deliveries.reports.launch_check import sample_message
 from deliveries.reports.results import results
+from deliveries.runs import releasing
 from deliveries.sending import holds
 
 State = Campaign.State
@@ -63,6 +64,9 @@ def campaign_page(request: HttpRequest, slug: str) -> HttpResponse:
         if has_work
         else "",
         enrolling=Run.objects.filter(campaign=campaign, enrolled_at=None).exists() and has_work,
+        in_doubt=offer_is_on
+        and not (is_over or is_refresh(request))
+        and releasing.awaits_release(campaign),
         offer_is_on=offer_is_on,
         can_stop=has_work or (offer_is_on and not is_over),
         locked=is_over or not request.user.has_perm("campaigns.change_campaign"),

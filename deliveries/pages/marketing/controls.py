@@ -125,6 +125,14 @@ def discard(request: HttpRequest, slug: str) -> str:
     return f"The draft “{campaign}” was discarded."
 
 
+@button("campaigns.change_campaign", "campaigns.change_policy", back=_back)
+def release(request: HttpRequest, slug: str) -> str:
+    campaign = _find(request, slug)
+    _as_shown(request, facts.everything)(campaign)
+    count = actions.release(campaign, staff(request))
+    return f"Released {count:,}. The sending rules apply to each as usual."
+
+
 @button("campaigns.change_campaign", back=_back)
 def send_test(request: HttpRequest, slug: str) -> str:
     campaign, form = _find(request, slug), TestForm(request.POST)

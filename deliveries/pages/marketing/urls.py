@@ -21,6 +21,7 @@ urlpatterns = [
     path("results/<slug:slug>/pause/", controls.pause, name="pause"),
     path("results/<slug:slug>/resume/", controls.resume, name="resume"),
     path("results/<slug:slug>/cancel/", controls.cancel, name="cancel"),
+    path("results/<slug:slug>/release/", controls.release, name="release"),
     path("results/<slug:slug>/duplicate/", controls.duplicate, name="duplicate"),
     path("people/", people.people, name="people"),
     path("people/export/", people.export, name="export"),
