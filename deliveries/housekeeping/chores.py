@@ -10,6 +10,7 @@ from django.utils import timezone
 from campaigns.messages import media
 from campaigns.numbers import syncing
 from contacts import imports
+from core import batches
 from deliveries.housekeeping import alerts, pruning, weekly
 from deliveries.runs import enrolment, releasing, replanning, winding_up
 from deliveries.sending import matching, recording
@@ -27,6 +28,7 @@ QUICK: tuple[Chore, ...] = (
     winding_up.wind_up_next,
     winding_up.update_states,
     lambda now: imports.run_next_chunk(),
+    lambda now: batches.run_next(),
 )
 # These wait on another host, so a worker does them only while it has no sends in flight.
 SLOW: tuple[Chore, ...] = (syncing.refresh_next, media.upload_next)
