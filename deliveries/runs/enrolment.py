@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import F, Max, Q, QuerySet
 
 from campaigns.models import Campaign, Policy
+from contacts import tagging
 from contacts.engagement import Tier, tier
 from contacts.models import Contact
 from core.bulk import analyze, insert_rows
@@ -27,6 +28,9 @@ RANKS = {Tier.ENGAGED: 0, Tier.COOLING: 1, Tier.NEW: 2, Tier.INACTIVE: 3}
 def unenrolled(now: datetime) -> QuerySet[Campaign]:
     launched = [Campaign.State.SCHEDULED, Campaign.State.RUNNING, Campaign.State.PAUSED]
     started = Campaign.objects.filter(state__in=launched, starts_at__lte=now)
+    if changing := tagging.being_changed():
+        # Or it would take only those whom the job has reached.
+        started = started.exclude(pk__in=tagging.campaigns_using(changing))
     # Paused before its start, it can still be postponed or taken back while its offer lasts.
     held = Q(state=Campaign.State.PAUSED, paused_at__lt=F("starts_at"), offer_ends_at__gt=now)
     unfinished = Q(run__isnull=False, run__enrolled_at=None)
