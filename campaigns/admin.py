@@ -49,6 +49,7 @@ class NumberAdmin(ListAdmin):
         path("<int:pk>/check/", numbers.check, name="campaigns_number_check"),
         path("<int:pk>/pause/", numbers.pause, name="campaigns_number_pause"),
         path("<int:pk>/resume/", numbers.resume, name="campaigns_number_resume"),
+        path("<int:pk>/retire/", numbers.retire, name="campaigns_number_retire"),
     ]
 
     def state(self, number: Number) -> str:
@@ -98,7 +99,7 @@ class TemplateAdmin(ListAdmin):
     ]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        connected = list(Number.objects.all())
+        connected = list(Number.in_use.all())
         synced_at = min(filter(None, (number.synced_at for number in connected)), default=None)
         return super().changelist_view(request, {"numbers": connected, "synced_at": synced_at})
 

@@ -28,6 +28,8 @@ def problems(campaign: Campaign, now: datetime) -> list[str]:
     found += message_problems(campaign, versions)
     if campaign.is_draft:
         found += schedule_problems(campaign, now)
+        if campaign.number.retired_at:
+            found.append(f"{campaign.number} is retired. Choose another number.")
     return found
 
 
@@ -72,7 +74,7 @@ def warnings(campaign: Campaign, now: datetime) -> list[str]:
         found.append("Nobody is in this audience now. It is worked out when the campaign starts.")
     if campaign.is_draft and campaign.pause_reason:  # Left by a restore.
         found.append(campaign.pause_reason)
-    if number.pause_reason:
+    if number.pause_reason and not number.retired_at:
         found.append(f"Nothing will go until {number} is resumed. {number.pause_reason}")
     elif number.quality in ("YELLOW", "RED"):
         found.append(

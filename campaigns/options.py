@@ -245,7 +245,7 @@ def take_local_file(options: dict[str, Any], template: Template) -> None:
 def find_number(number: Number | str | None) -> Number:
     if isinstance(number, Number):
         return number
-    numbers = list(Number.objects.all())
+    numbers = list(Number.in_use.all())
     if not numbers:
         raise Refusal("No WhatsApp number is connected yet. Connect one first.")
     matches = [n for n in numbers if not number or number in (n.phone_number_id, n.display_phone)]

@@ -14,6 +14,7 @@ urlpatterns = [
     path("admin/health/", health.overview, name="health"),
     path("admin/health/<int:pk>/release/", health.release, name="health_release"),
     path("admin/", include("deliveries.pages.marketing.urls")),
+    path("admin/", include("deliveries.pages.corrections")),
     path("admin/", include("campaigns.pages.urls")),
     path("admin/support/", include("deliveries.pages.support.urls")),
     path("admin/", include("optouts.pages.urls")),

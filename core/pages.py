@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, cast
 
+from django.conf import settings
 from django.contrib import admin, messages
 from django.contrib.auth.decorators import permission_required
 from django.contrib.auth.models import User
@@ -13,7 +14,6 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
-from django.views.decorators.http import require_POST
 from django.views.generic import RedirectView
 
 from core.refusals import Refusal, for_page
@@ -42,9 +42,10 @@ def button(
 
     def mount(act: Callable[..., HttpResponseBase | str]) -> View:
         @page(*permissions)
-        @require_POST
         @wraps(act)
         def view(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+            if request.method != "POST":
+                return redirect(back(request, **arguments))
             try:
                 result = act(request, **arguments)
             except Refusal as refusal:
@@ -67,7 +68,20 @@ def moved(to: str, *permissions: str) -> View:
 
 def next_url(request: HttpRequest) -> str:
     """The admin page that a form asks to return to, if it names one."""
-    wanted = request.POST.get("next", "")
+    return admin_url(request.POST.get("next", ""))
+
+
+def referring_page(request: HttpRequest) -> str:
+    """The admin page that a request came from, if it came from one."""
+    referrer = request.headers.get("Referer", "")
+    for origin in (settings.PUBLIC_URL, request.build_absolute_uri("/")[:-1]):
+        if referrer.startswith(origin):
+            return admin_url(referrer.removeprefix(origin))
+    return ""
+
+
+def admin_url(wanted: str) -> str:
+    """That address, or "" unless it is safe to lead to."""
     is_ours = wanted.startswith(reverse("admin:index")) and wanted.isprintable()
     return wanted if is_ours and url_has_allowed_host_and_scheme(wanted, None) else ""
 

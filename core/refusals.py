@@ -13,8 +13,8 @@ class Refusal(Exception):
 
 
 def for_page(message: str) -> str:
-    """Without the name of the command's option, which means nothing on a page."""
-    return re.sub(r" \(--[a-z-]+\)", "", message)
+    """Without the name of the command's option or variable, which means nothing on a page."""
+    return re.sub(r" \((--[a-z-]+|[A-Z_]+ on the command line)\)", "", message)
 
 
 @contextmanager

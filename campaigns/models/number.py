@@ -28,6 +28,11 @@ def _secret(column: str) -> Any:
     return property(read, write)
 
 
+class NumbersInUse(models.Manager["Number"]):
+    def get_queryset(self) -> models.QuerySet["Number"]:
+        return super().get_queryset().filter(retired_at=None)
+
+
 class Number(models.Model):
     """A WhatsApp business number that we send from."""
 
@@ -65,12 +70,18 @@ class Number(models.Model):
     pause_code = models.IntegerField(null=True, blank=True)
     paused_at = models.DateTimeField(null=True, blank=True)
     resumed_at = models.DateTimeField(null=True, blank=True, editable=False)
+    # A retired number stays paused until it is connected again.
+    retired_at = models.DateTimeField(null=True, blank=True, editable=False)
 
     heard_at = models.DateTimeField(null=True, blank=True)  # The last signed webhook.
     unheard = models.PositiveIntegerField(default=0)  # Sends accepted since.
     unheard_since = models.DateTimeField(null=True, blank=True)
     # The last webhook that named this number and had the wrong signature.
     refused_at = models.DateTimeField(null=True, blank=True, editable=False)
+
+    # Webhooks go by all of them, since a STOP may still reach a retired number.
+    objects = models.Manager()
+    in_use = NumbersInUse()
 
     class Meta:
         ordering = ["pk"]

@@ -1,4 +1,4 @@
-"""Connecting a number, and pausing or resuming it, by hand or on Meta's word."""
+"""Connecting a number, retiring it, and pausing or resuming it, by hand or on Meta's word."""
 
 import re
 from collections.abc import Iterable
@@ -20,6 +20,7 @@ from whatsapp.events import AccountChange, TemplateChange
 
 ACCOUNT_LOCKED = 131031
 ACCOUNT_CODES = (368, ACCOUNT_LOCKED)
+RETIRED = "It is retired, and sends nothing unless an admin connects it again."
 ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
@@ -54,6 +55,7 @@ def connect(
         ),
         **credentials.api_address(number, provider, api_url),
     }
+    was_retired = number.retired_at is not None
     is_new, moved = number.pk is None, changes["api_url"] != number.api_url
     if moved or changes["provider"] != number.provider:
         number.token = ""  # Else anyone who can edit a number could have its token sent to them.
@@ -72,7 +74,10 @@ def connect(
             number.save(update_fields=None if is_new else [*changes, *sealed])
             stale = number.uploads.all() if moved else number.uploads.exclude(error="")
             stale.update(due_at=asked_at, **({"expires_at": None} if moved else {}))
-            audit.log(actor, number, _connection_note(is_new, entered))
+            audit.log(actor, number, _connection_note(is_new or was_retired, entered))
+            if was_retired:
+                Number.objects.filter(pk=number.pk).update(retired_at=None)
+                resume(number, actor)
     except IntegrityError:
         raise Refusal("Someone has just connected this number. Try again to update it.") from None
     syncing.record(number, info, listing, asked_at, trust=True)
@@ -93,7 +98,17 @@ def pause(number: Number, reason: str, code: int | None, actor: Actor = PRODUCT)
 
 def resume(number: Number, actor: Actor) -> None:
     """Lift a pause, and the hold on a number whose webhooks have not been heard."""
-    _lift(number, actor, unheard=0, unheard_since=None)
+    if not _lift(number, actor, unheard=0, unheard_since=None):
+        raise Refusal(f"{number} cannot be resumed. {RETIRED}")
+
+
+def retire(number: Number, actor: Actor) -> None:
+    """Its history stays, and so do its secrets, by which a STOP that still comes is verified."""
+    now, in_use = timezone.now(), Number.in_use.filter(pk=number.pk)
+    with transaction.atomic():
+        if in_use.update(retired_at=now, paused_at=now, pause_reason=RETIRED, pause_code=None):
+            audit.log(actor, number, "Retired.")
+    number.refresh_from_db()
 
 
 def apply_change(event: TemplateChange | AccountChange, numbers: Iterable[Number]) -> None:
@@ -123,14 +138,15 @@ def _apply_account_change(event: AccountChange, number: Number) -> None:
         syncing.ask_for_sync(number)
 
 
-def _lift(number: Number, actor: Actor, **also: Any) -> None:
+def _lift(number: Number, actor: Actor, **also: Any) -> bool:
     with transaction.atomic():
-        row = Number.objects.filter(pk=number.pk)
-        row.update(
+        lifted = Number.in_use.filter(pk=number.pk).update(
             pause_reason="", pause_code=None, paused_at=None, resumed_at=timezone.now(), **also
         )
-        audit.log(actor, number, "Resumed.")
+        if lifted:
+            audit.log(actor, number, "Resumed.")
     number.refresh_from_db()
+    return bool(lifted)
 
 
 def _connection_note(is_new: bool, entered: list[str]) -> str:

@@ -33,7 +33,7 @@ def sync(number: Number, *, trust: bool = True) -> None:
 
 
 def due(now: datetime) -> QuerySet[Number]:
-    return Number.objects.filter(sync_due_at__lte=now).order_by("sync_due_at")
+    return Number.in_use.filter(sync_due_at__lte=now).order_by("sync_due_at")
 
 
 def refresh_next(now: datetime) -> bool:

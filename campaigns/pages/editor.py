@@ -40,7 +40,7 @@ def new(request: HttpRequest) -> HttpResponse:
         return edit(request, slug=made.slug)  # type: ignore[return-value]
     campaign = _blank()
     template = Template.objects.filter(pk=integer(request.GET.get("template")) or 0).first()
-    if template and (number := Number.objects.filter(account_id=template.account_id).first()):
+    if template and (number := Number.in_use.filter(account_id=template.account_id).first()):
         campaign.template, campaign.number = template, number
     preset = {"audience": request.GET.get("audience", ""), "template": str(campaign.template_id)}
     return _save_or_show(request, Editor(campaign, *_sent(request), preset=preset))
@@ -132,7 +132,7 @@ def _form_page(request: HttpRequest, editor: Editor, asks_to_start: bool = False
 
 
 def _blank() -> Campaign:
-    number = Number.objects.values_list("pk", flat=True).first()
+    number = Number.in_use.values_list("pk", flat=True).first()
     return Campaign(number_id=number, retry=Policy.load().retry_default)
 
 

@@ -9,11 +9,13 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
 
-from campaigns.models import Number, Template
+from campaigns.models import Campaign, Number, Template
 from campaigns.models.template import APPROVED, DELETED
 from campaigns.numbers import connections, syncing
 from campaigns.pages.forms.number import NumberForm
+from core.formatting import counted, stamp
 from core.forms import as_form_error
+from core.guard.stale import require_unchanged, shown_input
 from core.pages import button, page, render_page, staff
 
 PAUSED_BY_HAND = "An admin paused it. Resume it on the number's page."
@@ -28,6 +30,9 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "campaigns/numbers/detail.html",
         str(number),
         number=number,
+        shown_pause=shown_input(_pause_facts(number)),
+        shown_use=shown_input(_use_facts(number)),
+        unfinished=_unfinished(number),
         no_webhooks=number.webhooks_missing(timezone.now()),
         templates=templates.aggregate(all=Count("pk"), approved=Count("pk", Q(status=APPROVED))),
         is_public=settings.PUBLIC_URL.startswith("https://"),
@@ -43,7 +48,9 @@ def add(request: HttpRequest) -> HttpResponse:
 @sensitive_post_parameters()
 @page("campaigns.change_number")
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
-    return _connect(request, get_object_or_404(Number, pk=pk), "Edit the connection")
+    number = get_object_or_404(Number, pk=pk)
+    title = "Connect it again" if number.retired_at else "Edit the connection"
+    return _connect(request, number, title)
 
 
 def _number_url(request: HttpRequest, pk: int) -> str:
@@ -64,8 +71,32 @@ def pause(request: HttpRequest, pk: int) -> str:
 
 @button("campaigns.change_number", back=_number_url)
 def resume(request: HttpRequest, pk: int) -> str:
-    connections.resume(get_object_or_404(Number, pk=pk), staff(request))
+    number = get_object_or_404(Number, pk=pk)
+    require_unchanged(request.POST, _pause_facts(number))
+    connections.resume(number, staff(request))
     return "Resumed. Sending carries on where it stopped."
+
+
+@button("campaigns.change_number", back=_number_url)
+def retire(request: HttpRequest, pk: int) -> str:
+    number = get_object_or_404(Number, pk=pk)
+    require_unchanged(request.POST, _use_facts(number))
+    connections.retire(number, staff(request))
+    return "Retired. Its history stays, and a STOP that still reaches it is honoured."
+
+
+def _pause_facts(number: Number) -> dict[str, str]:
+    pause = f"since {stamp(number.paused_at)}: {number.pause_reason.rstrip('.')}"
+    return {"Paused": pause if number.pause_reason else "off"}
+
+
+def _use_facts(number: Number) -> dict[str, str]:
+    return {"Still sending from it": counted(_unfinished(number), "campaign,campaigns")}
+
+
+def _unfinished(number: Number) -> int:
+    states = (Campaign.State.SCHEDULED, Campaign.State.RUNNING, Campaign.State.PAUSED)
+    return Campaign.objects.filter(number=number, state__in=states).count()
 
 
 @sensitive_variables()

@@ -64,7 +64,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         status=status,
         age={name: at and max(now - at, timedelta()) for name, at in moments.items()},
         sending_paused=Policy.load().sending_paused,
-        numbers=[(number, holds.number_hold(number, now)) for number in Number.objects.all()],
+        numbers=[(number, holds.number_hold(number, now)) for number in Number.in_use.all()],
         page=set_aside,
         failed_tasks=Failure.objects.count(),
     )

@@ -18,7 +18,7 @@ from contacts.names import corrected_parts
 from contacts.pages.number_form import NumberForm
 from core import audit
 from core.forms import as_field_error
-from core.guard.stale import GuardedForm, merge_sets
+from core.guard.stale import GuardedForm, merge_sets, shown_input
 from core.pages import page, render_page, staff
 from core.times import day_start
 from optouts import ledger
@@ -63,6 +63,7 @@ class ContactForm(GuardedForm, NumberForm):
 
     def __init__(self, data: Any, contact: Contact) -> None:
         super().__init__(data, initial={name: getattr(contact, name) for name in OWN})
+        self.contact = contact
         if contact.pk:
             # Consent and history belong to the number, so it has a page of its own.
             del self.fields["phone"]
@@ -82,6 +83,9 @@ class ContactForm(GuardedForm, NumberForm):
             section: [self[name] for name in wanted if name in self.fields]
             for section, wanted in {**names, "consent": CONSENT}.items()
         }
+
+    def facts(self) -> dict[str, str]:
+        return {"Phone number": self.contact.value("phone")}  # Consent is recorded for it.
 
     def merge(self, name: str, then: set[str], typed: set[str], now: set[str]) -> set[str]:
         if name != "tags":
@@ -159,7 +163,13 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
         tier=tier(contact.last_engaged_at, contact.marketing_delivered, timezone.now()),
         proof=proof.of(contact.value("phone")),
         may_edit=may_edit,
+        shown=shown_input(contact_facts(contact)),
     )
+
+
+def contact_facts(contact: Contact) -> dict[str, str]:
+    """Who it is that a button acts on."""
+    return {"Phone number": contact.value("phone"), "Name": contact.name}
 
 
 def _save(request: HttpRequest, contact: Contact, form: ContactForm, what: str) -> HttpResponse:

@@ -32,10 +32,8 @@ def checksum(value: object) -> int:
 
 def require_unchanged(data: Mapping[str, Any], current: Mapping[str, str | int]) -> None:
     """For a button. `current` holds, by label and in words, the facts that it acts on."""
-    if (shown := _shown(data)) is not None:
-        changes = [_now(label, now) for label, now in current.items() if shown.get(label) != now]
-        if changes:
-            raise Refusal(f"Nothing was done. {_meanwhile(changes)}")
+    if (shown := _shown(data)) is not None and (changes := _changes(shown, current)):
+        raise Refusal(f"Nothing was done. {_meanwhile(changes)}")
 
 
 class GuardedForm(forms.BaseForm):
@@ -47,11 +45,17 @@ class GuardedForm(forms.BaseForm):
 
     @property
     def shown(self) -> SafeString:
-        return shown_input(self._stored())
+        return shown_input({**self._stored(), **self.facts()})
+
+    def facts(self) -> dict[str, str]:
+        """What else the form acts on, as `require_unchanged` takes it."""
+        return {}
 
     def full_clean(self) -> None:
         shown = _shown(self.data)
-        changes = [] if shown is None else list(self._take_in_changes(shown))
+        changes = []
+        if shown is not None:
+            changes = [*_changes(shown, self.facts()), *self._take_in_changes(shown)]
         super().full_clean()
         if changes:
             self.add_error(None, f"Not saved yet. {_meanwhile(changes)} Check it, and save again.")
@@ -102,6 +106,10 @@ def in_words(bound: forms.BoundField, value: Any) -> str:
     """A value as its field shows it: on or off, or a choice's label."""
     field = bound.field
     return _in_words(field, _as_posted(field.widget, bound.html_name, field.prepare_value(value)))
+
+
+def _changes(shown: Mapping[str, Any], current: Mapping[str, str]) -> list[str]:
+    return [_now(label, now) for label, now in current.items() if shown.get(label) != now]
 
 
 def _shown(data: Mapping[str, Any]) -> dict[str, Any] | None:

@@ -26,7 +26,7 @@ USUAL_OVER = timedelta(days=7)
 
 def check(now: datetime) -> bool:
     sent = False
-    for number in Number.objects.all():
+    for number in Number.in_use.all():
         since = number.paused_at if number.pause_reason else number.unheard_since
         if number.pause_reason or number.webhooks_missing(now):
             body = number.pause_reason or holds.NO_WEBHOOKS

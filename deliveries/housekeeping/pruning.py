@@ -6,11 +6,13 @@ from django_q.models import Task
 
 from contacts import imports, limits
 from core import batches
+from core.models import Submission
 from deliveries.models import Alert, Heartbeat, SetAside, Stray, Webhook
 
 # A little short of the seven days that we promise, so that a late run keeps the promise too.
 RAW_KEPT_FOR = timedelta(days=6, hours=20)
 STRAYS_KEPT_FOR = timedelta(days=1)
+SUBMISSIONS_KEPT_FOR = timedelta(days=3)
 ALERTS_KEPT_FOR = timedelta(days=400)
 CHUNK = 2000
 
@@ -26,6 +28,7 @@ def prune(now: datetime) -> bool:
         bodies.filter(set_aside=None),
         Stray.objects.filter(received_at__lt=now - STRAYS_KEPT_FOR),
         Heartbeat.objects.filter(beat_at__lt=now - STRAYS_KEPT_FOR),
+        Submission.objects.filter(at__lt=now - SUBMISSIONS_KEPT_FOR),
         Alert.objects.filter(sent_at__lt=now - ALERTS_KEPT_FOR),
         # django-q prunes its successes, but never its failures.
         Task.objects.filter(stopped__lt=now - RAW_KEPT_FOR),

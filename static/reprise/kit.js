@@ -39,13 +39,15 @@ window.addEventListener("load", () => {
   sessionStorage.removeItem("rp-switch");
 });
 
-// A panel that refreshes itself must not show the login page, or go stale in silence.
-document.addEventListener("htmx:beforeSwap", (event) => {
-  if (new URL(event.detail.xhr.responseURL).pathname.endsWith("/login/")) {
-    event.detail.shouldSwap = false;
-    window.location.reload();
+// On a page that Back has restored, the same form sent again is no double click.
+window.addEventListener("pageshow", ({ persisted }) => {
+  if (!persisted && performance.getEntriesByType("navigation")[0]?.type !== "back_forward") return;
+  for (const form of document.querySelectorAll("form[method=post]")) {
+    form.insertAdjacentHTML("beforeend", '<input type="hidden" name="restored">');
   }
 });
+
+// A panel that refreshes itself must not go stale in silence.
 document.addEventListener("htmx:afterRequest", (event) => {
   const notice = document.getElementById("rp-stale");
   const { failed, xhr } = event.detail;

@@ -88,7 +88,7 @@ def test_a_list_too_long_for_a_page_is_refused_before_any_row(admin, monkeypatch
 
 def test_adding_and_exporting_are_logged_without_the_number(admin):
     admin.post(f"{LIST}add/", {"phone": "+91 90000 00001", "scope": "all", "note": "Rang us"})
-    assert admin.get(f"{LIST}export/").status_code == 405
+    assert admin.get(f"{LIST}export/").status_code == 302
     assert ASHA.encode() in admin.post(f"{LIST}export/", {"format": "csv"}).getvalue()
     assert ledger.history(ASHA).get().actor == "meera"
     assert LogEntry.objects.count() == 2

@@ -41,7 +41,7 @@ OVERRIDES: dict[str, dict[str, Any]] = {
 
 class CampaignForm(forms.Form):
     audience = forms.ChoiceField(label="Send to")
-    number = forms.ModelChoiceField(Number.objects.all(), label="From", empty_label=None)
+    number = forms.ModelChoiceField(Number.in_use.all(), label="From", empty_label=None)
     template = forms.ModelChoiceField(Template.objects.none(), empty_label="Choose a template")
     accept_template = forms.BooleanField(
         label="Use the template as it is now",
@@ -56,7 +56,7 @@ class CampaignForm(forms.Form):
         self.fields["audience"].choices = _audiences()  # type: ignore[attr-defined]
         self._offer_templates()
         self.fields["own_hours"].help_text = _usual_hours(Policy.load())
-        if Number.objects.count() == 1:
+        if [number.pk for number in Number.in_use.all()] == [campaign.number_id]:
             self.fields["number"].widget = forms.HiddenInput()
         editable = options.editable(campaign)
         for name, field in self.fields.items():
@@ -102,7 +102,7 @@ class CampaignForm(forms.Form):
                 self.add_error("offer_ends_at", problem)
 
     def _offer_templates(self) -> None:
-        accounts = Number.objects.values("account_id")
+        accounts = Number.in_use.values("account_id")
         usable = Q(status=APPROVED, account_id__in=accounts) & ~Q(
             category=Template.Category.AUTHENTICATION
         )

@@ -78,7 +78,7 @@ class NumberForm(GuardedForm, forms.Form):
 
     def clean_phone_number_id(self) -> str:
         typed: str = self.cleaned_data["phone_number_id"]
-        if self.number is None and Number.objects.filter(phone_number_id=typed).exists():
+        if self.number is None and Number.in_use.filter(phone_number_id=typed).exists():
             raise forms.ValidationError("This number is already connected.")
         return typed
 

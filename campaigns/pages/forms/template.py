@@ -31,7 +31,7 @@ def _text(label: str, limit: int, help_text: str = "", **attrs: Any) -> forms.Ch
 
 class TemplateForm(forms.Form):
     number = forms.ModelChoiceField(
-        Number.objects.all(), label="For the account of", empty_label=None
+        Number.in_use.all(), label="For the account of", empty_label=None
     )
     name = forms.CharField(
         max_length=512,
@@ -100,9 +100,9 @@ class TemplateForm(forms.Form):
 
     def __init__(self, data: Any = None, initial: dict[str, Any] | None = None) -> None:
         super().__init__(data, initial=initial)
-        if Number.objects.values("account_id").distinct().order_by().count() == 1:
+        if Number.in_use.values("account_id").distinct().order_by().count() == 1:
             self.fields["number"].widget = forms.HiddenInput()
-            self.initial.setdefault("number", Number.objects.first())
+            self.initial.setdefault("number", Number.in_use.first())
         source = self.initial if data is None else data
         wanted = {
             f"example:{name}": f"Example of {{{{{name}}}}}"
@@ -233,5 +233,5 @@ def starting_from(template: Template) -> dict[str, Any]:
         "name": template.name,
         "language": "",
         "category": template.category,
-        "number": Number.objects.filter(account_id=template.account_id).first(),
+        "number": Number.in_use.filter(account_id=template.account_id).first(),
     }

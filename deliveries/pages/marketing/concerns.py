@@ -71,7 +71,7 @@ def first_steps(user: User) -> list[Step]:
         for label, rows, permission, url in (
             (
                 "Connect a WhatsApp number",
-                Number.objects,
+                Number.in_use,
                 "campaigns.add_number",
                 "admin:campaigns_number_changelist",
             ),

@@ -137,7 +137,7 @@ class TemplateForm(forms.Form):
 
     def __init__(self, template: Template, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        numbers = Number.objects.filter(account_id=template.account_id)
+        numbers = Number.in_use.filter(account_id=template.account_id)
         self.fields["number"].queryset = numbers  # type: ignore[attr-defined]
         self.slots = [slot for slot in templates.read(template.components).slots if slot.required]
         for slot in self.slots:

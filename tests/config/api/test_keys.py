@@ -69,7 +69,7 @@ def test_only_an_admin_handles_keys(db, client, role):
 def test_following_a_link_revokes_nothing(admin_client):
     key, secret = keys.issue("tests", "Web shop")
 
-    assert admin_client.get(f"{PAGE}{key.pk}/revoke/").status_code == 405
+    assert admin_client.get(f"{PAGE}{key.pk}/revoke/").status_code == 302
     assert keys.find(secret)
 
 

@@ -110,7 +110,7 @@ def test_controls_need_a_post_and_the_permission_to_change(client, marketer, wit
     client.force_login(UserFactory(permissions=["campaigns.view_campaign"]))
     names = ("switch", "offer", "launch", "pause", "resume", "cancel", "duplicate", "test")
 
-    assert {marketer.get(f"{PAGE}{name}/").status_code for name in names} == {405}
+    assert {marketer.get(f"{PAGE}{name}/").status_code for name in names} == {302}
     assert {client.post(f"{PAGE}{name}/").status_code for name in names} == {403}
     assert "Cancel campaign" not in client.get(PAGE).text
 

@@ -209,4 +209,4 @@ def test_each_page_and_button_checks_permission(desk_of, role, allowed):
     "name", ["act", "opt_out", "clear_undeliverable", "answer", "done", "offer", "stop_offer"]
 )
 def test_a_button_cannot_be_pressed_by_a_link(desk, name):
-    assert desk.client.get(reverse(f"support:{name}"), {"q": PHONE}).status_code == 405
+    assert desk.client.get(reverse(f"support:{name}"), {"q": PHONE}).status_code == 302

@@ -1,0 +1,79 @@
+"""Putting right a contact that was entered wrongly: its phone, or that it is there at all."""
+
+from django.db import transaction
+from django.db.models import ProtectedError
+from django.utils import timezone
+
+from contacts import erasure
+from contacts.models import Contact
+from core import audit
+from core.refusals import Refusal
+from deliveries.inbox import merging
+from deliveries.rules.outcomes import Reason
+from deliveries.runs import stops
+from deliveries.sending import people
+from deliveries.sending.transitions import save_outcomes
+from optouts import ledger
+from optouts.ledger import Entry, aliases, locking, proof
+from optouts.models import Kind, Notice, Source
+
+CARRIED = "Carried over when staff corrected the contact's phone."
+LEFT = "Staff found that this was not the contact's phone."
+
+
+@transaction.atomic
+def correct_phone(contact: Contact, phone: str, actor: audit.Actor, *, keep_opt_in: bool) -> None:
+    """An opt-out then holds at both phones. The opt-in leaves the old, and follows if asked to."""
+    contact = _locked(contact)
+    old, new = contact.value("phone"), aliases.resolve([phone])[phone]
+    if new == old:
+        raise Refusal("That is the phone that they have now.")
+    if Contact.objects.filter(phone=new).exists():
+        raise Refusal(f"{new} is already a contact.")
+    ledger.recall([new])
+    with locking.locked([old, new]):
+        found = proof.of(old)
+    now, by, entries = timezone.now(), str(actor), []
+    if scope := found.standing.scope:
+        entries.append(
+            Entry(new, Kind.OPT_OUT, Source.STAFF, scope, now, wording=CARRIED, actor=by)
+        )
+    if agreed := found.agreed:
+        entries.append(Entry(old, Kind.WITHDRAW, Source.STAFF, at=now, wording=LEFT, actor=by))
+        if keep_opt_in:
+            # With its own date, so that it undoes no later "no" at the new phone.
+            given = (agreed.at, agreed.origin or agreed.get_source_display(), agreed.wording, by)
+            entries.append(Entry(new, Kind.OPT_IN, Source.STAFF, "", *given, dated=agreed.dated))
+    ledger.record(entries)
+    merging.move(contact, new, None)
+    if scope := ledger.standing(new).scope:
+        Notice.objects.create(address=new, scope=scope)
+    kept = " Kept the opt-in." if keep_opt_in and agreed else ""
+    audit.log(actor, contact, f"Corrected the phone.{kept}")
+
+
+@transaction.atomic
+def delete(contact: Contact, actor: audit.Actor) -> None:
+    """Unlike erasure, this leaves the ledger alone: it blocks nothing, and lifts nothing."""
+    contact = _locked(contact)
+    if contact.attempts.exists():
+        raise Refusal("They have been messaged, so they can be erased but not deleted.")
+    audit.log(actor, contact, "Deleted.")
+    contact.replies.update(contact=None)
+    try:
+        contact.delete()
+    except ProtectedError:
+        # A campaign has counted them, so an empty row stays and its totals hold.
+        waiting = [delivery for delivery in contact.deliveries.all() if delivery.is_waiting]
+        for delivery in waiting:
+            stops.drop(delivery, Reason.NO_CONSENT)
+        save_outcomes(waiting, *stops.FIELDS)
+        Contact.objects.filter(pk=contact.pk).update(phone=None)
+        erasure.blank(contact)
+
+
+def _locked(contact: Contact) -> Contact:
+    found = people.locked([contact.pk]).get(contact.pk)
+    if found is None or found.erased_at:
+        raise Refusal("This contact is gone.")
+    return found
