@@ -1,5 +1,6 @@
 """Messages for looking at, never for sending. They are drawn however much is missing."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from django.utils import timezone
@@ -12,6 +13,8 @@ from contacts.models import Contact
 
 # As long as a real token, so that a message which fits here fits when it is sent.
 SAMPLE_TOKEN = "their-own-link-id"
+# How far into an audience to look for someone who has every value.
+MOST_SAMPLED = 200
 
 
 def preview_message(
@@ -37,6 +40,11 @@ def why_skipped(version: Version, contact: Contact) -> str:
     except (MissingValue, TooLong) as error:
         return str(error)
     return ""
+
+
+def first_suited(version: Version, contacts: Iterable[Contact]) -> Contact | None:
+    """The first of these for whom the message can be filled in."""
+    return next((contact for contact in contacts if not why_skipped(version, contact)), None)
 
 
 def with_examples(template: Template) -> Composed:

@@ -124,6 +124,10 @@ class Campaign(models.Model):
     def start_has_passed(self) -> bool:
         return self.starts_at is None or self.starts_at <= timezone.now()
 
+    @property
+    def offer_is_on(self) -> bool:
+        return self.offer_ends_at is None or timezone.now() < self.offer_ends_at
+
     def offer_end(self, now: datetime) -> datetime:
         """When the offer ends, or would if a draft were launched now."""
         return self.offer_ends_at or max(self.starts_at or now, now) + DEFAULT_OFFER_LENGTH

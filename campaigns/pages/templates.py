@@ -1,5 +1,7 @@
 """Reading, syncing and writing templates."""
 
+from http import HTTPStatus
+
 from django.contrib import messages
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
@@ -19,10 +21,14 @@ from core.refusals import Refusal
 from whatsapp import templates
 from whatsapp.values import integer
 
+IN_REVIEW = ("PENDING", "IN_APPEAL")
+
 
 @page("campaigns.view_template")
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     template = get_object_or_404(Template, pk=pk)
+    if "HX-Request" in request.headers:
+        return _verdict(request, template)
     layout, message = templates.read(template.components), with_examples(template)
     same_name = Template.objects.filter(account_id=template.account_id, name=template.name)
     is_utility = template.category == Template.Category.UTILITY
@@ -38,6 +44,15 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         for_campaigns=(is_utility or template.is_marketing) and not layout.unsupported,
         ttl_hours=template.ttl_seconds and round(template.ttl_seconds / 3600, 2),
     )
+
+
+def _verdict(request: HttpRequest, template: Template) -> HttpResponse:
+    """For a badge that says "In review", and keeps asking."""
+    if template.status in IN_REVIEW:
+        return HttpResponse(status=HTTPStatus.NO_CONTENT)
+    if "whole_page" in request.GET:
+        return HttpResponse(headers={"HX-Refresh": "true"})
+    return render(request, "campaigns/templates/status.html", {"item": template})
 
 
 @page("campaigns.add_template")

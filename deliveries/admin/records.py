@@ -112,9 +112,7 @@ class DeliveryAdmin(RecordAdmin):
         "sent_in",
         column(
             "Outcome",
-            lambda row: with_note(
-                badge(row.outcome, row.get_outcome_display()), row.get_reason_display()
-            ),
+            lambda row: with_note(badge(row.outcome, row.get_outcome_display()), row.reason_label),
         ),
         column("Last sent", lambda row: stamp(row.sent_at)),
     ]

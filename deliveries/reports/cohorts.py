@@ -11,6 +11,7 @@ from deliveries.impact import rounds
 from deliveries.models import Delivery
 from deliveries.reports.measures import MEASURES, attempts_of_round
 from deliveries.reports.periods import Days
+from deliveries.reports.summary import reason_in_words
 from deliveries.rules.outcomes import Reason
 from whatsapp import countries
 
@@ -78,14 +79,15 @@ class Cohort:
 
     @property
     def label(self) -> str:
-        return MEASURES[self.show].label
+        # "Sent" is the funnel's figure. A round also counts attempts at people who were skipped.
+        return "Attempts" if self.round and self.show == "sent" else MEASURES[self.show].label
 
     @property
     def conditions(self) -> list[str]:
         """What narrows it, in words."""
         words = [
             self.days and f"{self.days} {self.days.last.year}",
-            self.reason and Reason(self.reason).label,
+            self.reason and self._reason_in_words(self.reason),
             self.round and rounds.LABELS[self.round],
             self.held_out is not None and ("In the holdout" if self.held_out else "Not held out"),
             self.started and f"Campaigns started {self.started}",
@@ -96,6 +98,11 @@ class Cohort:
             self.country is not None and country_name(self.country),
         ]
         return [str(word) for word in words if word]
+
+    def _reason_in_words(self, reason: str) -> str:
+        if self.campaign:
+            return reason_in_words(self.campaign, self.show, reason)
+        return str(Reason(reason).label)
 
 
 @dataclass(frozen=True)

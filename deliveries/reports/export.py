@@ -1,6 +1,6 @@
 """A row for each of a campaign's people."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -12,8 +12,8 @@ from campaigns.models import Campaign
 from core.bulk import read_rows
 from core.downloads import Table
 from deliveries.models import Delivery
-from deliveries.reports.summary import shown_reason
-from deliveries.rules.outcomes import Outcome, Reason
+from deliveries.reports.summary import reason_in_words, shown_reason
+from deliveries.rules.outcomes import Outcome
 from deliveries.sending import holds
 from whatsapp import errors
 
@@ -27,11 +27,7 @@ _COLUMNS = (
 )
 CHUNK = 2000
 # On a page's spreadsheet, each of these codes has its words in the next column.
-WORDS: dict[str, Callable[[Any], object]] = {
-    "outcome": lambda code: Outcome(code).label,
-    "reason": lambda code: Reason(code).label,
-    "error_code": lambda code: errors.explain(code).meaning,
-}
+CODES = ("outcome", "reason", "error_code")
 
 
 def rows(
@@ -45,7 +41,7 @@ def rows(
 def page_table(format: str, *, with_campaign: bool) -> Table:
     header = []
     for name in HEADER:
-        header += [name, f"{name}_in_words"] if name in WORDS and format != "jsonl" else [name]
+        header += [name, f"{name}_in_words"] if name in CODES and format != "jsonl" else [name]
     header += ["campaign"] * with_campaign
     return Table(header, partial(page_rows, header=header))
 
@@ -56,9 +52,11 @@ def page_rows(ids: Sequence[int], header: list[str]) -> Iterator[list[object]]:
         # `+ 0` keeps SQLite on the ids. By the campaign's index, it would read all of its people.
         its = deliveries.alias(of=F("campaign_id") + 0).filter(of=campaign.pk)
         for row in _rows(campaign, its):
-            values = dict(zip(HEADER, row, strict=True), campaign=campaign.slug)
-            for name, words in WORDS.items():
-                values[f"{name}_in_words"] = None if values[name] is None else words(values[name])
+            values: dict[str, Any] = dict(zip(HEADER, row, strict=True), campaign=campaign.slug)
+            outcome, reason, code = (values[name] for name in CODES)
+            values["outcome_in_words"] = Outcome(outcome).label
+            values["reason_in_words"] = reason and reason_in_words(campaign, outcome, reason)
+            values["error_code_in_words"] = None if code is None else errors.explain(code).meaning
             yield [values[name] for name in header]
 
 

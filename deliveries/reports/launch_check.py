@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from campaigns.messages.composer import Composed
-from campaigns.messages.previews import preview_message
+from campaigns.messages.previews import MOST_SAMPLED, first_suited, preview_message
 from campaigns.messages.versions import versions_of
 from campaigns.models import Campaign
 from campaigns.prices import price_list
@@ -100,12 +100,16 @@ def had_lately(campaign: Campaign, now: datetime) -> QuerySet[Contact]:
 
 def sample_message(campaign: Campaign, now: datetime) -> Composed:
     """The message in its default language, as one of its people would see it."""
-    if campaign.is_draft:
-        contact = _first_person(campaign, now)
-    else:
-        first = campaign.deliveries.order_by("pk").values_list("contact", flat=True).first()
-        contact = Contact.objects.filter(pk=first).first() if first else None
-    return preview_message(versions_of(campaign)[0], contact, campaign)
+    enrolled = list(campaign.deliveries.order_by("pk").values_list("contact")[:MOST_SAMPLED])
+    people = (
+        Contact.objects.filter(pk__in=[pk for (pk,) in enrolled]).order_by("pk")
+        if enrolled
+        else campaign.audience(now).order_by()[:MOST_SAMPLED]
+    )
+    version = versions_of(campaign)[0]
+    # Even a blank contact shows the fixed values and the fallbacks.
+    contact = first_suited(version, people) or next(iter(people), Contact())
+    return preview_message(version, contact, campaign)
 
 
 def _first_person(campaign: Campaign, now: datetime) -> Contact | None:

@@ -13,8 +13,8 @@ from deliveries.impact.forecast_accuracy import ForecastAccuracy, forecast_accur
 from deliveries.impact.rounds import FIGURES, Round, Rounds, by_round
 from deliveries.models import Delivery
 from deliveries.reports.cohorts import Cohort, Figure
-from deliveries.reports.summary import count, summarise, total
-from deliveries.rules.outcomes import Outcome, Reason
+from deliveries.reports.summary import count, reason_in_words, summarise, total
+from deliveries.rules.outcomes import Outcome
 from deliveries.runs.attempt_counts import count_attempts
 
 # Withheld stands apart from every kind of fault.
@@ -104,7 +104,10 @@ def results(campaign: Campaign) -> Results:
     groups = {
         name: [
             OutcomeRow(
-                outcome, meaning, figure, _reasons(figure, summary["reasons"].get(outcome, {}))
+                outcome,
+                meaning,
+                figure,
+                _reasons(campaign, figure, summary["reasons"].get(outcome, {})),
             )
             for outcome, meaning in meanings.items()
             if (figure := progress.figures[outcome]).count
@@ -141,11 +144,13 @@ def _progress(campaign: Campaign, counts: dict[str, int]) -> Progress:
     )
 
 
-def _reasons(figure: Figure, counts: dict[str, int]) -> list[tuple[str, Figure]]:
+def _reasons(
+    campaign: Campaign, figure: Figure, counts: dict[str, int]
+) -> list[tuple[str, Figure]]:
     # A hold is reported as the reason of everyone queued, whatever their rows say.
     return [
         (
-            str(Reason(reason).label),
+            reason_in_words(campaign, figure.cohort.show, reason),
             figure if n == figure.count else Figure(replace(figure.cohort, reason=reason), n),
         )
         for reason, n in sorted(counts.items(), key=lambda pair: -pair[1])

@@ -7,7 +7,7 @@ from django.db.models import Count, Q
 from django.utils import timezone
 
 from campaigns.models import Campaign
-from deliveries.rules.outcomes import Outcome, Reason
+from deliveries.rules.outcomes import Outcome, Reason, reason_label
 from deliveries.sending import holds
 
 MEASURES = {
@@ -68,3 +68,7 @@ def shown_reason(outcome: str, reason: str, *, held: bool) -> str:
     if outcome == Outcome.QUEUED and held:
         return Reason.PAUSED.value
     return reason
+
+
+def reason_in_words(campaign: Campaign, outcome: str, reason: str) -> str:
+    return reason_label(outcome, reason, offer_is_on=campaign.offer_is_on)

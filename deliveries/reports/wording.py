@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping
 from datetime import timedelta
 from typing import Any
 
+from campaigns.models import Campaign
 from core.formatting import duration, when
 from deliveries.reports.launch_check import LaunchCheck
+from deliveries.reports.summary import reason_in_words
 from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.runs.actions import Replanned
 
@@ -20,10 +22,12 @@ TOTALS = {
 
 
 def report(figures: Mapping[str, Any]) -> str:
+    campaign = Campaign.objects.get(slug=figures["campaign"])
     lines = [f"{figures['campaign']} is {figures['state']}.", _line(figures["audience"], "People")]
     for outcome, count in figures["outcomes"].items():
         lines.append(_line(count, Outcome(outcome).label, 1))
-        lines += _reasons(figures["reasons"].get(outcome, {}), 2)
+        for reason, people in figures["reasons"].get(outcome, {}).items():
+            lines.append(_line(people, reason_in_words(campaign, outcome, reason), 2))
     return "\n".join([*lines, *(_line(figures[key], label) for key, label in TOTALS.items())])
 
 

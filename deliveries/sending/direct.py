@@ -9,6 +9,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from campaigns.messages.composer import Composed, Composer, MissingValue, TooLong, compose_template
+from campaigns.messages.previews import MOST_SAMPLED, first_suited
 from campaigns.models import Campaign, Number, Policy, Template, TestRecipient
 from contacts.models import Contact
 from core import audit
@@ -67,15 +68,15 @@ def one_off(
 
 
 def send_test(campaign: Campaign, recipient: TestRecipient, actor: audit.Actor) -> Attempt:
-    """Send the team's own number what the first person of the audience would get."""
+    """Send the team's own number what one of the audience would get."""
     composer = Composer(campaign)
     if composer.hold:
         raise Refusal(composer.hold)
-    sample = campaign.audience(timezone.now()).order_by("pk").first()
+    audience = campaign.audience(timezone.now()).order_by("pk")[:MOST_SAMPLED]
+    samples = [*audience, Contact(phone=recipient.phone, name=recipient.name)]
+    sample = first_suited(composer.versions[0], samples) or samples[0]
     try:
-        message = composer.compose(
-            sample or Contact(phone=recipient.phone, name=recipient.name), sample_link(campaign)
-        )
+        message = composer.compose(sample, sample_link(campaign))
     except (MissingValue, TooLong) as error:
         raise Refusal(str(error)) from error
     return _queue(_template(Kind.TEST, campaign.number, recipient.phone, message), actor)

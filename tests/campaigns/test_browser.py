@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from campaigns.models import Campaign, Template
 from tests.campaigns.files import PNG
+from tests.factories.campaigns import TemplateFactory
 from tests.factories.contacts import ContactFactory
 from tests.factories.users import UserFactory
 
@@ -56,3 +57,17 @@ def test_a_marketer_writes_a_template_on_a_phone(sign_in, number):
     page.get_by_role("button", name="Submit to Meta").click()
     expect(page.get_by_text("In review")).to_be_visible()
     assert Template.objects.get(name="primavera").language == "es"
+
+
+def test_metas_verdict_on_a_template_shows_without_a_reload(sign_in, number):
+    template = TemplateFactory(status="PENDING")
+    page = sign_in(UserFactory(role="Marketer"))
+    listing = page.context.new_page()
+    page.goto(f"/admin/campaigns/template/{template.pk}/change/")
+    listing.goto(f"/admin/campaigns/template/?q={template.name}")
+    expect(listing.locator("tbody")).to_contain_text("In review")
+
+    Template.objects.filter(pk=template.pk).update(status="APPROVED")
+
+    expect(page.get_by_role("link", name="Use in a campaign")).to_be_visible()
+    expect(listing.locator("tbody")).to_contain_text("Approved")

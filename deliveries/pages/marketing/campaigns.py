@@ -10,7 +10,7 @@ from core.pages import page
 from deliveries.models import Run
 from deliveries.pages.marketing.forms import OfferForm
 from deliveries.pages.marketing.panels import is_refresh, render_with_panel
-from deliveries.reports.caching import cached_figures
+from deliveries.reports.caching import CachedFigures, cached_figures
 from deliveries.reports.cohorts import Cohort
 from deliveries.reports.launch_check import sample_message
 from deliveries.reports.results import results
@@ -47,6 +47,7 @@ def campaign_page(request: HttpRequest, slug: str) -> HttpResponse:
     is_over = campaign.state == State.CANCELLED
     offer_is_on = bool(campaign.offer_ends_at and now < campaign.offer_ends_at)
     has_work = campaign.state != State.FINISHED and not is_over
+    starts_later = not is_over and bool(campaign.starts_at and now < campaign.starts_at)
     return render_with_panel(
         request,
         "campaign",
@@ -68,12 +69,19 @@ def campaign_page(request: HttpRequest, slug: str) -> HttpResponse:
         and not (is_over or is_refresh(request))
         and releasing.awaits_release(campaign),
         offer_is_on=offer_is_on,
+        starts_later=starts_later,
+        audience=_audience(request, campaign, now) if starts_later else None,
         can_stop=has_work or (offer_is_on and not is_over),
         locked=is_over or not request.user.has_perm("campaigns.change_campaign"),
         everyone=Cohort(campaign=campaign),
         offer_form=OfferForm(campaign),
         message=None if is_refresh(request) else sample_message(campaign, now),
     )
+
+
+def _audience(request: HttpRequest, campaign: Campaign, now: datetime) -> CachedFigures[int]:
+    people, key = campaign.audience(now), ("audience", campaign.pk, campaign.changed_at)
+    return cached_figures(key, people.count, over=people, wait=is_refresh(request))
 
 
 def is_lively(campaign: Campaign, now: datetime) -> bool:

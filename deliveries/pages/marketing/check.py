@@ -1,14 +1,15 @@
 """The check before launch, and the people behind its numbers."""
 
 from collections import Counter
+from datetime import datetime
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from campaigns import checks
-from campaigns.models import Policy, TestRecipient
+from campaigns.models import Campaign, Policy, TestRecipient
 from core.pages import page, render_page
 from core.paging import Page, after_id
 from deliveries.pages.marketing.campaigns import find
@@ -17,10 +18,14 @@ from deliveries.pages.marketing.panels import is_refresh, render_with_panel
 from deliveries.pages.marketing.people import MAY_READ
 from deliveries.reports import launch_check, launch_lists
 from deliveries.reports.caching import cached_figures
+from deliveries.reports.sent_tests import latest_tests
 from deliveries.rules.gate import Stop
 from deliveries.rules.outcomes import Reason
+from deliveries.rules.retries import KNOWN_WAITS
+from deliveries.support.timeline import tone_of, trouble_of
 
 PAGE_SIZE = 50
+WAITS = {*KNOWN_WAITS, Reason.REVIEW, Reason.MESSAGING_LIMIT}
 
 
 @page("campaigns.view_campaign")
@@ -28,6 +33,8 @@ def check(request: HttpRequest, slug: str) -> HttpResponse:
     campaign, now = find(slug), timezone.now()
     if not campaign.is_draft:
         return redirect("marketing:campaign", slug)
+    if request.headers.get("HX-Target") == "tests":
+        return render(request, "deliveries/marketing/tests.html", _tests(campaign, now))
     counts = cached_figures(
         ("outlook", campaign.pk, campaign.changed_at, Policy.load().changed_at),
         lambda: launch_check.launch_check(campaign, now, launch_check.SAMPLE),
@@ -42,6 +49,7 @@ def check(request: HttpRequest, slug: str) -> HttpResponse:
     }
     if counts.figures:
         context["skipped"] = _labelled(counts.figures.preview.skipped)
+        context["waits"] = WAITS
         context["waiting"] = _labelled(counts.figures.preview.waiting)
     if not is_refresh(request):
         context |= {
@@ -50,7 +58,7 @@ def check(request: HttpRequest, slug: str) -> HttpResponse:
             "message": launch_check.sample_message(campaign, now),
             "starts_later": bool(campaign.starts_at and campaign.starts_at > now),
             "offer_form": OfferForm(campaign),
-            "testers": TestRecipient.objects.all(),
+            **_tests(campaign, now),
         }
     return render_with_panel(request, "check", campaign.name, **context)
 
@@ -75,6 +83,16 @@ def people(request: HttpRequest, slug: str) -> HttpResponse:
         gated=show in launch_lists.GATED,
         page=Page([contact for contact, _ in rows], next_after, is_first=after is None),
     )
+
+
+def _tests(campaign: Campaign, now: datetime) -> dict[str, Any]:
+    testers = TestRecipient.objects.all()
+    tests = latest_tests(campaign, testers)
+    return {
+        "testers": testers,
+        "tests": [(test, tone_of(test.attempt), trouble_of(test.attempt)) for test in tests],
+        "tests_may_change": any(test.may_change(now) for test in tests),
+    }
 
 
 def _labelled(counts: Counter[str]) -> list[tuple[Reason, int]]:

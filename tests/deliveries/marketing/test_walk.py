@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from contacts.models import Contact
 from deliveries.reports import caching
+from tests.factories.campaigns import TestRecipientFactory
 from tests.factories.users import UserFactory
 from tests.fixtures.shop import Shop
 
@@ -69,3 +70,17 @@ def test_every_page_counts_in_the_background_and_fits_a_dark_phone(sign_in, shop
         expect(page.locator("html.dark h1")).to_be_visible()
         expect(page.locator(".rp-loading")).to_have_count(0, timeout=30_000)
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path
+
+
+def test_a_tests_result_arrives_without_a_reload(sign_in, shop):
+    shop.person()
+    shop.sandbox.withhold(TestRecipientFactory().phone, times=1)
+    shop.draft(slug="sale")
+    page = sign_in(UserFactory(role="Marketer"))
+    page.goto("/admin/results/sale/check/")
+
+    page.get_by_role("button", name="Send a test").click()
+    expect(page.locator("#tests")).to_contain_text("Queued")
+    shop.run()
+
+    expect(page.locator("#tests")).to_contain_text("Withheld", timeout=30_000)
