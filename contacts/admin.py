@@ -108,7 +108,7 @@ class ImportAdmin(ListAdmin):
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Import]:
-        return imports.IMPORTS.defer("plan")
+        return imports.OF_CONTACTS.defer("plan")
 
     def file(self, job: Import) -> str:
         by = f" · {job.user}" if job.user else ""

@@ -100,7 +100,7 @@ def _consents(phones: list[str]) -> dict[str, tuple[object, ...]]:
     """From each person's events, under whichever of their addresses those were recorded."""
     keys = {digest(phone): phone for phone in phones}
     owners = {alias.key: alias.person for alias in locking.aliases_around(keys)}
-    found = ConsentEvent.objects.filter(key__in={*keys, *owners, *owners.values()})
+    found = ConsentEvent.objects.counting().filter(key__in={*keys, *owners, *owners.values()})
     events, proofs = defaultdict(list), {}
     for key, dated, origin, wording, *values in found.values_list(
         "key", "dated", "origin", "wording", "pk", *Event._fields[1:]

@@ -4,6 +4,8 @@ A blank never erases a value, and nothing here lifts an opt-out.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -16,10 +18,12 @@ from contacts.models import Contact, Tag, Tagging
 from contacts.names import corrected_parts
 from core.bulk import chunks, insert_rows, update_rows
 from optouts import ledger
-from optouts.ledger import Entry
+from optouts.ledger import Entry, Standing
+from optouts.ledger.events import Recorded
 from optouts.models import Kind, Scope, Source
 
 VALUES = ["name", "fields", "plain_fields", "language", "time_zone"]
+FIELD = "field:"
 
 
 class Result(NamedTuple):
@@ -27,34 +31,63 @@ class Result(NamedTuple):
     opted_out: bool
 
 
+@dataclass(slots=True)
+class Effect:
+    """All that saving did to one person."""
+
+    contact_id: int | None = None
+    created: bool = False
+    # What each changed value "was" and is "now". A field's name comes after `FIELD`.
+    changes: dict[str, dict[str, Any]] = field(default_factory=dict)
+    checksum: str = ""
+    # Whether each tag is new to them.
+    tags: dict[int, bool] = field(default_factory=dict)
+    events: tuple[Recorded, ...] = ()
+    standing: Standing = field(default_factory=Standing)
+
+
 def upsert(
+    people: Sequence[Details], *, source: str, actor: str, date_order: str = ""
+) -> list[Result]:
+    """Save up to about a thousand people in one transaction, with a result for each, in order."""
+    effects = save(merged(people), source=source, actor=actor, date_order=date_order)
+    results = []
+    for person in people:
+        effect = effects[person.phone]
+        results.append(Result(effect.created, effect.standing.scope is not None))
+        effect.created = False
+    return results
+
+
+def save(
     people: Sequence[Details],
     *,
     source: str,
     actor: str,
     strangers: Sequence[Details] = (),
     date_order: str = "",
-) -> list[Result]:
-    """Save up to about a thousand people in one transaction, with a result for each, in order.
-
-    Of `strangers`, only the consent is recorded: they get no contact.
-    """
-    distinct = merged(people)
-    orders = plain_values.date_orders((person.fields for person in distinct), date_order)
-    plain = {p.phone: plain_values.of_fields(p.fields, orders, {}) for p in distinct}
+) -> dict[str, Effect]:
+    """Save distinct people. Of `strangers`, only the consent is recorded: they get no contact."""
+    orders = plain_values.date_orders((person.fields for person in people), date_order)
+    plain = {p.phone: plain_values.of_fields(p.fields, orders, {}) for p in people}
     with transaction.atomic():
-        limits.note_field_names({key for person in distinct for key in person.fields})
-        ids, created = _save_contacts(distinct, plain)
-        _save_tags(distinct, ids)
-        changes = ledger.record(_entries([*distinct, *strangers], source, actor))
-        ledger.recall(p.phone for p in distinct if p.phone in created and not p.opt_in)
-        standings = ledger.standings(phone for phone in ids if phone not in changes)
-    standings |= {phone: change.after for phone, change in changes.items()}
-    results = []
-    for person in people:
-        results.append(Result(person.phone in created, standings[person.phone].scope is not None))
-        created.discard(person.phone)
-    return results
+        limits.note_field_names({key for person in people for key in person.fields})
+        effects = _save_contacts(people, plain)
+        _save_tags(people, effects)
+        changes = ledger.record(_entries([*people, *strangers], source, actor))
+        ledger.recall(p.phone for p in people if effects[p.phone].created and not p.opt_in)
+        for phone, standing in ledger.standings(effects.keys() - changes).items():
+            effects[phone].standing = standing
+    for phone, change in changes.items():
+        effect = effects.get(phone) or effects.setdefault(phone, Effect())
+        effect.events, effect.standing = change.events, change.after
+    return effects
+
+
+def checksum(contact: Any) -> str:
+    """Tells later whether a contact's values have changed, without keeping a copy of them."""
+    values = (contact.name, sorted(contact.fields.items()), contact.language, contact.time_zone)
+    return blake2b(ascii(values).encode(), digest_size=8).hexdigest()
 
 
 def foresee(people: Sequence[Details]) -> list[Result]:
@@ -79,8 +112,7 @@ def merged(people: Iterable[Details]) -> list[Details]:
 
 def _save_contacts(
     people: Sequence[Details], plain: dict[str, dict[str, str]]
-) -> tuple[dict[str, int], set[str]]:
-    """Each phone's contact id, and the phones that are new."""
+) -> dict[str, Effect]:
     rows = _lock([person.phone for person in people])
     # In one order, since an insert waits for another writer's insert of the same phone.
     missing = sorted((p for p in people if p.phone not in rows), key=lambda person: person.phone)
@@ -97,7 +129,7 @@ def _save_contacts(
     added = _lock([person.phone for person in missing])
     rows |= added
 
-    changed = []
+    changed, effects = [], {}
     for person in people:
         row = rows[person.phone]
         old = (row.name, row.fields, row.plain_fields, row.language, row.time_zone)
@@ -115,11 +147,27 @@ def _save_contacts(
             person.language or row.language,
             person.time_zone or row.time_zone,
         )
+        effect = effects[person.phone] = Effect(
+            row.id, person.phone in added and row.created_at == now
+        )
         if new != old:
-            changed.append(Contact(pk=row.id, **dict(zip(VALUES, new, strict=True))))
+            contact = Contact(pk=row.id, **dict(zip(VALUES, new, strict=True)))
+            changed.append(contact)
+            effect.changes, row = _differences(row, contact), contact
+        effect.checksum = checksum(row)
     update_rows(changed, VALUES)
-    ids = {phone: row.id for phone, row in rows.items()}
-    return ids, {phone for phone, row in added.items() if row.created_at == now}
+    return effects
+
+
+def _differences(old: Any, new: Contact) -> dict[str, dict[str, Any]]:
+    found = {
+        name: {"was": getattr(old, name), "now": getattr(new, name)}
+        for name in ("name", "language", "time_zone")
+    }
+    for key, now in new.fields.items():
+        was, plain = old.fields.get(key), old.plain_fields.get(key)
+        found[FIELD + key] = {"was": was, "now": now, "plain": plain}
+    return {name: change for name, change in found.items() if change["was"] != change["now"]}
 
 
 def _lock(numbers: Collection[str]) -> dict[str, Any]:
@@ -128,11 +176,17 @@ def _lock(numbers: Collection[str]) -> dict[str, Any]:
     return {str(row.phone): row for row in rows}
 
 
-def _save_tags(people: Sequence[Details], ids: dict[str, int]) -> None:
+def _save_tags(people: Sequence[Details], effects: dict[str, Effect]) -> None:
     tags: dict[str, int] = {}
     for names in chunks(dict.fromkeys(name for person in people for name in person.tags), 5000):
         tags |= _tag_ids(names)
-    pairs = {(ids[person.phone], tags[name]) for person in people for name in person.tags}
+    known = [effects[p.phone].contact_id for p in people if p.tags and not effects[p.phone].created]
+    had = set(Tagging.objects.filter(contact__in=known).values_list("contact", "tag"))
+    pairs = []
+    for person in people:
+        effect = effects[person.phone]
+        effect.tags = {tags[n]: (effect.contact_id, tags[n]) not in had for n in person.tags}
+        pairs += [(effect.contact_id, pk) for pk, is_new in effect.tags.items() if is_new]
     insert_rows(Tagging, ["contact", "tag"], sorted(pairs))
 
 

@@ -40,7 +40,7 @@ class Choices:
 
 
 class Stop(NamedTuple):
-    """One row's opt-out, in plain values that a preview can carry to its confirmation."""
+    """One row's opt-out."""
 
     row: int
     name: str
@@ -62,7 +62,7 @@ class Reading:
 class Reader:
     """Nothing unclear weakens an opt-out: it then covers all campaigns, from now."""
 
-    def __init__(self, table: Table, choices: Choices) -> None:
+    def __init__(self, table: Table, choices: Choices, deciding: list[int] | None = None) -> None:
         header, sample = table.header, table.sample()
         self.header, self.now = header, timezone.now()
         self.region = typed.region(choices.region) or settings.DEFAULT_REGION
@@ -85,7 +85,9 @@ class Reader:
         ]
         is_ours = [name.lower() for name in header[: len(HEADER)]] == HEADER
         self.kind = HEADER.index("kind") if is_ours else None
-        self.deciding = _deciding(table, sample, self.consent, choices)
+        if deciding is None:
+            deciding = _deciding(table, sample, self.consent, choices)
+        self.deciding = deciding
         self.notes = table.layout.notes + self._notes()
 
     def read(self, row: Row) -> Reading:

@@ -1,16 +1,17 @@
 """One step of an import: the next rows are read, and then saved in one short transaction."""
 
 from dataclasses import replace
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
 from contacts import limits, upsert
 from contacts.details import Details
+from contacts.imports import opt_outs, records
 from contacts.imports.plans import Plan
 from contacts.imports.rows import Reader, Reading
 from contacts.models import Import, RowProblem, SeenPhone
-from core.audit import COMMAND_LINE
 from core.bulk import insert_rows, update_rows
 from optouts.models import Source
 from spreadsheets import Bookmark, Table
@@ -18,6 +19,10 @@ from spreadsheets import Bookmark, Table
 ROWS = 500
 # Wide rows make a shorter chunk, so that its transaction takes no longer.
 CHARACTERS = 1_000_000
+OVERRULED = (
+    "This no was imported before, and they have agreed again since, so they can still be messaged."
+    " If they have refused again, opt them out."
+)
 
 
 def advance(job: Import, table: Table) -> Import:
@@ -25,7 +30,11 @@ def advance(job: Import, table: Table) -> Import:
 
     If someone else has moved the bookmark or stopped the job meanwhile, nothing is saved.
     """
-    reader = Reader(Plan.from_json(job.plan), table.header, job.filename, timezone.now())
+    reader: Any = (
+        opt_outs.reader(job, table)
+        if job.is_opt_outs
+        else Reader(Plan.from_json(job.plan), table.header, job.filename, timezone.now())
+    )
     readings, size, is_last = [], 0, True
     for row in table.rows(Bookmark(int(job.next_place), job.next_row)):
         readings.append(reader.read(row))
@@ -39,9 +48,12 @@ def advance(job: Import, table: Table) -> Import:
         current = Import.objects.select_for_update(no_key=True).get(pk=job.pk)
         if current.state != Import.State.RUNNING or current.next_row != job.next_row:
             return current
-        _reject_past_limits(readings)
-        _save_people(current, readings)
-        _save_problems(current, readings)
+        if job.is_opt_outs:
+            opt_outs.save(current, readings)
+        else:
+            _reject_past_limits(readings)
+            _save_people(current, readings)
+            _save_problems(current, readings)
         current.next_place, current.next_row = str(bookmark.place), bookmark.number
         current.changed_at = timezone.now()
         if is_last:
@@ -72,13 +84,19 @@ def _save_people(job: Import, readings: list[Reading]) -> None:
     if job.dry_run:
         results = upsert.foresee(people)
     else:
-        results = upsert.upsert(
+        effects = upsert.save(
             people,
             source=Source.IMPORT,
-            actor=job.user.get_username() if job.user else COMMAND_LINE,
+            actor=job.actor,
             strangers=[stop for reading in readings for stop in reading.stops],
             date_order=job.plan.get("date_order", ""),
         )
+        records.keep(job, effects)
+        saved = [effects[person.phone] for person in people]
+        results = [upsert.Result(one.created, bool(one.standing.scope)) for one in saved]
+        for reading in readings:
+            if (who := reading.person) and _is_overruled(who, effects[who.phone]):
+                reading.problem = f"{reading.problem} {OVERRULED}".strip()
 
     first_met = []
     for person, result in zip(people, results, strict=True):
@@ -94,6 +112,11 @@ def _save_people(job: Import, readings: list[Reading]) -> None:
     job.duplicates += len(rows) - len(first_met)
     insert_rows(SeenPhone, ["job", "number", "declined", "opted_out"], first_met)
     update_rows(seen.values(), ["declined", "opted_out"])
+
+
+def _is_overruled(person: Details, effect: upsert.Effect) -> bool:
+    says_no = person.withdraws or (person.opt_out is not None and person.opt_out.at is None)
+    return says_no and effect.standing.label == "opted_in"
 
 
 def _save_problems(job: Import, readings: list[Reading]) -> None:

@@ -5,12 +5,13 @@ from dataclasses import asdict
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from contacts.imports import chunks, uploads
+from contacts.imports import chunks, undo, uploads
 from contacts.imports.plans import Plan
 from contacts.models import Import
+from contacts.models.imports import SILENCE
 from core import audit
 from core.jobs import run_step
 from core.refusals import Refusal
@@ -27,13 +28,20 @@ PIECES_PER_DELETE = 40
 
 def start(job: Import, actor: audit.Actor) -> None:
     """Hand a draft to the workers, or a stopped import again. Asking twice changes nothing."""
-    if job.state in (State.RUNNING, State.FINISHED):
+    if job.state not in (State.DRAFT, State.STOPPED):
         return
     if not job.has_upload:
         raise Refusal(uploads.GONE)
-    Plan.from_json(job.plan).check()
+    if not job.is_opt_outs:
+        Plan.from_json(job.plan).check()
     waiting = Import.objects.filter(pk=job.pk, state=job.state, has_upload=True)
-    if waiting.update(state=State.RUNNING, failures=0, stop_reason="", changed_at=timezone.now()):
+    if waiting.update(
+        state=State.RUNNING,
+        failures=0,
+        stop_reason="",
+        changed_at=timezone.now(),
+        is_recorded=job.is_recorded or not job.rows,
+    ):
         audit.log(actor, job, "Started the import.")
 
 
@@ -56,13 +64,35 @@ def delete(job: Import) -> None:
 
 def run_next_chunk() -> bool:
     """Do one step of one import, taking turns among them. Says whether there was any."""
-    live = Import.objects.filter(state__in=[State.RUNNING, State.FINISHED], has_upload=True)
-    return run_step(live.order_by("changed_at"), _step, _give_up)
+    return run_step(_live().order_by("changed_at"), _step, _give_up)
+
+
+def run_first_chunk(job: Import) -> None:
+    """For a page, so that a short list or undo is done by the time that it answers."""
+    run_step(_live().filter(pk=job.pk), _step, _give_up)
+
+
+def is_taking_consent() -> bool:
+    """Campaigns wait while an opt-out list is read, or a file's opt-ins are taken back."""
+    # A command that was killed must not hold them for ever.
+    is_alive = Q(has_upload=True) | Q(changed_at__gt=timezone.now() - SILENCE)
+    blocking = Q(is_alive, is_opt_outs=True, state=State.RUNNING)
+    undoing = Q(is_opt_outs=False, state=State.UNDOING, stop_reason="")
+    return Import.objects.filter(blocking | undoing).exists()
+
+
+def _live() -> QuerySet[Import]:
+    reading = Q(state__in=[State.RUNNING, State.FINISHED], has_upload=True)
+    return Import.objects.filter(reading | Q(state=State.UNDOING, stop_reason=""))
 
 
 def _step(job: Import) -> None:
+    if job.state == State.UNDOING:
+        _sweep(job)
+        undo.advance(job)
+        return
     if job.state == State.FINISHED:
-        Import.objects.filter(pk=job.pk).update(has_upload=_sweep(job))
+        Import.objects.filter(pk=job.pk, has_upload=True).update(has_upload=_sweep(job))
         return
     try:
         with uploads.open_table(job) as table:
@@ -72,18 +102,28 @@ def _step(job: Import) -> None:
 
 
 def _give_up(job: Import) -> None:
+    undoing = Import.objects.filter(pk=job.pk, state=State.UNDOING)
+    undoing.update(stop_reason="The undo could not be finished. The log has the cause.")
     _stop(job, f"The rows from {job.next_row} could not be saved. The log has the cause.")
 
 
-def run_here(table: Table, filename: str, plan: Plan, *, dry_run: bool) -> Iterator[Import]:
+def run_here(
+    table: Table,
+    filename: str,
+    plan: dict[str, Any],
+    *,
+    dry_run: bool = False,
+    is_opt_outs: bool = False,
+) -> Iterator[Import]:
     """Import an open file in the foreground, giving the job after each step."""
-    plan.check()
     job = Import.objects.create(
         filename=tidy(filename)[:255],
         state=State.RUNNING,
         dry_run=dry_run,
         layout=asdict(table.layout),
-        plan=asdict(plan),
+        plan=plan,
+        is_opt_outs=is_opt_outs,
+        is_recorded=not dry_run,
     )
     if not dry_run:
         audit.log(audit.COMMAND_LINE, job, "Started the import.")

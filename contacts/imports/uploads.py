@@ -8,10 +8,11 @@ from django.conf import settings
 from django.contrib.auth.models import User
 
 import spreadsheets
-from contacts.imports import guessing
+from contacts.imports import guessing, opt_outs, problems
 from contacts.imports.plans import Plan
 from contacts.models import Import, UploadPiece
 from core.refusals import Refusal
+from optouts.list_rows import Choices
 from spreadsheets import Layout, Table, Unreadable
 from spreadsheets.cells import tidy
 
@@ -20,24 +21,40 @@ GONE = "The uploaded file has been deleted. Upload it again."
 
 
 def receive(
-    file: IO[bytes], filename: str, user: User, *, encoding: str = "", sheet: str = ""
+    file: IO[bytes],
+    filename: str,
+    user: User,
+    *,
+    encoding: str = "",
+    sheet: str = "",
+    corrects: Import | None = None,
 ) -> Import:
-    """Store a draft, with a guess at its plan.
-
-    A workbook or an address book is stored as the text that it was turned into.
-    """
+    """Store a draft, with a guess at its plan, or the plan of the import that it corrects."""
     with _read(file, encoding, sheet) as table:
         roles = guessing.for_review(table.header, table.sample())
-        job = Import.objects.create(
-            filename=tidy(filename)[:255],
-            user=user,
-            layout=asdict(table.layout),
-            plan=asdict(Plan(roles, region=settings.DEFAULT_REGION or "")),
-        )
-        table.file.seek(0)
-        for number, data in enumerate(iter(lambda: table.file.read(PIECE), b"")):
-            UploadPiece.objects.create(job=job, number=number, data=data)
-            job.size += len(data)
+        plan = Plan(roles, region=settings.DEFAULT_REGION or "")
+        if corrects:
+            plan = problems.plan_for_corrections(corrects, table.header, roles)
+        return _store(table, Import(filename=filename, user=user, plan=asdict(plan)))
+
+
+def receive_opt_outs(file: IO[bytes], filename: str, user: User, choices: Choices) -> Import:
+    with _read(file, choices.encoding, every_mobile=True) as table:
+        try:
+            plan = opt_outs.plan(table, choices)
+        except Unreadable as error:
+            raise Refusal(str(error)) from error
+        return _store(table, Import(filename=filename, user=user, plan=plan, is_opt_outs=True))
+
+
+def _store(table: Table, job: Import) -> Import:
+    """A workbook or an address book is stored as the text that it was turned into."""
+    job.filename, job.layout = tidy(job.filename)[:255], asdict(table.layout)
+    job.save()
+    table.file.seek(0)
+    for number, data in enumerate(iter(lambda: table.file.read(PIECE), b"")):
+        UploadPiece.objects.create(job=job, number=number, data=data)
+        job.size += len(data)
     job.has_upload = True
     job.save(update_fields=["size", "has_upload"])
     return job
@@ -54,9 +71,9 @@ def read_again(job: Import, encoding: str) -> bool:
     return is_new
 
 
-def _read(file: IO[bytes], encoding: str, sheet: str = "") -> Table:
+def _read(file: IO[bytes], encoding: str, sheet: str = "", *, every_mobile: bool = False) -> Table:
     try:
-        table = spreadsheets.read(file, encoding=encoding, sheet=sheet)
+        table = spreadsheets.read(file, encoding=encoding, sheet=sheet, every_mobile=every_mobile)
     except Unreadable as error:
         raise Refusal(str(error)) from error
     if not table.layout.rows:

@@ -1,5 +1,5 @@
 from contacts.models.contacts import Contact, FieldName, Tag, Tagging, Word
-from contacts.models.imports import Import, RowProblem, SeenPhone, UploadPiece
+from contacts.models.imports import Import, ImportedPerson, RowProblem, SeenPhone, UploadPiece
 from contacts.models.segments import Exclusion, FieldTest, Segment, TagTest
 
 __all__ = [
@@ -8,6 +8,7 @@ __all__ = [
     "FieldName",
     "FieldTest",
     "Import",
+    "ImportedPerson",
     "RowProblem",
     "SeenPhone",
     "Segment",

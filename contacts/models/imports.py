@@ -6,7 +6,8 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
-from contacts.models.contacts import current_time
+from contacts.models.contacts import Contact, current_time
+from core.audit import COMMAND_LINE
 from core.formatting import stamp
 
 # A running import saves rows every second or so.
@@ -19,7 +20,11 @@ class Import(models.Model):
         RUNNING = "running", "Importing"
         FINISHED = "finished", "Finished"
         STOPPED = "stopped", "Stopped"
+        UNDOING = "undoing", "Undoing"
+        UNDONE = "undone", "Undone"
 
+    # An opt-out list, not a file of contacts. Its `created` counts those whom it blocked.
+    is_opt_outs = models.BooleanField(default=False)
     filename = models.CharField("file", max_length=255)
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     state = models.CharField(max_length=16, choices=State, default=State.DRAFT)
@@ -44,6 +49,15 @@ class Import(models.Model):
     rejected = models.PositiveIntegerField(default=0)
     opted_out = models.PositiveIntegerField(default=0)
     warned = models.PositiveIntegerField(default=0)
+    # The rows of an opt-out list that did not say no.
+    left_alone = models.PositiveIntegerField(default=0)
+
+    # Whether its `people` were written down, which release 1.0 did not do.
+    is_recorded = models.BooleanField(default=False)
+    undone_by = models.CharField(max_length=255, blank=True)
+    undo_reason = models.TextField(blank=True)
+    # The id of the last of its `people` that has been undone.
+    undo_place = models.BigIntegerField(default=0)
 
     created_at = models.DateTimeField("uploaded", default=current_time)
     changed_at = models.DateTimeField(default=current_time)
@@ -59,7 +73,15 @@ class Import(models.Model):
 
     @property
     def rows(self) -> int:
-        return self.created + self.updated + self.duplicates + self.rejected
+        return self.created + self.updated + self.duplicates + self.rejected + self.left_alone
+
+    @property
+    def actor(self) -> str:
+        return self.user.get_username() if self.user else COMMAND_LINE
+
+    @property
+    def is_at_work(self) -> bool:
+        return self.state in (self.State.RUNNING, self.State.UNDOING) and not self.stop_reason
 
     @property
     def total_rows(self) -> int:
@@ -72,7 +94,7 @@ class Import(models.Model):
     @property
     def is_stalled(self) -> bool:
         """No worker is running, or the command that ran it was killed and could not say so."""
-        return self.state == self.State.RUNNING and self.changed_at < timezone.now() - SILENCE
+        return self.is_at_work and self.changed_at < timezone.now() - SILENCE
 
 
 class UploadPiece(models.Model):
@@ -107,11 +129,41 @@ class SeenPhone(models.Model):
         return f"Seen phone {self.pk}"
 
 
+class ImportedPerson(models.Model):
+    """What an import did to one person. `contacts.imports.records` writes it."""
+
+    class Fate(models.TextChoices):
+        REMOVED = "removed"
+        RESTORED = "restored"
+        KEPT = "kept"
+
+    job = models.ForeignKey(Import, models.CASCADE, related_name="people", db_index=False)
+    address = models.CharField(max_length=255)
+    contact = models.ForeignKey(Contact, models.SET_NULL, "+", null=True)
+    # What it gave them (a contact, tags, ledger events), and what of its row they had already.
+    added = models.TextField(blank=True)
+    repeated = models.TextField(blank=True)
+    changes = models.JSONField(null=True)
+    checksum = models.CharField(max_length=16, blank=True)
+    # What the undo did.
+    fate = models.CharField(max_length=8, choices=Fate, blank=True)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["address", "job"], name="imported_once")]
+        # The import's page, and its undo.
+        indexes = [models.Index(fields=["job", "id"], name="imported_by_job")]
+
+    def __str__(self) -> str:
+        return f"Imported person {self.pk}"
+
+
 class RowProblem(models.Model):
     """A row that was rejected, or that was imported with a warning."""
 
     job = models.ForeignKey(Import, models.CASCADE, related_name="problems", db_index=False)
     is_rejected = models.BooleanField()
+    is_left_alone = models.BooleanField(default=False)
     row = models.PositiveIntegerField()
     reason = models.TextField()
     cells = models.JSONField(default=list)

@@ -1,30 +1,38 @@
-"""The import pages: upload, columns, preview, and progress."""
+"""The import pages: upload, columns, preview, and the import itself with its undo."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import asdict
 from itertools import islice
 from typing import Any
 
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
-from contacts.imports import guessing, jobs, previews, problems, uploads
+from contacts.imports import guessing, jobs, listing, previews, problems, undo, uploads
 from contacts.imports.forms import EncodingForm, PlanForm, UploadForm
 from contacts.imports.plans import Plan
 from contacts.models import Import, Tag
 from core import audit
 from core.downloads import download
 from core.forms import as_form_error
+from core.guard.repeats import earlier_answer
+from core.guard.stale import require_unchanged, shown_input
 from core.pages import button, page, render_page, staff
+from core.paging import is_id, keyset
 from core.refusals import for_page
+from core.text import storable
 from spreadsheets import Unreadable, limits
 
 VIEW, ADD = "contacts.view_import", "contacts.add_import"
 IMPORTS = Import.objects.filter(dry_run=False).select_related("user")
+OF_CONTACTS = IMPORTS.filter(is_opt_outs=False)
+BLOCK, LIFT = "optouts.import_consent", "optouts.lift_consent"
 ROWS_SHOWN = 10
 PROBLEMS_SHOWN = 20
 # What a browser wraps around the file itself.
@@ -46,20 +54,35 @@ def upload(request: HttpRequest) -> HttpResponseBase:
 
 @csrf_protect
 def _upload(request: HttpRequest) -> HttpResponseBase:
+    if answer := earlier_answer(request):
+        return answer
     form = UploadForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         file, sheet, encoding = (form.cleaned_data[name] for name in ("file", "sheet", "encoding"))
         with as_form_error(form, "file"):
             job = uploads.receive(
-                file.file, file.name, staff(request), encoding=encoding, sheet=sheet
+                file.file,
+                file.name,
+                staff(request),
+                encoding=encoding,
+                sheet=sheet,
+                corrects=_corrected(request, file.name),
             )
             return redirect("admin:contacts_import_columns", job.pk)
-    return render_page(request, "contacts/imports/upload.html", "Import contacts", form=form)
+    template = "contacts/imports/upload.html"
+    return render_page(request, template, "Import contacts", form=form, first=_corrected(request))
+
+
+def _corrected(request: HttpRequest, filename: str = "") -> Import | None:
+    """The import whose rejected rows these are, by its own link or by the download's name."""
+    named = re.match(r"rejected-rows-(\d+)", filename)
+    pk = request.GET.get("corrects") or (named[1] if named else "")
+    return OF_CONTACTS.filter(pk=pk, rejected__gt=0, undone_by="").first() if is_id(pk) else None
 
 
 @page(ADD)
 def columns(request: HttpRequest, pk: int) -> HttpResponseBase:
-    job = get_object_or_404(IMPORTS, pk=pk)
+    job = get_object_or_404(OF_CONTACTS, pk=pk)
     if not job.is_ready:
         return redirect("admin:contacts_import_change", pk)
     with uploads.open_table(job) as table:
@@ -75,7 +98,7 @@ def columns(request: HttpRequest, pk: int) -> HttpResponseBase:
 
 @page(ADD)
 def preview(request: HttpRequest, pk: int) -> HttpResponseBase:
-    job = get_object_or_404(IMPORTS, pk=pk)
+    job = get_object_or_404(OF_CONTACTS, pk=pk)
     if not job.is_ready:
         return redirect("admin:contacts_import_change", pk)
     plan, lines = Plan.from_json(job.plan), previews.lines(job)
@@ -101,47 +124,81 @@ def _step(request: HttpRequest, pk: int) -> str:
 
 @button(ADD, back=_step)
 def change_encoding(request: HttpRequest, pk: int) -> HttpResponseBase:
-    job, form = get_object_or_404(IMPORTS, pk=pk), EncodingForm(request.POST)
+    job, form = get_object_or_404(OF_CONTACTS, pk=pk), EncodingForm(request.POST)
     may_change = job.is_ready and form.is_valid() and not job.layout.get("is_converted")
     if may_change and uploads.read_again(job, form.cleaned_data["encoding"]):
         return redirect("admin:contacts_import_columns", pk)
     return redirect(_step(request, pk))
 
 
-@page(VIEW)
+def _allowed(request: HttpRequest, pk: int, of_contacts: list[str], of_list: list[str]) -> Import:
+    """The import, for someone with the permissions that its kind asks for."""
+    job = IMPORTS.filter(pk=pk).first()
+    if not staff(request).has_perms(of_list if job and job.is_opt_outs else of_contacts):
+        raise PermissionDenied
+    return job or get_object_or_404(IMPORTS, pk=pk)
+
+
+def _its_page(request: HttpRequest, pk: int) -> str:
+    return reverse("admin:contacts_import_change", args=[pk])
+
+
+def _undo_facts(job: Import) -> dict[str, str]:
+    return {"Rows read": f"{job.rows:,}"}
+
+
+@page()
 def progress(request: HttpRequest, pk: int) -> HttpResponseBase:
-    job = get_object_or_404(IMPORTS, pk=pk)
-    found = job.problems.order_by("row").values_list("row", "reason", "is_rejected")
+    job, user = _allowed(request, pk, [VIEW], [BLOCK]), staff(request)
+    troubled = job.problems.filter(is_left_alone=False)
+    found = troubled.order_by("row").values_list("row", "reason", "is_rejected")
     first = [
         row for kind in (True, False) for row in found.filter(is_rejected=kind)[:PROBLEMS_SHOWN]
     ]
     context = {
         "job": job,
         "problems": _shown(first),
-        "tags": Tag.objects.filter(name__in=job.plan["tags"]),
+        "tags": Tag.objects.filter(name__in=job.plan.get("tags", [])),
+        "may_act": job.is_opt_outs or user.has_perm(ADD),
+        "may_undo": user.has_perm(LIFT if job.is_opt_outs else ADD),
+        "shown": shown_input(_undo_facts(job)),
+        "not_recorded": undo.NOT_RECORDED,
+        "undo_summary": job.undone_by and listing.undo_summary(job),
     }
+    if not job.is_at_work and (job.is_opt_outs or user.has_perm("contacts.view_contact")):
+        people = keyset(request, listing.affected(job))
+        context |= {"page": people, "people": listing.described(job, people.rows)}
     if request.headers.get("HX-Request"):
         return render(request, "contacts/imports/status.html", context)
     return render_page(request, "contacts/imports/progress.html", job.filename, **context)
 
 
-@button(ADD, back=lambda request, pk: reverse("admin:contacts_import_change", args=[pk]))
+@button(back=_its_page)
 def act(request: HttpRequest, pk: int) -> HttpResponseBase:
-    job = get_object_or_404(IMPORTS, pk=pk)
+    is_undo = request.POST.get("action") == "undo"
+    job = _allowed(request, pk, [ADD], [BLOCK, LIFT] if is_undo else [BLOCK])
     match request.POST.get("action"):
         case "start":
             jobs.start(job, staff(request))
+            if job.is_opt_outs:
+                jobs.run_first_chunk(job)
+        case "undo":
+            require_unchanged(request.POST, _undo_facts(job))
+            undo.start(job, staff(request), storable(request.POST.get("reason", "")))
+            jobs.run_first_chunk(job)
         case "stop":
             jobs.stop(job, staff(request))
         case "discard":
             jobs.discard(job)
+            if job.is_opt_outs:
+                return redirect("contacts:opt_out_import")
             return redirect("admin:contacts_import_changelist")
     return redirect("admin:contacts_import_change", pk)
 
 
 @page(VIEW, ADD)
 def rejected(request: HttpRequest, pk: int) -> HttpResponseBase:
-    job = get_object_or_404(IMPORTS, pk=pk, pruned_at=None)
+    job = get_object_or_404(OF_CONTACTS, pk=pk, pruned_at=None)
     audit.log(staff(request), job, "Downloaded the rejected rows.")
     header, rows = problems.rejected_table(job)
     worded = ([number, for_page(str(reason)), *cells] for number, reason, *cells in rows)

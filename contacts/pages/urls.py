@@ -1,7 +1,7 @@
 from django.urls import path
 
 from contacts.models import Contact
-from contacts.pages import consent, contact, listing, segments
+from contacts.pages import consent, contact, listing, opt_out_imports, segments
 from core.admin import export_button
 from core.pages import moved
 
@@ -11,6 +11,8 @@ urlpatterns = [
     # Among the opt-out pages, but here since they look for a number among contacts.
     path("optouts/add/", consent.opt_out, name="opt_out"),
     path("optouts/proof/", consent.show_proof, name="proof"),
+    path("optouts/import/", opt_out_imports.upload, name="opt_out_import"),
+    path("optouts/import/<int:pk>/", opt_out_imports.preview, name="opt_out_preview"),
     path("segments/", segments.index, name="segments"),
     path("segments/new/", segments.new, name="new_segment"),
     path("segments/new/preview/", segments.preview, name="preview"),

@@ -69,27 +69,32 @@ class ActOnceMiddleware:
     def process_view(
         self, request: HttpRequest, view: Any, args: Any, kwargs: Any
     ) -> HttpResponse | None:
-        if not _is_form(request, view):
+        return None if getattr(view, "csrf_exempt", False) else earlier_answer(request)
+
+
+def earlier_answer(request: HttpRequest) -> HttpResponse | None:
+    """None the first time. A view that checks the token itself must also ask this itself."""
+    if not _is_form(request):
+        return None
+    fingerprint, until = Fingerprint(request), time.monotonic() + LONGEST_WAIT
+    while time.monotonic() < until:
+        submission, is_first = Submission.objects.get_or_create(
+            key=fingerprint.key, defaults={"at": timezone.now()}
+        )
+        if is_first:
+            request.META["reprise.first_submission"] = fingerprint
             return None
-        fingerprint, until = Fingerprint(request), time.monotonic() + LONGEST_WAIT
-        while time.monotonic() < until:
-            submission, is_first = Submission.objects.get_or_create(
-                key=fingerprint.key, defaults={"at": timezone.now()}
-            )
-            if is_first:
-                request.META["reprise.first_submission"] = fingerprint
-                return None
-            if submission.answer:
-                return fingerprint.unseal(submission.answer)
-            time.sleep(0.05)
-        messages.warning(request, UNFINISHED)
-        return redirect(next_url(request) or "admin:index")
+        if submission.answer:
+            return fingerprint.unseal(submission.answer)
+        time.sleep(0.05)
+    messages.warning(request, UNFINISHED)
+    return redirect(next_url(request) or "admin:index")
 
 
-def _is_form(request: HttpRequest, view: Any) -> bool:
+def _is_form(request: HttpRequest) -> bool:
     # htmx posts only previews, which change nothing.
     if request.method != "POST" or "HX-Request" in request.headers:
         return False
-    if getattr(view, "csrf_exempt", False) or not request.user.is_authenticated:
+    if not request.user.is_authenticated:
         return False
     return bool(len(request.POST.get("csrfmiddlewaretoken", "")) == CSRF_TOKEN_LENGTH)

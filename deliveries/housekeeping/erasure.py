@@ -55,6 +55,7 @@ def erase(address: str, actor: audit.Actor) -> None:
     for contact in contacts.values():
         contact_erasure.blank(contact)
     for other in sorted(unblanked):
+        contact_erasure.forget_imports(aliases.addresses_of(other))
         ledger_erasure.forget(other)
     batches.delete_exports("This export was deleted, since a person has been erased. Export again.")
     audit.log(actor, Contact, "Erased a person.")

@@ -18,6 +18,7 @@ from deliveries.rules.outcomes import Outcome, Position, Reason
 from deliveries.runs import number_history, reactions
 from deliveries.sending import people
 from deliveries.sending.transitions import save_outcomes
+from optouts import ledger
 from optouts.ledger import aliases
 from optouts.models import Notice, Scope
 
@@ -43,6 +44,7 @@ def follow_ledger(now: datetime | None = None) -> bool:
             {pk: scopes.get(contact.phone, set()) for pk, contact in contacts.items()},
             now or timezone.now(),
         )
+        _drop_unagreed([one for one in contacts.values() if "" in scopes.get(one.phone, ())])
         reactions.count_reviewed(contacts)
         number_history.carry_from({notice.address for notice in notices if notice.scope})
         Notice.objects.filter(pk__in=[notice.pk for notice in notices]).delete()
@@ -60,6 +62,17 @@ def drop(delivery: Delivery, reason: Reason) -> None:
     delivery.closed |= reason is Reason.OPTED_OUT
     if delivery.is_waiting:
         delivery.position = positions.dropped(delivery.position, reason, delivery.overrides)
+
+
+def _drop_unagreed(contacts: list[Contact]) -> None:
+    """Their opt-in may have gone with an import that was undone."""
+    standings = ledger.standings(contact.value("phone") for contact in contacts)
+    unagreed = [one for one in contacts if standings[one.value("phone")] == ledger.Standing()]
+    theirs = Delivery.objects.filter(contact__in=unagreed).exclude(outcome=Outcome.DELIVERED)
+    deliveries = list(theirs)
+    for delivery in deliveries:
+        drop(delivery, Reason.NO_CONSENT)
+    save_outcomes(deliveries, *FIELDS)
 
 
 def _follow(scopes: dict[int, set[str]], now: datetime) -> None:

@@ -13,6 +13,7 @@ from django.utils import timezone
 from campaigns.messages.composer import Composer
 from campaigns.models import Campaign, Number, Policy
 from campaigns.numbers.connections import pause
+from contacts import imports
 from core.refusals import Refusal
 from deliveries.models import Attempt, Delivery, Pace
 from deliveries.rules.brake import ERROR_RUN
@@ -96,7 +97,7 @@ def _dispatch(number_id: int, room: int) -> tuple[Dispatch, bool]:
         return dispatch, not needs_an_admin()
     dispatch.unapplied = unapplied
     found = direct.claim(dispatch)
-    found |= _claim_campaigns(dispatch)
+    found |= not imports.is_taking_consent() and _claim_campaigns(dispatch)
     slots.save()
     daily_limit.save()
     return dispatch, found

@@ -81,7 +81,7 @@ def persons(
     found = []
     for contact in contacts:
         if not contact.phone:
-            found.append(Person(opted_out=True))
+            found.append(Person(opted_in=False))
             continue
         standing, lately = standings[contact.phone], sent.get(contact.pk, ())
         person = Person(

@@ -7,6 +7,7 @@ from deliveries.models import Attempt
 from deliveries.rules.outcomes import RETURNED, Kind, State
 from deliveries.support.lookup import Subject
 from optouts import ledger
+from optouts.ledger import locking
 from optouts.ledger.rules import Event, stops_in_force
 from optouts.models import Scope
 
@@ -25,8 +26,8 @@ class SentAfterOptOut(NamedTuple):
 
 def sent_after_opt_out(subject: Subject) -> SentAfterOptOut | None:
     """None unless an opt-out is in force."""
-    events = ledger.history(subject.address).values_list("pk", "kind", "scope", "at", "recorded_at")
-    stops = stops_in_force([Event(*event) for event in events])
+    events = ledger.history(subject.address).counting()
+    stops = stops_in_force([locking.event_of(event) for event in events])
     if not stops:
         return None
     since = min(min(stop.at, stop.recorded_at) for stop in stops)

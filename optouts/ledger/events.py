@@ -6,17 +6,17 @@ from functools import cache
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from core.bulk import chunks, insert_rows
 from core.refusals import Refusal
 from core.text import storable
 from optouts.keyring import digest
-from optouts.ledger import locking
-from optouts.ledger.rules import CLOCK_SKEW, Event, Standing, fold
+from optouts.ledger import locking, repeats
+from optouts.ledger.rules import CLOCK_SKEW, Event, Standing
 from optouts.models import Consent, ConsentEvent, Kind, Scope, Source
 from optouts.models.choices import UNDONE_BY
+from optouts.models.ledger import EventQuerySet
 
 __all__ = [
     "Change",
@@ -57,9 +57,18 @@ class Entry(NamedTuple):
     dated: bool = True
 
 
+class Recorded(NamedTuple):
+    """The event that an entry became, or that it repeats."""
+
+    kind: str
+    fingerprint: str
+    is_new: bool
+
+
 class Change(NamedTuple):
     before: Standing
     after: Standing
+    events: tuple[Recorded, ...] = ()
 
     @property
     def changed(self) -> bool:
@@ -81,7 +90,7 @@ def standing(address: str) -> Standing:
     return standings([address])[address]
 
 
-def history(address: str) -> QuerySet[ConsentEvent]:
+def history(address: str) -> EventQuerySet:
     """The person's events under all their addresses, oldest first."""
     return ConsentEvent.objects.filter(key__in=locking.keys_of(address)).order_by("at", "pk")
 
@@ -155,7 +164,8 @@ def record(entries: Iterable[Entry]) -> dict[str, Change]:
     now = timezone.now()
     for chunk in chunks(ordered, locking.CHUNK):
         for address, change in _record(chunk, now).items():
-            changes[address] = Change(changes.get(address, change).before, change.after)
+            first = changes.get(address) or Change(change.before, change.before)
+            changes[address] = Change(first.before, change.after, first.events + change.events)
     return changes
 
 
@@ -187,22 +197,26 @@ def _record(entries: Sequence[Entry], now: datetime) -> dict[str, Change]:
         recorded_at = timezone.now()
         rows = {entry.address: held.rows[digest(entry.address)] for entry in entries}
         before = {a: locking.standing_in(r) for a, r in rows.items()}
-        known = [row.key for row in rows.values() if held.persons[row.key].events]
-        seen = _fingerprints(known)
+        said = repeats.earlier_events([key for key, one in held.persons.items() if one.events])
         hashed, new = cache(digest), []
+        recorded: dict[str, list[Recorded]] = {address: [] for address in rows}
         for entry in entries:
             row = rows[entry.address]
-            events, at = held.persons[row.key].events, entry.at or now
+            person, at = held.persons[row.key], entry.at or now
+            events, earlier = person.events, [old for one in person.rows for old in said[one.key]]
             content = hashed(repr((*map(str, entry[1:4]), entry.origin, entry.wording)))[:16]
             fingerprint = content + hashed(at.astimezone(UTC).isoformat())[:16]
-            is_repeat = (row.key, fingerprint) in seen or (
-                not entry.at and (row.key, content) in seen and _still_holds(entry, fold(events))
-            )
-            if not row.address and _comes_back(entry, is_repeat):
+            while any(old.voided_by and old.fingerprint == fingerprint for old in earlier):
+                fingerprint = content + hashed(fingerprint)[:16]  # It is being imported afresh.
+            this = repeats.Said(row.key, fingerprint, *entry[1:4], entry.origin, entry.wording)
+            original = repeats.original(this, earlier, person, dated=bool(entry.at))
+            if not row.address and _comes_back(entry, bool(original)):
                 row.address, row.is_alias = entry.address, False
-            if is_repeat:
+            fingerprint = (original or this).fingerprint
+            recorded[entry.address].append(Recorded(entry.kind, fingerprint, not original))
+            if original:
                 continue
-            seen.add((row.key, fingerprint))
+            said[row.key].append(this)
             arrival = max((event.arrival for event in events), default=0) + 1
             campaign = _text(entry.campaign, 255)
             dated = entry.dated and entry.at is not None
@@ -215,23 +229,9 @@ def _record(entries: Sequence[Entry], now: datetime) -> dict[str, Change]:
             new.append((row.key, row.address, *what, campaign, *when, fingerprint))
         insert_rows(ConsentEvent, COLUMNS, new)
     return {
-        address: Change(before[address], locking.standing_in(row)) for address, row in rows.items()
+        address: Change(before[address], locking.standing_in(row), tuple(recorded[address]))
+        for address, row in rows.items()
     }
-
-
-def _fingerprints(keys: list[str]) -> set[tuple[str, str]]:
-    """Each fingerprint and its first half: it is a hash of what was said, then one of when."""
-    whole = set(ConsentEvent.objects.filter(key__in=keys).values_list("key", "fingerprint"))
-    return whole | {(key, fingerprint[:16]) for key, fingerprint in whole}
-
-
-def _still_holds(entry: Entry, current: Standing) -> bool:
-    """A file with no dates, imported again, says nothing new unless things have since changed."""
-    if entry.kind == Kind.OPT_OUT:
-        return current.own in (Scope.ALL, entry.scope)
-    if entry.kind == Kind.META_STOP:
-        return current.meta
-    return entry.kind == (Kind.OPT_IN if current.opted_in else Kind.WITHDRAW)
 
 
 def _comes_back(entry: Entry, is_repeat: bool) -> bool:

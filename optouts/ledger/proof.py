@@ -25,8 +25,8 @@ class Proof:
 
 
 def of(address: str) -> Proof:
+    events = [locking.event_of(row) for row in ledger.history(address).counting()]
     rows = {row.pk: row for row in ledger.history(address)}
-    events = [locking.event_of(row) for row in rows.values()]
     agreed = proof_of_opt_in(events)
     return Proof(
         address=address,

@@ -29,6 +29,7 @@ class Kind(models.TextChoices):
     META_STOP = "meta_stop", "Stopped marketing in WhatsApp"
     META_RESUME = "meta_resume", "Resumed marketing in WhatsApp"
     META_LIFT = "meta_lift", "WhatsApp's stop lifted by an admin"
+    VOID = "void", "Taken back: the import was undone"
 
 
 # Each refusal, and the only events that can undo it.

@@ -11,6 +11,12 @@ from django.db.models import Q
 from optouts.models.choices import UNDONE_BY, Kind, Scope, Source
 
 
+class EventQuerySet(models.QuerySet["ConsentEvent"]):
+    def counting(self) -> "EventQuerySet":
+        """Those that decide where a person stands: all but what an undone import recorded."""
+        return self.filter(voids=None, voided_by=None)
+
+
 class ConsentEvent(models.Model):
     """One line of the ledger. Nothing but erasure ever changes it."""
 
@@ -29,6 +35,11 @@ class ConsentEvent(models.Model):
     actor = models.CharField("done by", max_length=255, blank=True)
     campaign = models.CharField(max_length=255, blank=True)
     fingerprint = models.CharField(max_length=32)
+    voids = models.ForeignKey(
+        "self", models.DO_NOTHING, "voided_by", null=True, editable=False, db_index=False
+    )
+
+    objects = EventQuerySet.as_manager()
 
     class Meta:
         verbose_name = "ledger entry"
@@ -37,6 +48,9 @@ class ConsentEvent(models.Model):
         constraints = [
             # Repeats of one event are one event. This also serves a person's history.
             models.UniqueConstraint(fields=["key", "fingerprint"], name="event_once"),
+            models.UniqueConstraint(
+                fields=["voids"], condition=Q(voids__isnull=False), name="voided_once"
+            ),
         ]
         indexes = [
             # The ledger page's filters, and a campaign's count of opt-outs.
@@ -56,6 +70,8 @@ class ConsentEvent(models.Model):
     @property
     def tone(self) -> str:
         """The design kit's colour for it."""
+        if self.kind == Kind.VOID:
+            return "neutral"
         return "opted_out" if self.kind in UNDONE_BY else "good"
 
 
@@ -143,7 +159,10 @@ class Alias(models.Model):
 
 
 class Notice(models.Model):
-    """An outbox for the sender: someone opted out, or (with no scope) a review was closed."""
+    """An outbox for the sender: someone opted out.
+
+    With no scope, a review was closed or an opt-in was voided.
+    """
 
     address = models.CharField(max_length=255)
     scope = models.CharField(max_length=16, choices=Scope, blank=True)

@@ -3,14 +3,13 @@ from django.urls import path
 from core.admin import export_button
 from core.pages import moved
 from optouts.models import Consent
-from optouts.pages import imports, reviews, rules
+from optouts.pages import reviews, rules
 
 app_name = "optouts"
 urlpatterns = [
     path(
         "optouts/", moved("admin:optouts_consent_changelist", "optouts.view_consent"), name="list"
     ),
-    path("optouts/import/", imports.import_list, name="import"),
     path("optouts/export/", export_button(Consent), name="export"),
     path(
         "optouts/ledger/",

@@ -33,12 +33,11 @@ def test_a_notice_is_left_only_when_the_block_widens():
     assert notices() == [(ASHA, "marketing"), (ASHA, "all")]
 
 
-def test_an_undated_file_imported_again_adds_nothing_until_things_change():
+def test_an_undated_file_imported_again_adds_nothing_even_after_a_withdrawal():
     assert [agrees(ASHA), agrees(ASHA)] == [True, False]
     assert ledger.history(ASHA).get().dated is False
     ledger.record([Entry(ASHA, Kind.WITHDRAW, Source.IMPORT)])
-    assert label(ASHA) == "none"
-    assert agrees(ASHA)
+    assert (agrees(ASHA), label(ASHA)) == (False, "none")
 
 
 def test_a_no_beats_a_yes_in_the_same_batch():

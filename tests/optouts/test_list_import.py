@@ -1,5 +1,5 @@
 import json
-from datetime import date, timedelta
+from datetime import date
 from io import StringIO
 
 import pytest
@@ -7,9 +7,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
+from contacts.imports import chunks, is_taking_consent, run_next_chunk
+from contacts.models import Import
 from optouts import ledger, lists
 from optouts.models import Consent, ConsentEvent
-from optouts.pages import imports
 from tests.factories.contacts import ContactFactory
 from tests.factories.users import UserFactory
 from tests.optouts.stories import ASHA, RAVI, label, says
@@ -120,22 +121,38 @@ def test_a_dry_run_names_who_would_be_blocked_and_writes_nothing(load, monkeypat
     assert load(text) == foreseen
 
 
-def test_a_preview_that_is_too_old_blocks_nobody(admin_client, monkeypatch):
+def test_workers_finish_a_long_list_while_campaigns_wait(admin_client, monkeypatch):
+    monkeypatch.setattr(chunks, "ROWS", 1)
     upload = SimpleUploadedFile("old.csv", WHOLE_LIST.encode())
-    previewed = admin_client.post(PAGE, {"file": upload, "preview": "1"}).context["previewed"]
-    monkeypatch.setattr(imports, "PREVIEW_LASTS", timedelta(seconds=-1))
-    assert "too old" in admin_client.post(PAGE, {"previewed": previewed}, follow=True).text
-    assert label(RAVI) == "none"
+    assert "1 of 2 rows" in admin_client.post(PAGE, {"file": upload}, follow=True).text
+    assert is_taking_consent()
+    while run_next_chunk():
+        pass
+    assert (label(ASHA), label(RAVI), is_taking_consent()) == ("none", "opted_out", False)
 
 
-def test_the_page_shows_who_will_be_blocked_before_it_acts(sign_in):
+def test_a_marketer_can_neither_see_nor_undo_a_list(load, client):
+    load(RAVI)
+    client.force_login(UserFactory(role="Marketer"))
+    address = f"/admin/contacts/import/{Import.objects.get().pk}/"
+    assert client.get(address).status_code == 403
+    assert client.post(f"{address}act/", {"action": "undo", "reason": "x"}).status_code == 403
+
+
+def test_the_page_shows_who_will_be_blocked_before_it_acts_and_can_undo(sign_in):
     page = sign_in(UserFactory(role="Admin"))
     page.goto(PAGE)
     upload = {"name": "old.csv", "mimeType": "text/csv", "buffer": WHOLE_LIST.encode()}
     page.set_input_files("[name=file]", upload)
-    page.click("text=See who will be blocked")
+    page.dblclick("text=See who will be blocked")
+    page.wait_for_selector("text=Check before opting out")
     assert RAVI in page.inner_text("tbody")
     assert label(RAVI) == "none"
     page.dblclick("text=Opt out 1 person")
-    page.wait_for_selector("text=Opted out from old.csv: 1 number.")
+    page.wait_for_selector("text=Whom it blocked")
     assert (label(ASHA), ledger.history(RAVI).count()) == ("none", 1)
+    page.click("text=Undo this import")
+    page.fill("[name=reason]", "The wrong list")
+    page.dblclick("text=Yes, undo it")
+    page.wait_for_selector("text=No longer blocked: 1.")
+    assert (label(RAVI), Import.objects.get().undo_reason) == ("none", "The wrong list")

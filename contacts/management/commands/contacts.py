@@ -1,6 +1,7 @@
 import json
 import shutil
 from collections.abc import Iterator
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -12,12 +13,13 @@ from tqdm import tqdm
 
 import spreadsheets
 from contacts import exports, tagging
-from contacts.imports import guessing, jobs, problems
+from contacts.imports import guessing, jobs, listing, problems, undo
 from contacts.imports.plans import Plan
 from contacts.models import Contact, Import
 from core import audit
 from core.bulk import chunks
 from core.downloads import print_table
+from core.paging import is_id
 from core.refusals import Refusal, as_command_error
 from spreadsheets import Table, Unreadable, dates
 from spreadsheets.columns import consent_columns, phone_columns
@@ -27,7 +29,7 @@ PROBLEMS_SHOWN = 50
 
 
 class Command(BaseCommand):
-    help = "Import contacts from a spreadsheet, or export them."
+    help = "Import contacts from a spreadsheet, undo an import, or export them."
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
@@ -53,6 +55,10 @@ class Command(BaseCommand):
         add("--sheet", default="", help="the sheet of a workbook")
         add("--encoding", default="", help="if it is guessed wrongly, such as cp1250")
 
+        add = actions.add_parser("undo-import", help="Take back what an import did.").add_argument
+        add("id", help="the import's id, as it printed it")
+        add("--reason", default="", help="why; needed for an opt-out list")
+
         add = actions.add_parser("export", help="Write contacts to standard output.").add_argument
         add("--tag", help="only the people with this tag")
         add("--format", choices=list(spreadsheets.FORMATS), default="csv")
@@ -62,6 +68,9 @@ class Command(BaseCommand):
         if options["action"] == "export":
             self._export(options["tag"], options["format"])
             return
+        if options["action"] == "undo-import":
+            self._undo(options["id"], options["reason"])
+            return
         try:
             file = _open(options["file"])
             with spreadsheets.read(
@@ -70,6 +79,18 @@ class Command(BaseCommand):
                 self._import(table, options)
         except Unreadable as error:
             raise Refusal(str(error)) from error
+
+    def _undo(self, pk: str, reason: str) -> None:
+        job = Import.objects.filter(pk=pk, dry_run=False).first() if is_id(pk) else None
+        if job is None:
+            raise Refusal(f"There is no import {pk}.")
+        if job.state == Import.State.UNDONE:
+            self.stdout.write(f"Import {pk} was already undone.")
+            return
+        undo.start(job, audit.COMMAND_LINE, reason)
+        while job.state == Import.State.UNDOING:
+            job = undo.advance(job)
+        self.stdout.write(f"Import {pk} is undone. {listing.undo_summary(job)}")
 
     def _export(self, tag_name: str | None, format: str) -> None:
         people = Contact.objects.all()
@@ -83,7 +104,8 @@ class Command(BaseCommand):
 
     def _import(self, table: Table, options: dict[str, Any]) -> None:
         plan = _plan(table, options)
-        steps = jobs.run_here(table, options["file"].name, plan, dry_run=options["dry_run"])
+        plan.check()
+        steps = jobs.run_here(table, options["file"].name, asdict(plan), dry_run=options["dry_run"])
         with tqdm(total=table.layout.rows, unit=" rows", **_PROGRESS) as progress:
             for job in steps:
                 progress.update(job.rows - progress.n)
@@ -147,7 +169,8 @@ def _plan(table: Table, options: dict[str, Any]) -> Plan:
 def _as_json(job: Import, columns: list[consent_columns.Note]) -> Iterator[str]:
     """In pieces, since every one of two million rows may be rejected."""
     counts = ["rows", "created", "updated", "duplicates", "opted_out"]
-    yield json.dumps({name: getattr(job, name) for name in counts}).removesuffix("}")
+    head = {"id": None if job.dry_run else job.pk} | {name: getattr(job, name) for name in counts}
+    yield json.dumps(head).removesuffix("}")
     lists = {"rejected": True, "warnings": False} if job.warned else {"rejected": True}
     for name, rejected in lists.items():
         yield f', "{name}": ['
@@ -174,3 +197,5 @@ def _as_text(job: Import) -> Iterator[str]:
             yield f"Row {problem.row} {verdict}: {problem.reason}"
         if count > PROBLEMS_SHOWN:
             yield f"And {count - PROBLEMS_SHOWN:,} more, which --json lists."
+    if not job.dry_run:
+        yield f"To take it back: reprise contacts undo-import {job.pk}"

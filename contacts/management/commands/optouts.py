@@ -9,14 +9,15 @@ from tqdm import tqdm
 
 import spreadsheets
 from contacts import lookup
+from contacts.imports import jobs, opt_outs
 from core import audit
 from core.downloads import print_table
 from core.refusals import Refusal, as_command_error
 from optouts import ledger, lists, typed
 from optouts.ledger import staff
-from optouts.list_rows import HEADER, Choices
+from optouts.list_rows import HEADER, Choices, Reader
 from optouts.models import Consent, Scope
-from spreadsheets import dates
+from spreadsheets import Table, Unreadable, dates
 
 REGION_HELP = "The country of numbers that have no country code, such as IN."
 
@@ -58,28 +59,21 @@ class Command(BaseCommand):
             file = path.open("rb")
         except OSError as error:
             raise Refusal(f"{path} cannot be opened: {error.strerror}.") from None
-        with file, tqdm(unit=" rows", disable=None, leave=False) as bar:
+        choices = Choices(**{choice.name: options[choice.name] for choice in fields(Choices)})
+        with file:
             if not file.seekable():
                 raise Refusal(f"{path} is a pipe. Save the list as a file first.")
-
-            def progress(done: int, total: int) -> None:
-                bar.total = total
-                bar.update(done - bar.n)
-
-            report = lists.import_file(
-                file,
-                path.name,
-                audit.COMMAND_LINE,
-                Choices(**{choice.name: options[choice.name] for choice in fields(Choices)}),
-                dry_run=options["dry_run"],
-                progress=progress,
-            )
+            try:
+                with spreadsheets.read(file, encoding=choices.encoding, every_mobile=True) as table:
+                    report, notes = _take(table, path.name, choices, options["dry_run"])
+            except Unreadable as error:
+                raise Refusal(str(error)) from None
         if options["json"]:
             self.stdout.write(json.dumps(_as_json(report, options["dry_run"])))
         else:
             for line in _as_text(report, options["dry_run"]):
                 self.stdout.write(line)
-        for note in report.notes:
+        for note in notes:
             self.stderr.write(note, style_func=str)
         if report.rows and not (report.added or report.already):
             row, reason = (report.rejected or report.left_alone)[0]
@@ -99,6 +93,19 @@ class Command(BaseCommand):
         audit.log(audit.COMMAND_LINE, Consent, "Exported opt-outs.")
         rows = lists.export(Consent.objects.opted_out())
         print_table(self.stdout, options["format"], HEADER, rows)
+
+
+def _take(
+    table: Table, filename: str, choices: Choices, dry_run: bool
+) -> tuple[lists.Report, list[str]]:
+    if dry_run:
+        reader = Reader(table, choices)
+        return lists.foresee(map(reader.read, table.rows())), reader.notes
+    plan = opt_outs.plan(table, choices)
+    with tqdm(total=table.layout.rows, unit=" rows", disable=None, leave=False) as bar:
+        for job in jobs.run_here(table, filename, plan, is_opt_outs=True):
+            bar.update(job.rows - bar.n)
+    return opt_outs.report(job), plan["notes"]
 
 
 def _as_json(report: lists.Report, dry_run: bool) -> dict[str, object]:

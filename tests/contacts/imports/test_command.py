@@ -52,6 +52,7 @@ def people():
 def test_every_kind_of_file_gives_the_same_people(run_import, content):
     result = run_import(content)
     assert people() == PEOPLE
+    assert result.pop("id") == Import.objects.get().pk
     assert result == (
         {"rows": 3, "created": 3, "updated": 0, "duplicates": 0, "opted_out": 0, "rejected": []}
     )
@@ -169,7 +170,7 @@ def test_a_dry_run_gives_the_real_counts_and_leaves_nothing(run_import, monkeypa
     foreseen = run_import(content, "--dry-run", "--tag", "may")
     assert list(people()) == [LEO]
     assert not any(model.objects.exists() for model in (Tag, ConsentEvent, Import, RowProblem))
-    assert foreseen == run_import(content)
+    assert foreseen == run_import(content) | {"id": None}
 
 
 def test_an_interrupted_import_is_safe_to_run_again(run_import, monkeypatch):

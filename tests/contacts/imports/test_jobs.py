@@ -85,7 +85,7 @@ def test_a_worker_that_dies_midway_is_taken_over_when_its_lease_ends(monkeypatch
 def test_an_import_that_keeps_failing_stops_and_can_be_carried_on(monkeypatch, time_machine):
     job = started()
     with monkeypatch.context() as patch:
-        patch.setattr(upsert, "upsert", lambda *args, **options: 1 / 0)
+        patch.setattr(upsert, "save", lambda *args, **options: 1 / 0)
         for _ in range(MOST_FAILURES):
             assert run_next_chunk()
             time_machine.move_to(timezone.now() + LEASE * 2)
@@ -98,7 +98,7 @@ def test_an_import_that_keeps_failing_stops_and_can_be_carried_on(monkeypatch, t
 def test_an_import_that_keeps_killing_its_worker_stops_too(monkeypatch, time_machine):
     job = started()
     with monkeypatch.context() as patch:
-        patch.setattr(upsert, "upsert", lambda *args, **options: sys.exit())
+        patch.setattr(upsert, "save", lambda *args, **options: sys.exit())
         for _ in range(MOST_FAILURES):
             with pytest.raises(SystemExit):
                 run_next_chunk()

@@ -140,7 +140,8 @@ def test_each_page_checks_its_permission(marketer):
     assert {marketer.get(path).status_code for path in reading} == {200}
     assert {marketer.post(path).status_code for path in writing} == {403}
     marketer.force_login(UserFactory(role="Support"))
-    assert {marketer.get(path).status_code for path in reading + writing} == {403}
+    assert {marketer.get(path).status_code for path in reading} == {403}
+    assert {marketer.post(path).status_code for path in writing} == {403}
 
 
 def test_the_preview_names_a_column_that_may_be_about_consent(marketer):
@@ -151,3 +152,37 @@ def test_the_preview_names_a_column_that_may_be_about_consent(marketer):
     page = marketer.post(url("columns", job.pk), choices, follow=True)
     assert "“OK to send offers?” may be about permission" in page.text
     assert [line.consent for line in page.context["lines"]] == ["opted_in", "none"]
+
+
+def test_a_hurried_marketer_corrects_rows_and_undoes_an_import(sign_in, run_import):
+    Contact.objects.create(phone="+447400100004", name="Mira")
+    options = ("--tag", "fair", "--consent", "stall")
+    first = run_import("phone,name\n07400 100004,Acme\n0740,Leo\n", *options, region="GB")["id"]
+    page = sign_in(UserFactory(role="Marketer"))
+    page.goto(url("change", first))
+    assert "Name: Mira → Acme" in page.inner_text("#people")
+    page.click("text=Import the corrected rows")
+    corrected = b"import_row,import_problem,phone,name\n3,Too short,07400 100005,Leo\n"
+    page.set_input_files("[name=file]", {"name": "x.csv", "mimeType": "", "buffer": corrected})
+    page.dblclick("#upload button")
+    page.click("button:text('Preview')")
+    page.click("text=Import 1 row")
+    page.wait_for_selector("#stop")
+    work()
+    page.wait_for_selector("#people")
+    leo = Contact.objects.get(phone="+447400100005", tags__name="fair")
+    assert (Import.objects.count(), ledger.history(leo.phone).get().origin) == (2, "stall")
+
+    page.goto(url("change", first))
+    page.click("text=Undo this import")
+    page.dblclick("text=Yes, undo it")
+    page.wait_for_selector("text=Put back: 1.")
+    assert sorted(Contact.objects.values_list("name", flat=True)) == ["Leo", "Mira"]
+
+
+def test_an_upload_sent_twice_makes_one_import(marketer):
+    marketer.get(url("add"))
+    for _ in range(2):
+        file = SimpleUploadedFile("people.csv", b"phone\n+919000000011\n")
+        answer = marketer.post(url("add"), {"file": file, "csrfmiddlewaretoken": "a" * 64})
+        assert answer["Location"] == url("columns", Import.objects.get().pk)
