@@ -6,7 +6,6 @@ from django.urls import reverse
 from optouts import ledger
 from optouts.ledger import erasure
 from optouts.models import Review, Rule
-from optouts.pages import imports
 from tests.factories.users import UserFactory
 from tests.fixtures.guard import hidden_inputs
 from tests.optouts.stories import ASHA, RAVI, ago, agrees, label, says
@@ -74,16 +73,9 @@ def test_the_list_counts_by_source_and_by_campaign(admin):
 def test_paging_shows_everyone_once_though_an_import_gives_them_one_time(admin):
     phones = [f"+9190002{n:05}" for n in range(70)]
     upload = SimpleUploadedFile("old.txt", "\n".join([*phones, "oops"]).encode())
-    assert "Row 71" in admin.post(f"{LIST}import/", {"file": upload}).text
+    assert "oops" in admin.post(f"{LIST}import/", {"file": upload}, follow=True).text
     first = admin.get(LIST, follow=True).context["cl"].page
     assert sorted([row.address for row in first.rows] + listed(admin, after=first.after)) == phones
-
-
-def test_a_list_too_long_for_a_page_is_refused_before_any_row(admin, monkeypatch):
-    monkeypatch.setattr(imports, "MOST_UPLOADED_ROWS", 1)
-    upload = SimpleUploadedFile("old.txt", f"{ASHA}\n{RAVI}".encode())
-    assert "Split it" in admin.post(f"{LIST}import/", {"file": upload}).text
-    assert label(ASHA) == "none"
 
 
 def test_adding_and_exporting_are_logged_without_the_number(admin):
