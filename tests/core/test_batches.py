@@ -2,6 +2,7 @@
 
 import csv
 import io
+import sys
 from datetime import UTC, datetime, timedelta
 
 import openpyxl
@@ -67,7 +68,7 @@ def test_a_worker_that_dies_in_a_batch_loses_and_repeats_nothing(ada, five, monk
     url, apply = ada.post(RETAG, {"name": "sale", "who": "all"}).url, tagging.AddTag.apply
     batches.run_next()
     with monkeypatch.context() as patch:
-        patch.setattr(tagging.AddTag, "apply", lambda *a: (apply(*a), exit()))
+        patch.setattr(tagging.AddTag, "apply", lambda *a: (apply(*a), sys.exit()))
         with pytest.raises(SystemExit):
             batches.run_next()
     assert not batches.run_next()

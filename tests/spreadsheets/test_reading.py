@@ -167,7 +167,7 @@ def test_json_lines_become_columns_with_every_key():
         (b'[{"phone": "+919000000011"}]', "one JSON document"),
         (bytes(range(256)) * 4, "neither text nor a workbook"),
         (b"x" * (limits.MAX_LINE + 1), "not a table"),
-        (b"a," * 600, "500 columns"),
+        (b"a," * 1100, "1,024 columns"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
