@@ -12,6 +12,7 @@ from django.db.models.functions import Coalesce, Greatest
 from campaigns.models import Number
 from campaigns.numbers import connections
 from deliveries.inbox import number_changes, parts, personal, senders
+from deliveries.inbox.erased import without_erased
 from deliveries.models import SetAside, Webhook
 from deliveries.sending import matching, people
 from deliveries.sending.arrivals import Arrival
@@ -101,7 +102,7 @@ def _apply(arrivals: Sequence[Arrival[Any]], now: datetime) -> None:
     settle(updates, now)
     matching.keep(strays)
     number_changes.finish({update.alias for update in updates} - {""})
-    personal.apply([*from_people, *matching.stops_among(strays)], now)
+    personal.apply([*without_erased(from_people), *matching.stops_among(strays)], now)
     for arrival in arrivals:
         if isinstance(arrival.event, TemplateChange | AccountChange):
             connections.apply_change(arrival.event, arrival.numbers)
