@@ -30,6 +30,9 @@ MAY_HAVE_RUN = (
 
 def after_restore(backed_up_at: datetime) -> int:
     """Mark as `unknown` whatever could have gone since. Gives how many."""
+    # One paused before its start may have been resumed since, so it is enrolled like the rest.
+    held = Campaign.objects.filter(state=Campaign.State.PAUSED, run=None)
+    held.filter(starts_at__lte=timezone.now()).update(paused_at=timezone.now())
     # First what the lost workspace did next, by its clock, with all that the backup holds.
     while (
         applying.apply_batch(backed_up_at)

@@ -10,6 +10,7 @@ from campaigns import editing, states
 from campaigns.models import Campaign, Media, Template
 from contacts.models import Segment, Tag
 from core.refusals import Refusal
+from deliveries.housekeeping import restoring
 from deliveries.models import Forecast, Run
 from deliveries.runs import actions, enrolment
 from tests.campaigns.files import PNG
@@ -171,6 +172,15 @@ def test_one_left_paused_until_its_offer_ends_reports_its_audience(shop, schedul
     shop.later(days=9)
 
     assert shop.outcomes(scheduled) == {"skipped": 2}
+
+
+def test_a_restore_doubts_one_that_was_paused_before_its_start(shop, scheduled):
+    backed_up_at = actions.pause(scheduled, "test").paused_at
+    shop.wait(days=2)
+
+    restoring.after_restore(backed_up_at)
+
+    assert shop.outcomes(scheduled) == {"unknown": 2}
 
 
 WAYS_BACK = {
