@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import requests
@@ -51,7 +52,17 @@ def main() -> None:
 
     sale = bench.launch(RATE * SECONDS, RATE)
     stopped_at: dict[str, float] = {}
-    with serving(), requests.Session() as web:
+
+    def write(phone: str, is_stop: bool) -> None:
+        raw = body("STOP" if is_stop else "Thanks", [phone])
+        headers = {"X-Hub-Signature-256": "sha256=" + webhooks.sign(raw, secret)}
+        url = f"{settings.PUBLIC_URL}/webhooks/meta/"
+        requests.post(url, raw, headers=headers, timeout=60).raise_for_status()
+        if is_stop:
+            stopped_at[phone] = time.monotonic()
+
+    posts = []
+    with serving(), ThreadPoolExecutor(16) as pool:
         bench.wait_for_sends(RATE)
         queue = sale.deliveries.order_by("due_at", "rank", "pk")
         phones = [str(phone) for phone in queue.values_list("contact__phone", flat=True)]
@@ -60,13 +71,9 @@ def main() -> None:
             time.sleep(max(0, began + n / REPLIES - time.monotonic()))
             is_stop = n % STOP_EVERY == 0
             phone = phones.pop() if is_stop else sent[n % len(sent)].to
-            raw = body("STOP" if is_stop else "Thanks", [phone])
-            headers = {"X-Hub-Signature-256": "sha256=" + webhooks.sign(raw, secret)}
-            web.post(
-                f"{settings.PUBLIC_URL}/webhooks/meta/", raw, headers=headers, timeout=60
-            ).raise_for_status()
-            if is_stop:
-                stopped_at[phone] = time.monotonic()
+            posts.append(pool.submit(write, phone, is_stop))
+        for post in posts:
+            post.result()
         ended = time.monotonic()
         wait_until(lambda: not (Webhook.objects.exists() or queue.exclude(due_at=None).exists()))
     offers = [request for request in sent if request.template]

@@ -1,7 +1,9 @@
 """Is it running? Two addresses for a monitor, and a page for an admin."""
 
 from datetime import timedelta
+from typing import cast
 
+from django.contrib.auth.models import User
 from django.db import Error
 from django.db.migrations.recorder import MigrationRecorder
 from django.http import HttpRequest, HttpResponse
@@ -77,7 +79,9 @@ def release(request: HttpRequest, pk: int) -> str:
     holding = SetAside.objects.holding().filter(pk=pk)
     if not ((event := holding.first()) and holding.update(holds="")):
         raise Refusal("That event no longer holds anything back.")
-    audit.log(request.user, event, "Released the sends that waited for an event set aside.")
+    audit.log(
+        cast(User, request.user), event, "Released the sends that waited for an event set aside."
+    )
     return "Released. What waited will go within five minutes."
 
 

@@ -1,23 +1,29 @@
 """The workers' jobs beside sending and the inbox. Each does a little, and says if it found any."""
 
-import logging
 from collections.abc import Callable
 from datetime import datetime
 
-from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
 from campaigns.messages import media
 from campaigns.numbers import syncing
 from contacts import imports
 from core import batches
-from deliveries.housekeeping import alerts, pruning, weekly
+from deliveries.housekeeping import alerts, pruning, supervision, weekly
 from deliveries.runs import enrolment, releasing, replanning, winding_up
 from deliveries.sending import matching, recording
 
-logger = logging.getLogger(__name__)
-
 Chore = Callable[[datetime], bool]
+
+
+# Not lambdas, since a chore's failures are counted under its name.
+def run_imports(now: datetime) -> bool:
+    return imports.run_next_chunk()
+
+
+def run_batches(now: datetime) -> bool:
+    return batches.run_next()
+
 
 QUICK: tuple[Chore, ...] = (
     recording.recover,
@@ -27,8 +33,8 @@ QUICK: tuple[Chore, ...] = (
     replanning.replan_next,
     winding_up.wind_up_next,
     winding_up.update_states,
-    lambda now: imports.run_next_chunk(),
-    lambda now: batches.run_next(),
+    run_imports,
+    run_batches,
 )
 # These wait on another host, so a worker does them only while it has no sends in flight.
 SLOW: tuple[Chore, ...] = (syncing.refresh_next, media.upload_next)
@@ -48,13 +54,5 @@ def do_occasional() -> bool:
 
 
 def _each(chores: tuple[Chore, ...]) -> bool:
-    found = False
-    for chore in chores:
-        try:
-            found |= chore(timezone.now())
-        except (OperationalError, InterfaceError):
-            raise
-        except Exception:
-            # One broken chore must not hold up the inbox, or the other chores.
-            logger.exception("A chore failed: %s", chore.__qualname__)
-    return found
+    found = [supervision.run(chore) for chore in chores]
+    return any(found)

@@ -82,7 +82,7 @@ def record_in_turn(entries: Sequence[ledger.Entry]) -> list[Change]:
     for index, entry in enumerate(entries):
         turns[seen[entry.address]][index] = entry
         seen[entry.address] += 1
-    changes = {}
+    changes: dict[int, Change] = {}
     for turn in turns.values():
         changed = ledger.record(turn.values())
         changes |= {index: changed[entry.address] for index, entry in turn.items()}

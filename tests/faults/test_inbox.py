@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from core import jobs
 from deliveries import worker
-from deliveries.housekeeping import health, pruning
+from deliveries.housekeeping import chores, health, pruning
 from deliveries.inbox import applying, intake, parts, personal
 from deliveries.models import Attempt, Reply, SetAside, Webhook
 from deliveries.runs import stops
@@ -271,6 +271,26 @@ def test_a_body_whose_reading_kills_workers_holds_everyone(shop, client, small_p
     shop.launch()
     work_until_it_lives(shop)
     assert (SetAside.objects.get().holds, shop.sandbox.requests) == ("*", [])
+
+
+@pytest.mark.parametrize("fault", [Killed, ValueError])
+def test_a_chore_that_keeps_failing_is_shown_until_it_works(shop, monkeypatch, fault):
+    faults = [fault]
+
+    def sweep(now):
+        if faults:
+            raise faults[0]
+        return False
+
+    monkeypatch.setattr(chores, "QUICK", (sweep, *chores.QUICK))
+    asha = shop.person()
+    shop.launch()
+    work_until_it_lives(shop)
+    assert sent_to(shop.sandbox) == {asha.phone}
+    assert "sweep" in problem()
+    faults.clear()
+    shop.later(hours=1)
+    assert problem() == ""
 
 
 def test_health_notices_a_stop_that_nobody_applies(shop, client):
