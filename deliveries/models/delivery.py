@@ -4,7 +4,6 @@ from typing import Self
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
-from django.utils import timezone
 
 from campaigns.models import Campaign
 from contacts.models import Contact
@@ -154,9 +153,7 @@ class Delivery(models.Model):
 
     @property
     def reason_label(self) -> str:
-        now = timezone.now()
-        is_on = now < self.campaign.offer_end(now)
-        return reason_label(self.outcome, self.reason, offer_is_on=is_on)
+        return reason_label(self.outcome, self.reason, offer_is_on=self.campaign.offer_is_on)
 
     @property
     def is_waiting(self) -> bool:

@@ -45,7 +45,7 @@ def campaign_page(request: HttpRequest, slug: str) -> HttpResponse:
     if campaign.is_draft:
         return redirect("marketing:check", slug)
     is_over = campaign.state == State.CANCELLED
-    offer_is_on = bool(campaign.offer_ends_at and now < campaign.offer_ends_at)
+    offer_is_on = campaign.offer_is_on
     has_work = campaign.state != State.FINISHED and not is_over
     starts_later = not is_over and bool(campaign.starts_at and now < campaign.starts_at)
     return render_with_panel(
