@@ -1,12 +1,9 @@
 """The page of a job: how far it is, and then its result or its file."""
 
-from typing import Any
-
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import reverse
 
 from core import audit, batches
 from core.downloads import download_finished
@@ -40,8 +37,8 @@ def download(request: HttpRequest, pk: int) -> HttpResponseBase:
     return download_finished(job)
 
 
-@button(back=lambda request, pk: reverse("admin:core_job_change", args=[pk]))
-def stop(request: HttpRequest, pk: int) -> Any:
+@button(back=lambda request, pk: _job(request, pk).get_absolute_url())
+def stop(request: HttpRequest, pk: int) -> HttpResponse:
     job = _job(request, pk)
     if not batches.stop(job, f"Stopped by {request.user}."):
         raise Refusal("It had already ended.")

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import IO, TextIO, cast
+from typing import IO, cast
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -30,7 +30,7 @@ _DIALLED = re.compile(r"\+?[\d ()-]+")
 _BARE = re.compile(r"[\d,. -]+")
 
 
-def convert(file: IO[bytes], wanted: str, out: TextIO) -> list[str]:
+def convert(file: IO[bytes], wanted: str, out: IO[str]) -> list[str]:
     """Write the wanted sheet, or else the first that lists phones. Returns notes for the user."""
     original = file.seek(0, io.SEEK_END)
     file.seek(0)
@@ -54,14 +54,14 @@ def convert(file: IO[bytes], wanted: str, out: TextIO) -> list[str]:
     sheet = _load(book, first)
     header = next(_rows(sheet), [])
     hidden: list[int] = []
-    _write(_shown_rows(file, sheet, hidden), out, original)
+    size = _write(_shown_rows(file, sheet, hidden), out, 0, original)
     # An export that fills a sheet carries on in the next, under the same header.
     while others and sheet.height == SHEET_ROWS:
         sheet = _load(book, others[0])
         rows = _shown_rows(file, sheet, hidden)
         if next(rows, []) != header:
             break
-        _write(rows, out, original)
+        size = _write(rows, out, size, original)
         others.pop(0)
     notes = [f"The sheet “{first}” is read. The sheet “{name}” is left out." for name in others]
     if hidden:
@@ -140,11 +140,13 @@ def _special_columns(sheet: CalamineSheet) -> tuple[set[int], set[int]]:
     )
 
 
-def _write(rows: Iterator[list[str]], out: TextIO, original: int) -> None:
+def _write(rows: Iterator[list[str]], out: IO[str], size: int, original: int) -> int:
     writer = csv.writer(out)
     for row in rows:
         writer.writerow(row if any(row) else [])
-        limits.check_expanded(out.buffer.tell(), original)
+        size += len(",".join(row).encode(errors="replace"))
+        limits.check_expanded(size, original)
+    return size
 
 
 def main() -> None:
