@@ -1,9 +1,7 @@
 """Is it running? Two addresses for a monitor, and a page for an admin."""
 
 from datetime import timedelta
-from typing import cast
 
-from django.contrib.auth.models import User
 from django.db import Error
 from django.db.migrations.recorder import MigrationRecorder
 from django.http import HttpRequest, HttpResponse
@@ -15,7 +13,7 @@ from django_q.models import Failure
 
 from campaigns.models import Number, Policy
 from core import audit
-from core.pages import button, page, render_page
+from core.pages import button, page, render_page, staff
 from core.paging import keyset
 from core.refusals import Refusal
 from deliveries.housekeeping import health
@@ -79,9 +77,7 @@ def release(request: HttpRequest, pk: int) -> str:
     holding = SetAside.objects.holding().filter(pk=pk)
     if not ((event := holding.first()) and holding.update(holds="")):
         raise Refusal("That event no longer holds anything back.")
-    audit.log(
-        cast(User, request.user), event, "Released the sends that waited for an event set aside."
-    )
+    audit.log(staff(request), event, "Released the sends that waited for an event set aside.")
     return "Released. What waited will go within five minutes."
 
 
