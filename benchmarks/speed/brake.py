@@ -11,16 +11,17 @@ from deliveries.rules.outcomes import Outcome, State
 RATE = 80
 PEOPLE = 900
 SICK_FOR = 45
+HEALTHY: dict[str, dict[str, Any]] = {
+    "Baseline: a healthy provider": {},
+    "Answers after 1 second": {"delay": 1},
+    "502 on one send in 25": {"status": 502, "requests": range(5, 10**6, 25)},
+}
 
 
 def main() -> None:
     bench = Bench()
     with running(reprise("qcluster")):
-        for label, script in {
-            "Baseline: a healthy provider": {},
-            "Answers after 1 second": {"delay": 1},
-            "502 on one send in 25": {"status": 502, "requests": range(5, 10**6, 25)},
-        }.items():
+        for label, script in HEALTHY.items():
             campaign = _launch(bench, script)
             _finish(campaign)
             say(label, f"{bench.rate() / RATE:.1%} of the rate")

@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from campaigns import states
-from deliveries.models import Pace, Run
+from deliveries.models import Attempt, Pace, Run
 from deliveries.runs import enrolment, winding_up
 from deliveries.sending import claim
 from tests.fixtures.shop import STAFF
@@ -34,6 +34,7 @@ def claims(count, room):
     for _ in range(count):
         Pace.objects.update(next_slot_at=None)
         claim.claim(threads)
+        Attempt.objects.update(state="accepted")  # Or a slow run would look like a hang.
     return threads.claimed
 
 
