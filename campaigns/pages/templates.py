@@ -58,7 +58,7 @@ def _verdict(request: HttpRequest, template: Template) -> HttpResponse:
 @page("campaigns.add_template")
 @require_POST
 def sync(request: HttpRequest) -> HttpResponse:
-    for number in {number.account_id: number for number in Number.objects.all()}.values():
+    for number in {number.account_id: number for number in Number.in_use.all()}.values():
         try:
             syncing.sync(number)
         except Refusal as refusal:
@@ -83,7 +83,7 @@ def write(request: HttpRequest) -> HttpResponse:
         "campaigns/templates/write.html",
         "Write a template",
         form=form,
-        has_number=Number.objects.exists(),
+        has_number=Number.in_use.exists(),
     )
 
 

@@ -8,6 +8,7 @@ import base64
 import json
 import time
 from collections.abc import Callable
+from datetime import timedelta
 from hashlib import blake2b
 from typing import Any
 
@@ -20,9 +21,13 @@ from django.shortcuts import redirect
 from django.utils import timezone
 
 from core.models import Submission
-from core.pages import next_url
+from core.pages import next_url, referring_page
 
 LONGEST_WAIT = 30
+# After this, or from a page that Back has restored, the first answer would pass for a new one.
+REPLAYED_FOR = timedelta(minutes=2)
+RESTORED = "restored"
+ALREADY_SENT = "This form was sent earlier, so nothing was done this time. The page is now fresh."
 UNFINISHED = "This was already sent, and has not finished. Look at what it did before trying again."
 
 
@@ -31,7 +36,8 @@ class Fingerprint:
 
     def __init__(self, request: HttpRequest) -> None:
         files = [(file.name, file.size) for _, some in request.FILES.lists() for file in some]
-        sent = [request.user.pk, request.get_full_path(), sorted(request.POST.lists()), files]
+        values = sorted(item for item in request.POST.lists() if item[0] != RESTORED)
+        sent = [request.user.pk, request.get_full_path(), values, files]
         digest = blake2b(json.dumps(sent).encode()).digest()
         self.key = digest[:32].hex()
         self._cipher = Fernet(base64.urlsafe_b64encode(digest[32:]))
@@ -85,10 +91,17 @@ def earlier_answer(request: HttpRequest) -> HttpResponse | None:
             request.META["reprise.first_submission"] = fingerprint
             return None
         if submission.answer:
-            return fingerprint.unseal(submission.answer)
+            return _again(request, fingerprint.unseal(submission.answer), submission)
         time.sleep(0.05)
     messages.warning(request, UNFINISHED)
     return redirect(next_url(request) or "admin:index")
+
+
+def _again(request: HttpRequest, answer: HttpResponse, first: Submission) -> HttpResponse:
+    if RESTORED not in request.POST and timezone.now() - first.at < REPLAYED_FOR:
+        return answer
+    messages.warning(request, ALREADY_SENT)
+    return redirect(answer.get("Location") or referring_page(request) or "admin:index")
 
 
 def _is_form(request: HttpRequest) -> bool:

@@ -68,8 +68,7 @@ def delete(contact: Contact, actor: audit.Actor) -> None:
         for delivery in waiting:
             stops.drop(delivery, Reason.NO_CONSENT)
         save_outcomes(waiting, *stops.FIELDS)
-        Contact.objects.filter(pk=contact.pk).update(phone=None)
-        erasure.blank(contact)
+        erasure.empty([contact.pk])
 
 
 def _locked(contact: Contact) -> Contact:

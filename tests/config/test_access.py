@@ -237,10 +237,10 @@ def test_a_role_opens_its_own_addresses_and_no_others(client, addresses, role):
     with CaptureQueriesContext(connection) as queries:
         for name, url in addresses:
             if role in ALLOWED[name]:
-                # 400, 404 and 405 come after the permission check, from an action with no input.
+                # 400 and 404 come after the permission check, from an action with no input.
                 if client.get(url).status_code == 403:
                     wrong[name] = "refused"
-            elif client.get(url).status_code not in (403, 405):
+            elif (got := client.get(url)).status_code != 403 and got.get("Location") != "/admin/":
                 wrong[name] = "shown"
             elif client.post(url).status_code != 403:
                 wrong[name] = "accepted"
@@ -260,3 +260,25 @@ def test_a_role_sees_its_own_menu_and_no_link_that_it_cannot_follow(client, addr
     html = "".join(client.get(page).text for page in pages)
     linked = {resolve(path).view_name for path in re.findall(r'href="(/admin/[^"#?]*)', html)}
     assert {name for name in linked - SELF_GUARDED if role not in ALLOWED[name]} == set()
+
+
+def test_every_form_that_edits_a_row_carries_what_it_showed(admin_client, addresses):
+    edits = ("_change", "edit", ":segment", ":phone", "policy_changelist")
+    pages = {
+        name: admin_client.get(url).text
+        for name, url in addresses
+        if name.endswith(edits) and "password" not in name
+    }
+    guarded = {
+        (name, 'name="shown"' in form)
+        for name, html in pages.items()
+        for form in re.findall(r'<form[^>]* method="post".*?</form>', html, re.DOTALL)
+        if re.search(r'<(textarea|select|input type="(text|number|tel|checkbox)")', form)
+    }
+    assert ("admin:campaigns_price_change", True) in guarded
+    assert [name for name, is_guarded in guarded if not is_guarded] == []
+
+
+def test_no_address_answers_a_get_with_an_error(admin_client, addresses):
+    statuses = {name: admin_client.get(url).status_code for name, url in addresses}
+    assert [name for name, status in statuses.items() if status == 405] == []

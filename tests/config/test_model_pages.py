@@ -11,8 +11,11 @@ from contacts.models import Import
 from core import audit
 from optouts.ledger import staff
 from optouts.models import Review, Rule
+from tests.factories.campaigns import CampaignFactory
+from tests.factories.contacts import ContactFactory, TagFactory
 from tests.factories.deliveries import DeliveryFactory
 from tests.factories.users import UserFactory
+from tests.fixtures.guard import hidden_inputs
 from tests.optouts.stories import says
 
 
@@ -84,3 +87,39 @@ def test_the_audit_log_describes_each_subject_but_names_no_person(clock, ada):
         assert words in html
     assert "Asha" not in html
     assert asha.phone[3:] not in html
+
+
+def test_an_open_user_does_not_switch_a_leaver_back_on_and_the_log_says_off(ada):
+    sami = UserFactory(role="Support", username="sami")
+    url = f"/admin/auth/user/{sami.pk}/change/"
+    form = {"username": "sami", "email": sami.email, "groups": sami.groups.get().pk}
+    form |= hidden_inputs(ada.get(url))
+
+    ada.post(url, form)
+    stale = ada.post(url, form | {"is_active": "on", "first_name": "Sami"})
+
+    assert "page, “Active” is now off. Check it" in stale.text
+    assert 'value="Sami"' in stale.text
+    assert LogEntry.objects.get().get_change_message() == "Active: on to off."
+
+
+def test_a_tag_in_use_says_so_in_plain_words(ada):
+    campaign = CampaignFactory(name="Sale")
+
+    html = ada.get(f"/admin/contacts/tag/{campaign.tag.pk}/delete/").text
+
+    assert "is in use, so it cannot be deleted" in html
+    assert "Campaign: Sale" in html
+
+
+def test_a_tag_that_gained_people_is_not_deleted_unseen(ada):
+    url = f"/admin/contacts/tag/{TagFactory(name='vip').pk}/delete/"
+    form = {"post": "yes", **hidden_inputs(ada.get(url))}
+    asha = ContactFactory(tags=["vip"])
+
+    stale = ada.post(url, form, follow=True)
+
+    assert "Nothing was done" in stale.text
+    assert asha.tags.exists()
+    ada.post(url, form | hidden_inputs(stale))
+    assert not asha.tags.exists()

@@ -1,6 +1,6 @@
 import re
 import threading
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pytest
 from django import forms
@@ -8,14 +8,20 @@ from django.db import connection
 from django.http import QueryDict
 from django.test import Client
 from django.urls import reverse
+from django.utils import timezone
 
+from campaigns import switch
+from campaigns.models import Policy
 from config.api import keys
 from config.api.models import ApiKey
 from core.guard import repeats
 from core.guard.stale import GuardedForm, require_unchanged, shown_input
 from core.models import Submission
 from core.refusals import Refusal
+from deliveries.housekeeping.pruning import prune
+from tests.fixtures.guard import hidden_inputs
 
+SITE = "http://testserver"
 NEW_KEY = {"name": "Web shop", "scopes": "read", "per_minute": 60}
 
 
@@ -75,6 +81,44 @@ def test_a_form_whose_first_sending_never_finished_is_not_acted_on(admin_client,
     monkeypatch.setattr(repeats, "LONGEST_WAIT", 0.01)
     assert "has not finished" in admin_client.post(url, data, follow=True).text
     assert ApiKey.objects.count() == 1
+
+
+@pytest.mark.parametrize(("minutes", "marks"), [(10, {}), (0, {"restored": ""})])
+def test_an_old_answer_is_not_passed_off_as_a_new_one(admin_client, clock, minutes, marks):
+    url, data = key_form(admin_client)
+    admin_client.post(url, data)
+    clock.shift(timedelta(minutes=minutes))
+    again = admin_client.post(url, data | marks, follow=True, headers={"Referer": SITE + url})
+    assert "nothing was done this time" in again.text
+    assert ApiKey.objects.count() == 1
+
+
+def test_answers_are_pruned_after_a_few_days(admin_client):
+    admin_client.post(*key_form(admin_client))
+    for days, left in [(1, 1), (4, 0)]:
+        prune(timezone.now() + timedelta(days=days))
+        assert Submission.objects.count() == left
+
+
+@pytest.mark.parametrize(("site", "status"), [(SITE, 302), ("http://x.test", 403)])
+def test_only_our_own_page_is_forgiven_a_wrong_token(admin_user, site, status):
+    client = Client(enforce_csrf_checks=True)
+    client.force_login(admin_user)
+    url = reverse("admin:config_apikey_add")
+    assert client.post(url, NEW_KEY, headers={"Referer": site + url}).status_code == status
+    assert not ApiKey.objects.exists()
+
+
+def test_an_old_page_does_not_undo_a_stop_that_it_never_showed(admin_client, admin_user):
+    switch.set_paused(True, admin_user)
+    shown = hidden_inputs(admin_client.get(reverse("admin:campaigns_policy_changelist")), 0)
+    switch.set_paused(False, "sami")
+    switch.set_paused(True, "sami")
+    url = reverse("admin:campaigns_policy_switch")
+    assert (
+        "is now by [sami]" in admin_client.post(url, {"sending": "on", **shown}, follow=True).text
+    )
+    assert Policy.load().sending_paused
 
 
 class Sale(GuardedForm, forms.Form):

@@ -7,6 +7,7 @@ from campaigns.models import Policy
 from config.api.models import ApiKey
 from contacts.details import Details
 from contacts.upsert import upsert
+from deliveries.models import Attempt
 from tests.factories.contacts import ContactFactory
 from tests.factories.users import PASSWORD, UserFactory
 from tests.fixtures.browser import fill_login
@@ -88,3 +89,18 @@ def test_a_form_outlives_signing_in_again_in_another_tab(page):
     assert not ApiKey.objects.exists()
     press(page, "Create the key")
     assert ApiKey.objects.get().name == "Web shop"
+
+
+def test_an_answer_outlives_the_session_and_is_sent_only_when_asked(shop, page):
+    shop.sandbox.person(shop.person().phone).write("Is it in stock?")
+    shop.run()
+    page.get_by_role("link", name="Replies").first.click()
+    page.get_by_placeholder("Write an answer").fill("Yes, in blue.")
+    Session.objects.all().delete()
+    press(page, "Send")
+    sign_in_again(page)
+    expect(page.get_by_text("Nothing was sent or saved")).to_be_visible()
+    expect(page.get_by_placeholder("Write an answer")).to_have_value("Yes, in blue.")
+    assert not Attempt.objects.exists()
+    press(page, "Send")
+    assert Attempt.objects.get().text == "Yes, in blue."
