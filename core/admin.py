@@ -85,7 +85,7 @@ class ModelAdmin(unfold.ModelAdmin):
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
         return KeysetChangeList
 
-    def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest) -> bool:
         # Django lets an address filter by any column, which would give away those that we hide.
         filters = [one[0] if isinstance(one, tuple) else one for one in self.list_filter]
         offered = [*self.linked_filters, *(getattr(one, "parameter_name", one) for one in filters)]

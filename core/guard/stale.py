@@ -108,8 +108,8 @@ def in_words(bound: forms.BoundField, value: Any) -> str:
     return _in_words(field, _as_posted(field.widget, bound.html_name, field.prepare_value(value)))
 
 
-def _changes(shown: Mapping[str, Any], current: Mapping[str, str]) -> list[str]:
-    return [_now(label, now) for label, now in current.items() if shown.get(label) != now]
+def _changes(shown: Mapping[str, Any], current: Mapping[str, str | int]) -> list[str]:
+    return [_now(label, str(now)) for label, now in current.items() if shown.get(label) != now]
 
 
 def _shown(data: Mapping[str, Any]) -> dict[str, Any] | None:

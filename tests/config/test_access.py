@@ -203,6 +203,12 @@ def sign_in(client, role):
     client.force_login(UserFactory(role=role if role != "No role" else None))
 
 
+def is_kept_out(response):
+    """A button's address leads to its page, and a preview's to the dashboard."""
+    ends_at = [url for url, _ in response.redirect_chain]
+    return response.status_code == 403 or "/admin/" in ends_at
+
+
 def test_the_table_lists_every_admin_address():
     assert {name for name, _ in admin_patterns() if name} - SELF_GUARDED == set(ALLOWED)
     # Django's redirects and its catch-all have no name. Ours must have one, to be in the table.
@@ -240,7 +246,7 @@ def test_a_role_opens_its_own_addresses_and_no_others(client, addresses, role):
                 # 400 and 404 come after the permission check, from an action with no input.
                 if client.get(url).status_code == 403:
                     wrong[name] = "refused"
-            elif (got := client.get(url)).status_code != 403 and got.get("Location") != "/admin/":
+            elif not is_kept_out(client.get(url, follow=True)):
                 wrong[name] = "shown"
             elif client.post(url).status_code != 403:
                 wrong[name] = "accepted"
