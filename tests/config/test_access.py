@@ -83,7 +83,7 @@ ACCESS = {
     ],
     SUPPORT: [
         *each("support:", "failures cause act opt_out clear_undeliverable template"),
-        *each("support:", "replies answer done offer"),
+        *each("support:", "replies answer done offer stop_offer"),
         *each("admin:deliveries_attempt_", "changelist change"),
         "contacts:opt_out",
         *each("optouts:", "ledger reviews decide"),
