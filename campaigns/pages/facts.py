@@ -16,12 +16,8 @@ LABELS = {"params": "Values", "media": "Header file", "max_retries": "Retries fo
 
 def stage(campaign: Campaign) -> Facts:
     """Under its slug, since the list of campaigns is one form."""
-    return {campaign.slug: stage_in_words(campaign)}
-
-
-def stage_in_words(campaign: Campaign) -> str:
     words = {Campaign.State.DRAFT: "a draft", Campaign.State.CANCELLED: "cancelled"}
-    return words.get(Campaign.State(campaign.state), "launched")
+    return {campaign.slug: words.get(Campaign.State(campaign.state), "launched")}
 
 
 def state(campaign: Campaign) -> Facts:

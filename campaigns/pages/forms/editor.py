@@ -9,7 +9,7 @@ from campaigns import editing, options
 from campaigns.messages import media
 from campaigns.messages.versions import Version, versions_of
 from campaigns.models import Campaign, Media
-from campaigns.pages import facts
+from campaigns.pages.facts import Facts, stage
 from campaigns.pages.forms.campaign import CampaignForm
 from campaigns.pages.forms.values import ValuesForm
 from core.audit import Actor
@@ -19,13 +19,13 @@ from core.guard.stale import GuardedForm
 class StoredForm(GuardedForm, forms.Form):
     """Guards the fields of the campaign as it is stored, whichever template is now chosen."""
 
-    stage = forms.CharField(label="The campaign", required=False)
-
     def __init__(self, data: Any, campaign: Campaign) -> None:
         stored = Editor(campaign)
-        initial = {**stored.form.initial, "stage": facts.stage_in_words(campaign)}
-        super().__init__(data, initial=initial)
-        self.fields |= stored.form.fields | stored.values.fields
+        super().__init__(data, initial=stored.form.initial)
+        self.campaign, self.fields = campaign, stored.form.fields | stored.values.fields
+
+    def facts(self) -> Facts:
+        return stage(self.campaign)
 
 
 class Editor:

@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 
 from campaigns.models import Campaign, TestRecipient
-from campaigns.pages import facts
+from campaigns.pages.facts import Facts, stage
 from campaigns.pages.forms.times import CampaignTimeField
 from contacts.engagement import Tier
 from core.formatting import zone_name
@@ -19,7 +19,6 @@ YEARS = range(2000, 2200)
 
 
 class OfferForm(GuardedForm, forms.Form):
-    stage = forms.CharField(label="The campaign", required=False, widget=forms.HiddenInput)
     offer_ends_at = CampaignTimeField(
         "offer_ends_at",
         help_text="Nothing is sent after this. With no time, it is the end of that day."
@@ -31,14 +30,17 @@ class OfferForm(GuardedForm, forms.Form):
     )
 
     def __init__(self, campaign: Campaign, data: Any = None) -> None:
-        initial = {"max_retries": campaign.max_retries, "stage": facts.stage_in_words(campaign)}
-        super().__init__(data, initial=initial)
+        super().__init__(data, initial={"max_retries": campaign.max_retries})
+        self.campaign = campaign
         end = self.fields["offer_ends_at"]
         end.initial, end.label = campaign.offer_ends_at, f"Offer ends ({zone_name()})"
         end.required = not campaign.is_draft  # A draft's blank end follows its start.
 
+    def facts(self) -> Facts:
+        return stage(self.campaign)
+
     def changes(self) -> dict[str, Any]:
-        return {name: self.cleaned_data[name] for name in self.changed_data if name != "stage"}
+        return {name: self.cleaned_data[name] for name in self.changed_data}
 
 
 class TestForm(forms.Form):

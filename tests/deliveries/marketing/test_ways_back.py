@@ -200,7 +200,8 @@ def test_a_worker_that_was_about_to_start_it_does_not(shop, scheduled, monkeypat
     monkeypatch.setattr(enrolment, "remember", just_then)
     shop.later(days=1)
 
-    assert not (Run.objects.exists() or Forecast.objects.exists())
+    assert not Run.objects.exists()
+    assert not Forecast.objects.exists()
 
 
 @pytest.mark.parametrize("way", WAYS_BACK)
@@ -248,5 +249,5 @@ def test_an_open_editor_says_that_its_draft_was_launched(marketer, draft):
 
     page = marketer.post(EDIT, posted | {"holdout_percent": 10}).text
 
-    assert "“The campaign” is now launched" in page
+    assert "“sale” is now launched" in page
     assert "(%)” can no longer be changed" in page
