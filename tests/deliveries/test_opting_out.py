@@ -1,5 +1,8 @@
+import io
+
 import pytest
 
+from contacts.imports import chunks, jobs, uploads
 from deliveries import worker
 from deliveries.housekeeping import erasure
 from deliveries.models import Attempt, Reply
@@ -9,7 +12,9 @@ from deliveries.sending import claim
 from deliveries.sending.threads import Senders
 from optouts import ledger
 from optouts.keywords import reviews
+from optouts.list_rows import Choices
 from optouts.models import ConsentEvent, Review, Source
+from tests.factories.users import UserFactory
 from tests.fixtures.shop import STAFF
 
 
@@ -45,6 +50,17 @@ def test_an_opt_out_drops_the_planned_retry(shop, sandbox, stop):
     assert shop.where(sale) == ("withheld", "opted_out")
     shop.later(hours=25)
     assert len(templates(sandbox)) == 2
+
+
+def test_nobody_at_the_end_of_a_list_is_messaged_while_it_is_imported(shop, sandbox, monkeypatch):
+    monkeypatch.setattr(chunks, "ROWS", 1)
+    listed = [f"+9190000009{n:02}" for n in range(8)]
+    shop.person(phone=listed[-1])
+    sale = shop.launch("order_update", params={"1": "Asha", "2": "4412"})
+    file = io.BytesIO("\n".join(listed).encode())
+    jobs.start(uploads.receive_opt_outs(file, "old.txt", UserFactory(), Choices()), STAFF)
+    shop.run()
+    assert (shop.where(sale), templates(sandbox)) == (("skipped", "opted_out"), [])
 
 
 def test_131050_opts_a_person_out_until_meta_says_resume(shop, sandbox):
