@@ -32,6 +32,7 @@ from spreadsheets import Unreadable, limits
 VIEW, ADD = "contacts.view_import", "contacts.add_import"
 IMPORTS = Import.objects.filter(dry_run=False).select_related("user")
 OF_CONTACTS = IMPORTS.filter(is_opt_outs=False)
+LISTS = IMPORTS.filter(is_opt_outs=True)
 BLOCK, LIFT = "optouts.import_consent", "optouts.lift_consent"
 ROWS_SHOWN = 10
 PROBLEMS_SHOWN = 20
@@ -131,14 +132,6 @@ def change_encoding(request: HttpRequest, pk: int) -> HttpResponseBase:
     return redirect(_step(request, pk))
 
 
-def _allowed(request: HttpRequest, pk: int, of_contacts: list[str], of_list: list[str]) -> Import:
-    """The import, for someone with the permissions that its kind asks for."""
-    job = IMPORTS.filter(pk=pk).first()
-    if not staff(request).has_perms(of_list if job and job.is_opt_outs else of_contacts):
-        raise PermissionDenied
-    return job or get_object_or_404(IMPORTS, pk=pk)
-
-
 def _its_page(request: HttpRequest, pk: int) -> str:
     return reverse("admin:contacts_import_change", args=[pk])
 
@@ -149,7 +142,11 @@ def _undo_facts(job: Import) -> dict[str, str]:
 
 @page()
 def progress(request: HttpRequest, pk: int) -> HttpResponseBase:
-    job, user = _allowed(request, pk, [VIEW], [BLOCK]), staff(request)
+    user, is_list = staff(request), LISTS.filter(pk=pk).exists()
+    if not user.has_perm(BLOCK if is_list else VIEW):
+        raise PermissionDenied
+    job = get_object_or_404(IMPORTS, pk=pk)
+    acts = "contacts:opt_out_act" if is_list else "admin:contacts_import_act"
     troubled = job.problems.filter(is_left_alone=False)
     found = troubled.order_by("row").values_list("row", "reason", "is_rejected")
     first = [
@@ -159,6 +156,7 @@ def progress(request: HttpRequest, pk: int) -> HttpResponseBase:
         "job": job,
         "problems": _shown(first),
         "tags": Tag.objects.filter(name__in=job.plan.get("tags", [])),
+        "act_url": reverse(acts, args=[pk]),
         "may_act": job.is_opt_outs or user.has_perm(ADD),
         "may_undo": user.has_perm(LIFT if job.is_opt_outs else ADD),
         "shown": shown_input(_undo_facts(job)),
@@ -173,10 +171,19 @@ def progress(request: HttpRequest, pk: int) -> HttpResponseBase:
     return render_page(request, "contacts/imports/progress.html", job.filename, **context)
 
 
-@button(back=_its_page)
+@button(ADD, back=_its_page)
 def act(request: HttpRequest, pk: int) -> HttpResponseBase:
-    is_undo = request.POST.get("action") == "undo"
-    job = _allowed(request, pk, [ADD], [BLOCK, LIFT] if is_undo else [BLOCK])
+    return _act(request, get_object_or_404(OF_CONTACTS, pk=pk))
+
+
+@button(BLOCK, back=_its_page)
+def act_on_list(request: HttpRequest, pk: int) -> HttpResponseBase:
+    if request.POST.get("action") == "undo" and not staff(request).has_perm(LIFT):
+        raise PermissionDenied
+    return _act(request, get_object_or_404(LISTS, pk=pk))
+
+
+def _act(request: HttpRequest, job: Import) -> HttpResponseBase:
     match request.POST.get("action"):
         case "start":
             jobs.start(job, staff(request))
@@ -193,7 +200,7 @@ def act(request: HttpRequest, pk: int) -> HttpResponseBase:
             if job.is_opt_outs:
                 return redirect("contacts:opt_out_import")
             return redirect("admin:contacts_import_changelist")
-    return redirect("admin:contacts_import_change", pk)
+    return redirect(_its_page(request, job.pk))
 
 
 @page(VIEW, ADD)

@@ -7,14 +7,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from contacts.imports import jobs, opt_outs, uploads
-from contacts.pages.imports import BLOCK, IMPORTS
+from contacts.pages.imports import BLOCK, LISTS
 from core.forms import as_form_error
 from core.pages import page, render_page, staff
 from core.refusals import for_page
 from optouts import lists
 from optouts.pages.forms import ImportForm
 
-LISTS = IMPORTS.filter(is_opt_outs=True)
 ROWS_CHECKED = 2000
 ROWS_SHOWN = 200
 

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from contacts.models import Contact
-from contacts.pages import consent, contact, listing, opt_out_imports, segments
+from contacts.pages import consent, contact, imports, listing, opt_out_imports, segments
 from core.admin import export_button
 from core.pages import moved
 
@@ -13,6 +13,7 @@ urlpatterns = [
     path("optouts/proof/", consent.show_proof, name="proof"),
     path("optouts/import/", opt_out_imports.upload, name="opt_out_import"),
     path("optouts/import/<int:pk>/", opt_out_imports.preview, name="opt_out_preview"),
+    path("optouts/import/<int:pk>/act/", imports.act_on_list, name="opt_out_act"),
     path("segments/", segments.index, name="segments"),
     path("segments/new/", segments.new, name="new_segment"),
     path("segments/new/preview/", segments.preview, name="preview"),

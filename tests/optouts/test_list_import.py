@@ -134,9 +134,10 @@ def test_workers_finish_a_long_list_while_campaigns_wait(admin_client, monkeypat
 def test_a_marketer_can_neither_see_nor_undo_a_list(load, client):
     load(RAVI)
     client.force_login(UserFactory(role="Marketer"))
-    address = f"/admin/contacts/import/{Import.objects.get().pk}/"
-    assert client.get(address).status_code == 403
-    assert client.post(f"{address}act/", {"action": "undo", "reason": "x"}).status_code == 403
+    pk, undo = Import.objects.get().pk, {"action": "undo", "reason": "x"}
+    assert client.get(f"/admin/contacts/import/{pk}/").status_code == 403
+    assert client.post(f"/admin/contacts/import/{pk}/act/", undo).status_code == 404
+    assert client.post(f"{PAGE}{pk}/act/", undo).status_code == 403
 
 
 def test_the_page_shows_who_will_be_blocked_before_it_acts_and_can_undo(sign_in):

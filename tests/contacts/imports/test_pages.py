@@ -132,7 +132,7 @@ def test_an_upload_needs_the_forms_token():
 
 def test_each_page_checks_its_permission(marketer):
     pk = upload(marketer).context["job"].pk
-    assert marketer.get(url("act", pk), {"action": "discard"}).status_code == 302
+    assert marketer.get(url("act", pk), {"action": "discard"}).url == url("change", pk)
     reading = [url("changelist"), url("change", pk)]
     writing = [url("add"), *(url(name, pk) for name in ["columns", "preview", "act", "rejected"])]
 
