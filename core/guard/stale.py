@@ -47,7 +47,7 @@ class GuardedForm(forms.BaseForm):
     def shown(self) -> SafeString:
         return shown_input({**self._stored(), **self.facts()})
 
-    def facts(self) -> dict[str, str]:
+    def facts(self) -> Mapping[str, str | int]:
         """What else the form acts on, as `require_unchanged` takes it."""
         return {}
 
