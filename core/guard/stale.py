@@ -109,7 +109,7 @@ def in_words(bound: forms.BoundField, value: Any) -> str:
 
 
 def _changes(shown: Mapping[str, Any], current: Mapping[str, str | int]) -> list[str]:
-    return [_now(label, str(now)) for label, now in current.items() if shown.get(label) != now]
+    return [_now(label, now) for label, now in current.items() if shown.get(label) != now]
 
 
 def _shown(data: Mapping[str, Any]) -> dict[str, Any] | None:
