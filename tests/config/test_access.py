@@ -68,6 +68,7 @@ ACCESS = {
     MARKETER: [
         *each("marketing:", "campaigns campaign check check_people test switch offer duplicate"),
         *each("marketing:", "launch pause resume cancel people export tag saturation templates"),
+        *each("marketing:", "discard back_to_draft"),
         *each("campaigns:", "new edit values count preview picture"),
         *each("contacts:", "add export retag"),
         *each("admin:core_job_", "change download stop"),
@@ -93,6 +94,7 @@ ACCESS = {
         "health_release",
         "health",
         "support:erase",
+        "marketing:release",
         *(f"admin:{table}_history" for table in [*LOGS, *WITH_HISTORY]),
         *each("optouts:", "export try"),
         *each("contacts:opt_out_", "import preview act"),
