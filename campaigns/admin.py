@@ -7,13 +7,13 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.urls import path
-from django.utils import timezone
 from django.utils.text import Truncator
 
 from campaigns.models import Number, Policy, Price, Template, TestRecipient
 from campaigns.models.template import APPROVED, DELETED
 from campaigns.pages import numbers, policy, templates
 from campaigns.pages.forms.policy import PriceForm, TestRecipientForm
+from core import clock
 from core.admin import ListAdmin, ModelAdmin, column, with_note
 from core.formatting import number as figure
 from core.formatting import when
@@ -53,7 +53,7 @@ class NumberAdmin(ListAdmin):
     ]
 
     def state(self, number: Number) -> str:
-        context = {"number": number, "no_webhooks": number.webhooks_missing(timezone.now())}
+        context = {"number": number, "no_webhooks": number.webhooks_missing(clock.now())}
         return render_to_string("campaigns/numbers/state.html", context)
 
 

@@ -7,7 +7,6 @@ from itertools import count
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.utils import timezone
 from django.utils.text import slugify
 
 from campaigns import checks, options, states
@@ -15,7 +14,7 @@ from campaigns.messages import media
 from campaigns.messages.versions import freeze, versions_of
 from campaigns.models import Campaign, Media, Number, Policy, Template
 from campaigns.models.campaign import DEFAULT_OFFER_LENGTH
-from core import audit
+from core import audit, clock
 from core.audit import Actor
 from core.formatting import stamp
 from core.refusals import Refusal
@@ -129,7 +128,7 @@ def _refuse_frozen(campaign: Campaign, changed: Iterable[str]) -> None:
 
 def _fill_in_times(campaign: Campaign, values: dict[str, Any]) -> None:
     """A launched campaign always has both times, so a blank one gets what a launch would give."""
-    now = timezone.now()
+    now = clock.now()
     if values.get("starts_at", campaign.starts_at) != campaign.starts_at:
         values["starts_at"] = max(values["starts_at"] or now, now)
     if campaign.offer_ends_at and values.get("offer_ends_at", campaign.offer_ends_at) is None:
@@ -153,7 +152,7 @@ def _check_launched(campaign: Campaign, changed: Iterable[str]) -> None:
         return
     problems = []
     if {"starts_at", "offer_ends_at"}.intersection(changed):
-        problems += checks.schedule_problems(campaign, timezone.now())
+        problems += checks.schedule_problems(campaign, clock.now())
     if {"params", "media", "link_url", "content"}.intersection(changed):
         problems += checks.message_problems(campaign, versions_of(campaign))
     if problems:

@@ -9,7 +9,6 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from campaigns import checks
 from campaigns.messages import media
@@ -17,7 +16,7 @@ from campaigns.messages.composer import template_hold
 from campaigns.messages.versions import freeze, versions_of
 from campaigns.models import Campaign, Media, Number
 from campaigns.models.campaign import DEFAULT_OFFER_LENGTH
-from core import audit
+from core import audit, clock
 from core.audit import PRODUCT, Actor
 from core.formatting import stamp
 from core.refusals import Refusal
@@ -32,7 +31,7 @@ UNPAUSED = {"paused_at": None, "pause_reason": "", "pause_code": None}
 
 def launch(campaign: Campaign, actor: Actor, guard: Guard = None) -> Campaign:
     # The checks may read many contacts, so they run before the lock is taken.
-    checked, now = _current(campaign, Campaign.objects.all()), timezone.now()
+    checked, now = _current(campaign, Campaign.objects.all()), clock.now()
     if guard:
         guard(checked)
     _refuse_unless_draft(checked)
@@ -66,9 +65,7 @@ def pause(campaign: Campaign, actor: Actor) -> Campaign:
             raise Refusal(
                 f"{campaign.slug} is {_worded_state(campaign)}, so there is nothing to pause."
             )
-        return save_and_log(
-            campaign, actor, "Paused.", state=State.PAUSED, paused_at=timezone.now()
-        )
+        return save_and_log(campaign, actor, "Paused.", state=State.PAUSED, paused_at=clock.now())
 
 
 def pause_for(campaign: Campaign, reason: str, code: int | None) -> Campaign:
@@ -82,14 +79,14 @@ def pause_for(campaign: Campaign, reason: str, code: int | None) -> Campaign:
             PRODUCT,
             f"Paused by itself, on error {code}." if code else "Paused by itself.",
             state=State.PAUSED,
-            paused_at=campaign.paused_at or timezone.now(),
+            paused_at=campaign.paused_at or clock.now(),
             pause_reason=reason,
             pause_code=code,
         )
 
 
 def resume(campaign: Campaign, actor: Actor, guard: Guard = None) -> Campaign:
-    now = timezone.now()
+    now = clock.now()
     with locked(campaign, guard) as campaign:
         if campaign.state in (State.DRAFT, State.CANCELLED):
             raise Refusal(f"{campaign.slug} is {_worded_state(campaign)}, so it cannot be resumed.")
@@ -124,7 +121,7 @@ def cancel(campaign: Campaign, actor: Actor, guard: Guard = None) -> Campaign:
             actor,
             "Cancelled.",
             state=State.CANCELLED,
-            finished_at=campaign.finished_at or timezone.now(),
+            finished_at=campaign.finished_at or clock.now(),
             **UNPAUSED,
         )
 
@@ -171,7 +168,7 @@ def locked(campaign: Campaign, guard: Guard = None) -> Iterator[Campaign]:
 
 def save_and_log(campaign: Campaign, actor: Actor, message: str, **fields: Any) -> Campaign:
     """Write these fields of a locked campaign, so that the workers notice, and log it."""
-    fields["changed_at"] = timezone.now()
+    fields["changed_at"] = clock.now()
     for name, value in fields.items():
         setattr(campaign, name, value)
     campaign.save(update_fields=fields)
@@ -187,7 +184,7 @@ def _current(campaign: Campaign, rows: QuerySet[Campaign]) -> Campaign:
 
 def _may_still_send(campaign: Campaign) -> bool:
     if campaign.state == State.FINISHED:  # A late 131049, or a reply, can reopen it.
-        return campaign.offer_end(now := timezone.now()) > now
+        return campaign.offer_end(now := clock.now()) > now
     return campaign.state in (State.SCHEDULED, State.RUNNING)
 
 

@@ -1,6 +1,7 @@
 """Django's settings. docs/settings.md describes the variables that they are read from."""
 
-from datetime import timedelta
+from collections.abc import Callable
+from datetime import datetime, timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -23,6 +24,7 @@ USE_TZ = True
 DEFAULT_REGION = environment.region()
 DEBUG = environment.flag("DEBUG")
 DEMO = False
+CLOCK: Callable[[], datetime] | None = None
 
 # The web
 

@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 from django.db import transaction
 from django.db.models import Q
-from django.utils import timezone
 
 from contacts.models import Contact, Import, ImportedPerson, RowProblem, SeenPhone, Tagging, Word
+from core import clock
 from core.bulk import chunks, read_rows
 from optouts.ledger import aliases
 from optouts.ledger.erasure import forget
@@ -35,7 +35,7 @@ def empty(ids: Collection[int]) -> None:
     Tagging.objects.filter(contact__in=ids).delete()
     Word.objects.filter(contact__in=ids).delete()
     rows = Contact.everyone.filter(pk__in=ids)
-    rows.filter(erased_at=None).update(erased_at=timezone.now())
+    rows.filter(erased_at=None).update(erased_at=clock.now())
     rows.update(
         **{f.name: f.get_default() for f in Contact._meta.concrete_fields if f.name not in KEPT}
     )

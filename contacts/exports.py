@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any
 
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from contacts import details, limits
 from contacts.engagement import tier
 from contacts.imports.guessing import PROBLEM_COLUMNS
 from contacts.models import Contact, Tagging
+from core import clock
 from core.downloads import Table
 from optouts.keyring import digest
 from optouts.ledger import locking
@@ -69,7 +69,7 @@ def _column(key: str) -> str:
 
 
 def _rows(contacts: QuerySet[Contact]) -> Iterator[list[Any]]:
-    now = timezone.now()
+    now = clock.now()
     columns = ["phone", "name", "fields", "language", "time_zone"]
     for page in _pages(contacts, *columns, "last_engaged_at", "marketing_delivered"):
         tags = _tags([row[0] for row in page])

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models.functions import Lower
-from django.utils import timezone
 
 from contacts import limits, plain_values
 from contacts.details import Details
 from contacts.models import Contact, Tag, Tagging
 from contacts.names import corrected_parts
+from core import clock
 from core.bulk import chunks, insert_rows, update_rows
 from optouts import ledger
 from optouts.ledger import Entry, Standing
@@ -116,7 +116,7 @@ def _save_contacts(
     rows = _lock([person.phone for person in people])
     # In one order, since an insert waits for another writer's insert of the same phone.
     missing = sorted((p for p in people if p.phone not in rows), key=lambda person: person.phone)
-    now = timezone.now()
+    now = clock.now()
     insert_rows(
         Contact,
         ["phone", *VALUES, "country", "number_zones", "created_at"],

@@ -4,7 +4,8 @@ from django.contrib.admin.models import CHANGE, LogEntry
 from django.contrib.auth.models import User
 from django.contrib.contenttypes.models import ContentType
 from django.db.models import Model
-from django.utils import timezone
+
+from core import clock
 
 # A signed-in user, or the name of a way in that has none, such as an API key.
 Actor = User | str
@@ -16,7 +17,7 @@ def log(actor: Actor, subject: Model | type[Model], message: str) -> None:
     """Record an act on one row, or on a whole table, as with an export."""
     row = subject if isinstance(subject, Model) else None
     LogEntry.objects.create(
-        action_time=timezone.now(),
+        action_time=clock.now(),
         user=actor if isinstance(actor, User) else _stand_in(actor),
         content_type=ContentType.objects.get_for_model(subject),
         object_id=str(row.pk) if row else None,

@@ -10,9 +10,9 @@ from typing import Any, ClassVar, Protocol
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from core import clock
 from core.bulk import chunks, insert_rows
 from core.jobs import run_step
 from core.models import Batch, Job
@@ -49,7 +49,7 @@ def carry_out(change: Change, ids: Sequence[int], user: User, **job: Any) -> Job
 
 def start(task: Any, ids: Sequence[int], user: User, size: int = 0, **fields: Any) -> Job:
     """The rows are those of this moment, however the list changes while the job runs."""
-    now, batches = timezone.now(), list(enumerate(chunks(ids, size or BATCH)))
+    now, batches = clock.now(), list(enumerate(chunks(ids, size or BATCH)))
     with transaction.atomic():
         job = Job.objects.create(
             task=_path(type(task)),
@@ -108,7 +108,7 @@ def _step(job: Job) -> None:
         with transaction.atomic():
             # Someone else may have done this batch, or stopped the job.
             mine = running().filter(pk=job.pk, next_batch=batch.number)
-            if not mine.update(next_batch=batch.number + 1, changed_at=timezone.now()):
+            if not mine.update(next_batch=batch.number + 1, changed_at=clock.now()):
                 return
             job.done += len(batch.ids)
             if job.filename:

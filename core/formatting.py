@@ -5,6 +5,8 @@ from itertools import pairwise
 
 from django.utils import dateformat, timezone
 
+from core import clock
+
 NOTHING = "–"
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
 
@@ -14,7 +16,7 @@ def when(moment: datetime | None, zone: tzinfo | None = None) -> str:
     if not moment:
         return NOTHING
     local = timezone.localtime(moment, zone)
-    today = timezone.localtime(timezone.now(), zone).date()
+    today = timezone.localtime(clock.now(), zone).date()
     if 0 <= (local.date() - today).days < 7:
         day = "l"
     else:
@@ -31,7 +33,7 @@ def stamp(moment: datetime | None, zone: tzinfo | None = None) -> str:
 
 
 def zone_name() -> str:
-    return _zone_name(timezone.localtime(timezone.now()))
+    return _zone_name(timezone.localtime(clock.now()))
 
 
 def _zone_name(local: datetime) -> str:

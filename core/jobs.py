@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
 from django.db.models import F, Model, Q, QuerySet
-from django.utils import timezone
+
+from core import clock
 
 logger = logging.getLogger(__name__)
 M = TypeVar("M", bound=Model)
@@ -30,7 +31,7 @@ def run_step(jobs: QuerySet[M], step: Callable[[M], None], give_up: Callable[[M]
     A step counts as failed until it returns, so one that kills its worker is given up on too.
     A slow step can outlast its lease, so it must be safe to run twice.
     """
-    now = timezone.now()
+    now = clock.now()
     free = jobs.filter(Q(leased_until=None) | Q(leased_until__lte=now))
     job: Any = lease(free, "leased_until", now + LEASE, failures=F("failures") + 1)
     if job is None:

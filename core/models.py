@@ -3,7 +3,8 @@ from datetime import timedelta
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
-from django.utils import timezone
+
+from core import clock
 
 
 class Submission(models.Model):
@@ -63,7 +64,7 @@ class Job(models.Model):
 
     @property
     def is_stalled(self) -> bool:
-        idle = timezone.now() - self.changed_at
+        idle = clock.now() - self.changed_at
         return self.state == self.State.RUNNING and idle > timedelta(minutes=1)
 
 

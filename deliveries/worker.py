@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from django.db import InterfaceError, OperationalError, connection
-from django.utils import timezone
 
+from core import clock
 from core.bulk import is_deadlock
 from deliveries.housekeeping import chores, supervision
 from deliveries.inbox import applying
@@ -114,7 +114,7 @@ class Worker:
         self._answers += self._senders.collect()
         if not self._answers:
             return False
-        recording.record(self._answers, timezone.now())
+        recording.record(self._answers, clock.now())
         self._record_at = self._after(ANSWERS_GATHER)
         self.recorded += len(self._answers)
         self._answers = []

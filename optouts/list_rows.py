@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from django.conf import settings
-from django.utils import timezone
 
+from core import clock
 from core.refusals import Refusal
 from optouts import consent_dates, ledger, typed
 from optouts.ledger.rules import Standing
@@ -64,7 +64,7 @@ class Reader:
 
     def __init__(self, table: Table, choices: Choices, deciding: list[int] | None = None) -> None:
         header, sample = table.header, table.sample()
-        self.header, self.now = header, timezone.now()
+        self.header, self.now = header, clock.now()
         self.region = typed.region(choices.region) or settings.DEFAULT_REGION
         # A lone column is the one, even if it holds user ids.
         chosen = choices.phone_column or ("A" if len(header) == 1 else "")

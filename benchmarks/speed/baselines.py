@@ -8,10 +8,10 @@ from queue import SimpleQueue
 import requests
 from django.core.management import call_command
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt
 from django_q.signals import post_spawn
 
+from core import clock
 from deliveries import tasks
 from deliveries.models import Webhook
 
@@ -63,9 +63,7 @@ def plain_view(request: HttpRequest) -> HttpResponse:
     signature = "sha256=" + hmac.new(SECRET, request.body, "sha256").hexdigest()
     if not hmac.compare_digest(signature, request.headers["X-Hub-Signature-256"]):
         return HttpResponse(status=403)
-    Webhook.objects.create(
-        provider="meta", body=request.body, numbers="1", received_at=timezone.now()
-    )
+    Webhook.objects.create(provider="meta", body=request.body, numbers="1", received_at=clock.now())
     return HttpResponse("OK")
 
 

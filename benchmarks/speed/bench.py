@@ -16,12 +16,12 @@ from zoneinfo import ZoneInfo
 import requests
 from django.conf import settings
 from django.core.management import call_command
-from django.utils import timezone
 
 from campaigns import editing
 from campaigns.models import Campaign, Number, Policy
 from campaigns.models.number import MAX_RATE
 from campaigns.numbers import connections
+from core import clock
 from deliveries.runs import actions
 from whatsapp.sandbox import Sandbox
 
@@ -59,7 +59,7 @@ class Bench:
             rate=MAX_RATE,
         )
         # Every rule of the gate stays on. The quiet hours are moved to when this is not running.
-        policy, local = Policy.load(), timezone.now().astimezone(ZoneInfo("Asia/Kolkata"))
+        policy, local = Policy.load(), clock.now().astimezone(ZoneInfo("Asia/Kolkata"))
         policy.quiet_start = (local + timedelta(hours=8)).time()
         policy.quiet_end = (local + timedelta(hours=19)).time()
         policy.save()

@@ -7,12 +7,12 @@ from datetime import timedelta
 from django.db import connection, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Mod
-from django.utils import timezone
 
 from benchmarks.speed import pages
 from benchmarks.speed.bench import Bench, Cost, measure, say
 from campaigns.models import Campaign, Number
 from contacts.models import Contact
+from core import clock
 from core.bulk import chunks, insert_rows
 from deliveries.models import Attempt, Delivery
 
@@ -23,7 +23,7 @@ from django.utils import timezone
 from deliveries.runs import actions
 from deliveries.runs import enrolment
 actions.launch(Campaign.objects.get(), "benchmark")
-while enrolment.enrol_next(timezone.now()):
+while enrolment.enrol_next(clock.now()):
     pass
 """
 
@@ -44,7 +44,7 @@ def main(size: str, most_sends: str) -> None:
     sends = min(people, int(most_sends))
     first = campaign.deliveries.earliest("pk").pk
     rest = campaign.deliveries.filter(pk__gte=first + sends)
-    if rest.update(due_at=timezone.now() + timedelta(days=1)):
+    if rest.update(due_at=clock.now() + timedelta(days=1)):
         _settle_tables()
     sent = threading.Event()
     threading.Thread(target=_stand_in_for_webhooks, args=[sent], daemon=True).start()
@@ -69,7 +69,7 @@ def _stand_in_for_webhooks(sent: threading.Event) -> None:
 
 
 def _make_up_attempts(campaign: Campaign, unsent: QuerySet[Delivery]) -> None:
-    now = timezone.now()
+    now = clock.now()
     same = (campaign.pk, campaign.number_id, campaign.template_id, "first", now, True, "new", "IN")
     fields = (
         "campaign",
@@ -93,7 +93,7 @@ def _make_up_attempts(campaign: Campaign, unsent: QuerySet[Delivery]) -> None:
 
 def _make_up_results() -> None:
     """Of each hundred: 60 read, 31 more delivered, 7 withheld, one undeliverable and one failed."""
-    now = timezone.now()
+    now = clock.now()
     shares = [
         ((0, 59), "delivered", "delivered", None),
         ((60, 90), "delivered", "delivered", None),

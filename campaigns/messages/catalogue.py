@@ -6,13 +6,13 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
 from campaigns import states
 from campaigns.messages.composer import template_hold
 from campaigns.messages.versions import versions_of
 from campaigns.models import Campaign, Template
 from campaigns.models.template import APPROVED, DELETED
+from core import clock
 from core.bulk import chunks
 from whatsapp import values
 from whatsapp.events import TemplateChange
@@ -58,7 +58,7 @@ def hear(change: TemplateChange) -> None:
     if change.template_id and not (change.name and change.language):
         match = Q(meta_id=change.template_id)
     status = APPROVED if change.status in APPROVALS else change.status[:40]
-    facts: dict[str, Any] = {"news_at": timezone.now()}
+    facts: dict[str, Any] = {"news_at": clock.now()}
     if status not in EVENTS:
         facts |= {"status": status, "status_reason": _reason(change.reason)}
     if change.category:
@@ -122,12 +122,12 @@ def _write(template: Template, facts: dict[str, Any]) -> None:
         Template.objects.filter(pk=template.pk).update(**changed)
     if "category" in changed:  # Other rules apply now, so what waits is planned again.
         affected = _live(template.account_id).filter(template__name=template.name)
-        affected.update(changed_at=timezone.now())
+        affected.update(changed_at=clock.now())
 
 
 def _live(account_id: str) -> QuerySet[Campaign]:
     return Campaign.objects.filter(
-        template__account_id=account_id, offer_ends_at__gt=timezone.now()
+        template__account_id=account_id, offer_ends_at__gt=clock.now()
     ).exclude(state__in=[Campaign.State.DRAFT, Campaign.State.CANCELLED])
 
 

@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 from datetime import datetime
 
-from django.utils import timezone
-
 from campaigns.messages import languages
 from campaigns.messages.filling import Composed, Extras, TooLong, fill
 from campaigns.messages.patterns import MissingValue
 from campaigns.messages.versions import Version, versions_of
 from campaigns.models import Campaign, Template, Upload
 from contacts.models import Contact
+from core import clock
 from core.refusals import Refusal
 
 __all__ = ["Composed", "Composer", "MissingValue", "TooLong", "compose_template"]
@@ -20,7 +19,7 @@ class Composer:
     """Build one for each batch: it reads the template's status and category as they are now."""
 
     def __init__(self, campaign: Campaign) -> None:
-        now = timezone.now()
+        now = clock.now()
         self.campaign = campaign
         self.versions = versions_of(campaign)
         self.marketing = any(version.template.is_marketing for version in self.versions)

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import IO
 
 from django.db.models import F, Q, QuerySet
-from django.utils import timezone
 
 from campaigns.models import Campaign, Media, Upload
-from core import jobs
+from core import clock, jobs
 from core.refusals import Refusal
 from core.text import storable
 from whatsapp.client import Client
@@ -102,7 +101,7 @@ def request_upload(campaign: Campaign, *, afresh: bool = False) -> None:
     """Have the workers upload the campaign's file now, unless the provider has a good copy."""
     if not campaign.media_id:
         return
-    now = timezone.now()
+    now = clock.now()
     upload, _ = Upload.objects.get_or_create(
         media_id=campaign.media_id, number_id=campaign.number_id, defaults={"due_at": now}
     )

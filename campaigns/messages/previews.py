@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from django.utils import timezone
-
 from campaigns.messages.filling import Composed, Extras, TooLong, check_length, show, value_of
 from campaigns.messages.patterns import MissingValue
 from campaigns.messages.versions import Version, tracked_prefix
 from campaigns.models import Campaign, Template
 from contacts.models import Contact
+from core import clock
 
 # As long as a real token, so that a message which fits here fits when it is sent.
 SAMPLE_TOKEN = "their-own-link-id"
@@ -27,7 +26,7 @@ def preview_message(
                 values[slot.key] = value_of(version, slot, contact, _sample_link())
     if campaign is None:
         return show(version, values)
-    return show(version, values, Extras(campaign.media, "", campaign.offer_end(timezone.now())))
+    return show(version, values, Extras(campaign.media, "", campaign.offer_end(clock.now())))
 
 
 def why_skipped(version: Version, contact: Contact) -> str:

@@ -3,13 +3,13 @@ from datetime import datetime, timedelta
 
 from django.core.validators import MaxValueValidator
 from django.db import models
-from django.utils import timezone
 
 from campaigns.models.media import Media
 from campaigns.models.number import Number
 from campaigns.models.template import Template
 from contacts.engagement import Tier, tier_filter
 from contacts.models import Contact, Segment, Tag
+from core import clock
 
 MAX_HOLDOUT_PERCENT = 99
 DEFAULT_OFFER_LENGTH = timedelta(days=7)
@@ -19,9 +19,7 @@ def random_seed() -> int:
     return secrets.randbits(31)
 
 
-def current_time() -> datetime:
-    # Looked up at each call, as the demo replaces the clock.
-    return timezone.now()
+current_time = clock.now  # The name in released migrations.
 
 
 class Campaign(models.Model):
@@ -79,8 +77,8 @@ class Campaign(models.Model):
     pause_reason = models.TextField(blank=True)
     pause_code = models.IntegerField(null=True, blank=True)
 
-    created_at = models.DateTimeField(default=current_time)
-    changed_at = models.DateTimeField(default=current_time)
+    created_at = models.DateTimeField(default=clock.now)
+    changed_at = models.DateTimeField(default=clock.now)
     launched_at = models.DateTimeField(null=True, blank=True)
     paused_at = models.DateTimeField(null=True, blank=True)
     resumed_at = models.DateTimeField(null=True, blank=True)
@@ -122,11 +120,11 @@ class Campaign(models.Model):
 
     @property
     def start_has_passed(self) -> bool:
-        return self.starts_at is None or self.starts_at <= timezone.now()
+        return self.starts_at is None or self.starts_at <= clock.now()
 
     @property
     def offer_is_on(self) -> bool:
-        return self.offer_ends_at is None or timezone.now() < self.offer_ends_at
+        return self.offer_ends_at is None or clock.now() < self.offer_ends_at
 
     def offer_end(self, now: datetime) -> datetime:
         """When the offer ends, or would if a draft were launched now."""

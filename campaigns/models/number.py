@@ -3,8 +3,8 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
-from django.utils import timezone
 
+from core import clock
 from optouts import keyring
 from whatsapp import providers
 from whatsapp.client import Account
@@ -118,7 +118,7 @@ class Number(models.Model):
         """Anyone can post a bad signature, so a good webhook ends the doubt, and so does time."""
         if self.refused_at is None or (self.heard_at and self.heard_at >= self.refused_at):
             return False
-        return timezone.now() - self.refused_at < REFUSAL_SHOWN_FOR
+        return clock.now() - self.refused_at < REFUSAL_SHOWN_FOR
 
     def webhooks_missing(self, now: datetime) -> bool:
         """So much has gone out unanswered that we could not be hearing a STOP."""

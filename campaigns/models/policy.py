@@ -4,7 +4,8 @@ from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from django.utils import timezone
+
+from core import clock
 
 
 class Policy(models.Model):
@@ -31,7 +32,7 @@ class Policy(models.Model):
         return "Sending policy"
 
     def save(self, **options: Any) -> None:
-        self.pk, self.changed_at = 1, timezone.now()
+        self.pk, self.changed_at = 1, clock.now()
         if options.get("update_fields"):
             options["update_fields"] = [*options["update_fields"], "changed_at"]
         super().save(**options)

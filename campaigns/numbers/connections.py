@@ -5,14 +5,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.utils import timezone
 from django.views.decorators.debug import sensitive_variables
 
 from campaigns.messages import catalogue
 from campaigns.models import Number
 from campaigns.models.number import MAX_RATE
 from campaigns.numbers import credentials, syncing
-from core import audit
+from core import audit, clock
 from core.audit import PRODUCT, Actor
 from core.refusals import Refusal
 from whatsapp import errors
@@ -66,7 +65,7 @@ def connect(
         changes["heard_at"] = number.heard_at = None  # Nothing has proved the new one yet.
         changes["refused_at"] = number.refused_at = None
 
-    asked_at = timezone.now()
+    asked_at = clock.now()
     info, listing = syncing.read(number)
     try:
         with transaction.atomic():
@@ -91,7 +90,7 @@ def pause(number: Number, reason: str, code: int | None, actor: Actor = PRODUCT)
     """Stop sending from a number. The first reason stands until it is resumed."""
     sending = Number.objects.filter(pk=number.pk, pause_reason="")
     with transaction.atomic():
-        if sending.update(pause_reason=reason, pause_code=code, paused_at=timezone.now()):
+        if sending.update(pause_reason=reason, pause_code=code, paused_at=clock.now()):
             audit.log(actor, number, f"Paused, on error {code}." if code else "Paused.")
     number.refresh_from_db(fields=["pause_reason", "pause_code", "paused_at"])
 
@@ -104,7 +103,7 @@ def resume(number: Number, actor: Actor) -> None:
 
 def retire(number: Number, actor: Actor) -> None:
     """Its history stays, and so do its secrets, by which a STOP that still comes is verified."""
-    now, in_use = timezone.now(), Number.in_use.filter(pk=number.pk)
+    now, in_use = clock.now(), Number.in_use.filter(pk=number.pk)
     with transaction.atomic():
         if in_use.update(retired_at=now, paused_at=now, pause_reason=RETIRED, pause_code=None):
             audit.log(actor, number, "Retired.")
@@ -141,7 +140,7 @@ def _apply_account_change(event: AccountChange, number: Number) -> None:
 def _lift(number: Number, actor: Actor, **also: Any) -> bool:
     with transaction.atomic():
         lifted = Number.in_use.filter(pk=number.pk).update(
-            pause_reason="", pause_code=None, paused_at=None, resumed_at=timezone.now(), **also
+            pause_reason="", pause_code=None, paused_at=None, resumed_at=clock.now(), **also
         )
         if lifted:
             audit.log(actor, number, "Resumed.")

@@ -5,11 +5,10 @@ from contextlib import closing
 from datetime import datetime, timedelta
 
 from django.db.models import F, QuerySet
-from django.utils import timezone
 
 from campaigns.messages import catalogue
 from campaigns.models import Number
-from core import jobs
+from core import clock, jobs
 from core.refusals import Refusal
 from whatsapp import errors, phones
 from whatsapp.client import Client
@@ -23,7 +22,7 @@ SYNC_EVERY = timedelta(hours=1)
 
 def sync(number: Number, *, trust: bool = True) -> None:
     """Read the number and all its templates. A failure changes neither."""
-    asked_at = timezone.now()
+    asked_at = clock.now()
     try:
         info, listing = read(number)
     except Refusal as refusal:
@@ -47,7 +46,7 @@ def refresh_next(now: datetime) -> bool:
 
 
 def ask_for_sync(number: Number, after: timedelta = timedelta()) -> None:
-    due_at = timezone.now() + after
+    due_at = clock.now() + after
     row = Number.objects.filter(pk=number.pk)
     (row.exclude(sync_due_at__lt=due_at) if after else row).update(sync_due_at=due_at)
 

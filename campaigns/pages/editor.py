@@ -7,7 +7,6 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils import timezone
 from django.utils.crypto import get_random_string
 from django.views.decorators.http import require_POST
 
@@ -19,6 +18,7 @@ from campaigns.messages.versions import Version, languages_of, versions_of
 from campaigns.models import Campaign, Media, Number, Policy, Template
 from campaigns.pages.forms.editor import Editor
 from contacts.models import Contact
+from core import clock
 from core.forms import as_form_error
 from core.pages import page, render_page, staff
 from whatsapp.values import integer
@@ -71,7 +71,7 @@ def values(request: HttpRequest) -> HttpResponse:
 @require_POST
 def count(request: HttpRequest) -> HttpResponse:
     draft = _posted(request).draft
-    size = draft.audience(timezone.now()).count() if _has_audience(draft) else None
+    size = draft.audience(clock.now()).count() if _has_audience(draft) else None
     return render(request, "campaigns/editor/count.html", {"size": size, "campaign": draft})
 
 
@@ -155,7 +155,7 @@ def _has_audience(campaign: Campaign) -> bool:
 def _preview(request: HttpRequest, draft: Campaign, versions: list[Version]) -> dict[str, Any]:
     people: list[Contact] = []
     if _has_audience(draft) and request.user.has_perm("contacts.view_contact"):
-        people = list(draft.audience(timezone.now()).order_by("pk")[:SAMPLE_SIZE])
+        people = list(draft.audience(clock.now()).order_by("pk")[:SAMPLE_SIZE])
     index = (integer(request.POST.get("person")) or 0) % max(len(people), 1)
     person = people[index] if people else Contact(name="Sam Sample", phone="+15555550100")
     by_language = {version.template.language: version for version in versions}

@@ -6,13 +6,13 @@ from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
-from django.utils import timezone
 from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
 
 from campaigns.models import Campaign, Number, Template
 from campaigns.models.template import APPROVED, DELETED
 from campaigns.numbers import connections, syncing
 from campaigns.pages.forms.number import NumberForm
+from core import clock
 from core.formatting import counted, stamp
 from core.forms import as_form_error
 from core.guard.stale import require_unchanged, shown_input
@@ -33,7 +33,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         shown_pause=shown_input(_pause_facts(number)),
         shown_use=shown_input(_use_facts(number)),
         unfinished=_unfinished(number),
-        no_webhooks=number.webhooks_missing(timezone.now()),
+        no_webhooks=number.webhooks_missing(clock.now()),
         templates=templates.aggregate(all=Count("pk"), approved=Count("pk", Q(status=APPROVED))),
         is_public=settings.PUBLIC_URL.startswith("https://"),
     )

@@ -6,13 +6,13 @@ from typing import Any, NoReturn, cast
 
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest
-from django.utils import timezone
 from ninja.parser import Parser
 from ninja.security import HttpBearer
 
 from config.api import keys
 from config.api.errors import ApiError
 from config.api.models import ApiKey, Scope
+from core import clock
 from core.text import storable
 
 LARGEST_BODY = 2 * 1024 * 1024
@@ -34,7 +34,7 @@ class Key(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> ApiKey | None:
         if not (key := keys.find(token.strip())):
             return None
-        now = timezone.now()
+        now = clock.now()
         if not keys.spend(key, now):
             message = f"This key may make {key.per_minute:,} requests a minute."
             raise ApiError(429, message, {"Retry-After": str(60 - now.second)})

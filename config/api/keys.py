@@ -7,10 +7,9 @@ from hashlib import sha256
 
 from django.db import transaction
 from django.db.models import Case, F, Q, When
-from django.utils import timezone
 
 from config.api.models import ApiKey, Scope
-from core import audit
+from core import audit, clock
 from core.refusals import Refusal
 
 PER_MINUTE = 600
@@ -36,7 +35,7 @@ def issue(
         digest=_digest(secret),
         scopes=[scope for scope in Scope.values if scope in wanted],
         per_minute=per_minute,
-        created_at=timezone.now(),
+        created_at=clock.now(),
     )
     audit.log(actor, key, f"Created, with the scopes {', '.join(key.scopes)}")
     return key, secret
@@ -44,7 +43,7 @@ def issue(
 
 @transaction.atomic
 def revoke(actor: audit.Actor, key: ApiKey) -> None:
-    if ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
+    if ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=clock.now()):
         audit.log(actor, key, "Revoked")
 
 

@@ -5,7 +5,6 @@ from decimal import Decimal
 from functools import partial
 from typing import Annotated, Any
 
-from django.utils import timezone
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -18,6 +17,7 @@ from pydantic import (
 )
 
 from contacts import lookup
+from core import clock
 from core.refusals import Refusal
 from core.times import parse_time
 from optouts.ledger.rules import CLOCK_SKEW
@@ -45,7 +45,7 @@ def _moment(text: object, *, end_of_day: bool = False) -> datetime:
 
 
 def _not_in_the_future(moment: datetime) -> datetime:
-    if moment > timezone.now() + CLOCK_SKEW:
+    if moment > clock.now() + CLOCK_SKEW:
         raise ValueError("This time is still to come.")
     return moment
 

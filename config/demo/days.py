@@ -9,7 +9,8 @@ from django.db.models import F
 from django.utils import timezone
 from django_q.models import OrmQ, Schedule
 
-from config.demo.clock import Clock, in_daytime
+from config.demo.clock import in_daytime
+from core import clock
 from deliveries.housekeeping import health
 from deliveries.models import Attempt, Delivery, Heartbeat
 from deliveries.rules.outcomes import Outcome, State
@@ -18,8 +19,7 @@ LONGEST_WAIT = 8.0
 
 
 def move_to(moment: datetime) -> None:
-    clock: Clock = settings.DEMO_CLOCK  # type: ignore[misc]
-    clock.set(moment)
+    settings.DEMO_CLOCK.set(moment)  # type: ignore[misc]
 
 
 def skip() -> int:
@@ -27,13 +27,12 @@ def skip() -> int:
     # A send in flight across the jump would outlive its lease, and turn `unknown`.
     _let_workers_finish()
     with transaction.atomic():
-        now = timezone.now()
+        now = clock.now()
         then = in_daytime(now + timedelta(days=1))
         due = Delivery.objects.filter(outcome=Outcome.RETRY_SCHEDULED, due_at__lte=then).count()
-        # The workers did not sleep for a day: they are no staler, and still hold their tasks.
+        # The workers did not sleep for a day: they are no staler.
         Heartbeat.objects.update(beat_at=F("beat_at") + (then - now))
-        OrmQ.objects.update(lock=F("lock") + (then - now))
-        Schedule.objects.update(next_run=then)
+        _wake_workers()
         move_to(then)
     _let_workers_finish()
     return due
@@ -41,12 +40,16 @@ def skip() -> int:
 
 def resume() -> None:
     """Time stands still while the demo is off, so that its offers do not run out unseen."""
-    now = timezone.now()
+    now = clock.now()
     stopped_at = health.last_beat() or now
     move_to(in_daytime(min(now, stopped_at + timedelta(minutes=1))))
-    Schedule.objects.update(next_run=timezone.now())
+    _wake_workers()
     # These belong to a cluster that has ended.
     OrmQ.objects.all().delete()
+
+
+def _wake_workers() -> None:
+    Schedule.objects.update(next_run=timezone.now())  # django-q keeps real time.
 
 
 def _let_workers_finish() -> None:
@@ -54,6 +57,6 @@ def _let_workers_finish() -> None:
     # Twice running, as a status may be on its way from the sandbox.
     while quiet < 2 and time.monotonic() < until:
         time.sleep(0.2)
-        state = health.status(timezone.now())
+        state = health.status(clock.now())
         sending = Attempt.objects.filter(state=State.SENDING).exists()
         quiet = 0 if sending or state.oldest_due_at or state.webhooks_waiting else quiet + 1

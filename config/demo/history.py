@@ -8,13 +8,13 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from django.utils import timezone
 from django.utils.text import slugify
 
 from campaigns import editing
 from campaigns.models import Campaign
 from config.demo import days, pipeline, scenario, shop, team
 from config.demo.scenario import ASHA, Launch, SampleCampaign
+from core import clock
 from deliveries.impact import clicks, conversions
 from deliveries.rules.outcomes import Outcome
 from deliveries.runs import actions
@@ -70,7 +70,7 @@ class History:
         self._answer_everyone()
         self._buy(campaign, recovered=False)
         for phone, text in scenario.MESSAGES.items():
-            days.move_to(timezone.now() + timedelta(minutes=self.random.randrange(3, 12)))
+            days.move_to(clock.now() + timedelta(minutes=self.random.randrange(3, 12)))
             name = "Gopal Passerby" if phone == scenario.STRANGER else ""
             self.sandbox.person(phone).write(text, name=name)
         self._draft(scenario.DRAFT)
@@ -105,7 +105,7 @@ class History:
         """Some who read it click, and some of those buy. A few buy without having seen it."""
         if not campaign.link_url:
             return
-        now, deliveries = timezone.now(), campaign.deliveries.exclude(contact__phone=ASHA)
+        now, deliveries = clock.now(), campaign.deliveries.exclude(contact__phone=ASHA)
         deliveries = deliveries.exclude(recovered_by="") if recovered else deliveries
         for delivery in deliveries.select_related("contact").order_by("contact_id"):
             clicked = delivery.read_at and self.random.random() < 0.16
@@ -119,6 +119,6 @@ class History:
 
     def _answer_everyone(self) -> None:
         text = "Thanks for writing! Someone from the shop will be in touch today."
-        for reply in conversations.unanswered(timezone.now()).order_by("pk"):
+        for reply in conversations.unanswered(clock.now()).order_by("pk"):
             subject = lookup.at(reply.address)
             conversations.answer(subject, self.number, text, self.team["support"], reply.pk)

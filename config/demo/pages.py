@@ -6,9 +6,9 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
-from django.utils import timezone
 
 from config.demo import days, team
+from core import clock
 from core.formatting import counted, when
 from core.pages import button
 
@@ -20,7 +20,7 @@ PLAIN_BANNER = (
 
 
 def banner(request: HttpRequest) -> dict[str, Any]:
-    return {"demo": {"now": timezone.now(), "logins": team.LOGINS, "password": team.PASSWORD}}
+    return {"demo": {"now": clock.now(), "logins": team.LOGINS, "password": team.PASSWORD}}
 
 
 def mark_as_simulated(
@@ -42,4 +42,4 @@ def mark_as_simulated(
 def skip(request: HttpRequest) -> str:
     due = days.skip()
     news = f"{counted(due, 'retry,retries')} came due." if due else "No retry was due."
-    return f"It is now {when(timezone.now())}. {news}"
+    return f"It is now {when(clock.now())}. {news}"

@@ -2,8 +2,6 @@
 
 import os
 
-from django.utils import timezone
-
 from config import environment
 from config.demo.clock import ZONE, Clock
 
@@ -25,8 +23,7 @@ from config.settings import MIDDLEWARE, REPRISE_HOME, TEMPLATES  # noqa: E402
 
 DEMO = True
 DEMO_CLOCK = Clock(REPRISE_HOME / "clock")
-# Here, before any app is imported, since model defaults keep the function that they first see.
-timezone.now = DEMO_CLOCK.now
+CLOCK = DEMO_CLOCK.now
 
 ROOT_URLCONF = "config.demo.urls"
 MIDDLEWARE.append("config.demo.pages.mark_as_simulated")
@@ -35,5 +32,3 @@ TEMPLATES[0]["OPTIONS"]["context_processors"].append("config.demo.pages.banner")
 # Browsers share cookies between ports, so the usual names would sign you out of a real workspace.
 SESSION_COOKIE_NAME = "reprise_demo_session"
 CSRF_COOKIE_NAME = "reprise_demo_csrf"
-# Sessions age by the demo's clock, and must outlast any number of skipped days.
-SESSION_COOKIE_AGE = 20 * 365 * 24 * 60 * 60

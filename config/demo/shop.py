@@ -12,10 +12,10 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.management import call_command
-from django.utils import timezone
 
 from campaigns.models import Number, Policy, Price, TestRecipient
 from campaigns.numbers import connections
+from core import clock
 from whatsapp.sandbox import Sandbox
 from whatsapp.sandbox.samples import buttons, header, quick_reply
 
@@ -111,7 +111,7 @@ def _import(path: Path) -> None:
 
 
 def _people() -> Iterator[list[str]]:
-    random, now = Random(1), timezone.now()
+    random, now = Random(1), clock.now()
     names = [f"{first} {last}" for last, first in product(SURNAMES, FIRST_NAMES)]
     local = [phone(n) for n in range(1, CUSTOMERS + NEWCOMERS + 1)]
     abroad = [f"{start}{n:02}" for start, count in ABROAD.items() for n in range(count)]

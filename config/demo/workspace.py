@@ -9,11 +9,11 @@ from pathlib import Path
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
-from django.utils import timezone
 
 from campaigns.models import Number
 from config.demo import days, history, scenario, shop
 from config.demo.clock import this_morning
+from core import clock
 from core.refusals import Refusal
 from whatsapp.sandbox import Sandbox
 from whatsapp.sandbox.population import REALISTIC
@@ -29,7 +29,7 @@ def opened(*, fresh: bool, report: Callable[[str], None]) -> Iterator[Sandbox]:
     home: Path = settings.REPRISE_HOME
     # Written last, so a fill that was cut short is done again.
     saved_sandbox = home / "sandbox.json"
-    sandbox = Sandbox(seed=1, clock=timezone.now, population=POPULATION, review_seconds=5)
+    sandbox = Sandbox(seed=1, clock=clock.now, population=POPULATION, review_seconds=5)
     sandbox.number.name, sandbox.number.batch = shop.NAME, 100
     with _locked(home), sandbox:
         if fresh or not saved_sandbox.exists():

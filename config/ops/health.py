@@ -6,13 +6,12 @@ from django.db import Error
 from django.db.migrations.recorder import MigrationRecorder
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
-from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from django_q.models import Failure
 
 from campaigns.models import Number, Policy
-from core import audit
+from core import audit, clock
 from core.pages import button, page, render_page, staff
 from core.paging import keyset
 from core.refusals import Refusal
@@ -39,7 +38,7 @@ def web(request: HttpRequest) -> HttpResponse:
 @require_safe
 def workers(request: HttpRequest) -> HttpResponse:
     try:
-        problem = health.status(timezone.now()).problem
+        problem = health.status(clock.now()).problem
     except Error:
         return _answer(NO_DATABASE)
     return _answer(problem if intake.can_store() else NO_ROOM)
@@ -48,7 +47,7 @@ def workers(request: HttpRequest) -> HttpResponse:
 @page("deliveries.view_heartbeat")
 @require_safe
 def overview(request: HttpRequest) -> HttpResponse:
-    now = timezone.now()
+    now = clock.now()
     status = health.status(now)
     moments = {
         "beat": status.beat_at,

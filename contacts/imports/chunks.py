@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
-from django.utils import timezone
 
 from contacts import limits, upsert
 from contacts.details import Details
@@ -12,6 +11,7 @@ from contacts.imports import opt_outs, records
 from contacts.imports.plans import Plan
 from contacts.imports.rows import Reader, Reading
 from contacts.models import Import, RowProblem, SeenPhone
+from core import clock
 from core.bulk import insert_rows, update_rows
 from optouts.models import Source
 from spreadsheets import Bookmark, Table
@@ -33,7 +33,7 @@ def advance(job: Import, table: Table) -> Import:
     reader: Any = (
         opt_outs.reader(job, table)
         if job.is_opt_outs
-        else Reader(Plan.from_json(job.plan), table.header, job.filename, timezone.now())
+        else Reader(Plan.from_json(job.plan), table.header, job.filename, clock.now())
     )
     readings, size, is_last = [], 0, True
     for row in table.rows(Bookmark(int(job.next_place), job.next_row)):
@@ -55,7 +55,7 @@ def advance(job: Import, table: Table) -> Import:
             _save_people(current, readings)
             _save_problems(current, readings)
         current.next_place, current.next_row = str(bookmark.place), bookmark.number
-        current.changed_at = timezone.now()
+        current.changed_at = clock.now()
         if is_last:
             current.state = Import.State.FINISHED
         current.save()

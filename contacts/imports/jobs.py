@@ -6,13 +6,12 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
 from contacts.imports import chunks, undo, uploads
 from contacts.imports.plans import Plan
 from contacts.models import Import
 from contacts.models.imports import SILENCE
-from core import audit
+from core import audit, clock
 from core.jobs import run_step
 from core.refusals import Refusal
 from spreadsheets import Table
@@ -39,7 +38,7 @@ def start(job: Import, actor: audit.Actor) -> None:
         state=State.RUNNING,
         failures=0,
         stop_reason="",
-        changed_at=timezone.now(),
+        changed_at=clock.now(),
         is_recorded=job.is_recorded or not job.rows,
     ):
         audit.log(actor, job, "Started the import.")
@@ -75,7 +74,7 @@ def run_first_chunk(job: Import) -> None:
 def is_taking_consent() -> bool:
     """Campaigns wait while an opt-out list is read, or a file's opt-ins are taken back."""
     # A command that was killed must not hold them for ever.
-    is_alive = Q(has_upload=True) | Q(changed_at__gt=timezone.now() - SILENCE)
+    is_alive = Q(has_upload=True) | Q(changed_at__gt=clock.now() - SILENCE)
     blocking = Q(is_alive, is_opt_outs=True, state=State.RUNNING)
     undoing = Q(is_opt_outs=False, state=State.UNDOING, stop_reason="")
     return Import.objects.filter(blocking | undoing).exists()

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 
-from django.utils import timezone
-
 from contacts import upsert
 from contacts.details import Details
 from contacts.imports import uploads
 from contacts.imports.plans import Plan
 from contacts.imports.rows import Reader
 from contacts.models import Import
+from core import clock
 from optouts import ledger
 
 
@@ -29,7 +28,7 @@ class Line:
 
 def lines(job: Import) -> list[Line]:
     with uploads.open_table(job) as table:
-        reader = Reader(Plan.from_json(job.plan), table.header, job.filename, timezone.now())
+        reader = Reader(Plan.from_json(job.plan), table.header, job.filename, clock.now())
         readings = [reader.read(row) for row in table.sample()]
     people = upsert.merged(reading.person for reading in readings if reading.person)
     standings = ledger.standings(person.phone for person in people)

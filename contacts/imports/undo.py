@@ -9,12 +9,11 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import PROTECT
-from django.utils import timezone
 
 from contacts import erasure, upsert
 from contacts.imports.records import CONTACT, FIELDS, NO, OPT_IN, TAG, join, of_kind
 from contacts.models import Contact, Import, ImportedPerson, Tagging
-from core import audit
+from core import audit, clock
 from core.bulk import update_rows
 from core.refusals import Refusal
 from optouts import ledger
@@ -33,7 +32,7 @@ def start(job: Import, actor: audit.Actor, reason: str = "") -> None:
         raise Refusal(NOT_RECORDED)
     if job.is_opt_outs and not (job.undone_by or reason.strip()):
         raise Refusal("Write down why these opt-outs are being taken back (--reason).")
-    same, now = Import.objects.filter(pk=job.pk), timezone.now()
+    same, now = Import.objects.filter(pk=job.pk), clock.now()
     with transaction.atomic():
         if same.filter(undone_by="").update(
             state=State.UNDOING,
@@ -57,7 +56,7 @@ def advance(job: Import) -> Import:
     rows = list(current.people.filter(pk__gt=current.undo_place).order_by("pk")[:PEOPLE])
     _undo(current, rows)
     current.undo_place = rows[-1].pk if rows else current.undo_place
-    current.changed_at = timezone.now()
+    current.changed_at = clock.now()
     if len(rows) < PEOPLE:
         current.state = State.UNDONE
     current.save()

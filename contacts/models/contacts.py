@@ -1,4 +1,3 @@
-from datetime import datetime
 from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -6,9 +5,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
-from django.utils import timezone
 
 from contacts import names, plain_values
+from core import clock
 from core.formatting import stamp
 from whatsapp import phones
 
@@ -40,8 +39,7 @@ class PresentContacts(models.Manager["Contact"]):
         return super().get_queryset().filter(erased_at=None)
 
 
-def current_time() -> datetime:
-    return timezone.now()
+current_time = clock.now  # The name in released migrations.
 
 
 class Contact(models.Model):
@@ -58,7 +56,7 @@ class Contact(models.Model):
     country = models.CharField(max_length=2, blank=True, editable=False)
     number_zones = models.TextField(blank=True, editable=False)
     tags = models.ManyToManyField(Tag, through="Tagging", related_name="contacts", blank=True)
-    created_at = models.DateTimeField("added", default=current_time, editable=False)
+    created_at = models.DateTimeField("added", default=clock.now, editable=False)
     erased_at = models.DateTimeField(null=True, editable=False)
 
     # `deliveries` writes these, so that segments and the gate read one table.

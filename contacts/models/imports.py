@@ -4,9 +4,9 @@ from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import models
-from django.utils import timezone
 
-from contacts.models.contacts import Contact, current_time
+from contacts.models.contacts import Contact
+from core import clock
 from core.audit import COMMAND_LINE
 from core.formatting import stamp
 
@@ -59,8 +59,8 @@ class Import(models.Model):
     # The id of the last of its `people` that has been undone.
     undo_place = models.BigIntegerField(default=0)
 
-    created_at = models.DateTimeField("uploaded", default=current_time)
-    changed_at = models.DateTimeField(default=current_time)
+    created_at = models.DateTimeField("uploaded", default=clock.now)
+    changed_at = models.DateTimeField(default=clock.now)
     # When the file's own rows were deleted. Only the counts are left after that.
     pruned_at = models.DateTimeField(null=True)
 
@@ -94,7 +94,7 @@ class Import(models.Model):
     @property
     def is_stalled(self) -> bool:
         """No worker is running, or the command that ran it was killed and could not say so."""
-        return self.is_at_work and self.changed_at < timezone.now() - SILENCE
+        return self.is_at_work and self.changed_at < clock.now() - SILENCE
 
 
 class UploadPiece(models.Model):

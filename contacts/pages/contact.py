@@ -16,7 +16,7 @@ from contacts.engagement import tier
 from contacts.models import Contact
 from contacts.names import corrected_parts
 from contacts.pages.number_form import NumberForm
-from core import audit
+from core import audit, clock
 from core.forms import as_field_error
 from core.guard.stale import GuardedForm, merge_sets, shown_input
 from core.pages import page, render_page, staff
@@ -101,10 +101,10 @@ class ContactForm(GuardedForm, NumberForm):
 
     def clean_agreed_on(self) -> datetime | None:
         day: date | None = self.cleaned_data["agreed_on"]
-        if day and not date(1990, 1, 1) <= day <= timezone.localdate():
+        if day and not date(1990, 1, 1) <= day <= timezone.localdate(clock.now()):
             raise forms.ValidationError("Choose a day between 1990 and today.")
-        if day == timezone.localdate():
-            return timezone.now()
+        if day == timezone.localdate(clock.now()):
+            return clock.now()
         return day_start(day) if day else None
 
     def clean(self) -> None:
@@ -160,7 +160,7 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
         contact.name or contact.value("phone"),
         form=form,
         contact=contact,
-        tier=tier(contact.last_engaged_at, contact.marketing_delivered, timezone.now()),
+        tier=tier(contact.last_engaged_at, contact.marketing_delivered, clock.now()),
         proof=proof.of(contact.value("phone")),
         may_edit=may_edit,
         shown=shown_input(contact_facts(contact)),
@@ -185,7 +185,7 @@ def _save(request: HttpRequest, contact: Contact, form: ContactForm, what: str) 
         ledger.opt_in(phone, source=Source.STAFF, actor=str(user), **agreed)
         what += " Recorded an opt-in."
     if data.get("withdraw"):
-        entry = ledger.Entry(phone, Kind.WITHDRAW, Source.STAFF, at=timezone.now(), actor=str(user))
+        entry = ledger.Entry(phone, Kind.WITHDRAW, Source.STAFF, at=clock.now(), actor=str(user))
         ledger.record([entry])
         what += " Withdrew the opt-in."
     audit.log(user, contact, what)

@@ -8,10 +8,10 @@ from typing import Any
 from django.contrib.admin import SimpleListFilter
 from django.db.models import Exists, OuterRef, Q
 from django.http import HttpRequest
-from django.utils import timezone
 
 from contacts.engagement import Tier, tier_filter
 from contacts.models import Contact, Segment, Tag, Tagging
+from core import clock
 from optouts import typed
 from optouts.ledger import aliases
 
@@ -53,7 +53,7 @@ class TierFilter(Choice):
         return Tier.choices
 
     def condition(self, value: str) -> Q:
-        return tier_filter(Tier(value), timezone.now())
+        return tier_filter(Tier(value), clock.now())
 
 
 class SegmentFilter(Choice):
@@ -63,7 +63,7 @@ class SegmentFilter(Choice):
         return Segment.objects.values_list("slug", "name")
 
     def condition(self, value: str) -> Q:
-        return Segment.objects.get(slug=value).conditions().as_filter(timezone.now())
+        return Segment.objects.get(slug=value).conditions().as_filter(clock.now())
 
 
 def search(text: str) -> Q:

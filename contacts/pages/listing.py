@@ -8,12 +8,11 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils import timezone
 
 from contacts import tagging
 from contacts.engagement import Tier, tier
 from contacts.models import Contact, Tag, Tagging
-from core import batches, progress
+from core import batches, clock, progress
 from core.admin import matching
 from core.bulk import read_ids
 from core.guard.stale import require_unchanged, shown_input
@@ -110,7 +109,7 @@ def count(request: HttpRequest) -> HttpResponse:
 
 
 def described(contacts: list[Contact]) -> list[tuple[Contact, ledger.Standing, Tier]]:
-    standings, now = ledger.standings(c.value("phone") for c in contacts), timezone.now()
+    standings, now = ledger.standings(c.value("phone") for c in contacts), clock.now()
     return [
         (c, standings[c.value("phone")], tier(c.last_engaged_at, c.marketing_delivered, now))
         for c in contacts

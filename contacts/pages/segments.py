@@ -9,7 +9,6 @@ from django.db.models import ProtectedError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils import timezone
 
 from contacts import segments
 from contacts.engagement import Tier
@@ -17,7 +16,7 @@ from contacts.models import Contact, Segment
 from contacts.models.conditions import TagMode
 from contacts.pages.listing import described
 from contacts.segments.forms import SegmentForm
-from core import audit
+from core import audit, clock
 from core.formatting import counted, people
 from core.forms import as_form_error
 from core.guard.stale import require_unchanged, shown_input
@@ -52,7 +51,7 @@ def index(request: HttpRequest) -> HttpResponse:
 
 @page("contacts.view_segment")
 def count(request: HttpRequest, pk: int) -> HttpResponse:
-    return HttpResponse(people(get_object_or_404(Segment, pk=pk).contacts(timezone.now()).count()))
+    return HttpResponse(people(get_object_or_404(Segment, pk=pk).contacts(clock.now()).count()))
 
 
 @page("contacts.add_segment")
@@ -81,7 +80,7 @@ def preview(request: HttpRequest, pk: int | None = None) -> HttpResponse:
         conditions = form.conditions()
     else:
         conditions = segment.conditions()
-    members = Contact.objects.filter(conditions.as_filter(timezone.now()))
+    members = Contact.objects.filter(conditions.as_filter(clock.now()))
     sample = list(members.order_by("-pk")[:SAMPLE])
     size = members.count() if len(sample) == SAMPLE else len(sample)
     context = {"size": size, "rows": described(sample), "unread": segments.unread(conditions)}

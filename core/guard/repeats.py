@@ -18,8 +18,8 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.middleware.csrf import CSRF_TOKEN_LENGTH
 from django.shortcuts import redirect
-from django.utils import timezone
 
+from core import clock
 from core.models import Submission
 from core.pages import next_url, referring_page
 
@@ -85,7 +85,7 @@ def earlier_answer(request: HttpRequest) -> HttpResponse | None:
     fingerprint, until = Fingerprint(request), time.monotonic() + LONGEST_WAIT
     while time.monotonic() < until:
         submission, is_first = Submission.objects.get_or_create(
-            key=fingerprint.key, defaults={"at": timezone.now()}
+            key=fingerprint.key, defaults={"at": clock.now()}
         )
         if is_first:
             request.META["reprise.first_submission"] = fingerprint
@@ -98,7 +98,7 @@ def earlier_answer(request: HttpRequest) -> HttpResponse | None:
 
 
 def _again(request: HttpRequest, answer: HttpResponse, first: Submission) -> HttpResponse:
-    if RESTORED not in request.POST and timezone.now() - first.at < REPLAYED_FOR:
+    if RESTORED not in request.POST and clock.now() - first.at < REPLAYED_FOR:
         return answer
     messages.warning(request, ALREADY_SENT)
     return redirect(answer.get("Location") or referring_page(request) or "admin:index")

@@ -7,9 +7,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.urls import path
-from django.utils import timezone
 
 from campaigns.models import Campaign
+from core import clock
 from core.admin import ListAdmin, badge, column
 from core.pages import moved
 from deliveries.pages.marketing.campaigns import WHILE_SENDING, by_id, is_lively
@@ -68,7 +68,7 @@ class CampaignAdmin(ListAdmin):
         if changelist := getattr(response, "context_data", {}).get("cl"):
             for campaign, progress in with_progress(changelist.result_list):
                 campaign.progress = progress  # type: ignore[attr-defined]
-                if is_lively(campaign, timezone.now()):
+                if is_lively(campaign, clock.now()):
                     response.context_data["every"] = 2 * WHILE_SENDING
             if is_refresh(request):
                 response.template_name = "deliveries/marketing/panel.html"

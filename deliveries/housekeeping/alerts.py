@@ -7,10 +7,10 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.mail import send_mail
 from django.db.models import Count, Q
-from django.utils import timezone
 
 from campaigns.messages.composer import Composer
 from campaigns.models import Campaign, Number
+from core import clock
 from deliveries.models import Alert, Attempt
 from deliveries.rules.outcomes import RETURNED, State
 from deliveries.sending import holds
@@ -51,7 +51,7 @@ def email_once(key: str, subject: str, body: str, *groups: str) -> bool:
     addresses = sorted({user.email for user in users})
     if not addresses:
         return False
-    alert, ours = Alert.objects.get_or_create(key=key, defaults={"sent_at": timezone.now()})
+    alert, ours = Alert.objects.get_or_create(key=key, defaults={"sent_at": clock.now()})
     if not ours:
         return False
     try:

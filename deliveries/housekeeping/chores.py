@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from django.utils import timezone
-
 from campaigns.messages import media
 from campaigns.numbers import syncing
 from contacts import imports
-from core import batches
+from core import batches, clock
 from deliveries.housekeeping import alerts, pruning, supervision, weekly
 from deliveries.runs import enrolment, releasing, replanning, winding_up
 from deliveries.sending import matching, recording
@@ -46,7 +44,7 @@ def do_some(*, slow: bool) -> bool:
 
 
 def slow_is_due() -> bool:
-    return syncing.due(timezone.now()).exists() or media.due(timezone.now()).exists()
+    return syncing.due(clock.now()).exists() or media.due(clock.now()).exists()
 
 
 def do_occasional() -> bool:

@@ -2,11 +2,10 @@
 
 from django.db import transaction
 from django.db.models import ProtectedError
-from django.utils import timezone
 
 from contacts import erasure
 from contacts.models import Contact
-from core import audit
+from core import audit, clock
 from core.refusals import Refusal
 from deliveries.inbox import merging
 from deliveries.rules.outcomes import Reason
@@ -33,7 +32,7 @@ def correct_phone(contact: Contact, phone: str, actor: audit.Actor, *, keep_opt_
     ledger.recall([new])
     with locking.locked([old, new]):
         found = proof.of(old)
-    now, by, entries = timezone.now(), str(actor), []
+    now, by, entries = clock.now(), str(actor), []
     if scope := found.standing.scope:
         entries.append(
             Entry(new, Kind.OPT_OUT, Source.STAFF, scope, now, wording=CARRIED, actor=by)

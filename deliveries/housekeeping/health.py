@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db.models import Max
-from django.utils import timezone
 
 from campaigns.models import Campaign, Number
+from core import clock
 from deliveries.housekeeping import supervision
 from deliveries.models import Attempt, Heartbeat, SetAside, Webhook
 from deliveries.sending import holds
@@ -40,7 +40,7 @@ class HeartbeatWriter:
     def __call__(self) -> None:
         if time.monotonic() >= self._next:
             Heartbeat.objects.bulk_create(
-                [Heartbeat(cluster_name(os.getpgrp()), timezone.now())],
+                [Heartbeat(cluster_name(os.getpgrp()), clock.now())],
                 update_conflicts=True,
                 unique_fields=["cluster"],
                 update_fields=["beat_at"],

@@ -4,9 +4,9 @@ from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Q
-from django.utils import timezone
 
 from campaigns.models import Campaign
+from core import clock
 from core.bulk import chunks, insert_rows, read_ids
 from deliveries.inbox import applying
 from deliveries.models import Attempt, Delivery, Heartbeat
@@ -32,7 +32,7 @@ def after_restore(backed_up_at: datetime) -> int:
     """Mark as `unknown` whatever could have gone since. Gives how many."""
     # One paused before its start may have been resumed since, so it is enrolled like the rest.
     held = Campaign.objects.filter(state=Campaign.State.PAUSED, run=None)
-    held.filter(starts_at__lte=timezone.now()).update(paused_at=timezone.now())
+    held.filter(starts_at__lte=clock.now()).update(paused_at=clock.now())
     # First what the lost workspace did next, by its clock, with all that the backup holds.
     while (
         applying.apply_batch(backed_up_at)
@@ -41,10 +41,10 @@ def after_restore(backed_up_at: datetime) -> int:
         or releasing.release_next(backed_up_at)
         or replanning.replan_next(backed_up_at)
         or winding_up.wind_up_next(backed_up_at)
-        or enrolment.enrol_next(timezone.now())
+        or enrolment.enrol_next(clock.now())
     ):
         pass
-    now = timezone.now()
+    now = clock.now()
     live = Campaign.objects.exclude(state=Campaign.State.CANCELLED).filter(
         Q(offer_ends_at__gt=backed_up_at) | Q(state=Campaign.State.DRAFT)
     )

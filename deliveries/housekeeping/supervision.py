@@ -9,9 +9,8 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from django.db import InterfaceError, OperationalError
-from django.utils import timezone
 
-from core import jobs
+from core import clock, jobs
 from core.bulk import insert_rows, is_deadlock
 from deliveries.models import Chore
 
@@ -40,7 +39,7 @@ def in_trouble(now: datetime) -> list[str]:
 def _try(name: str, chore: Callable[[datetime], bool]) -> bool | Exception:
     _ended_well.discard(name)
     try:
-        found = bool(chore(timezone.now()))
+        found = bool(chore(clock.now()))
     except Exception as error:
         return error
     _ended_well.add(name)
@@ -49,7 +48,7 @@ def _try(name: str, chore: Callable[[datetime], bool]) -> bool | Exception:
 
 def _try_counted(name: str, chore: Callable[[datetime], bool]) -> bool | Exception:
     insert_rows(Chore, ["name"], [[name]])
-    row, now = Chore.objects.filter(name=name), timezone.now()
+    row, now = Chore.objects.filter(name=name), clock.now()
     results: list[bool | Exception] = []
     if not jobs.run_step(row, lambda _: results.append(_try(name, chore)), lambda _: None):
         return False

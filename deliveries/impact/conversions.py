@@ -4,9 +4,9 @@ from datetime import datetime
 from decimal import Decimal
 
 from django.db import transaction
-from django.utils import timezone
 
 from campaigns.models import Campaign
+from core import clock
 from core.refusals import Refusal
 from deliveries.models import Conversion, Delivery
 from deliveries.runs.stops import drop_converted
@@ -27,7 +27,7 @@ def record(
     phone = aliases.resolve([address])[address]
     conversion, created = Conversion.objects.filter(key=key).first(), False
     if conversion is None:
-        now = timezone.now()
+        now = clock.now()
         when = min(at or now, now)
         conversion, created = _credit(_delivery(phone, campaign, when), key, amount, when)
     if not created and not _is_repeat(conversion, phone, amount, campaign):

@@ -12,10 +12,9 @@ from functools import partial
 from django.db import OperationalError, transaction
 from django.db.models import Q
 from django.db.models.functions import Length
-from django.utils import timezone
 
 from campaigns.models import Number
-from core import jobs
+from core import clock, jobs
 from core.bulk import is_deadlock, try_lock, wait_for_lock
 from deliveries.inbox import effects, parts, senders
 from deliveries.inbox.intake import LARGEST_READ
@@ -39,7 +38,7 @@ def apply_batch(now: datetime | None = None) -> bool:
             return True
         together, alone = _next_bodies()
         batch = Webhook.objects.filter(pk__in=together)
-        batch.update(failures=1, leased_until=timezone.now() + jobs.LEASE)
+        batch.update(failures=1, leased_until=clock.now() + jobs.LEASE)
     try:
         _apply(together, now)
     except OperationalError as error:
@@ -65,9 +64,7 @@ def is_pressing() -> bool:
 
 def _next_bodies() -> tuple[list[int], list[int]]:
     """A batch, and the large or suspect ones. Parts come last, so as to keep nobody waiting."""
-    free = Webhook.objects.waiting().filter(
-        Q(leased_until=None) | Q(leased_until__lte=timezone.now())
-    )
+    free = Webhook.objects.waiting().filter(Q(leased_until=None) | Q(leased_until__lte=clock.now()))
     together: list[int] = []
     alone: list[int] = []
     room = MOST_BYTES
@@ -89,7 +86,7 @@ def _apply(ids: list[int], now: datetime | None) -> None:
         with transaction.atomic():
             wait_for_lock(_INBOX_LOCK)
             bodies = list(Webhook.objects.waiting().filter(pk__in=ids))
-            effects.apply_bodies(bodies, now or timezone.now())
+            effects.apply_bodies(bodies, now or clock.now())
 
 
 def _take_alone(body: Webhook, now: datetime | None) -> None:
@@ -119,7 +116,7 @@ def _set_aside(body: Webhook) -> None:
         with suppress(ValueError, TypeError, KeyError):
             events = parts.events_in(body)
             holds, excerpt = senders.named_in(events), effects.excerpt(events[0])
-    if Webhook.objects.waiting().filter(pk=body.pk).update(done_at=timezone.now()):
+    if Webhook.objects.waiting().filter(pk=body.pk).update(done_at=clock.now()):
         SetAside.objects.create(
             webhook=body,
             reason="Its workers kept dying, hanging or failing.",

@@ -11,9 +11,9 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from django.db import Error, connection, transaction
-from django.utils import timezone
 
 from campaigns.models import Number
+from core import clock
 from core.refusals import Refusal
 from deliveries.inbox import senders
 from deliveries.inbox.writer import ReceivedWebhook, WebhookWriter
@@ -108,7 +108,7 @@ def receive(
     event_name = _header(environ, PROVIDERS[provider].event_header)[:100]
     event_name = _NOT_IN_AN_EVENT_NAME.sub("", event_name)
     urgent = webhooks.may_be_personal(body, event_name)
-    webhook = ReceivedWebhook(provider, event_name, body, signer.ids, timezone.now(), urgent)
+    webhook = ReceivedWebhook(provider, event_name, body, signer.ids, clock.now(), urgent)
     if urgent and len(body) <= LARGEST_READ:
         events = webhooks.parse(provider, body, event_name=event_name, legacy=True)
         webhook.senders = senders.named_in(events)
@@ -121,7 +121,7 @@ def can_store() -> bool:
     try:
         with transaction.atomic():
             # Random, so that it cannot be compressed, and longer than a page.
-            Webhook.objects.create(body=os.urandom(10_000), received_at=timezone.now()).delete()
+            Webhook.objects.create(body=os.urandom(10_000), received_at=clock.now()).delete()
     except Error as error:
         logger.error("A webhook could not be stored now: %s", error)
         return False
@@ -133,7 +133,7 @@ def _note_refusal(provider: str, body: bytes, environ: Mapping[str, str]) -> Non
     named = {found.decode() for found in _NUMBER_ID.findall(body)}
     if not (named and _header(environ, PROVIDERS[provider].signature_header)):
         return
-    now = timezone.now()
+    now = clock.now()
     for number in Number.objects.filter(provider=provider):
         is_noted = number.has_wrong_secret and now - (number.refused_at or now) < NOTED_EVERY
         if number.phone_number_id in named and not is_noted:

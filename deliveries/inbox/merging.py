@@ -1,9 +1,8 @@
 """Moves a contact to another phone, and folds in the contact that is there already."""
 
-from django.utils import timezone
-
 from contacts import engagement
 from contacts.models import Contact
+from core import clock
 from deliveries.models import Attempt, Delivery, Reply
 from deliveries.rules.outcomes import SENT, Outcome, Reason
 from deliveries.runs import stops
@@ -18,7 +17,7 @@ LATEST_OF_BOTH = (
 
 def move(contact: Contact, phone: str, other: Contact | None) -> None:
     """The caller holds both locks. `other` is left as a blank row, so that totals hold."""
-    now = timezone.now()
+    now = clock.now()
     _pin_attempts(contact)
     # The window, and any failure to reach them, belonged to the old phone.
     contact.last_wrote_at, contact.undeliverable_cleared_at = None, now
@@ -92,7 +91,7 @@ def _precedence(delivery: Delivery) -> tuple[bool, ...]:
 def _swap(one: Delivery, other: Delivery) -> None:
     # By way of a spare row, as a contact cannot hold two of a campaign's deliveries at once.
     first, second = one.contact_id, other.contact_id
-    spare = Contact.everyone.create(erased_at=timezone.now())
+    spare = Contact.everyone.create(erased_at=clock.now())
     _give(one, spare.pk)
     _give(other, first)
     _give(one, second)

@@ -13,7 +13,8 @@ from typing import Any, Generic, TypeVar
 
 from django.core.cache import cache
 from django.db.models import QuerySet
-from django.utils import timezone
+
+from core import clock
 
 Figures = TypeVar("Figures")
 
@@ -32,7 +33,7 @@ class CachedFigures(Generic[Figures]):
 
     @property
     def is_stale(self) -> bool:
-        return self.figures is None or bool(self.good_until and self.good_until <= timezone.now())
+        return self.figures is None or bool(self.good_until and self.good_until <= clock.now())
 
 
 def cached_figures(
@@ -51,10 +52,10 @@ def cached_figures(
     if not (wait and kept.is_stale and cache.add(f"{name}:busy", True, LONGEST_COUNT_SECONDS)):
         return kept
     try:
-        counted_at, began = timezone.now(), time.monotonic()
+        counted_at, began = clock.now(), time.monotonic()
         figures = count()
         rest = timedelta(seconds=REST * (time.monotonic() - began))
-        kept = CachedFigures(figures, counted_at, timezone.now() + rest)
+        kept = CachedFigures(figures, counted_at, clock.now() + rest)
         cache.set(name, kept, KEPT_SECONDS)
     finally:
         cache.delete(f"{name}:busy")

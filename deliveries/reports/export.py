@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 from django.db.models import F, QuerySet
-from django.utils import timezone
 
 from campaigns.models import Campaign
+from core import clock
 from core.bulk import read_rows
 from core.downloads import Table
 from deliveries.models import Delivery
@@ -61,7 +61,7 @@ def page_rows(ids: Sequence[int], header: list[str]) -> Iterator[list[object]]:
 
 
 def _rows(campaign: Campaign, deliveries: QuerySet[Delivery]) -> Iterator[tuple[object, ...]]:
-    now = timezone.now()
+    now = clock.now()
     held, ends_at = bool(holds.hold_on(campaign, now)), campaign.offer_end(now)
     # A page at a time, so that a slow download holds no transaction open.
     for row in read_rows(deliveries, _COLUMNS, CHUNK):

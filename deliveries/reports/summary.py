@@ -4,9 +4,9 @@ from collections import Counter
 from typing import Any
 
 from django.db.models import Count, Q
-from django.utils import timezone
 
 from campaigns.models import Campaign
+from core import clock
 from deliveries.rules.outcomes import Outcome, Reason, reason_label
 from deliveries.sending import holds
 
@@ -45,7 +45,7 @@ def report(campaign: Campaign) -> dict[str, Any]:
 
 
 def summarise(campaign: Campaign, counts: Counts) -> dict[str, Any]:
-    held = bool(holds.hold_on(campaign, timezone.now()))
+    held = bool(holds.hold_on(campaign, clock.now()))
     outcomes = dict.fromkeys(Outcome.values, 0)
     reasons: dict[str, Counter[str]] = {}
     for (outcome, stored), row in counts.items():

@@ -12,11 +12,11 @@ from datetime import datetime
 from typing import Any
 
 from django.db.models import Count, Min
-from django.utils import timezone
 
 from campaigns import editing, states
 from campaigns.models import Campaign
 from campaigns.states import Guard
+from core import clock
 from core.audit import Actor
 from deliveries.rules.outcomes import Outcome
 from deliveries.runs import enrolment, releasing, replanning, stops, winding_up
@@ -69,7 +69,7 @@ def change(campaign: Campaign, actor: Actor, guard: Guard = None, /, **options: 
     campaign = editing.change(campaign, actor, guard, **options)
     if options.get("retry") is False:
         scheduled.filter(retry_asked=True).update(retry_asked=False)
-    while replanning.replan_chunk(campaign.pk, timezone.now()):
+    while replanning.replan_chunk(campaign.pk, clock.now()):
         pass
     after = scheduled.aggregate(count=Count("pk"), first_at=Min("due_at"))
     dropped = max(0, before - after["count"])
@@ -82,12 +82,12 @@ def catch_up() -> None:
 
 
 def _refreshed(campaign: Campaign) -> Campaign:
-    winding_up.update_states(timezone.now())
+    winding_up.update_states(clock.now())
     campaign.refresh_from_db()
     return campaign
 
 
 def _for_a_moment(step: Callable[[datetime], bool]) -> None:
     until = time.monotonic() + PATIENCE
-    while step(timezone.now()) and time.monotonic() < until:
+    while step(clock.now()) and time.monotonic() < until:
         pass

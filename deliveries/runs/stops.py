@@ -7,11 +7,11 @@ from reviving them.
 from datetime import datetime
 
 from django.db import transaction
-from django.utils import timezone
 
 from campaigns.messages.composer import Composer
 from campaigns.models import Campaign
 from contacts.models import Contact
+from core import clock
 from deliveries.models import Delivery
 from deliveries.rules import positions
 from deliveries.rules.outcomes import Outcome, Position, Reason
@@ -42,7 +42,7 @@ def follow_ledger(now: datetime | None = None) -> bool:
         )
         _follow(
             {pk: scopes.get(contact.phone, set()) for pk, contact in contacts.items()},
-            now or timezone.now(),
+            now or clock.now(),
         )
         _drop_unagreed([one for one in contacts.values() if "" in scopes.get(one.phone, ())])
         reactions.count_reviewed(contacts)

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import OuterRef, Q, QuerySet, Subquery
-from django.utils import timezone
 
 from campaigns.messages.composer import Composer
 from campaigns.models import Campaign, Number, Policy
 from campaigns.numbers.connections import pause
 from contacts import imports
+from core import clock
 from core.refusals import Refusal
 from deliveries.models import Attempt, Delivery, Pace
 from deliveries.rules.brake import ERROR_RUN
@@ -40,7 +40,7 @@ class Due(NamedTuple):
 
 def claim(senders: Senders) -> bool:
     """Hand the threads what may start now. True if anything is due, even if it must wait."""
-    now = timezone.now()
+    now = clock.now()
     numbers = _numbers_with_due(now)
     busy = False
     for number in numbers:
@@ -85,7 +85,7 @@ def _claim_for(number: Number, room: int, senders: Senders) -> bool:
 def _dispatch(number_id: int, room: int) -> tuple[Dispatch, bool]:
     # The lock may have been a while in coming, so everything is read again behind it.
     place = pace.locked(number_id)
-    now = timezone.now()
+    now = clock.now()
     number = Number.objects.get(pk=number_id)
     slots, daily_limit = Slots(place, number, now, room), DailyLimit(number.messaging_limit, now)
     dispatch = Dispatch(number, Policy.load(), slots, daily_limit, now)

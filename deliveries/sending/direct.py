@@ -6,13 +6,12 @@ from datetime import datetime, timedelta
 
 from django.contrib.auth.models import User
 from django.db.models import Max
-from django.utils import timezone
 
 from campaigns.messages.composer import Composed, Composer, MissingValue, TooLong, compose_template
 from campaigns.messages.previews import MOST_SAMPLED, first_suited
 from campaigns.models import Campaign, Number, Policy, Template, TestRecipient
 from contacts.models import Contact
-from core import audit
+from core import audit, clock
 from core.refusals import Refusal
 from deliveries.models import Attempt, Reply
 from deliveries.rules import gate
@@ -50,7 +49,7 @@ def reply(number: Number, address: str, text: str, actor: audit.Actor) -> Attemp
         raise Refusal(f"WhatsApp takes {LONGEST_TEXT:,} characters, and this has {len(text):,}.")
     address = aliases.resolve([address])[address]
     contact = people.contact_at(address)
-    return _queue(_text(Kind.REPLY, number, address, contact, text, timezone.now()), actor)
+    return _queue(_text(Kind.REPLY, number, address, contact, text, clock.now()), actor)
 
 
 def one_off(
@@ -72,7 +71,7 @@ def send_test(campaign: Campaign, recipient: TestRecipient, actor: audit.Actor) 
     composer = Composer(campaign)
     if composer.hold:
         raise Refusal(composer.hold)
-    audience = campaign.audience(timezone.now()).order_by("pk")[:MOST_SAMPLED]
+    audience = campaign.audience(clock.now()).order_by("pk")[:MOST_SAMPLED]
     samples = [*audience, Contact(phone=recipient.phone, name=recipient.name)]
     sample = first_suited(composer.versions[0], samples) or samples[0]
     try:
@@ -157,13 +156,13 @@ def _text(
 
 
 def _template(kind: Kind, number: Number, phone: str, message: Composed) -> Attempt:
-    attempt = _text(kind, number, phone, people.contact_at(phone), message.text, timezone.now())
+    attempt = _text(kind, number, phone, people.contact_at(phone), message.text, clock.now())
     attempt.template, attempt.content = message.template, message.content
     return attempt
 
 
 def _queue(attempt: Attempt, actor: audit.Actor) -> Attempt:
-    now, policy = timezone.now(), Policy.load()
+    now, policy = clock.now(), Policy.load()
     if hold := holds.number_hold(attempt.number, now, policy):
         raise Refusal(hold)
     if verdict := _check(attempt, policy, now):

@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
-from django.utils import timezone
-
 from campaigns.messages.composer import Composer
 from campaigns.models import Campaign, Number, Policy
 from contacts.models import Contact
+from core import clock
 from deliveries.models import Delivery
 from deliveries.rules.facts import WINDOW, Limits, Offer, Person
 from deliveries.rules.gate import CAP_PERIOD
@@ -36,7 +35,7 @@ def offer_of(
 ) -> Offer:
     """The campaign as the rules see it. A draft is taken as if it were launched now."""
     return Offer(
-        ends_at=campaign.offer_end(timezone.now()),
+        ends_at=campaign.offer_end(clock.now()),
         limits=limits_of(policy or Policy.load(), campaign),
         marketing=(composer or Composer(campaign)).marketing,
         cancelled=campaign.state == Campaign.State.CANCELLED,

@@ -4,11 +4,10 @@ from copy import copy
 from datetime import datetime
 
 from django.db import transaction
-from django.utils import timezone
 
 from campaigns.messages.composer import Composer
 from contacts.models import Contact
-from core import audit
+from core import audit, clock
 from core.refusals import Refusal
 from deliveries.models import Delivery
 from deliveries.rules import gate, positions, retries
@@ -31,7 +30,7 @@ NOT_RESENDABLE = {
 @transaction.atomic
 def ask(delivery: Delivery, actor: audit.Actor, *, accept_risk: bool = False) -> Position:
     """Queue it again, and say when it will go and what it waits for."""
-    now, requests_seen = timezone.now(), delivery.requests
+    now, requests_seen = clock.now(), delivery.requests
     [delivery] = people.locked_deliveries([delivery.pk])
     outcome = Outcome(delivery.outcome)
     position = _plan(delivery, now, accept_risk=accept_risk)
@@ -81,7 +80,7 @@ def _plan(delivery: Delivery, now: datetime, *, accept_risk: bool) -> Position:
 @transaction.atomic
 def clear_undeliverable(contact: Contact, actor: audit.Actor) -> None:
     contact = people.locked([contact.pk])[contact.pk]
-    contact.undeliverable_cleared_at = timezone.now()
+    contact.undeliverable_cleared_at = clock.now()
     contact.undeliverable_streak, contact.last_undeliverable_at = 0, None
     contact.save(
         update_fields=["undeliverable_cleared_at", "undeliverable_streak", "last_undeliverable_at"]

@@ -9,8 +9,7 @@ from functools import cache, lru_cache
 from queue import SimpleQueue
 from typing import NamedTuple
 
-from django.utils import timezone
-
+from core import clock
 from deliveries.sending.jobs import SendRequest, SendResult
 from whatsapp.client import Client
 from whatsapp.results import NoAnswer, NotSent, Result
@@ -48,11 +47,11 @@ class Senders:
         _pool()
 
     def submit(self, jobs: Iterable[SendRequest]) -> None:
-        now, clock = timezone.now(), time.monotonic()
+        now, ticks = clock.now(), time.monotonic()
         for job in jobs:
             # The slot is moments away, unless the clock has just been moved.
             delay = min((job.slot - now).total_seconds(), 1)
-            _pool().orders.put(_Order(job, _client(job.account), clock + delay, self._answers))
+            _pool().orders.put(_Order(job, _client(job.account), ticks + delay, self._answers))
             self.outstanding += 1
 
     def collect(self) -> list[SendResult]:

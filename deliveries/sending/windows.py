@@ -8,12 +8,11 @@ from datetime import datetime, timedelta
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
 from campaigns.messages.composer import Composer
 from campaigns.models import Campaign
 from contacts.models import Contact
-from core import audit
+from core import audit, clock
 from core.formatting import stamp
 from core.refusals import Refusal
 from deliveries.models import Attempt, Delivery, Reply
@@ -112,7 +111,7 @@ def coming(deliveries: Sequence[Delivery], now: datetime) -> dict[int, datetime]
 @transaction.atomic
 def stop_automatic(contact: Contact, campaign: Campaign, user: User) -> None:
     """No offer goes unasked from the campaign's number until their window has closed."""
-    now, number = timezone.now(), campaign.number
+    now, number = clock.now(), campaign.number
     contact = people.locked([contact.pk])[contact.pk]
     theirs = contact.deliveries.filter(campaign__number=number)
     offers = Attempt.objects.filter(contact=contact, campaign=campaign, kind=Kind.WINDOW)
@@ -160,7 +159,7 @@ def offers_for(contact: Contact, now: datetime) -> list[Campaign]:
 
 @transaction.atomic
 def send_now(contact: Contact, campaign: Campaign, actor: audit.Actor) -> None:
-    now = timezone.now()
+    now = clock.now()
     contact = people.locked([contact.pk])[contact.pk]
     running = _open_offers(now).filter(pk=campaign.pk).first()
     if running is None:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Exists, F, Max, Min, OuterRef, Q, QuerySet
-from django.utils import timezone
 from django.utils.safestring import SafeString
 from django.utils.text import Truncator
 
 from campaigns.models import Campaign, Number
+from core import clock
 from core.formatting import stamp
 from core.guard.stale import require_unchanged, shown_input
 from deliveries.models import Attempt, Delivery, Reply
@@ -189,7 +189,7 @@ def answer(
 
 def mark_handled(subject: Subject, seen: int) -> None:
     """`seen` is the last reply that was on the screen: one that has come since stays open."""
-    subject.replies.filter(handled_at=None, pk__lte=seen).update(handled_at=timezone.now())
+    subject.replies.filter(handled_at=None, pk__lte=seen).update(handled_at=clock.now())
 
 
 def coming_offers(deliveries: Sequence[Delivery], now: datetime) -> dict[Delivery, ComingOffer]:

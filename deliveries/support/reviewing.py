@@ -11,9 +11,8 @@ from django.db import transaction
 from django.db.models import Case, QuerySet, TextField, Value, When
 from django.db.models.functions import Concat
 from django.urls import reverse
-from django.utils import timezone
 
-from core import audit, batches
+from core import audit, batches, clock
 from core.bulk import read_ids
 from core.formatting import counted, when
 from core.models import Job
@@ -44,7 +43,7 @@ class Mark:
         people.locked(chosen.values_list("contact", flat=True))
         counts: Counter[str] = Counter()
         if self.reviewed is not None:
-            at, by = (timezone.now(), self.user_id) if self.reviewed else (None, None)
+            at, by = (clock.now(), self.user_id) if self.reviewed else (None, None)
             counts["marked"] = chosen.update(reviewed_at=at, reviewed_by=by)
         if self.note:
             added = Concat("note", Value(f"\n{self.note}"), output_field=TextField())
@@ -103,7 +102,7 @@ def resend(deliveries: Iterable[Delivery], user: User, *, accept_risk: bool) -> 
         except Refusal as refusal:
             refusals[str(refusal)] += 1
     refused = [f"{counted(n, 'message')} not queued. {why}" for why, n in refusals.most_common()]
-    return Resent(_plans(positions, timezone.now()), refused)
+    return Resent(_plans(positions, clock.now()), refused)
 
 
 def resendable_ids(deliveries: QuerySet[Delivery]) -> list[int]:

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from django.db import transaction
-from django.utils import timezone
 
-from core import audit
+from core import audit, clock
 from core.bulk import chunks
 from core.refusals import Refusal
 from core.text import storable
@@ -23,7 +22,7 @@ def ask(address: str, *, text: str, at: datetime, message_id: str, campaign: str
         key=digest(address),
         text=storable(text[: ledger.LONGEST_TEXT]),
         # A wrong date must not hold someone's messages for longer than the gate intends.
-        at=min(at, timezone.now()),
+        at=min(at, clock.now()),
         message_id=message_id,
         campaign=campaign,
     )
@@ -53,7 +52,7 @@ def close(review: Review, decision: str, actor: audit.Actor) -> None:
     if decision not in Review.Decision.values:
         raise Refusal("Choose whether this message is an opt-out.")
     still_open = Review.objects.filter(pk=review.pk, closed_at=None)
-    if not still_open.update(decision=decision, closed_at=timezone.now(), closed_by=str(actor)):
+    if not still_open.update(decision=decision, closed_at=clock.now(), closed_by=str(actor)):
         decided = Review.objects.filter(pk=review.pk).first() or review
         raise Refusal(
             f"Nothing was changed: {decided.closed_by or 'someone'} has already decided"

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from django.db import transaction
-from django.utils import timezone
 
+from core import clock
 from optouts import ledger
 from optouts.keyring import digest
 from optouts.ledger import aliases, locking
@@ -29,7 +29,7 @@ def erased_at(addresses: Iterable[str]) -> dict[str, datetime]:
 @transaction.atomic
 def forget(address: str) -> None:
     """Blank the person's addresses and words. The keyed hashes stay, under an opt-out."""
-    now = timezone.now()
+    now = clock.now()
     # The proof of their opt-in is about to go, so the opt-in must go with it.
     ledger.record(
         [

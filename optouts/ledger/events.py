@@ -6,8 +6,8 @@ from functools import cache
 from typing import NamedTuple
 
 from django.db import transaction
-from django.utils import timezone
 
+from core import clock
 from core.bulk import chunks, insert_rows
 from core.refusals import Refusal
 from core.text import storable
@@ -106,7 +106,7 @@ def opt_out(
     campaign: str = "",
 ) -> bool:
     """Record an opt-out of ours, and say whether it changed anything."""
-    at = at or timezone.now()
+    at = at or clock.now()
     return _one(Entry(address, Kind.OPT_OUT, source, scope, at, "", wording, actor, campaign))
 
 
@@ -136,7 +136,7 @@ def start(
     """Record a fresh opt-in by the person, which lifts any opt-out of ours dated before it."""
     if not (origin.strip() and wording.strip()):
         raise Refusal("An opt-in that may lift an opt-out must give its source and its wording.")
-    if at > timezone.now() + CLOCK_SKEW:
+    if at > clock.now() + CLOCK_SKEW:
         raise Refusal("An opt-in cannot be dated in the future.")
     return _one(Entry(address, Kind.START, source, "", at, origin, wording, actor))
 
@@ -146,7 +146,7 @@ def lift(address: str, *, reason: str, actor: str, own: bool = True, meta: bool 
     if not storable(reason).strip():
         raise Refusal("Write down why this opt-out is being lifted.")
     with transaction.atomic():
-        now, current = timezone.now(), standing(address)
+        now, current = clock.now(), standing(address)
         wanted = {Kind.LIFT: own and current.own, Kind.META_LIFT: meta and current.meta}
         changes = record(
             Entry(address, kind, Source.STAFF, at=now, wording=reason, actor=actor)
@@ -161,7 +161,7 @@ def record(entries: Iterable[Entry]) -> dict[str, Change]:
     changes: dict[str, Change] = {}
     # In the order of the locks, and with a person's refusals last so that they win a tie.
     ordered = sorted(map(_checked, entries), key=lambda e: (digest(e.address), e.kind in UNDONE_BY))
-    now = timezone.now()
+    now = clock.now()
     for chunk in chunks(ordered, locking.CHUNK):
         for address, change in _record(chunk, now).items():
             first = changes.get(address) or Change(change.before, change.before)
@@ -194,7 +194,7 @@ def _checked(entry: Entry) -> Entry:
 def _record(entries: Sequence[Entry], now: datetime) -> dict[str, Change]:
     with locking.locked(entry.address for entry in entries) as held:
         # Stamped under the lock, so that no event seems to have been recorded before it happened.
-        recorded_at = timezone.now()
+        recorded_at = clock.now()
         rows = {entry.address: held.rows[digest(entry.address)] for entry in entries}
         before = {a: locking.standing_in(r) for a, r in rows.items()}
         said = repeats.earlier_events([key for key, one in held.persons.items() if one.events])

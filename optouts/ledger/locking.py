@@ -9,8 +9,8 @@ from operator import attrgetter
 
 from django.db import connection, transaction
 from django.db.models import Q
-from django.utils import timezone
 
+from core import clock
 from core.bulk import insert_rows, update_rows
 from optouts.keyring import digest
 from optouts.ledger.rules import Event, Standing, fold, stops_in_force
@@ -83,7 +83,7 @@ def locked(addresses: Iterable[str]) -> Iterator[People]:
         people = _lock({digest(address): address for address in addresses})
         before = {key: _state(row) for key, row in people.rows.items()}
         yield people
-        _save(people, before, timezone.now())
+        _save(people, before, clock.now())
 
 
 def _lock(addresses: dict[str, str]) -> People:

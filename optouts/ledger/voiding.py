@@ -2,8 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from django.utils import timezone
-
+from core import clock
 from core.bulk import insert_rows
 from core.text import storable
 from optouts.keyring import digest
@@ -18,7 +17,7 @@ COLUMNS = [
 
 def void(fingerprints: Mapping[str, Collection[str]], *, actor: str, reason: str) -> None:
     """Void each address's events whose fingerprints start so. Doing it twice adds nothing."""
-    now, reason = timezone.now(), storable(reason)
+    now, reason = clock.now(), storable(reason)
     with locking.locked(fingerprints) as held:
         wanted: dict[locking.Person, tuple[str, ...]] = {}
         for address, starts in fingerprints.items():

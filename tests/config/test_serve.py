@@ -23,10 +23,9 @@ CAMPAIGN = (
     *("--param", "1={first_name}", "--param", "2=30%"),
 )
 SETTINGS_WITH_A_CLOCK = """
-from django.utils import timezone
 from config.demo.clock import Clock
 from config.settings import *
-timezone.now = Clock(REPRISE_HOME / "clock").now
+CLOCK = Clock(REPRISE_HOME / "clock").now
 """
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from django import forms
 from django.db.models import Q
-from django.utils import timezone
 
 from campaigns import checks, options
 from campaigns.models import Campaign, Number, Policy, Template
@@ -14,6 +13,7 @@ from campaigns.models.campaign import MAX_HOLDOUT_PERCENT
 from campaigns.models.template import APPROVED
 from campaigns.pages.forms.times import CampaignTimeField
 from contacts.models import Segment, Tag
+from core import clock
 from core.formatting import zone_name
 from core.forms import as_form_error
 
@@ -98,7 +98,7 @@ class CampaignForm(forms.Form):
             if number and template and number.account_id != template.account_id:
                 self.add_error("template", f"This belongs to another account than {number}.")
             times = Campaign(**{name: cleaned.get(name) for name in ("starts_at", "offer_ends_at")})
-            for problem in checks.schedule_problems(times, timezone.now()):
+            for problem in checks.schedule_problems(times, clock.now()):
                 self.add_error("offer_ends_at", problem)
 
     def _offer_templates(self) -> None:

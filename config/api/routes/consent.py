@@ -3,7 +3,6 @@ from typing import Literal
 
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
-from django.utils import timezone
 from ninja import Query, Router
 from pydantic import BaseModel, Field
 
@@ -22,7 +21,7 @@ from config.api.values import (
     Words,
 )
 from contacts import lookup
-from core import audit
+from core import audit, clock
 from deliveries.runs import actions
 from optouts import ledger
 from optouts.ledger.locking import standing_of
@@ -115,7 +114,7 @@ def add_opt_out(request: HttpRequest, body: NewOptOut) -> RecordedOptOut:
 def list_opt_outs(request: HttpRequest, query: Query[OptOutQuery]) -> OptOuts:
     """Everyone who is opted out; or, with `changed_since`, every change since, lifts included."""
     since = query.changed_since
-    began, ticks, pk = query.place(to_ticks(timezone.now()), to_ticks(since) if since else 0, 0)
+    began, ticks, pk = query.place(to_ticks(clock.now()), to_ticks(since) if since else 0, 0)
     people = _ever_opted_out() if since else Consent.objects.opted_out()
     after = Q(changed_at__gt=from_ticks(ticks)) | Q(changed_at=from_ticks(ticks), pk__gt=pk)
     rows, more = query.take(people.filter(after).exclude(address="").order_by("changed_at", "pk"))

@@ -1,7 +1,6 @@
 from typing import Annotated
 
 from django.http import HttpRequest
-from django.utils import timezone
 from ninja import Query, Router
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -11,7 +10,7 @@ from config.api.models import Scope
 from config.api.paging import Paging, cursor
 from config.api.routes.campaigns import Slug, find
 from config.api.values import Money
-from core import audit
+from core import audit, clock
 from deliveries.impact import holdout, rounds
 from deliveries.impact.forecast_accuracy import forecast_accuracy
 from deliveries.models import Delivery as DeliveryRow
@@ -123,7 +122,7 @@ class DeliveryQuery(Paging):
 @router.get("/campaigns/{slug}/preview", response=or_error({200: Preview}))
 def preview_campaign(request: HttpRequest, slug: Slug) -> Preview:
     """What a launch would do. It sends nothing."""
-    found = preview(find(slug), timezone.now(), sample=EXACT_UP_TO)
+    found = preview(find(slug), clock.now(), sample=EXACT_UP_TO)
     return Preview(**found.as_json(), estimated=found.sampled)
 
 

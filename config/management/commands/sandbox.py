@@ -2,8 +2,8 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
-from django.utils import timezone
 
+from core import clock
 from whatsapp.sandbox import command as sandbox
 
 
@@ -16,6 +16,6 @@ class Command(BaseCommand):
 
     def handle(self, **options: Any) -> None:
         try:
-            sandbox.serve(options, clock=timezone.now)
+            sandbox.serve(options, clock=clock.now)
         except sandbox.CannotServe as error:
             raise CommandError(str(error)) from error

@@ -11,11 +11,11 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from django.conf import settings
 from django.db import connection, transaction
-from django.utils import timezone
 from tqdm import tqdm
 
 from config import keyfile
 from config.ops.backups import manifest, schema, tables
+from core import clock
 from core.refusals import Refusal
 
 
@@ -31,7 +31,7 @@ def save(path: Path) -> manifest.Manifest:
 def _write(file: IO[bytes]) -> manifest.Manifest:
     keys = keyfile.load(settings.KEY_FILE) if settings.KEY_FILE else []
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive, _snapshot():
-        contents = manifest.Manifest(timezone.now(), schema.applied(), keys)
+        contents = manifest.Manifest(clock.now(), schema.applied(), keys)
         contents.write(archive)
         for model in schema.models_at(contents.migrations):
             table = model._meta.db_table

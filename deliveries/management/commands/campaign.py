@@ -4,13 +4,12 @@ from datetime import datetime, time
 from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
-from django.utils import timezone
 
 import spreadsheets
 from campaigns import checks, editing
 from campaigns.models import Campaign, TestRecipient
 from campaigns.options import TYPED
-from core import audit
+from core import audit, clock
 from core.audit import COMMAND_LINE
 from core.downloads import print_table
 from core.refusals import Refusal, as_command_error
@@ -91,11 +90,11 @@ class Command(BaseCommand):
             case "release":
                 count = actions.release(campaign, COMMAND_LINE)
                 self.stdout.write(f"Released {count:,}. The sending rules apply to each as usual.")
-                self._warn(holds.hold_on(campaign, timezone.now()))
+                self._warn(holds.hold_on(campaign, clock.now()))
             case "report":
                 report = summary.report(campaign)
                 self.stdout.write(json.dumps(report) if options["json"] else wording.report(report))
-                self._warn(holds.hold_on(campaign, timezone.now()))
+                self._warn(holds.hold_on(campaign, clock.now()))
             case "export":
                 print_table(self.stdout, options["format"], export.HEADER, export.rows(campaign))
                 audit.log(COMMAND_LINE, campaign, "Exported its people.")
@@ -120,7 +119,7 @@ class Command(BaseCommand):
         self.stdout.write(f"Changed {campaign.slug}. {wording.replanned(replanned)}".strip())
 
     def _preview(self, campaign: Campaign, as_json: bool) -> None:
-        now = timezone.now()
+        now = clock.now()
         if as_json:
             self.stdout.write(json.dumps(preview.preview(campaign, now).as_json()))
         else:
@@ -141,11 +140,11 @@ class Command(BaseCommand):
         campaign = STATE_CHANGES[action](campaign, COMMAND_LINE)
         self.stdout.write(f"{campaign.slug} is {campaign.state}.")
         if action in ("launch", "resume"):
-            self._warn(holds.hold_on(campaign, timezone.now()))
+            self._warn(holds.hold_on(campaign, clock.now()))
 
     def _advise(self, campaign: Campaign) -> None:
         if campaign.is_draft:
-            now = timezone.now()
+            now = clock.now()
             for problem in checks.problems(campaign, now):
                 self._warn(f"To fix before the launch: {problem}")
             for warning in checks.warnings(campaign, now):

@@ -1,10 +1,10 @@
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
-from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from campaigns.models import Campaign
+from core import clock
 from deliveries.impact import clicks
 from deliveries.models import Delivery
 from deliveries.sending import links
@@ -24,7 +24,7 @@ def follow(request: HttpRequest, token: str) -> HttpResponse:
     if not address:
         return _dead_end(request, sample=sample)
     if delivery and clicks.is_a_person(request):
-        clicks.record(delivery, timezone.now())
+        clicks.record(delivery, clock.now())
     return HttpResponseRedirect(address, headers={"X-Robots-Tag": "noindex"})
 
 

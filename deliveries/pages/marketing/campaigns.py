@@ -3,9 +3,9 @@ from datetime import datetime, timedelta
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
-from django.utils import timezone
 
 from campaigns.models import Campaign
+from core import clock
 from core.pages import page
 from deliveries.models import Run
 from deliveries.pages.marketing.forms import OfferForm
@@ -41,7 +41,7 @@ def by_id(request: HttpRequest, pk: int) -> HttpResponse:
 
 @page("campaigns.view_campaign")
 def campaign_page(request: HttpRequest, slug: str) -> HttpResponse:
-    campaign, now = find(slug), timezone.now()
+    campaign, now = find(slug), clock.now()
     if campaign.is_draft:
         return redirect("marketing:check", slug)
     is_over = campaign.state == State.CANCELLED

@@ -6,10 +6,10 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils import timezone
 
 from campaigns import checks
 from campaigns.models import Campaign, Policy, TestRecipient
+from core import clock
 from core.pages import page, render_page
 from core.paging import Page, after_id
 from deliveries.pages.marketing.campaigns import find
@@ -30,7 +30,7 @@ WAITS = {*KNOWN_WAITS, Reason.REVIEW, Reason.MESSAGING_LIMIT}
 
 @page("campaigns.view_campaign")
 def check(request: HttpRequest, slug: str) -> HttpResponse:
-    campaign, now = find(slug), timezone.now()
+    campaign, now = find(slug), clock.now()
     if not campaign.is_draft:
         return redirect("marketing:campaign", slug)
     if request.headers.get("HX-Target") == "tests":
@@ -65,7 +65,7 @@ def check(request: HttpRequest, slug: str) -> HttpResponse:
 
 @page(*MAY_READ)
 def people(request: HttpRequest, slug: str) -> HttpResponse:
-    campaign, now = find(slug), timezone.now()
+    campaign, now = find(slug), clock.now()
     if not campaign.is_draft:
         return redirect("marketing:campaign", slug)
     show, reason = request.GET.get("show", "audience"), request.GET.get("reason", "")

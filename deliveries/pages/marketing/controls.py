@@ -6,11 +6,11 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils import timezone
 
 from campaigns import editing, states
 from campaigns.models import Campaign
 from campaigns.pages import facts
+from core import clock
 from core.formatting import counted, when
 from core.forms import as_form_error
 from core.guard import stale
@@ -79,7 +79,7 @@ def change_offer(request: HttpRequest, slug: str) -> HttpResponse | str:
 
 def _offer(done: actions.Replanned) -> str:
     retries = counted(done.campaign.max_retries, "retry,retries")
-    ends = when(done.campaign.offer_end(timezone.now()))
+    ends = when(done.campaign.offer_end(clock.now()))
     return f"The offer ends {ends}, with up to {retries}. {_plan(done)}".strip()
 
 

@@ -5,6 +5,7 @@ from django.shortcuts import redirect
 from django.utils import timezone
 
 from campaigns.models import Campaign
+from core import clock
 from core.pages import page, render_page, staff
 from deliveries.models import Delivery
 from deliveries.pages.marketing.concerns import LIVE, MOST_CAMPAIGNS, concerns, first_steps
@@ -34,7 +35,7 @@ class Overview(NamedTuple):
 
 @page()
 def home(request: HttpRequest) -> HttpResponse:
-    user, now = staff(request), timezone.now()
+    user, now = staff(request), clock.now()
     if not user.has_perm("campaigns.add_campaign") and user.has_perm("deliveries.review_delivery"):
         return redirect("support:failures")
     if not user.has_perm("campaigns.view_campaign"):

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from campaigns.models import Campaign
 from contacts.pages import listing
-from core import audit, downloads
+from core import audit, clock, downloads
 from core.bulk import read_ids
 from core.pages import button, page, staff
 from core.paging import keyset
@@ -49,7 +49,11 @@ def export(request: HttpRequest) -> HttpResponseBase:
     if format_ not in FORMATS:
         raise Http404("There is no such format.")
     campaign = cohort.campaign
-    name = f"{campaign.slug}-{cohort.show}" if campaign else f"{cohort.show}-{timezone.localdate()}"
+    name = (
+        f"{campaign.slug}-{cohort.show}"
+        if campaign
+        else f"{cohort.show}-{timezone.localdate(clock.now())}"
+    )
     table = exporting.page_table(format_, with_campaign=not campaign)
     ids = read_ids(cohort.deliveries().order_by("pk"), "pk")
     try:

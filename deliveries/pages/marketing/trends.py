@@ -1,6 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
+from core import clock
 from core.pages import page
 from deliveries.models import Delivery
 from deliveries.pages.marketing.panels import is_refresh, render_with_panel
@@ -14,7 +15,7 @@ PERIODS = {"30": "30 days", "91": "13 weeks", "365": "A year"}
 
 @page("campaigns.view_campaign")
 def saturation_page(request: HttpRequest) -> HttpResponse:
-    today = timezone.localdate(timezone.now())
+    today = timezone.localdate(clock.now())
     counts = cached_figures(
         ("saturation", today),
         lambda: saturation(today),
@@ -28,7 +29,7 @@ def saturation_page(request: HttpRequest) -> HttpResponse:
 def templates_page(request: HttpRequest) -> HttpResponse:
     period = request.GET.get("days", "")
     period = period if period in PERIODS else "91"
-    days = Days.until(timezone.localdate(timezone.now()), int(period))
+    days = Days.until(timezone.localdate(clock.now()), int(period))
     counts = cached_figures(
         ("templates", days),
         lambda: template_rates(days),

@@ -9,10 +9,9 @@ from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils import timezone
 
 from campaigns.models import Campaign, Policy
-from core import progress
+from core import clock, progress
 from core.formatting import counted
 from core.forms import errors_in_words, valid
 from core.guard.stale import require_unchanged, shown_input
@@ -171,7 +170,7 @@ def _resend(
 
 def _holds() -> dict[str, list[Campaign]]:
     """A fault of the account fails no delivery: it stops campaigns, so those are shown instead."""
-    now, policy = timezone.now(), Policy.load()
+    now, policy = clock.now(), Policy.load()
     live = Campaign.objects.filter(state__in=[Campaign.State.RUNNING, Campaign.State.PAUSED])
     found: dict[str, list[Campaign]] = {}
     for campaign in live.select_related("number"):

@@ -4,10 +4,10 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import Count, F, Max, QuerySet, Sum
-from django.utils import timezone
 
 from campaigns.models import Campaign, Number, Template
 from contacts.pages.number_form import NumberForm
+from core import clock
 from core.forms import as_field_error
 from core.guard.stale import checksum
 from deliveries.models import Delivery
@@ -54,7 +54,7 @@ class FilterForm(forms.Form):
         if chosen["code"] is not None:
             found = found.filter(error_code=None if chosen["code"] == NO_CODE else chosen["code"])
         if chosen["days"]:
-            since = timezone.now() - timedelta(days=int(chosen["days"]))
+            since = clock.now() - timedelta(days=int(chosen["days"]))
             found = found.filter(of__in=Campaign.objects.filter(starts_at__gte=since).values("pk"))
         return found
 

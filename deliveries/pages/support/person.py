@@ -7,10 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils import timezone
 
 from contacts.engagement import tier
 from contacts.lookup import unmatched_warning
+from core import clock
 from core.forms import errors_in_words, valid
 from core.guard.stale import shown_input
 from core.pages import button, next_url, page, render_page, staff
@@ -52,7 +52,7 @@ def show(request: HttpRequest) -> HttpResponse:
     form = PersonForm(request.GET if request.GET.get("q", "").strip() else None)
     if not form.is_valid():
         return render_page(request, "deliveries/support/lookup.html", TITLE, form=form)
-    subject, now, user = form.subject, timezone.now(), staff(request)
+    subject, now, user = form.subject, clock.now(), staff(request)
     limit = MOST_ENTRIES if "all" in request.GET else ENTRIES
     sees_replies = user.has_perm("deliveries.view_reply")
     sees_consent = user.has_perm("optouts.view_consent")
@@ -154,7 +154,7 @@ def _asked_about(found: list[CampaignStatus], slug: str) -> int:
 
 
 def _about_contact(subject: Subject) -> dict[str, Any]:
-    contact, now = subject.contact, timezone.now()
+    contact, now = subject.contact, clock.now()
     if contact is None:
         return {}
     return {

@@ -3,13 +3,13 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils import timezone
 
 from campaigns.messages.previews import preview_message
 from campaigns.messages.versions import Version
 from campaigns.models import Template
 from campaigns.models.template import APPROVED
 from contacts.models import Contact
+from core import clock
 from core.forms import as_form_error, errors_in_words, valid
 from core.pages import button, page, render_page, staff
 from core.paging import keyset
@@ -26,7 +26,7 @@ SHOWN = {"": "To answer", "open": "Last 24 hours", "all": "All"}
 
 @page("deliveries.view_reply")
 def listing(request: HttpRequest) -> HttpResponse:
-    now, show = timezone.now(), request.GET.get("show", "")
+    now, show = clock.now(), request.GET.get("show", "")
     match show:
         case "all":
             replies = Reply.objects.all()
@@ -134,7 +134,7 @@ def _since_seen(form: AnswerForm) -> conversations.Conversation | None:
         return None
     seen, number = form.cleaned_data["seen"], form.cleaned_data["number"]
     replies = form.subject.replies.filter(pk__gte=seen, number=number).order_by("-pk")
-    return next(iter(conversations.gather(list(replies[:30]), timezone.now())), None)
+    return next(iter(conversations.gather(list(replies[:30]), clock.now())), None)
 
 
 def _contact(subject: Subject) -> Contact:
