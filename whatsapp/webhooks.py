@@ -24,7 +24,7 @@ def sign(body: bytes, secret: str) -> str:
 
 
 def verify(provider: str, body: bytes, signature: str, secret: str) -> bool:
-    """Whether the signature is this secret's, over the raw bytes. No secret vouches for nothing."""
+    """Whether the signature is this secret's, over the raw bytes. With no secret, none is."""
     if not secret or not signature.isascii():
         return False
     if not signature.startswith(PROVIDERS[provider].signature_prefix):

@@ -111,7 +111,7 @@ def retire(number: Number, actor: Actor) -> None:
 
 
 def apply_change(event: TemplateChange | AccountChange, numbers: Iterable[Number]) -> None:
-    """Apply a webhook to the account's numbers among those that its signature vouches for."""
+    """Apply a webhook to the account's numbers among those that its signature covers."""
     ours = [number for number in numbers if number.account_id == event.account_id]
     if not ours:
         return

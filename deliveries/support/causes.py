@@ -33,7 +33,7 @@ _BY_OWNER = {
     Owner.ACCOUNT: Duty.ACCOUNT,
     Owner.DATA: Duty.DATA,
     Owner.PERSON: Duty.PERSON,
-    # A failed delivery has had its tries, so time alone will not mend it.
+    # A failed delivery has had its tries, so time alone will not fix it.
     Owner.RETRY: Duty.DECIDE,
 }
 _BY_REASON: dict[str, Duty] = {

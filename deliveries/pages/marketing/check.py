@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 
 from campaigns import checks
 from campaigns.models import Campaign, Policy, TestRecipient
+from campaigns.pages import facts
 from core import clock
 from core.pages import page, render_page
 from core.paging import Page, after_id
@@ -36,7 +37,7 @@ def check(request: HttpRequest, slug: str) -> HttpResponse:
     if request.headers.get("HX-Target") == "tests":
         return render(request, "deliveries/marketing/tests.html", _tests(campaign, now))
     counts = cached_figures(
-        ("outlook", campaign.pk, campaign.changed_at, Policy.load().changed_at),
+        ("check", campaign.pk, facts.everything(campaign), Policy.load().changed_at),
         lambda: launch_check.launch_check(campaign, now, launch_check.SAMPLE),
         over=campaign.audience(now),
         many=launch_lists.AT_ONCE,
