@@ -52,10 +52,11 @@ class Worker:
         with self._graceful():
             while not self._stopping:
                 try:
+                    looks_everywhere = time.monotonic() >= max(self._inbox_at, self._chores_at)
                     if not self._tick():
-                        self._inbox_at = self._chores_at = 0
-                        if not self._tick():
+                        if looks_everywhere:
                             break
+                        self._inbox_at = self._chores_at = 0
                     give_up_at = time.monotonic() + patience
                 except (OperationalError, InterfaceError) as error:
                     if time.monotonic() >= give_up_at:

@@ -23,22 +23,26 @@ LARGE = 1000
 # Seconds. A small audience passes over many ranges in the time that a large one needs for one.
 TURN = 0.05
 RANKS = {Tier.ENGAGED: 0, Tier.COOLING: 1, Tier.NEW: 2, Tier.INACTIVE: 3}
+_NOT_YET_ENROLLED = Campaign.objects.filter(
+    state__in=[Campaign.State.SCHEDULED, Campaign.State.RUNNING, Campaign.State.PAUSED],
+    run__enrolled_at=None,
+)
 
 
 def unenrolled(now: datetime) -> QuerySet[Campaign]:
-    launched = [Campaign.State.SCHEDULED, Campaign.State.RUNNING, Campaign.State.PAUSED]
-    started = Campaign.objects.filter(state__in=launched, starts_at__lte=now)
+    started = _NOT_YET_ENROLLED.filter(starts_at__lte=now)
     if changing := tagging.being_changed():
         # Or it would take only those whom the job has reached.
         started = started.exclude(pk__in=tagging.campaigns_using(changing))
     # Paused before its start, it can still be postponed or taken back while its offer lasts.
     held = Q(state=Campaign.State.PAUSED, paused_at__lt=F("starts_at"), offer_ends_at__gt=now)
-    unfinished = Q(run__isnull=False, run__enrolled_at=None)
-    return started.filter(Q(~held, run=None) | unfinished).order_by("offer_ends_at", "pk")
+    return started.filter(~held | Q(run__isnull=False)).order_by("offer_ends_at", "pk")
 
 
 def enrol_next(now: datetime) -> bool:
     """Give each campaign a turn, so that a small one does not wait for a large one."""
+    if not _NOT_YET_ENROLLED.exists():
+        return False
     found = False
     for campaign in unenrolled(now):
         until = time.monotonic() + TURN

@@ -23,6 +23,17 @@ WAITS_ON_LIMITS = (
     *(Reason.REVIEW, Reason.COOLDOWN, Reason.RESTING),
     *(Reason.FREQUENCY_CAP, Reason.QUIET_HOURS, Reason.MESSAGING_LIMIT),
 )
+# Idle workers ask this every second, so it reads only what `fingerprint` and `_is_stale` need.
+_ENROLLED = (
+    Campaign.objects.filter(run__enrolled_at__isnull=False)
+    .exclude(state=Campaign.State.CANCELLED)
+    .select_related("run", "number", "template")
+    .only(
+        *("changed_at", "own_hours", "quiet_start", "quiet_end"),
+        *("template__category", "number__messaging_limit"),
+        *(f"run__{name}" for name in BOOKMARKS),
+    )
+)
 
 
 def fingerprint(campaign: Campaign, policy: Policy) -> str:
@@ -33,9 +44,9 @@ def fingerprint(campaign: Campaign, policy: Policy) -> str:
 
 def replan_next(now: datetime) -> bool:
     """Do a chunk for each campaign whose plans may be out of date, so that none waits."""
+    if not (live := _ENROLLED.filter(offer_ends_at__gt=now)):
+        return False
     policy = Policy.load()
-    live = Campaign.objects.filter(offer_ends_at__gt=now, run__enrolled_at__isnull=False)
-    live = live.exclude(state=Campaign.State.CANCELLED).select_related("run", "number", "template")
     stale = [one for one in live if _is_stale(one, one.run, fingerprint(one, policy), now)]
     for campaign in stale:
         replan_chunk(campaign.pk, now)

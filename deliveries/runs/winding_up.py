@@ -3,8 +3,7 @@
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import OuterRef, Q, QuerySet, Subquery
-from django.db.models.lookups import IsNull
+from django.db.models import OuterRef, Q, Subquery
 
 from campaigns.models import Campaign
 from deliveries.models import Attempt, Delivery
@@ -18,15 +17,25 @@ CHUNK = 1000
 # Each is shaped to read only its own small index, on either database.
 _WAITING = Delivery.objects.filter(outcome__in=WAITING).order_by("outcome", "reason")
 _FIRST_WAITING = Subquery(_WAITING.filter(campaign=OuterRef("pk")).values("pk")[:1])
-_WAITS = Q(IsNull(_FIRST_WAITING, False))
-_IN_FLIGHT = Attempt.objects.filter(state=State.SENDING)
+_IN_FLIGHT = Attempt.objects.filter(state=State.SENDING).values_list("campaign", flat=True)
 _ARMED = Delivery.objects.filter(window_due_at__isnull=False).order_by("window_due_at")
+_CAMPAIGNS = Campaign.objects.annotate(first_waiting=_FIRST_WAITING)
+_STANDINGS = (
+    _CAMPAIGNS.filter(state__in=[Campaign.State.RUNNING, Campaign.State.FINISHED])
+    .order_by()
+    .values_list(
+        *("pk", "state", "only_on_reply", "offer_ends_at", "run__enrolled_at", "first_waiting"),
+        named=True,
+    )
+)
 
 
 def wind_up_next(now: datetime) -> bool:
     """Do a chunk for each campaign, so that a small one does not wait for a large one."""
     over = Q(state=Campaign.State.CANCELLED) | Q(offer_ends_at__lte=now)
-    ids = Campaign.objects.filter(over, _WAITS | _among(_ARMED)).values_list("pk", flat=True)
+    armed = set(_ARMED.values_list("campaign", flat=True))
+    waits = Q(first_waiting__isnull=False) | Q(pk__in=armed)
+    ids = _CAMPAIGNS.filter(over, waits).values_list("pk", flat=True)
     return sum(wind_up_chunk(pk, now) for pk in ids) > 0
 
 
@@ -57,22 +66,23 @@ def wind_up_chunk(campaign_id: int, now: datetime) -> bool:
 
 def update_states(now: datetime) -> bool:
     """Finish each campaign in which nothing waits, and reopen one in which something does."""
-    busy = _WAITS | _among(_IN_FLIGHT) | Q(only_on_reply=True, offer_ends_at__gt=now)
-    done = Campaign.objects.filter(
-        ~busy, state=Campaign.State.RUNNING, run__enrolled_at__isnull=False
-    )
-    again = Campaign.objects.filter(busy, state=Campaign.State.FINISHED, offer_ends_at__gt=now)
+    in_flight = set(_IN_FLIGHT.all())
+    done, again = [], []
+    for one in _STANDINGS.filter(Q(state=Campaign.State.RUNNING) | Q(offer_ends_at__gt=now)):
+        listens = one.only_on_reply and one.offer_ends_at and one.offer_ends_at > now
+        busy = one.first_waiting or one.pk in in_flight or listens
+        if one.state == Campaign.State.FINISHED and busy:
+            again.append(one.pk)
+        elif one.state == Campaign.State.RUNNING and one.run__enrolled_at and not busy:
+            done.append(one.pk)
     return _move(done, Campaign.State.RUNNING, Campaign.State.FINISHED, now) | _move(
         again, Campaign.State.FINISHED, Campaign.State.RUNNING, None
     )
 
 
-def _among(rows: QuerySet[Attempt] | QuerySet[Delivery]) -> Q:
-    return Q(pk__in=set(rows.values_list("campaign", flat=True)) - {None})
-
-
-def _move(campaigns: QuerySet[Campaign], old: str, new: str, finished_at: datetime | None) -> bool:
-    ids = list(campaigns.values_list("pk", flat=True))
+def _move(ids: list[int], old: str, new: str, finished_at: datetime | None) -> bool:
+    if not ids:
+        return False
     # The state is tested again under the row's lock, so that a pause in between is never undone.
     still = Campaign.objects.filter(pk__in=ids, state=old)
-    return bool(ids and still.update(state=new, finished_at=finished_at))
+    return bool(still.update(state=new, finished_at=finished_at))

@@ -31,6 +31,19 @@ logger = logging.getLogger(__name__)
 # A trial send that has had no answer for this long stops holding up the rest.
 TRIAL_PATIENCE = timedelta(seconds=5)
 
+# The first in the index's order, not EXISTS, for which PostgreSQL may read the whole table.
+_WAITING = Delivery.objects.filter(campaign=OuterRef("pk"), due_at__isnull=False)
+_FIRST_DUE = Subquery(_WAITING.order_by("due_at").values("due_at")[:1])
+# Built once, since that costs more than asking. A finished campaign is reopened a moment after
+# it has something to send.
+_BEGUN = (
+    Campaign.objects.filter(
+        state__in=[Campaign.State.RUNNING, Campaign.State.FINISHED], run__isnull=False
+    )
+    .annotate(first_due=_FIRST_DUE)
+    .order_by()
+)
+
 
 class Due(NamedTuple):
     campaign: Campaign
@@ -164,15 +177,4 @@ def _due_campaigns(now: datetime) -> list[Due]:
 
 def _sending(now: datetime, armed: Iterable[object]) -> QuerySet[Any]:
     """The campaigns with a send due, and those of `armed`, which have a window send due."""
-    # The first in the index's order, not EXISTS, for which PostgreSQL may read the whole table.
-    waiting = Delivery.objects.filter(campaign=OuterRef("pk"), due_at__isnull=False)
-    return (
-        Campaign.objects.filter(
-            # A finished campaign is reopened a moment after it has something to send.
-            state__in=[Campaign.State.RUNNING, Campaign.State.FINISHED],
-            offer_ends_at__gt=now,
-            run__isnull=False,
-        )
-        .annotate(first_due=Subquery(waiting.order_by("due_at").values("due_at")[:1]))
-        .filter(Q(first_due__lte=now) | Q(pk__in=armed))
-    )
+    return _BEGUN.filter(Q(first_due__lte=now) | Q(pk__in=armed), offer_ends_at__gt=now)

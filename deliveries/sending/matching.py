@@ -20,6 +20,7 @@ from whatsapp.events import Preference, Status, StatusName
 
 # Only a send's response can explain a stray, and that is recorded long before this.
 STRAYS_WATCHED_FOR = timedelta(minutes=10)
+_EXPLAINED = Stray.objects.filter(Exists(Attempt.objects.filter(message_id=OuterRef("message_id"))))
 
 
 class _Known(NamedTuple):
@@ -95,13 +96,10 @@ def stops_among(strays: Sequence[Arrival[Status]]) -> list[Arrival[Preference]]:
 def adopt_strays(now: datetime, message_ids: Collection[str] | None = None) -> bool:
     """Apply the strays with these ids, or else any recent ones that now have an attempt."""
     if message_ids is None:
-        explained = Exists(Attempt.objects.filter(message_id=OuterRef("message_id")))
-        strays = list(
-            Stray.objects.filter(explained, received_at__gt=now - STRAYS_WATCHED_FOR)[:500]
-        )
+        found = _EXPLAINED.filter(received_at__gt=now - STRAYS_WATCHED_FOR)[:500]
     else:
-        strays = list(Stray.objects.filter(message_id__in=message_ids))
-    if not strays:
+        found = Stray.objects.filter(message_id__in=message_ids)
+    if not (strays := list(found)):
         return False
     numbers = Number.objects.in_bulk()
     with transaction.atomic():
