@@ -4,7 +4,7 @@ from django.utils.text import slugify
 from contacts import tagging
 from contacts.models import Contact, Segment, Tag
 from optouts import ledger
-from optouts.models import Source
+from optouts.models import Kind, Source
 
 
 class TagFactory(factory.django.DjangoModelFactory):
@@ -28,17 +28,29 @@ class ContactFactory(factory.django.DjangoModelFactory):
     phone = factory.Sequence(lambda n: f"+9190001{n:05}")
     name = factory.Sequence(lambda n: f"Asha Sample{n}")
 
+    @classmethod
+    def create_batch(cls, size, **fields):
+        """Their opt-ins are recorded together, which costs little more than one."""
+        if fields.keys() & {"opted_in", "no_consent"}:
+            return super().create_batch(size, **fields)
+        contacts = super().create_batch(size, no_consent=True, **fields)
+        ledger.record(_opt_in(contact) for contact in contacts if contact.phone)
+        return contacts
+
     @factory.post_generation
     def opted_in(self, create, wanted):
         if create and wanted is not False and self.phone:
-            ledger.opt_in(
-                self.phone, source=Source.IMPORT, origin="checkout", wording="Send me offers"
-            )
+            ledger.record([_opt_in(self)])
 
     @factory.post_generation
     def tags(self, create, tags):
         for tag in tags or ():
             self.tags.add(tagging.named(str(tag)))
+
+
+def _opt_in(contact):
+    proof = {"origin": "checkout", "wording": "Send me offers"}
+    return ledger.Entry(contact.phone, Kind.OPT_IN, Source.IMPORT, **proof)
 
 
 class SegmentFactory(factory.django.DjangoModelFactory):
