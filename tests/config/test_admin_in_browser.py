@@ -47,4 +47,6 @@ def test_choosing_a_file_leaves_the_other_fields_alone(sign_in):
     page.set_input_files("[name=file]", file)
     page.get_by_role("button", name="See who will be blocked").click()
     page.get_by_role("button", name="Opt out 1 person").click()
+    expect(page.get_by_text("Undo this import")).to_be_visible()
+    page.goto("/admin/optouts/")
     expect(page.locator("#result_list tbody tr")).to_contain_text(["+919000000001"])

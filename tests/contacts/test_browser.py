@@ -46,7 +46,7 @@ def test_all_who_match_are_tagged_though_one_page_shows(sign_in, monkeypatch):
     page.select_option("[name=action]", "tag")
     page.get_by_label("Tag to add or remove").fill("vip")
     page.get_by_role("button", name="Run").click()
-    expect(page.get_by_text("Put the tag on 3 people.")).to_be_visible(timeout=PATIENCE)
+    expect(page.get_by_text("Added the tag “vip” to 3 people.")).to_be_visible(timeout=PATIENCE)
 
 
 def test_a_phrase_is_tried_without_opting_anyone_out(sign_in):

@@ -62,9 +62,13 @@ def test_a_value_that_no_row_can_hold_finds_nothing(admin_client, tags):
         "contacts/contact/?fields__icontains=a",
         "optouts/consent/?key__startswith=a",
         "optouts/consentevent/?wording__contains=a",
-        "auth/user/?password__startswith=a",
+        "auth/user/?email__startswith=a",
         "admin/logentry/?user__password__startswith=a",
     ],
 )
 def test_a_list_takes_only_the_filters_that_it_offers(admin_client, query):
     assert admin_client.get(f"/admin/{query}").url.endswith("?e=1")
+
+
+def test_users_cannot_be_filtered_by_their_password(admin_client):
+    assert admin_client.get("/admin/auth/user/?password__startswith=a").status_code == 400
