@@ -20,6 +20,12 @@ def pytest_addoption(parser):
     parser.addoption("--contract", type=Path, metavar="FILE", help=help)
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since a test of real processes mostly waits."""
+    return (yield) + 1
+
+
 @pytest.fixture(autouse=True)
 def _seeded_factories():
     factory.random.reseed_random("reprise")

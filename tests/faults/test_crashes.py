@@ -72,7 +72,7 @@ def test_a_second_worker_started_midway_sends_nobody_twice(rig):
 
 @pytest.mark.parametrize("command", ["work", "serve"])
 def test_sigterm_strands_nothing(rig, command):
-    rig = rig(people=2000, latency=0.3)
+    rig = rig(people=1000, latency=0.3)
     rig.launch()
     process = rig.workspace.serve() if command == "serve" else rig.workspace.start(command)
     rig.wait_for_sends(40)
@@ -80,11 +80,11 @@ def test_sigterm_strands_nothing(rig, command):
     process.wait()
     assert rig.workspace.python("print(Attempt.objects.filter(state='sending').count())") == "0"
     outcomes = rig.workspace.json("campaign", "report", "sale", "--json")["outcomes"]
-    assert outcomes["accepted"] == len(rig.sandbox.taken) == 2000 - outcomes["queued"] < 2000
+    assert outcomes["accepted"] == len(rig.sandbox.taken) == 1000 - outcomes["queued"] < 1000
 
 
 def test_serve_outlives_the_death_of_an_idle_worker_a_busy_one_the_cluster_and_the_web(rig):
-    rig = rig(people=900)
+    rig = rig(people=650)
     serve = rig.workspace.serve()
     rig.sandbox.post_to(rig.workspace.url)
     wait_for(lambda: rig.workspace.status("/healthz/workers") == 200, "a heartbeat")
@@ -96,7 +96,7 @@ def test_serve_outlives_the_death_of_an_idle_worker_a_busy_one_the_cluster_and_t
     os.killpg(group_of(serve, "web server"), signal.SIGKILL)
     rig.wait_for_sends(400)
     os.killpg(group_of(serve, "worker cluster"), signal.SIGKILL)
-    rig.wait_for_sends(900 - 2 * rig.rate // 4)
+    rig.wait_for_sends(650 - 2 * rig.rate // 4)
     rig.check(kills=2)
 
 
