@@ -51,7 +51,8 @@ def _try_counted(name: str, chore: Callable[[datetime], bool]) -> bool | Excepti
     row, now = Chore.objects.filter(name=name), clock.now()
     results: list[bool | Exception] = []
     if not jobs.run_step(row, lambda _: results.append(_try(name, chore)), lambda _: None):
-        return False
+        # Another worker has it, or died with it. `work` must not end before it has had its turn.
+        return row.filter(set_aside_at=None).exists()
     if not results:
         row.update(set_aside_at=now, leased_until=now + LEFT_OUT_FOR)
         return False

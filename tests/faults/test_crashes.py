@@ -19,6 +19,7 @@ def fatal(*args, **kwargs):
         os.kill(os.getpid(), signal.SIGKILL)
     return result
 setattr(owner, "{name}", fatal)
+Chore.objects.update(leased_until=None)  # Or it would wait out the last one's lease.
 worker.work()
 """
 STEPS = [
@@ -29,7 +30,7 @@ STEPS = [
     ("deliveries.sending.threads.Senders", "submit", 3),  # Committed, not yet sent.
     ("whatsapp.client.Client", "send", 15),  # Answered, not recorded.
     ("deliveries.sending.recording", "settle", 3),  # Recorded, not committed.
-    ("deliveries.inbox.applying", "_note_received", 1),  # Webhooks applied, not committed.
+    ("deliveries.inbox.effects", "_note_received", 1),  # Webhooks applied, not committed.
 ]
 
 

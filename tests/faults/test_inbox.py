@@ -1,16 +1,19 @@
 """Replies in floods, bodies that are huge or harmful, and a database with no room."""
 
+from datetime import timedelta
+
 import pytest
 from django.core.management import CommandError, call_command
 from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from core import jobs
+from campaigns import states
+from core import clock, jobs
 from deliveries import worker
-from deliveries.housekeeping import chores, health, pruning
+from deliveries.housekeeping import chores, health, pruning, supervision
 from deliveries.inbox import applying, intake, parts, personal
-from deliveries.models import Attempt, Reply, SetAside, Webhook
+from deliveries.models import Attempt, Chore, Reply, SetAside, Webhook
 from deliveries.runs import stops
 from optouts import ledger
 from optouts.ledger import aliases
@@ -338,3 +341,15 @@ def test_work_says_in_a_line_that_the_database_is_gone(db):
 
     with connection.execute_wrapper(gone), pytest.raises(CommandError, match="refused"):
         call_command("work")
+
+
+def test_work_waits_for_a_chore_that_a_dead_worker_held(shop, monkeypatch):
+    shop.person()
+    sale = states.launch(shop.draft(), "tests")
+    monkeypatch.setattr(supervision, "_ended_well", set())
+    Chore.objects.update_or_create(
+        name="deliveries.runs.enrolment.enrol_next",
+        defaults={"failures": 1, "leased_until": clock.now() + timedelta(seconds=0.5)},
+    )
+    shop.run()
+    assert shop.outcomes(sale) == {"delivered": 1}
