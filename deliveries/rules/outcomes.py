@@ -54,6 +54,21 @@ class Reason(TextChoices):
     RETRY_OFF = "retry_off", "Retries are off"
 
 
+# The outcomes that leave a person unreached, each with the reasons that do. None is any reason.
+UNREACHED: dict[str, tuple[Reason, ...] | None] = {
+    Outcome.EXPERIMENT: None,
+    Outcome.UNDELIVERABLE: None,
+    Outcome.SKIPPED: (Reason.US_PAUSED,),
+    Outcome.WITHHELD: (Reason.US_PAUSED, Reason.RETRIES_USED, Reason.RETRY_OFF, Reason.OFFER_ENDED),
+}
+
+
+def is_unreached(outcome: str, reason: str | None) -> bool:
+    """Has WhatsApp kept the offer from them for good? Whether they still want it is not asked."""
+    reasons = UNREACHED.get(outcome, ())
+    return reasons is None or reason in reasons
+
+
 def reason_label(outcome: str, reason: str, *, offer_is_on: bool) -> str:
     """A stored reason in words. A retry is given up as `offer_ended` before the offer does end."""
     if offer_is_on and (outcome, reason) == (Outcome.WITHHELD, Reason.OFFER_ENDED):
