@@ -1,7 +1,19 @@
 from campaigns.models.campaign import Campaign
+from campaigns.models.join_link import Join, JoinLink
 from campaigns.models.media import Media, Upload
 from campaigns.models.number import Number
 from campaigns.models.policy import Policy, Price, TestRecipient
 from campaigns.models.template import Template
 
-__all__ = ["Campaign", "Media", "Number", "Policy", "Price", "Template", "TestRecipient", "Upload"]
+__all__ = [
+    "Campaign",
+    "Join",
+    "JoinLink",
+    "Media",
+    "Number",
+    "Policy",
+    "Price",
+    "Template",
+    "TestRecipient",
+    "Upload",
+]
