@@ -95,6 +95,12 @@ def _tag(tag: Tag | str) -> Tag:
     raise Refusal(f"There is no tag {tag!r}. Import contacts with that tag first.")
 
 
+def _timing(typed: str) -> str:
+    if (timing := typed.strip().lower()) not in Campaign.RetryTiming.values:
+        raise Refusal("The retry timing is soon or spread.")
+    return timing
+
+
 def _params(params: Mapping[str, str]) -> dict[str, str]:
     if len(params) > MAX_PARAMS:
         raise Refusal(f"A campaign can have {MAX_PARAMS:,} values at most.")
@@ -172,11 +178,16 @@ _DECLARED = [
     Option(
         "retry", bool, UNTIL_CANCELLED, "Retry withheld messages",
         "WhatsApp holds offers back from people who have had a lot of marketing lately. We try"
-        " again after 24 hours, and never after the offer ends.",
+        " again at least 24 hours later, and never after the offer ends.",
     ),
     Option(
         "max_retries", int, UNTIL_CANCELLED, "How often", bounds=range(1, 3),
         out_of_bounds="The number of retries is 1 or 2. To have none, turn retries off.",
+    ),
+    Option(
+        "retry_timing", str, UNTIL_CANCELLED, "Retry timing",
+        "Choose soon for the earliest arrival, or spread to give WhatsApp's limit longer to lift.",
+        read=_timing,
     ),
     Option(
         "send_on_reply", bool, UNTIL_CANCELLED, "Send when they write",

@@ -37,6 +37,10 @@ class Campaign(models.Model):
         FINISHED = "finished"
         CANCELLED = "cancelled"
 
+    class RetryTiming(models.TextChoices):
+        SOON = "soon"
+        SPREAD = "spread"
+
     slug = models.SlugField(max_length=80, unique=True)
     name = models.CharField(max_length=200)
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT, db_index=True)
@@ -67,6 +71,7 @@ class Campaign(models.Model):
     offer_ends_at = models.DateTimeField("offer end", null=True, blank=True)
     retry = models.BooleanField("retry withheld messages", default=True)
     max_retries = models.PositiveSmallIntegerField(choices=[(1, "Once"), (2, "Twice")], default=2)
+    retry_timing = models.CharField(max_length=10, choices=RetryTiming, default=RetryTiming.SOON)
     send_on_reply = models.BooleanField("send when they write", default=False)
     only_on_reply = models.BooleanField("only when they write", default=False)
     own_hours = models.BooleanField(default=False)
@@ -125,6 +130,15 @@ class Campaign(models.Model):
     @property
     def offer_is_on(self) -> bool:
         return self.offer_ends_at is None or clock.now() < self.offer_ends_at
+
+    @property
+    def spreads_retries(self) -> bool:
+        return self.retry_timing == self.RetryTiming.SPREAD
+
+    def offer_start(self, now: datetime) -> datetime:
+        """When the offer began, or would if a draft were launched now."""
+        start = self.starts_at or now
+        return max(start, now) if self.is_draft else start
 
     def offer_end(self, now: datetime) -> datetime:
         """When the offer ends, or would if a draft were launched now."""

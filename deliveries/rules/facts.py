@@ -29,6 +29,8 @@ class Offer:
     cancelled: bool = False
     retry: bool = True
     max_retries: int = 2
+    # With a start, retries are spread over the offer. With none, they go as soon as they may.
+    spread_from: datetime | None = None
 
 
 @dataclass(slots=True)

@@ -42,6 +42,7 @@ def offer_of(
         # A timed retry would be a broadcast.
         retry=campaign.retry and not campaign.only_on_reply,
         max_retries=campaign.max_retries,
+        spread_from=campaign.offer_start(clock.now()) if campaign.spreads_retries else None,
     )
 
 

@@ -33,9 +33,7 @@ OVERRIDES: dict[str, dict[str, Any]] = {
     },
     "quiet_start": {"widget": clock_input()},
     "quiet_end": {"widget": clock_input()},
-    "max_retries": {
-        "choices": [(1, "Once, after 24 hours"), (2, "Twice: after 24 hours, then after 48 more")]
-    },
+    "retry_timing": {"required": False},
 }
 
 
@@ -84,6 +82,9 @@ class CampaignForm(forms.Form):
 
     def clean_holdout_percent(self) -> int:
         return int(self.cleaned_data["holdout_percent"] or 0)
+
+    def clean_retry_timing(self) -> str:
+        return str(self.cleaned_data["retry_timing"] or self.campaign.retry_timing)
 
     def clean(self) -> None:
         cleaned = self.cleaned_data

@@ -28,6 +28,7 @@ EXAMPLES = {
     "quiet_end": ("--quiet-end 07:30", "07:30"),
     "retry": ("--no-retry", False),
     "max_retries": ("--max-retries 1", 1),
+    "retry_timing": ("--retry-timing Spread", "spread"),
     "send_on_reply": ("--send-on-reply", True),
     "only_on_reply": ("--only-on-reply", True),
 }
