@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("campaigns", "0004_retired_numbers"),
+        ("campaigns", "0005_join_links"),
     ]
 
     operations = [
