@@ -118,6 +118,8 @@ def _update(template: Template, listed: dict[str, Any], asked_at: datetime, trus
 
 def _write(template: Template, facts: dict[str, Any]) -> None:
     changed = {name: value for name, value in facts.items() if getattr(template, name) != value}
+    if "quality" in changed:
+        changed["previous_quality"] = template.quality
     if changed:
         Template.objects.filter(pk=template.pk).update(**changed)
     if "category" in changed:  # Other rules apply now, so what waits is planned again.

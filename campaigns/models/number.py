@@ -4,6 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 
+from campaigns.models.quality import Rated
 from core import clock
 from optouts import keyring
 from whatsapp import providers
@@ -33,7 +34,7 @@ class NumbersInUse(models.Manager["Number"]):
         return super().get_queryset().filter(retired_at=None)
 
 
-class Number(models.Model):
+class Number(Rated):
     """A WhatsApp business number that we send from."""
 
     phone_number_id = models.CharField("phone number ID", max_length=64, unique=True)
@@ -58,7 +59,6 @@ class Number(models.Model):
     name = models.CharField(max_length=200, blank=True)
     country = models.CharField(max_length=2, blank=True)
     status = models.CharField(max_length=40, blank=True)
-    quality = models.CharField(max_length=40, blank=True)
     reported_rate = models.PositiveIntegerField(default=DEFAULT_RATE)
     messaging_limit = models.PositiveIntegerField(null=True, blank=True)  # None is unlimited.
 

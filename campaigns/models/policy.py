@@ -19,6 +19,7 @@ class Policy(models.Model):
     cap_per_week = models.PositiveSmallIntegerField(default=3, validators=[MaxValueValidator(50)])
     resting_days = models.PositiveSmallIntegerField(default=7, validators=[MaxValueValidator(90)])
     us_paused = models.BooleanField(default=True)
+    exclude_inactive = models.BooleanField(default=False)
     retry_default = models.BooleanField(default=True)
     currency = models.CharField(max_length=3, default="USD")
     changed_at = models.DateTimeField(editable=False)

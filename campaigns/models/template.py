@@ -1,5 +1,7 @@
 from django.db import models
 
+from campaigns.models.quality import Rated
+
 APPROVED = "APPROVED"
 DELETED = "DELETED"
 
@@ -19,7 +21,7 @@ STANDINGS = {
 }
 
 
-class Template(models.Model):
+class Template(Rated):
     """One language of a message template, as Meta last described it."""
 
     class Category(models.TextChoices):
@@ -38,7 +40,6 @@ class Template(models.Model):
     category = models.CharField(max_length=40)
     status = models.CharField(max_length=40)
     status_reason = models.TextField(blank=True)
-    quality = models.CharField(max_length=40, blank=True)
 
     news_at = models.DateTimeField(null=True, blank=True)  # The last webhook about it.
     # A webhook may stand for an edit, and carries no wording. Off until we have read it again.

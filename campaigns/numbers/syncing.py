@@ -67,12 +67,12 @@ def record(
 ) -> None:
     settled = catalogue.store(number.account_id, listing, asked_at, trust=trust)
     row = Number.objects.filter(pk=number.pk)
+    row.exclude(quality=info.quality).update(previous_quality=F("quality"), quality=info.quality)
     row.update(
         display_phone=info.display_phone[:40],
         name=info.name[:200],
         country=phones.country(info.display_phone) if info.display_phone else "",
         status=info.status,
-        quality=info.quality,
         # What the provider would not tell us stays as we last knew it.
         reported_rate=info.rate or F("reported_rate"),
         messaging_limit=info.messaging_limit if info.limit_known else F("messaging_limit"),

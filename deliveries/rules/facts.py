@@ -17,6 +17,7 @@ class Limits:
     cap_per_week: int = 3
     rest: timedelta = timedelta(days=7)
     us_paused: bool = True
+    exclude_inactive: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +42,7 @@ class Person:
     opted_in: bool = True
     opted_out: bool = False
     number_changed: bool = False
+    inactive: bool = False
     holdout: bool = False
     converted: bool = False
     in_us: bool = False
@@ -59,3 +61,7 @@ class Person:
 
     def window_open(self, now: datetime) -> bool:
         return self.wrote_at is not None and now < self.wrote_at + WINDOW
+
+    def is_silent(self, now: datetime) -> bool:
+        """Writing ends being inactive, also where we only ask what would happen if they did."""
+        return self.inactive and not self.window_open(now)

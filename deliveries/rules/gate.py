@@ -88,6 +88,8 @@ def stop(offer: Offer, person: Person, now: datetime) -> Reason | None:
         return Reason.NO_CONSENT
     if person.number_changed:
         return Reason.NUMBER_CHANGED
+    if offer.marketing and offer.limits.exclude_inactive and person.is_silent(now):
+        return Reason.INACTIVE
     if person.holdout:
         return Reason.HOLDOUT
     if person.converted:

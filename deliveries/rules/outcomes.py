@@ -33,6 +33,7 @@ class Reason(TextChoices):
     OPTED_OUT = "opted_out", "Opted out"
     NO_CONSENT = "no_consent", "No recorded opt-in"
     NUMBER_CHANGED = "number_changed", "They have left this phone number"
+    INACTIVE = "inactive", "Inactive, and the policy leaves those out"
     HOLDOUT = "holdout", "In the holdout group"
     CONVERTED = "converted", "Already took up the offer"
     UNDELIVERABLE = "undeliverable", "The number cannot receive messages"

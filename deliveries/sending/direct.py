@@ -198,7 +198,8 @@ def _check(
         withheld = Attempt.objects.filter(delivery=None, address=address, state=State.WITHHELD)
         last = withheld.aggregate(at=Max("failed_at"))["at"]
         last = max(filter(None, [last, person.last_withheld_at]), default=None)
-        person, heeded = replace(person, opted_in=True, last_withheld_at=last), gate.TEST_WAITS
+        person = replace(person, opted_in=True, inactive=False, last_withheld_at=last)
+        heeded = gate.TEST_WAITS
     offer = Offer(attempt.started_at + SHELF_LIFE, facts.limits_of(policy), attempt.marketing)
     return gate.check(offer, person, now, limit_frees_at=limit_frees_at, heeded=heeded)
 

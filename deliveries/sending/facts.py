@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from campaigns.messages.composer import Composer
 from campaigns.models import Campaign, Number, Policy
+from contacts.engagement import Tier, tier
 from contacts.models import Contact
 from core import clock
 from deliveries.models import Delivery
@@ -27,6 +28,7 @@ def limits_of(policy: Policy, campaign: Campaign | None = None) -> Limits:
         cap_per_week=policy.cap_per_week,
         rest=timedelta(days=policy.resting_days),
         us_paused=policy.us_paused,
+        exclude_inactive=policy.exclude_inactive,
     )
 
 
@@ -90,6 +92,8 @@ def persons(
             opted_in=standing.opted_in or standing.left_at is not None,
             number_changed=standing.left_at is not None,
             opted_out=standing.blocks(marketing),
+            inactive=tier(contact.last_engaged_at, contact.marketing_delivered, now)
+            == Tier.INACTIVE,
             in_us=contact.country == "US",
             undeliverable_streak=contact.undeliverable_streak,
             last_undeliverable_at=contact.last_undeliverable_at,

@@ -28,6 +28,10 @@ WORDS = {
         "{name} had changed number, and the old one may now be a stranger's",
         "Their contact moves once WhatsApp tells us the new number. Do not write to the old one.",
     ),
+    Reason.INACTIVE: Words(
+        "{name} had not read, replied or clicked in 90 days, and our policy leaves such people out",
+        "They may only have read receipts off. Once they write to you, they get later campaigns.",
+    ),
     Reason.HOLDOUT: Words(
         "{name} was drawn for the holdout group, which gets nothing",
         "This is on purpose: the group shows what would have happened without the campaign.",

@@ -17,7 +17,7 @@ class PolicyForm(GuardedForm, forms.ModelForm[Policy]):
         model = Policy
         fields = [
             *("cap_hours", "cap_per_week", "resting_days", "quiet_start", "quiet_end"),
-            *("us_paused", "retry_default", "currency"),
+            *("exclude_inactive", "us_paused", "retry_default", "currency"),
         ]
         widgets = {"quiet_start": clock_input(), "quiet_end": clock_input()}
         labels = {
@@ -26,6 +26,7 @@ class PolicyForm(GuardedForm, forms.ModelForm[Policy]):
             "resting_days": "Days of rest",
             "quiet_start": "Quiet from",
             "quiet_end": "Quiet until",
+            "exclude_inactive": "Leave the inactive out of all marketing",
             "us_paused": "Skip US numbers",
             "retry_default": "Retry withheld messages in new campaigns",
             "currency": "Currency of your prices",
@@ -35,6 +36,8 @@ class PolicyForm(GuardedForm, forms.ModelForm[Policy]):
             "cap_per_week": "At most this many, for one person. 0 turns it off.",
             "resting_days": "For someone whose offers WhatsApp withheld in three campaigns in a"
             " row. 0 turns it off.",
+            "exclude_inactive": "They got three or more offers, and did not read, reply or click in"
+            " 90 days. Some may only have turned read receipts off.",
             "us_paused": "Meta does not deliver marketing to US numbers, unless the person wrote"
             " in the last 24 hours. Turn this off only once Meta has lifted that.",
             "retry_default": "Each campaign has its own switch. A retry always waits 24 hours or"
