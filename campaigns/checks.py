@@ -6,6 +6,7 @@ from datetime import datetime
 from difflib import get_close_matches
 from pathlib import PurePosixPath
 
+from campaigns import reply_words
 from campaigns.messages import media, media_checks
 from campaigns.messages.filling import TooLong, check_length, filename_of
 from campaigns.messages.patterns import BUILT_IN_FIELDS, LINK, Field, Pattern
@@ -28,6 +29,7 @@ def problems(campaign: Campaign, now: datetime) -> list[str]:
     found += message_problems(campaign, versions)
     if campaign.is_draft:
         found += schedule_problems(campaign, now)
+        found += filter(None, map(reply_words.problem_with, campaign.reply_words))
         if campaign.number.retired_at:
             found.append(f"{campaign.number} is retired. Choose another number.")
     return found
@@ -74,6 +76,7 @@ def warnings(campaign: Campaign, now: datetime) -> list[str]:
         found.append("Nobody is in this audience now. It is worked out when the campaign starts.")
     if campaign.is_draft and campaign.pause_reason:  # Left by a restore.
         found.append(campaign.pause_reason)
+    found += reply_words.shared_with_others(campaign, now)
     if number.pause_reason and not number.retired_at:
         found.append(f"Nothing will go until {number} is resumed. {number.pause_reason}")
     elif number.quality in ("YELLOW", "RED"):

@@ -93,6 +93,8 @@ def change(
     with states.locked(campaign, guard) as campaign:
         if values.get("params", {}).get(HEADER):
             values.setdefault("media", None)  # A link takes the place of a file.
+        if campaign.reply_words and values.get("reply_words") == []:
+            values.setdefault("only_on_reply", False)  # The words had turned it on.
         if not campaign.is_draft:
             _fill_in_times(campaign, values)
         changed = {name: v for name, v in values.items() if getattr(campaign, name) != v}

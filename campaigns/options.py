@@ -14,6 +14,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
 from django.db import models
 
+from campaigns import reply_words
 from campaigns.messages import languages, media
 from campaigns.models import Campaign, Media, Number, Template
 from campaigns.models.campaign import MAX_HOLDOUT_PERCENT
@@ -198,7 +199,12 @@ _DECLARED = [
     Option(
         "only_on_reply", bool, BEFORE_LAUNCH, "Only when they write",
         "Broadcast nothing. Until the offer ends, send it to each person as they write in.",
-        section="withheld",
+    ),
+    Option(
+        "reply_words", list[str], BEFORE_LAUNCH, "Reply words",
+        "Whoever in the audience sends one of these, and nothing else, gets it at once. Nobody"
+        " else does.",
+        flag="--reply-word", read=reply_words.clean,
     ),
 ]  # fmt: skip
 OPTIONS = {option.name: option for option in _DECLARED}
@@ -226,6 +232,8 @@ def clean(given: Mapping[str, Any]) -> dict[str, Any]:
         cleaned = {"tag": None, "segment": None, **cleaned}
     if cleaned.get("quiet_start") or cleaned.get("quiet_end"):
         cleaned.setdefault("own_hours", True)
+    if cleaned.get("reply_words"):
+        cleaned["only_on_reply"] = True
     return cleaned
 
 
@@ -233,6 +241,8 @@ def validate(campaign: Campaign) -> None:
     """What must hold even for a draft."""
     if not (campaign.tag_id or campaign.segment_id):
         raise Refusal("Choose a tag or a segment as the audience.")
+    if campaign.reply_words and not campaign.only_on_reply:
+        raise Refusal("A campaign with reply words broadcasts nothing. Remove them first.")
     if campaign.own_hours:
         check_hours(campaign.quiet_start, campaign.quiet_end)
 

@@ -74,6 +74,8 @@ class Campaign(models.Model):
     retry_timing = models.CharField(max_length=10, choices=RetryTiming, default=RetryTiming.SOON)
     send_on_reply = models.BooleanField("send when they write", default=False)
     only_on_reply = models.BooleanField("only when they write", default=False)
+    # With any, only these words enrol, and `only_on_reply` is on.
+    reply_words = models.JSONField(default=list, blank=True)
     own_hours = models.BooleanField(default=False)
     quiet_start = models.TimeField(null=True, blank=True)
     quiet_end = models.TimeField(null=True, blank=True)

@@ -63,6 +63,8 @@ def _in_words(campaign: Campaign, name: str) -> str | int:
         return checksum(campaign.media_id)  # A new file may have the old one's name.
     if isinstance(value, bool):
         return "on" if value else "off"
+    if isinstance(value, list):
+        return ", ".join(value)
     if isinstance(value, datetime):
         return stamp(value)
     return "" if value is None else str(value)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -47,6 +48,21 @@ def judge(
     if hidden and hidden.action == Action.OPT_IN and REFUSAL.intersection(tokens(text)):
         return label  # They saw only the label, and "No thanks" must not lift an opt-out.
     return _most_cautious(verdict for verdict in (label, hidden) if verdict)
+
+
+def is_whole(phrase: str, text: str, *, payload: str = "") -> bool:
+    """Is this plain phrase all that a message says, or a button's label or payload?"""
+    found = tokens(phrase)
+    wanted = spaced(without_politeness(found) or found)
+    if wanted in _readings(text):
+        return True
+    is_refusal = payload and REFUSAL.intersection(tokens(text))
+    return not is_refusal and wanted in _readings(CAMEL_HUMP.sub(" ", payload))
+
+
+@lru_cache(maxsize=16)
+def _readings(text: str) -> frozenset[str]:
+    return frozenset(_forms(tokens(text[:LONGEST_MESSAGE])))
 
 
 def _judge(rules: Sequence[Rule], text: str, country: str) -> Verdict | None:

@@ -26,13 +26,20 @@ form.addEventListener("focusin", ({ target }) => {
 });
 
 form.addEventListener("click", ({ target }) => {
-  const { field, person, language } = target.closest("button")?.dataset ?? {};
+  const { field, word, person, language } = target.closest("button")?.dataset ?? {};
   if (field) insert(`{${field}}`);
+  else if (word) addWord(word);
   else if (person) [form.elements.person.value, form.elements.language.value] = [person, ""];
   else if (language) form.elements.language.value = language;
   else return;
   refresh();
 });
+
+function addWord(label) {
+  const input = form.elements.reply_words;
+  const words = input.value.split(",").map((word) => word.trim());
+  input.value = [...new Set([...words, label.replace(/\s*[,;،，、]\s*/g, " ")])].filter(Boolean).join(", ");
+}
 
 function insert(text) {
   const inputs = [...form.querySelectorAll("[data-takes-fields]:enabled")];

@@ -14,7 +14,7 @@ from tests.config.test_manual import commands
 CAMPAIGN_OPTIONS = (
     "--name --param --start --offer-ends --retry --no-retry --max-retries --send-on-reply"
     " --no-send-on-reply --only-on-reply --holdout --exclude-inactive --link-url --translate"
-    " --retry-timing"
+    " --retry-timing --reply-word"
 )
 COMMANDS = {
     "serve": "--host --port --no-worker --no-web",

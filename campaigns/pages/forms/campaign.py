@@ -1,5 +1,6 @@
 """The campaign form, made from `campaigns.options`."""
 
+import re
 from collections import defaultdict
 from datetime import datetime
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from django import forms
 from django.db.models import Q
 
-from campaigns import checks, options
+from campaigns import checks, options, reply_words
 from campaigns.models import Campaign, Number, Policy, Template
 from campaigns.models.campaign import MAX_HOLDOUT_PERCENT
 from campaigns.models.template import APPROVED
@@ -22,6 +23,24 @@ def clock_input() -> forms.TimeInput:
     return forms.TimeInput({"type": "time"}, format="%H:%M")
 
 
+class WordsField(forms.CharField):
+    """Words with commas between them. One inside a word is dropped, as matching ignores it."""
+
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, list):
+            return value
+        return ", ".join(" ".join(word.replace(",", " ").split()) for word in value)
+
+    def clean(self, value: Any) -> list[str]:
+        return re.split("[,;،，、]", super().clean(self.prepare_value(value)))
+
+
+BROADCAST, ON_REPLY, ON_WORD = "", "on", "word"
+KINDS = [
+    (BROADCAST, "Broadcast: send it to the whole audience"),
+    (ON_WORD, "On request: send it to those who reply with a word, such as YES"),
+    (ON_REPLY, "Only when they write: send it after any message of theirs"),
+]
 # An option with no label has no field to itself: `audience` and `ValuesForm` stand for those.
 LABELLED = [option for option in options.OPTIONS.values() if option.label]
 # Where the model's own form field will not do.
@@ -80,6 +99,9 @@ class CampaignForm(forms.Form):
             given["segment"] = Segment.objects.get(pk=pk) if kind == "segment" else None
         return given
 
+    def button_words(self) -> list[str]:
+        return reply_words.on_buttons()
+
     def clean_holdout_percent(self) -> int:
         return int(self.cleaned_data["holdout_percent"] or 0)
 
@@ -88,6 +110,7 @@ class CampaignForm(forms.Form):
 
     def clean(self) -> None:
         cleaned = self.cleaned_data
+        self._clean_kind()
         for name in [option.name for option in LABELLED if option.name in cleaned]:
             with as_form_error(self, name):
                 cleaned[name] = options.OPTIONS[name].clean(cleaned[name])
@@ -101,6 +124,15 @@ class CampaignForm(forms.Form):
             times = Campaign(**{name: cleaned.get(name) for name in ("starts_at", "offer_ends_at")})
             for problem in checks.schedule_problems(times, clock.now()):
                 self.add_error("offer_ends_at", problem)
+
+    def _clean_kind(self) -> None:
+        cleaned = self.cleaned_data
+        kind = cleaned.get("only_on_reply")
+        cleaned["only_on_reply"] = bool(kind)
+        if kind != ON_WORD or self.fields["reply_words"].disabled:
+            cleaned["reply_words"] = []
+        elif not any(map(str.strip, cleaned.get("reply_words", ()))):
+            self.add_error("reply_words", "Give the word that people are to reply with.")
 
     def _offer_templates(self) -> None:
         accounts = Number.in_use.values("account_id")
@@ -119,6 +151,13 @@ def _field(option: options.Option, campaign: Campaign) -> Any:
         return CampaignTimeField(
             option.name, label=label, help_text=option.help, required=False, initial=initial
         )
+    if option.name == "only_on_reply":
+        return forms.ChoiceField(
+            label="Kind of campaign", choices=KINDS, widget=forms.RadioSelect, required=False
+        )
+    if option.name == "reply_words":
+        help_text = f"{option.help} Put commas between them."
+        return WordsField(label=option.label, help_text=help_text, required=False)
     overrides = OVERRIDES.get(option.name, {})
     return option.field.formfield(label=option.label, help_text=option.help, **overrides)
 
@@ -128,7 +167,8 @@ def _initial(campaign: Campaign) -> dict[str, Any]:
     if campaign.pk:
         audience = f"tag:{campaign.tag_id}" if campaign.tag_id else f"segment:{campaign.segment_id}"
         initial |= {"audience": audience, "template": campaign.template_id}
-    return {**initial, "number": campaign.number_id}
+    kind = ON_WORD if campaign.reply_words else ON_REPLY if campaign.only_on_reply else BROADCAST
+    return {**initial, "number": campaign.number_id, "only_on_reply": kind}
 
 
 def _audiences() -> list[tuple[str, Any]]:

@@ -31,6 +31,7 @@ EXAMPLES = {
     "retry_timing": ("--retry-timing Spread", "spread"),
     "send_on_reply": ("--send-on-reply", True),
     "only_on_reply": ("--only-on-reply", True),
+    "reply_words": ("--reply-word YES --reply-word Sí", ["YES", "Sí"]),
 }
 each_option = pytest.mark.parametrize("name", [option.name for option in TYPED])
 
@@ -60,7 +61,8 @@ def test_the_command_and_the_api_set_an_option_alike(draft, api, name):
 def test_the_editor_shows_each_option_once(draft, admin_client):
     page = admin_client.get(reverse("campaigns:edit", args=["sale"])).text
     names = {option.name for option in TYPED} - {"tag", "segment", "params"} | {"audience"}
-    assert {name: page.count(f' name="{name}"') for name in names} == dict.fromkeys(names, 1)
+    inputs = dict.fromkeys(names, 1) | {"only_on_reply": 3}
+    assert {name: page.count(f' name="{name}"') for name in names} == inputs
 
 
 def test_giving_quiet_hours_puts_them_in_force(db, api):
