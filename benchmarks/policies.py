@@ -1,6 +1,6 @@
 """Retry policies compared on the sandbox's simulated people: `make bench ARGS=policies`.
 
-Only "ours" is the product. The other policies exist here and nowhere else.
+"Soon" and "Spread" are the product. The other policies exist here and nowhere else.
 """
 
 from collections import Counter
@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time, timedelta
 from random import Random
+from statistics import median
 from zoneinfo import ZoneInfo
 
 from deliveries.rules import gate, positions, windows
@@ -23,6 +24,15 @@ START = datetime(2027, 1, 8, 18, tzinfo=ZONE)
 LIMITS = Limits(quiet_hours=QuietHours(time(21), time(8)))
 # Of people, the share who write to the business unprompted on any one day.
 WRITE_DAILY = 0.02
+DAY, HOUR = timedelta(days=1), timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Afresh(Population):
+    """Caps with no memory: each later day is open with this chance, whatever came before."""
+
+    open_daily: float = 1 / 3
+
 
 OFFERS = {"A weekend offer": timedelta(hours=53), "A 7-day offer": timedelta(days=7)}
 ASSUMPTIONS = {
@@ -35,8 +45,12 @@ ASSUMPTIONS = {
     "Half never, the rest one in two each day": replace(
         REALISTIC, lift=cap_durations.stubborn(0.5, cap_durations.daily(1 / 2))
     ),
+    "Drawn afresh each day, one in three open": Afresh(**vars(REALISTIC)),
 }
-COLUMNS = ("Reached in time", "Requests wasted", "Delivered too late", "Locked out")
+COLUMNS = (
+    *("Reached in time", "Requests wasted", "Delivered too late"),
+    *("Median hours to arrive", "Locked out"),
+)
 
 
 @dataclass
@@ -51,6 +65,10 @@ class Case:
 
     def send(self, at: datetime) -> bool:
         self.sent_at.append(at)
+        if isinstance(population := self.people.population, Afresh):
+            day = (at - START) // DAY
+            draw = Random(f"{self.people.seed} {self.phone} {day}").random()
+            self.people.cap(self.phone, at if day and draw < population.open_daily else at + HOUR)
         if self.people.send(self.phone, at) is not None:
             return False
         self.arrived_at = at + timedelta(seconds=self.people.react(self.phone, at).delivered or 0)
@@ -74,9 +92,16 @@ def every(gap: timedelta, times: int) -> Policy:
     return retry
 
 
-def ours(case: Case, *, window_sends: bool = False) -> None:
+def daily_until_the_end(case: Case) -> None:
+    at = START + DAY
+    while at < case.offer.ends_at and not case.send(at):
+        at += DAY
+
+
+def ours(case: Case, *, spread: bool = False, window_sends: bool = False) -> None:
     """The product's own retry plan, gate and window rules, stepped through time."""
-    offer, person = case.offer, Person(zone=ZONE, last_withheld_at=START)
+    offer = replace(case.offer, spread_from=START if spread else None)
+    person = Person(zone=ZONE, last_withheld_at=START)
     tries = [AttemptSummary(Kind.FIRST, State.WITHHELD, START)]
     position = positions.after_attempts(tries, Overrides(), offer, person, START)
     window_at = _window_send_at(case, position) if window_sends else None
@@ -108,11 +133,12 @@ def _window_send_at(case: Case, position: Position) -> datetime | None:
 
 
 POLICIES: dict[str, Policy] = {
-    "None": every(timedelta(), 0),
     "Three at once": every(timedelta(minutes=5), 3),
-    "Daily for 7 days": every(timedelta(days=1), 7),
-    "Ours": ours,
-    "Ours with window sends": lambda case: ours(case, window_sends=True),
+    "Daily for 7 days": every(DAY, 7),
+    "Daily until the end": daily_until_the_end,
+    "Soon": ours,
+    "Spread": lambda case: ours(case, spread=True),
+    "Spread with window sends": lambda case: ours(case, spread=True, window_sends=True),
 }
 
 
@@ -128,6 +154,7 @@ def play(
 ) -> Counter[str]:
     people, offer = People(population, seed), Offer(START + lasts, LIMITS)
     totals: Counter[str] = Counter()
+    waits = []
     for phone in phones:
         people.send(phone, START)
         policy(case := Case(people, phone, offer))
@@ -136,6 +163,9 @@ def play(
         totals["Requests wasted"] += len(case.sent_at) - in_time
         totals["Delivered too late"] += case.arrived_at is not None and not in_time
         totals["Locked out"] += people.memory(phone).locked_until > 0
+        if in_time and case.arrived_at:
+            waits.append((case.arrived_at - START) / HOUR)
+    totals["Median hours to arrive"] = round(median(waits or [0]))
     return totals
 
 

@@ -31,12 +31,13 @@ def test_on_unseen_campaigns_the_forecast_beats_a_flat_average_and_its_range_hol
     assert 0.8 <= score.coverage < 1
 
 
+@pytest.mark.parametrize("spread", [False, True])
 @pytest.mark.parametrize("assumption", ASSUMPTIONS)
-def test_ours_retries_twice_at_most_a_day_apart_within_the_offer(phones, assumption):
+def test_ours_retries_twice_at_most_a_day_apart_within_the_offer(phones, assumption, spread):
     people = People(ASSUMPTIONS[assumption], 1)
     for phone in phones:
         people.send(phone, START)
-        policies.ours(case := Case(people, phone, Offer(START + WEEK, LIMITS)))
+        policies.ours(case := Case(people, phone, Offer(START + WEEK, LIMITS)), spread=spread)
 
         times = [START, *case.sent_at]
         assert 2 <= len(times) <= 3
@@ -44,9 +45,24 @@ def test_ours_retries_twice_at_most_a_day_apart_within_the_offer(phones, assumpt
 
 
 def test_each_policy_has_its_price(phones):
-    at_once, daily, ours = (play(p, phones) for p in ("Three at once", "Daily for 7 days", "Ours"))
+    at_once, daily, ours = (play(p, phones) for p in ("Three at once", "Daily for 7 days", "Soon"))
 
     assert (at_once["Locked out"], ours["Locked out"]) == (len(phones), 0)
     assert daily["Reached in time"] > ours["Reached in time"] > at_once["Reached in time"]
     assert daily["Delivered too late"] > 10 * ours["Delivered too late"]
-    assert play("Ours with window sends", phones)["Reached in time"] > ours["Reached in time"]
+    assert play("Daily until the end", phones)["Delivered too late"] < daily["Delivered too late"]
+    with_windows = play("Spread with window sends", phones, WEEK)
+    assert with_windows["Reached in time"] > play("Spread", phones, WEEK)["Reached in time"]
+
+
+@pytest.mark.parametrize("lasts", [WEEKEND, WEEK])
+@pytest.mark.parametrize("assumption", ASSUMPTIONS)
+def test_spread_keeps_up_with_daily_retries_unless_caps_have_no_memory(phones, assumption, lasts):
+    population = ASSUMPTIONS[assumption]
+    spread, daily = (
+        policies.play(POLICIES[name], population, lasts, phones, 1)["Reached in time"]
+        for name in ("Spread", "Daily for 7 days")
+    )
+
+    loses = isinstance(population, policies.Afresh) and lasts == WEEK
+    assert (spread < 0.92 * daily) == loses

@@ -90,11 +90,9 @@ def _could_have_gone_as(
         delivery.outcome == Outcome.WITHHELD and delivery.reason in replanning.REVIVABLE
     ):
         one_is_left = delivery.retries < retries.MOST_RETRIES
-        if (
-            one_is_left
-            and delivery.withheld_at
-            and retries.earliest_retry(delivery.withheld) <= now
-        ):
+        # The timing may have been changed since, and under spread a second retry waits only a day.
+        at = delivery.withheld_at
+        if one_is_left and at and at + retries.MINIMUM_WAIT <= now:
             return Kind.RETRY
     wrote_at = delivery.contact.last_wrote_at
     was_open = wrote_at and wrote_at + WINDOW > since

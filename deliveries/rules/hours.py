@@ -25,3 +25,13 @@ class QuietHours:
         # When clocks go back the end comes twice, and the first may have passed.
         ends = (datetime.combine(day, self.end.replace(fold=fold), zone) for fold in (0, 1))
         return next(end for end in (end.astimezone(UTC) for end in ends) if end > moment)
+
+    def last_allowed(self, moment: datetime, zone: tzinfo, leaving: timedelta) -> datetime:
+        """The latest time up to the moment that leaves this long before quiet hours begin."""
+        if self.start is None or self.end is None:
+            return moment
+        local = moment.astimezone(zone)
+        day = local.date() - timedelta(days=local.time() < self.end)
+        opens = datetime.combine(day, self.end, zone)
+        closes = datetime.combine(day + timedelta(days=self.start < self.end), self.start, zone)
+        return min(moment, max(opens.astimezone(UTC), closes.astimezone(UTC) - leaving))

@@ -146,9 +146,10 @@ class Batch:
         """The last word on a retry, whatever made it due: the toggle may have just been flipped."""
         if delivery.outcome != Outcome.RETRY_SCHEDULED:
             return None
-        withheld, now = delivery.withheld, self._dispatch.now
-        if retries.refusal(withheld, self._offer, person) or now < retries.earliest_retry(withheld):
-            return retries.plan_retry(withheld, self._offer, person, now)
+        withheld, offer, now = delivery.withheld, self._offer, self._dispatch.now
+        is_early = now < retries.timer(withheld, offer, person.zone)
+        if is_early or retries.refusal(withheld, offer, person):
+            return retries.plan_retry(withheld, offer, person, now)
         return None
 
     def _write(self, deliveries: Sequence[Delivery]) -> int:
