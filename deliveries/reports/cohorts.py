@@ -7,6 +7,8 @@ from django.db.models import Q, QuerySet
 from django.urls import reverse
 
 from campaigns.models import Campaign
+from contacts.models import Contact, Segment, Tag
+from core import clock
 from deliveries.impact import rounds
 from deliveries.models import Delivery
 from deliveries.reports.measures import MEASURES, attempts_of_round
@@ -34,6 +36,8 @@ class Cohort:
     # Of the person, at the first attempt.
     tier: str | None = None
     country: str | None = None
+    # Of the person, now.
+    members: Tag | Segment | None = None
 
     def deliveries(self) -> QuerySet[Delivery]:
         measure = MEASURES[self.show]
@@ -45,6 +49,8 @@ class Cohort:
             "attempts__country": self.country,
         }
         where = Q(**{field: value for field, value in equals.items() if value is not None})
+        if self.members:
+            where &= Q(contact__in=members_of(self.members))
         if self.days:
             where &= self.days.holds(measure.time)
         if campaigns := self._of_campaigns():
@@ -68,6 +74,7 @@ class Cohort:
     @property
     def query(self) -> str:
         values = {**vars(self), "campaign": self.campaign and self.campaign.slug}
+        values["members"] = self.members and audience_key(self.members)
         for name in ("days", "started"):
             if days := values[name]:
                 values[name] = f"{days.first}..{days.last}"
@@ -94,6 +101,7 @@ class Cohort:
             self.template and f"Template {self.template}",
             self.segment and f"Sent to the segment {self.segment}",
             self.tag and f"Sent to the tag {self.tag}",
+            self.members and members_label(self.members),
             self.tier and f"{self.tier.capitalize()} at the time",
             self.country is not None and country_name(self.country),
         ]
@@ -119,6 +127,18 @@ class Share:
     @property
     def rate(self) -> float:
         return self.part.count / self.whole.count if self.whole.count else 0
+
+
+def members_of(audience: Tag | Segment) -> QuerySet[Contact]:
+    return audience.contacts.all() if isinstance(audience, Tag) else audience.contacts(clock.now())
+
+
+def members_label(audience: Tag | Segment) -> str:
+    return f"People {'tagged' if isinstance(audience, Tag) else 'in'} {audience}"
+
+
+def audience_key(audience: Tag | Segment) -> str:
+    return f"{audience._meta.model_name}:{audience.pk}"
 
 
 def country_name(code: str) -> str:

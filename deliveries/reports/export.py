@@ -7,14 +7,19 @@ from typing import Any
 
 from django.db.models import F, QuerySet
 
+from campaigns.claims import claim_link
 from campaigns.models import Campaign
+from contacts import limits
+from contacts.models import Contact
 from core import clock
 from core.bulk import read_rows
 from core.downloads import Table
 from deliveries.models import Delivery
 from deliveries.reports.summary import reason_in_words, shown_reason
+from deliveries.reports.unreached import unreached
 from deliveries.rules.outcomes import Outcome
 from deliveries.sending import holds
+from spreadsheets.columns.headers import FIELD_PREFIX
 from whatsapp import errors
 
 HEADER = (
@@ -35,7 +40,28 @@ def rows(
 ) -> Iterator[tuple[object, ...]]:
     wanted = campaign.deliveries.all() if deliveries is None else deliveries
     for row in _rows(campaign, wanted):
-        yield tuple(v.isoformat() if isinstance(v, datetime) else v for v in row)
+        yield tuple(map(_plain, row))
+
+
+def unreached_table(campaign: Campaign, format: str) -> tuple[list[str], Iterator[list[object]]]:
+    """With what an SMS or email tool needs: each person's fields, and the claim link."""
+    deliveries = campaign.deliveries.filter(unreached())
+    fields, link = _field_columns(deliveries, format), claim_link(campaign) or None
+
+    def lines() -> Iterator[list[object]]:
+        for *row, theirs in _rows(campaign, deliveries, "contact__fields"):
+            yield [*map(_plain, row), link, *_field_cells(theirs, fields)]
+
+    return [*HEADER, "claim_link", *_field_header(fields, HEADER)], lines()
+
+
+def unreached_page_table(
+    format: str, deliveries: QuerySet[Delivery], *, with_campaign: bool
+) -> Table:
+    header = [*page_table(format, with_campaign=with_campaign).header, "claim_link"]
+    fields = _field_columns(deliveries, format)
+    rows = partial(page_rows, header=header, fields=fields)
+    return Table([*header, *_field_header(fields, header)], rows)
 
 
 def page_table(format: str, *, with_campaign: bool) -> Table:
@@ -46,29 +72,58 @@ def page_table(format: str, *, with_campaign: bool) -> Table:
     return Table(header, partial(page_rows, header=header))
 
 
-def page_rows(ids: Sequence[int], header: list[str]) -> Iterator[list[object]]:
+def page_rows(
+    ids: Sequence[int], header: list[str], fields: Sequence[str] | None = ()
+) -> Iterator[list[object]]:
     deliveries = Delivery.objects.filter(pk__in=ids)
     for campaign in Campaign.objects.filter(pk__in=deliveries.values("campaign")):
         # `+ 0` keeps SQLite on the ids. By the campaign's index, it would read all of its people.
         its = deliveries.alias(of=F("campaign_id") + 0).filter(of=campaign.pk)
-        for row in _rows(campaign, its):
+        link = claim_link(campaign) or None
+        for *row, theirs in _rows(campaign, its, "contact__fields"):
             values: dict[str, Any] = dict(zip(HEADER, row, strict=True), campaign=campaign.slug)
             outcome, reason, code = (values[name] for name in CODES)
             values["outcome_in_words"] = Outcome(outcome).label
             values["reason_in_words"] = reason and reason_in_words(campaign, outcome, reason)
             values["error_code_in_words"] = None if code is None else errors.explain(code).meaning
-            yield [values[name] for name in header]
+            values["claim_link"] = link
+            yield [*(values[name] for name in header), *_field_cells(theirs, fields)]
 
 
-def _rows(campaign: Campaign, deliveries: QuerySet[Delivery]) -> Iterator[tuple[object, ...]]:
+def _field_columns(deliveries: QuerySet[Delivery], format: str) -> list[str] | None:
+    """The fields that get a column each. JSON has them as one value, which None stands for."""
+    if format == "jsonl":
+        return None
+    return limits.field_names(Contact.objects.filter(pk__in=deliveries.values("contact")))
+
+
+def _field_header(fields: Sequence[str] | None, others: Sequence[str]) -> list[str]:
+    if fields is None:
+        return ["fields"]
+    taken = {*others, "claim_link"}
+    return [FIELD_PREFIX + name if name in taken else name for name in fields]
+
+
+def _field_cells(theirs: dict[str, str], fields: Sequence[str] | None) -> list[object]:
+    return [theirs] if fields is None else [theirs.get(name) for name in fields]
+
+
+def _plain(value: object) -> object:
+    return value.isoformat() if isinstance(value, datetime) else value
+
+
+def _rows(
+    campaign: Campaign, deliveries: QuerySet[Delivery], *more: str
+) -> Iterator[tuple[Any, ...]]:
     now = clock.now()
     held, ends_at = bool(holds.hold_on(campaign, now)), campaign.offer_end(now)
     # A page at a time, so that a slow download holds no transaction open.
-    for row in read_rows(deliveries, _COLUMNS, CHUNK):
-        phone, name, outcome, reason, code, requests, due, window, delivered, read = row
+    for row in read_rows(deliveries, (*_COLUMNS, *more), CHUNK):
+        phone, name, outcome, reason, code, requests, due, window, delivered, read, *rest = row
         next_at = min((at for at in (due, window) if at and at < ends_at), default=None)
         yield (
             *(phone, name or None, outcome, shown_reason(outcome, reason, held=held) or None),
             *(code, requests),
             *(at and at.replace(microsecond=0) for at in (next_at, delivered, read)),
+            *rest,
         )

@@ -68,6 +68,8 @@ def launch_check(campaign: Campaign, now: datetime, sample: int | None = SAMPLE)
     days = -(-found.sendable // limit) if limit else 1
     takes = timedelta(seconds=found.sendable / campaign.number.rate)
     idle, repeats = inactive(campaign, now), had_lately(campaign, now)
+    if offer.marketing and offer.limits.exclude_inactive and not campaign.exclude_inactive:
+        idle = idle.none()  # The gate leaves them out, so there is nothing to suggest.
     return LaunchCheck(
         found,
         offer,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
+from deliveries.reports.unreached import unreached
 from deliveries.rules.outcomes import RETURNED, Kind, Outcome, State
 
 
@@ -33,6 +34,7 @@ def attempts_of_round(name: str) -> Q:
 
 # Not skipped, and no longer waiting for a first send.
 _SENT = ~Q(outcome__in=[Outcome.QUEUED, Outcome.SKIPPED])
+STILL_WITHHELD = (Outcome.RETRY_SCHEDULED, Outcome.WITHHELD)
 _FIRST = first_attempts("attempts__")
 
 MEASURES: dict[str, Measure] = {
@@ -47,10 +49,18 @@ MEASURES: dict[str, Measure] = {
     "clicked": Measure("Clicked", Q(clicked_at__isnull=False), "clicked_at"),
     "converted": Measure("Took up the offer", Q(converted_at__isnull=False), "converted_at"),
     "opted_out": Measure("Opted out", Q(opted_out_at__isnull=False), "opted_out_at"),
+    "left": Measure("Opted out after it arrived", Q(opted_out_at__isnull=False), "delivered_at"),
     "billable": Measure("Billable", Q(billable=True), "delivered_at"),
     "withheld_ever": Measure("Withheld at least once", Q(withheld_at__isnull=False), "withheld_at"),
     # In the very terms of its index, or SQLite passes that over.
     "recovered": Measure("Recovered", Q(recovered_by__gt=""), "delivered_at"),
+    "retried": Measure(
+        "Reached by a retry",
+        Q(recovered_by__gt="", recovered_by__startswith=Kind.RETRY.value),
+        "delivered_at",
+    ),
+    "still_withheld": Measure("Still withheld", Q(outcome__in=STILL_WITHHELD), "withheld_at"),
+    "unreached": Measure("Unreached", unreached()),
     "first_sent": Measure("First attempts", _FIRST, "attempts__started_at"),
     "first_withheld": Measure(
         "Withheld at the first attempt",

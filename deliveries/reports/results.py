@@ -1,9 +1,10 @@
-"""A campaign's summarise, arranged for reading, with the people behind each number."""
+"""A campaign's summary, arranged for reading, with the people behind each number."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
+from decimal import Decimal
 
 from django.db.models import Count, Min
 
@@ -13,8 +14,9 @@ from deliveries.impact.forecast_accuracy import ForecastAccuracy, forecast_accur
 from deliveries.impact.rounds import FIGURES, Round, Rounds, by_round
 from deliveries.models import Delivery
 from deliveries.reports.cohorts import Cohort, Figure
+from deliveries.reports.measures import STILL_WITHHELD
 from deliveries.reports.summary import count, reason_in_words, summarise, total
-from deliveries.rules.outcomes import Outcome
+from deliveries.rules.outcomes import Kind, Outcome
 from deliveries.runs.attempt_counts import count_attempts
 
 # Withheld stands apart from every kind of fault.
@@ -67,11 +69,22 @@ class Progress:
 
 
 @dataclass(frozen=True)
+class Won:
+    """The retries' rounds, added up."""
+
+    people: Figure
+    converted: int
+    amount: Decimal
+    cost: Decimal | None  # None where a price is missing.
+
+
+@dataclass(frozen=True)
 class Results:
     progress: Progress
     groups: dict[str, list[OutcomeRow]]
     rounds: list[tuple[Round, dict[str, Figure]]]
     earnings: Rounds
+    won: Won | None
     comparison: holdout.Comparison | None
     accuracy: ForecastAccuracy | None
     next_retry_at: datetime | None
@@ -97,6 +110,8 @@ def results(campaign: Campaign) -> Results:
         **outcomes,
         **{name: summary[name] for name in TOTALS},
         "sent": summary["audience"] - outcomes[Outcome.QUEUED] - outcomes[Outcome.SKIPPED],
+        "still_withheld": sum(outcomes[outcome] for outcome in STILL_WITHHELD),
+        "unreached": Cohort("unreached", campaign).deliveries().count(),
         "clicked": total(people)["clicked"],
         "converted": sum(row.converted for row in earnings.rounds) + earnings.converted_unreached,
     }
@@ -119,6 +134,7 @@ def results(campaign: Campaign) -> Results:
         {name: standings for name, standings in groups.items() if standings},
         [(row, _of_round(campaign, row)) for row in earnings.rounds if row.sent],
         earnings,
+        _won(campaign, earnings),
         holdout.compare(campaign),
         forecast_accuracy(campaign, attempts),
         Cohort("retry_scheduled", campaign).deliveries().aggregate(at=Min("due_at"))["at"],
@@ -156,6 +172,18 @@ def _reasons(
         for reason, n in sorted(counts.items(), key=lambda pair: -pair[1])
         if reason
     ]
+
+
+def _won(campaign: Campaign, earnings: Rounds) -> Won | None:
+    if not (retries := [row for row in earnings.rounds if row.name.startswith(Kind.RETRY)]):
+        return None
+    costs = [row.cost for row in retries if row.cost is not None]
+    return Won(
+        Figure(Cohort("retried", campaign), sum(row.delivered for row in retries)),
+        converted=sum(row.converted for row in retries),
+        amount=sum((row.amount for row in retries), Decimal()),
+        cost=sum(costs, Decimal()) if len(costs) == len(retries) else None,
+    )
 
 
 def _of_round(campaign: Campaign, row: Round) -> dict[str, Figure]:

@@ -1,6 +1,5 @@
 """The share of first attempts that WhatsApp withheld, week by week."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,18 +11,22 @@ from django.db.models import Count, Q
 
 from campaigns.models import Campaign
 from contacts.engagement import Tier
+from contacts.models import Segment, Tag
 from deliveries.models import Attempt
-from deliveries.reports.cohorts import Cohort, Figure, Share, country_name
+from deliveries.reports.cohorts import (
+    Cohort,
+    Figure,
+    Share,
+    country_name,
+    members_label,
+    members_of,
+)
 from deliveries.reports.measures import first_attempts
 from deliveries.reports.periods import Days
+from deliveries.reports.rises import WEEKS, Comparison, last_week_and_before
 from deliveries.rules.outcomes import State
 
-WEEKS = 6
-# A rise is flagged when it is too large to ignore and too large to be chance. The test is strict
-# because one page makes it for dozens of rows.
 LEAST_RISE = 0.03
-LEAST_ATTEMPTS = 30
-STANDARD_ERRORS = 3
 MOST_ROWS = 12
 
 
@@ -44,12 +47,7 @@ class Trend:
 
     @property
     def is_rising(self) -> bool:
-        now, then = self.latest, self.earlier
-        if min(now.whole.count, then.whole.count) < LEAST_ATTEMPTS:
-            return False
-        pooled = self.total.rate
-        error = math.sqrt(pooled * (1 - pooled) * (1 / now.whole.count + 1 / then.whole.count))
-        return now.rate - then.rate >= max(LEAST_RISE, STANDARD_ERRORS * error)
+        return Comparison(self.earlier, self.latest, LEAST_RISE).is_rising
 
 
 @dataclass(frozen=True)
@@ -63,9 +61,10 @@ class Saturation:
         return [trend for table in self.tables.values() for trend in table if trend.is_rising]
 
 
-def saturation(today: date) -> Saturation:
+def saturation(today: date, members: Tag | Segment | None = None) -> Saturation:
+    """Of everyone, or of those now in a tag or segment, whichever campaigns they were sent."""
     weeks = Days.until(today, 7 * WEEKS).steps(7)
-    groups = list(_groups(weeks, "marketing", "country", "free", "tier"))
+    groups = list(_groups(weeks, "marketing", "country", "free", "tier", members=members))
     campaigns = Campaign.objects.select_related("template", "segment", "tag").in_bulk(
         {group["campaign"] for *_, group in groups}
     )
@@ -78,21 +77,22 @@ def saturation(today: date) -> Saturation:
     tables: dict[str, list[Trend]] = defaultdict(list)
     for row in sorted(sent, key=lambda row: (-sent[row].total(), row[1])):
         table, label, cohort = row
-        trend = _trend(label, cohort, weeks, sent[row], withheld[row])
+        trend = _trend(label, replace(cohort, members=members), weeks, sent[row], withheld[row])
         if len(tables[table]) < MOST_ROWS or trend.is_rising:
             tables[table].append(trend)
     in_order = {name: tables[name] for name in ("Audience", "Engagement", "Country", "Template")}
-    return Saturation(weeks, _overall(weeks, groups), in_order)
+    return Saturation(weeks, _overall(weeks, groups, members), in_order)
 
 
 def overall(today: date) -> Trend:
     """The last week against those before it, which are counted as one."""
-    latest = Days.until(today, 7)
-    weeks = [Days.until(latest.before.last, 7 * (WEEKS - 1)), latest]
+    weeks = last_week_and_before(today)
     return _overall(weeks, list(_groups(weeks)))
 
 
-def _groups(weeks: list[Days], *fields: str) -> Iterator[tuple[int, int, int, dict[str, Any]]]:
+def _groups(
+    weeks: list[Days], *fields: str, members: Tag | Segment | None = None
+) -> Iterator[tuple[int, int, int, dict[str, Any]]]:
     """Rows of (week, attempts, withheld, what they have in common).
 
     `fields` must carry on in the order of the index `attempt_tally`, which spares a sort.
@@ -102,6 +102,8 @@ def _groups(weeks: list[Days], *fields: str) -> Iterator[tuple[int, int, int, di
     edges = [weeks[0].start, *(week.end for week in weeks)]
     before = {f"by_{n}": Count("pk", filter=Q(started_at__lt=at)) for n, at in enumerate(edges)}
     attempts = Attempt.objects.filter(first_attempts(), campaign__in=campaigns, retry=0)
+    if members:
+        attempts = attempts.filter(delivery__contact__in=members_of(members))
     for group in attempts.values("campaign", "state", *fields).annotate(**before):
         for week, (start, end) in enumerate(pairwise(before)):
             if sent := group[end] - group[start]:
@@ -122,13 +124,16 @@ def _rows(campaign: Campaign, tier: str, country: str) -> list[tuple[str, str, C
     ]
 
 
-def _overall(weeks: list[Days], groups: list[tuple[Any, ...]]) -> Trend:
+def _overall(
+    weeks: list[Days], groups: list[tuple[Any, ...]], members: Tag | Segment | None = None
+) -> Trend:
     sent: Counter[int] = Counter()
     withheld: Counter[int] = Counter()
     for week, attempts, held_back, *_ in groups:
         sent[week] += attempts
         withheld[week] += held_back
-    return _trend("Everyone", Cohort(), weeks, sent, withheld)
+    label = members_label(members) if members else "Everyone"
+    return _trend(label, Cohort(members=members), weeks, sent, withheld)
 
 
 def _trend(

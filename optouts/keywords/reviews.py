@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
 from core import audit, clock
 from core.bulk import chunks
@@ -13,7 +15,7 @@ from core.text import storable
 from optouts import ledger
 from optouts.keyring import digest
 from optouts.ledger import aliases, locking
-from optouts.models import Notice, Review, Source
+from optouts.models import Alias, Consent, Notice, Review, Source
 
 
 def ask(address: str, *, text: str, at: datetime, message_id: str, campaign: str = "") -> None:
@@ -45,6 +47,14 @@ def open_since(addresses: Iterable[str]) -> dict[str, datetime]:
         for key, at in theirs.values_list("key", "at"):
             found.update(dict.fromkeys(asked[owners.get(key, key)], at))
     return found
+
+
+def open_addresses() -> QuerySet[Consent, Any]:
+    """A subquery: every address of each person who has a review open."""
+    keys = Review.objects.filter(closed_at=None).values("key")
+    persons = Alias.objects.filter(key__in=keys).values("person")
+    others = Alias.objects.filter(Q(person__in=keys) | Q(person__in=persons)).values("key")
+    return Consent.objects.filter(key__in=keys.union(persons, others)).values("address")
 
 
 @transaction.atomic

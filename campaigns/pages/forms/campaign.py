@@ -70,7 +70,7 @@ class CampaignForm(forms.Form):
         super().__init__(data, initial={**_initial(campaign), **preset})
         self.campaign = campaign
         self.fields.update({option.name: _field(option, campaign) for option in LABELLED})
-        self.fields["audience"].choices = _audiences()  # type: ignore[attr-defined]
+        self.fields["audience"].choices = audience_choices()  # type: ignore[attr-defined]
         self._offer_templates()
         self.fields["own_hours"].help_text = _usual_hours(Policy.load())
         if [number.pk for number in Number.in_use.all()] == [campaign.number_id]:
@@ -171,7 +171,7 @@ def _initial(campaign: Campaign) -> dict[str, Any]:
     return {**initial, "number": campaign.number_id, "only_on_reply": kind}
 
 
-def _audiences() -> list[tuple[str, Any]]:
+def audience_choices() -> list[tuple[str, Any]]:
     groups = {
         "Segments": [(f"segment:{segment.pk}", segment.name) for segment in Segment.objects.all()],
         "Tags": [(f"tag:{tag.pk}", tag.name) for tag in Tag.objects.all()],

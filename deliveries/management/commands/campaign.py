@@ -67,8 +67,10 @@ class Command(BaseCommand):
         action("cancel", "Drop all that waits, for good.")
         action("release", "Queue again all that a restore marked unknown, if none of it went.")
         action("report", "Count its people by outcome.").add_argument("--json", action="store_true")
-        action("export", "List its people with their outcomes.").add_argument(
-            "--format", choices=spreadsheets.FORMATS, default="csv"
+        listing = action("export", "List its people with their outcomes.")
+        listing.add_argument("--format", choices=spreadsheets.FORMATS, default="csv")
+        listing.add_argument(
+            "--unreached", action="store_true", help="Only those, with fields and the claim link."
         )
 
     @as_command_error()
@@ -95,6 +97,8 @@ class Command(BaseCommand):
                 report = summary.report(campaign)
                 self.stdout.write(json.dumps(report) if options["json"] else wording.report(report))
                 self._warn(holds.hold_on(campaign, clock.now()))
+            case "export" if options["unreached"]:
+                self._export_unreached(campaign, options["format"])
             case "export":
                 print_table(self.stdout, options["format"], export.HEADER, export.rows(campaign))
                 audit.log(COMMAND_LINE, campaign, "Exported its people.")
@@ -135,6 +139,12 @@ class Command(BaseCommand):
         for recipient in recipients:
             direct.send_test(campaign, recipient, COMMAND_LINE)
             self.stdout.write(f"Queued a test for {recipient}.")
+
+    def _export_unreached(self, campaign: Campaign, format: str) -> None:
+        print_table(self.stdout, format, *export.unreached_table(campaign, format))
+        audit.log(COMMAND_LINE, campaign, "Exported its unreached people.")
+        if campaign.state == Campaign.State.CANCELLED or not campaign.offer_is_on:
+            self._warn("The offer is over, so its claim link brings nothing.")
 
     def _change_state(self, campaign: Campaign, action: str) -> None:
         campaign = STATE_CHANGES[action](campaign, COMMAND_LINE)

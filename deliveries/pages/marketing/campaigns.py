@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
+from campaigns.claims import claim_link
 from campaigns.models import Campaign
 from core import clock
 from core.pages import page
@@ -69,6 +70,7 @@ def campaign_page(request: HttpRequest, slug: str) -> HttpResponse:
         and not (is_over or is_refresh(request))
         and releasing.awaits_release(campaign),
         offer_is_on=offer_is_on,
+        claim_link=claim_link(campaign) if offer_is_on and not is_over else "",
         starts_later=starts_later,
         audience=_audience(request, campaign, now) if starts_later else None,
         can_stop=has_work or (offer_is_on and not is_over),

@@ -1,7 +1,7 @@
 """What Home asks its reader to see to: trouble now, and a new workspace's first steps."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
@@ -9,15 +9,20 @@ from django.db.models import Q
 from django.urls import reverse
 
 from campaigns.models import Campaign, Number, Policy, Template
+from campaigns.models.quality import FALLEN, Rated
 from contacts.models import Contact
-from core.formatting import counted
+from core.formatting import counted, percent
 from deliveries.housekeeping import health
+from deliveries.reports import saturation
+from deliveries.reports.cohorts import Share
+from deliveries.reports.opt_outs import opt_out_rate
 from deliveries.sending import holds
 from deliveries.support.causes import open_faults
 from optouts.models import Review
 
 LIVE = (Campaign.State.RUNNING, Campaign.State.PAUSED, Campaign.State.SCHEDULED)
 MOST_CAMPAIGNS = 8
+MOST_TEMPLATES = 3
 
 
 class Concern(NamedTuple):
@@ -47,6 +52,7 @@ def concerns(user: User, now: datetime) -> Iterator[Concern]:
                 yield Concern("warn", f"{campaign} is not sending.", hold, url, "Open")
     if waiting.exists() and (problem := health.status(now).problem):
         yield Concern("bad", "Sending may be stalled.", f"{problem} Tell your admin.")
+    yield from _fallen_ratings(user)
     if reviews := Review.objects.filter(closed_at=None).count():
         yield Concern(
             "info",
@@ -63,6 +69,56 @@ def concerns(user: User, now: datetime) -> Iterator[Concern]:
             reverse("support:failures"),
             "Review",
         )
+
+
+def rises(today: date) -> Iterator[Concern]:
+    """These take counting, so Home keeps them with its figures."""
+    if (withheld := saturation.overall(today)).is_rising:
+        yield Concern(
+            "withheld",
+            "WhatsApp is holding back more.",
+            f"{_rate(withheld.latest)} of first attempts in the last 7 days, up from"
+            f" {_rate(withheld.earlier)}. Send less often, and leave out the inactive.",
+            reverse("marketing:saturation"),
+            "See where",
+        )
+    if (left := opt_out_rate(today)).is_rising:
+        yield Concern(
+            "opted_out",
+            "More people are opting out.",
+            f"{_rate(left.latest)} of those reached in the last 7 days, up from"
+            f" {_rate(left.earlier)}. Stop the template that they leave after, or send less often.",
+            f"{reverse('marketing:templates')}?days=30",
+            "See which",
+        )
+
+
+def _rate(share: Share) -> str:
+    return percent(share.part.count, share.whole.count)
+
+
+def _fallen_ratings(user: User) -> Iterator[Concern]:
+    for number in Number.in_use.filter(FALLEN):
+        yield _rating(
+            number,
+            "It may limit your sending. Send less, and only to the engaged, until it recovers.",
+            _url_for(user, "campaigns.view_number", "admin:campaigns_number_changelist"),
+        )
+    usable = Template.objects.filter(
+        status__in=("APPROVED", "PAUSED"), account_id__in=Number.in_use.values("account_id")
+    )
+    # RED sorts before YELLOW.
+    for template in usable.filter(FALLEN).order_by("quality", "name")[:MOST_TEMPLATES]:
+        yield _rating(
+            template,
+            "It may pause this template. Reword it, or send it only to the engaged.",
+            _url_for(user, "campaigns.view_template", "admin:campaigns_template_changelist"),
+        )
+
+
+def _rating(rated: Rated, advice: str, url: str) -> Concern:
+    tone, rating = ("bad", "low") if rated.quality == "RED" else ("warn", "medium")
+    return Concern(tone, f"Meta's quality rating of {rated} fell to {rating}.", advice, url, "Open")
 
 
 def first_steps(user: User) -> list[Step]:

@@ -7,6 +7,7 @@ from campaigns.models import Campaign, TestRecipient
 from campaigns.pages.facts import Facts, stage
 from campaigns.pages.forms.times import CampaignTimeField
 from contacts.engagement import Tier
+from contacts.models import Segment, Tag
 from core.formatting import zone_name
 from core.guard.stale import GuardedForm
 from deliveries.impact import rounds
@@ -60,6 +61,18 @@ class DaysField(forms.CharField):
         return Days(first, last)
 
 
+class MembersField(forms.CharField):
+    def clean(self, value: Any) -> Tag | Segment | None:
+        if not (key := super().clean(value)):
+            return None
+        kind, _, pk = key.partition(":")
+        rows = {"tag": Tag.objects.all(), "segment": Segment.objects.all()}.get(kind)
+        if rows is None or not pk:
+            raise forms.ValidationError("Choose a segment or a tag.")
+        found: Tag | Segment = forms.ModelChoiceField(rows).clean(pk)
+        return found
+
+
 class CohortForm(forms.Form):
     """Reads back `Cohort.query`."""
 
@@ -75,6 +88,7 @@ class CohortForm(forms.Form):
     tag = forms.CharField(required=False, strip=False)
     tier = forms.ChoiceField(choices=Tier.choices, required=False)
     country = forms.CharField(required=False, max_length=3)
+    members = MembersField(required=False)
 
     def clean(self) -> None:
         given = self._given()

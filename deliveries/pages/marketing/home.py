@@ -8,9 +8,15 @@ from campaigns.models import Campaign
 from core import clock
 from core.pages import page, render_page, staff
 from deliveries.models import Delivery
-from deliveries.pages.marketing.concerns import LIVE, MOST_CAMPAIGNS, concerns, first_steps
+from deliveries.pages.marketing.concerns import (
+    LIVE,
+    MOST_CAMPAIGNS,
+    Concern,
+    concerns,
+    first_steps,
+    rises,
+)
 from deliveries.pages.marketing.panels import is_refresh, render_with_panel
-from deliveries.reports import saturation
 from deliveries.reports.activity import Series, activity, retries_due
 from deliveries.reports.caching import cached_figures
 from deliveries.reports.cohorts import Figure
@@ -24,7 +30,7 @@ PERIODS = {"7": ("7 days", 1), "30": ("30 days", 1), "91": ("13 weeks", 7)}
 class Overview(NamedTuple):
     series: list[Series]
     retries: list[Figure]
-    withheld: saturation.Trend
+    rises: list[Concern]
 
     @property
     def rows(self) -> list[tuple[tuple[str, Figure], ...]]:
@@ -49,7 +55,7 @@ def home(request: HttpRequest) -> HttpResponse:
         lambda: Overview(
             activity(days, PERIODS[period][1]),
             retries_due(days.last),
-            saturation.overall(days.last),
+            list(rises(days.last)),
         ),
         over=Delivery.objects.all(),
         wait=is_refresh(request),

@@ -54,7 +54,12 @@ def export(request: HttpRequest) -> HttpResponseBase:
         if campaign
         else f"{cohort.show}-{timezone.localdate(clock.now())}"
     )
-    table = exporting.page_table(format_, with_campaign=not campaign)
+    if cohort.show == "unreached":
+        table = exporting.unreached_page_table(
+            format_, cohort.deliveries(), with_campaign=not campaign
+        )
+    else:
+        table = exporting.page_table(format_, with_campaign=not campaign)
     ids = read_ids(cohort.deliveries().order_by("pk"), "pk")
     try:
         response = downloads.export(

@@ -1,11 +1,15 @@
-from django.http import HttpRequest, HttpResponse
+from django.core.exceptions import ValidationError
+from django.http import Http404, HttpRequest, HttpResponse
 from django.utils import timezone
 
+from campaigns.pages.forms.campaign import audience_choices
 from core import clock
 from core.pages import page
 from deliveries.models import Delivery
+from deliveries.pages.marketing.forms import MembersField
 from deliveries.pages.marketing.panels import is_refresh, render_with_panel
 from deliveries.reports.caching import cached_figures
+from deliveries.reports.cohorts import audience_key
 from deliveries.reports.periods import Days
 from deliveries.reports.saturation import saturation
 from deliveries.reports.templates import template_rates
@@ -16,13 +20,25 @@ PERIODS = {"30": "30 days", "91": "13 weeks", "365": "A year"}
 @page("campaigns.view_campaign")
 def saturation_page(request: HttpRequest) -> HttpResponse:
     today = timezone.localdate(clock.now())
+    try:
+        members = MembersField(required=False).clean(request.GET.get("members"))
+    except ValidationError:
+        raise Http404("There is no such segment or tag.") from None
+    chosen = audience_key(members) if members else ""
     counts = cached_figures(
-        ("saturation", today),
-        lambda: saturation(today),
+        ("saturation", today, chosen),
+        lambda: saturation(today, members),
         over=Delivery.objects.all(),
         wait=is_refresh(request),
     )
-    return render_with_panel(request, "saturation", "Saturation", counts=counts)
+    return render_with_panel(
+        request,
+        "saturation",
+        "Saturation",
+        counts=counts,
+        chosen=chosen,
+        audiences=audience_choices()[1:],
+    )
 
 
 @page("campaigns.view_campaign")

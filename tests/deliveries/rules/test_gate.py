@@ -19,6 +19,7 @@ STOPS = [
     ({"ends": 0}, {}, Reason.OFFER_ENDED),
     ({}, {"opted_out": True}, Reason.OPTED_OUT),
     ({}, {"opted_in": False}, Reason.NO_CONSENT),
+    ({"limits": {"exclude_inactive": True}}, {"inactive": True}, Reason.INACTIVE),
     ({}, {"holdout": True}, Reason.HOLDOUT),
     ({}, {"converted": True}, Reason.CONVERTED),
     ({}, DEAD, Reason.UNDELIVERABLE),
@@ -83,6 +84,13 @@ def test_a_marketing_wait_says_why_and_until_when(facts, reason, until, stale):
 )
 def test_a_message_goes_just_outside_each_rule(limits, facts):
     assert gate.check(offer(limits=limits), person(**facts), NOW) is None
+
+
+def test_the_inactive_still_get_utility_messages_and_offers_once_they_write():
+    rule = {"exclude_inactive": True}
+    assert gate.check(offer(), person(inactive=True), NOW) is None
+    assert gate.check(offer(limits=rule, marketing=False), person(inactive=True), NOW) is None
+    assert gate.check(offer(limits=rule), person(inactive=True, wrote_at=hours(-1)), NOW) is None
 
 
 def test_the_daily_limit_holds_utility_messages_too():
