@@ -10,7 +10,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 from campaigns.models import Campaign
 from campaigns.prices import PriceList, price_list
 from deliveries.models import Attempt, Conversion, Delivery
-from deliveries.rules.outcomes import RETURNED, Kind, Outcome, State
+from deliveries.rules.outcomes import RETURNED, WINDOW_SENDS, Kind, Outcome, State
 from deliveries.runs.attempt_counts import AttemptGroup
 
 LABELS = {
@@ -18,6 +18,7 @@ LABELS = {
     "retry_1": "Retry 1",
     "retry_2": "Retry 2",
     "window": "When they wrote",
+    "claim": "Claimed by link",
     "resend": "Resent by staff",
 }
 # Each figure counts the people reached who have this time set.
@@ -90,7 +91,7 @@ def count_reached(campaign: Campaign) -> dict[str, int]:
 def reached_in(campaign: Campaign, name: str) -> Q:
     """Selects the deliveries that this round delivered."""
     if name == Kind.FIRST:
-        others = _arrived(campaign, Kind.WINDOW) | _arrived(campaign, Kind.RESEND)
+        others = _arrived(campaign, *WINDOW_SENDS, Kind.RESEND)
         return Q(campaign=campaign, outcome=Outcome.DELIVERED, recovered_by="") & ~others
     if name.startswith(Kind.RETRY):
         # SQLite uses the index `delivery_recovered` only if its condition is spelt out.
@@ -98,13 +99,13 @@ def reached_in(campaign: Campaign, name: str) -> Q:
     # A window send or a resend can also reach someone from whom nothing was withheld.
     unrecovered = Q(recovered_by="")
     if name == Kind.RESEND:
-        unrecovered &= ~_arrived(campaign, Kind.WINDOW)
+        unrecovered &= ~_arrived(campaign, *WINDOW_SENDS)
     return _arrived(campaign, name) & (Q(recovered_by=name) | unrecovered)
 
 
-def _arrived(campaign: Campaign, kind: str) -> Q:
+def _arrived(campaign: Campaign, *kinds: str) -> Q:
     attempts = Attempt.objects.filter(
-        campaign=campaign, kind=kind, state=State.DELIVERED, delivery__isnull=False
+        campaign=campaign, kind__in=kinds, state=State.DELIVERED, delivery__isnull=False
     )
     return Q(pk__in=attempts.values("delivery"))
 

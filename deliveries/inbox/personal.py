@@ -12,9 +12,10 @@ from typing import Any
 
 from django.db.models import Q
 
+from campaigns.claims import claimed_id
 from contacts.models import Contact
 from core.bulk import update_rows
-from deliveries.inbox import number_changes, senders, writers
+from deliveries.inbox import asks, number_changes, senders, writers
 from deliveries.inbox.writers import Written
 from deliveries.models import Attempt, Reply, Webhook
 from deliveries.models.inbox import ANYONE
@@ -27,6 +28,9 @@ from optouts.models import Kind, Source
 from whatsapp import phones
 from whatsapp.events import IdentityChange, Message, Personal, Preference, Signup
 
+# A reaction or a deletion starts no automatic send.
+UNSPOKEN = ("reaction", "revoke")
+
 
 def contact_ids(arrivals: Sequence[Arrival[Personal]]) -> set[int]:
     named = {address for arrival in arrivals for address in senders.addresses_in(arrival.event)}
@@ -36,7 +40,7 @@ def contact_ids(arrivals: Sequence[Arrival[Personal]]) -> set[int]:
 
 def apply(arrivals: Sequence[Arrival[Any]], now: datetime) -> None:
     in_order = sorted(arrivals, key=lambda one: one.event.at or one.received_at)
-    replies: list[Reply] = []
+    received: list[tuple[Written[Message], Reply]] = []
     # A change of number alters who is who, so no set reaches across one.
     for is_change, run in groupby(in_order, lambda one: isinstance(one.event, IdentityChange)):
         if is_change:
@@ -45,8 +49,10 @@ def apply(arrivals: Sequence[Arrival[Any]], now: datetime) -> None:
         else:
             written = writers.identify(_without_repeats(list(run)))
             _set_preferences([one for one in written if not isinstance(one.event, Message)])
-            replies += _receive([one for one in written if isinstance(one.event, Message)], now)
-    _invite_offers(replies, now)
+            messages = [one for one in written if isinstance(one.event, Message)]
+            received += zip(messages, _receive(messages, now), strict=True)
+    asks.grant(received, now)
+    _invite_offers([reply for _, reply in received if not reply.asked_for_id], now)
 
 
 def _without_repeats(arrivals: Sequence[Arrival[Any]]) -> list[Arrival[Any]]:
@@ -124,7 +130,8 @@ def _said(one: Written[Message]) -> actions.Said:
     start = None if event.standby else Kind.RESTART if event.backfill else Kind.START
     return actions.Said(
         one.address,
-        text=event.text,
+        # A claim's words are ours, whatever the campaign is called.
+        text="" if claimed_id(event.text) else event.text,
         payload=event.payload,
         at=one.said_at,
         message_id=_message_id(event),
@@ -177,7 +184,7 @@ def _invite_offers(replies: Sequence[Reply], now: datetime) -> None:
     by_number: defaultdict[int, set[int | None]] = defaultdict(set)
     for reply in replies:
         is_ours = reply.contact_id and not (reply.backfill or reply.standby)
-        if is_ours and reply.action not in windows.MAY_BE_A_STOP:
+        if is_ours and reply.kind not in UNSPOKEN and reply.action not in windows.MAY_BE_A_STOP:
             by_number[reply.number_id].add(reply.contact_id)
     for number_id, ids in by_number.items():
         windows.arm(people.locked(ids).values(), number_id, now)

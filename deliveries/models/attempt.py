@@ -94,7 +94,7 @@ class Attempt(models.Model):
 
     @property
     def round(self) -> str:
-        """first, retry_1, retry_2, window or resend."""
+        """first, retry_1, retry_2, window, claim or resend."""
         return f"retry_{self.retry}" if self.kind == Kind.RETRY else str(self.kind)
 
     @property

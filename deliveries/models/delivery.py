@@ -10,6 +10,7 @@ from contacts.models import Contact
 from deliveries.rules.outcomes import WAITING, Kind, Outcome, Position, Reason, reason_label
 from deliveries.rules.positions import Overrides
 from deliveries.rules.retries import Withheld
+from deliveries.rules.windows import Ask
 
 # Neither delivered nor on its way. SQLite uses a partial index only for these very terms, and
 # would not match a bound list of outcomes.
@@ -60,6 +61,8 @@ class Delivery(models.Model):
     # A window send has a clock of its own, so that dropping it leaves the retry plan as it was.
     window_due_at = models.DateTimeField(null=True, blank=True)
     window_by_staff = models.BooleanField(default=False)
+    # Blank unless the person asked for the window send that was last lined up.
+    asked_with = models.CharField(max_length=5, choices=Ask, blank=True, default="", db_default="")
     window_used = models.BooleanField(default=False)
     window_only = models.BooleanField(default=False)
 
@@ -165,6 +168,14 @@ class Delivery(models.Model):
         if self.outcome == Outcome.RETRY_SCHEDULED:
             return Kind.RETRY
         return Kind.RESEND if self.resend_of else Kind.FIRST
+
+    @property
+    def window_kind(self) -> Kind:
+        return Kind.CLAIM if self.asked_with == Ask.CLAIM else Kind.WINDOW
+
+    @property
+    def window_is_automatic(self) -> bool:
+        return not (self.window_by_staff or self.asked_with)
 
     @property
     def withheld(self) -> Withheld:

@@ -110,6 +110,8 @@ class Reply(models.Model):
     contact = models.ForeignKey(Contact, models.PROTECT, "replies", null=True)
     # The campaign message that it most likely answers.
     delivery = models.ForeignKey(Delivery, models.PROTECT, "replies", null=True)
+    # The offer that it asked for. Once that is sent, it needs no other answer.
+    asked_for = models.ForeignKey(Delivery, models.SET_NULL, "+", null=True, db_index=False)
     at = models.DateTimeField()
     name = models.TextField("WhatsApp profile name", blank=True)
     kind = models.CharField(max_length=40)

@@ -18,6 +18,7 @@ GIVE_WAY = timedelta(minutes=1)
 
 EVERY_WAIT = frozenset(Reason)
 AUTOMATIC_WINDOW_WAITS = frozenset({Reason.REVIEW, Reason.FREQUENCY_CAP, Reason.QUIET_HOURS})
+ASKED_WINDOW_WAITS = frozenset({Reason.REVIEW})
 STAFF_WINDOW_WAITS = frozenset[Reason]()
 TEST_WAITS = EVERY_WAIT - {Reason.FREQUENCY_CAP, Reason.QUIET_HOURS}
 

@@ -83,12 +83,17 @@ class Kind(TextChoices):
     FIRST = "first", "First send"
     RETRY = "retry", "Retry"
     WINDOW = "window", "Window send"
+    CLAIM = "claim", "Claimed by link"
     RESEND = "resend", "Resent by staff"
     # The rest belong to no delivery, and so to no report.
     CONFIRMATION = "confirmation", "Automatic reply"
     REPLY = "reply", "Staff reply"
     ONE_OFF = "one_off", "One-off template"
     TEST = "test", "Test send"
+
+
+# A claim is a window send that is counted apart.
+WINDOW_SENDS = (Kind.WINDOW, Kind.CLAIM)
 
 
 class State(TextChoices):

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from deliveries.rules import gate
 from deliveries.rules.facts import Offer, Person
 from deliveries.rules.gate import Stop, Wait
-from deliveries.rules.outcomes import RETURNED, Kind, Outcome, Position, Reason, State
+from deliveries.rules.outcomes import RETURNED, WINDOW_SENDS, Kind, Outcome, Position, Reason, State
 from deliveries.rules.retries import LAST_HOUR, Withheld, is_in_time, plan_retry
 
 GLITCH_TRIES = 3
@@ -80,7 +80,7 @@ def after_attempts(
     last = attempts[-1]
     if last.state is State.WITHHELD:
         return plan_retry(withheld(attempts, asked=overrides.retry), offer, person, now)
-    if last.kind is Kind.WINDOW:
+    if last.kind in WINDOW_SENDS:
         # The window send has its own clock, so the delivery is as it was before it.
         return after_attempts(attempts[:-1], overrides, offer, person, now)
 
@@ -160,7 +160,7 @@ def retries_made(attempts: Sequence[AttemptSummary]) -> int:
     taken = [one for one in attempts if one.state not in RETURNED]
     states = [one.state for one in taken]
     before = states.index(State.WITHHELD) if State.WITHHELD in states else len(states)
-    return sum(one.kind is not Kind.WINDOW for one in taken[before + 1 :])
+    return sum(one.kind not in WINDOW_SENDS for one in taken[before + 1 :])
 
 
 def back_off(attempts: Sequence[AttemptSummary]) -> timedelta:

@@ -3,11 +3,26 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
+from django.db.models import TextChoices
+
 from deliveries.rules.facts import WINDOW
-from deliveries.rules.outcomes import Outcome, Position, Reason
+from deliveries.rules.outcomes import Outcome, Position, Reason, is_unreached
 
 # People often write in bursts, and the last line may be "stop".
 LULL = timedelta(minutes=5)
+
+
+class Ask(TextChoices):
+    """How a person asks for an offer."""
+
+    WORD = "word", "Reply word"
+    CLAIM = "claim", "Claim link"
+
+
+def may_go_when_asked(position: Position, ask: str) -> bool:
+    if ask == Ask.WORD and position.outcome is Outcome.SKIPPED:
+        return True  # What stopped it when they last asked may have been put right.
+    return may_go_in_window(position) or is_unreached(position.outcome, position.reason)
 
 
 def may_go_in_window(position: Position) -> bool:

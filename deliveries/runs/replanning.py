@@ -81,7 +81,8 @@ def replan_chunk(campaign_id: int, now: datetime) -> bool:
     for delivery, person in zip(deliveries, persons, strict=True):
         old = delivery.position
         if old.outcome is Outcome.QUEUED:
-            new = Position(Outcome.QUEUED, due_at=now)
+            # One that waits only for a window has no due time, and must not gain one.
+            new = Position(Outcome.QUEUED, due_at=old.due_at and now)
         else:
             new = retries.plan_retry(delivery.withheld, offer, person, now)
             if not new_limits:

@@ -85,7 +85,10 @@ def _follow(scopes: dict[int, set[str]], now: datetime) -> None:
         scope = scopes[delivery.contact_id]
         if Scope.ALL in scope or (Scope.MARKETING in scope and marketing[delivery.campaign_id]):
             drop(delivery, Reason.OPTED_OUT)
-        elif delivery.is_waiting and delivery.reason == Reason.REVIEW:
-            # A review was closed. The gate will say whether another is still open.
-            delivery.position = Position(Outcome(delivery.outcome), due_at=now)
+            continue
+        # A review may have been closed. The gate will say whether another is still open.
+        if delivery.is_waiting and delivery.reason == Reason.REVIEW:
+            delivery.position = Position(Outcome(delivery.outcome), due_at=delivery.due_at and now)
+        if delivery.asked_with and delivery.window_due_at:
+            delivery.window_due_at = now
     save_outcomes(deliveries, *FIELDS)

@@ -14,7 +14,7 @@ from deliveries.rules import gate, positions, retries
 from deliveries.rules.facts import Person
 from deliveries.rules.forecast import withheld_lately
 from deliveries.rules.gate import Stop, Wait
-from deliveries.rules.outcomes import Kind, Outcome, Position, Reason
+from deliveries.rules.outcomes import WINDOW_SENDS, Kind, Outcome, Position, Reason
 from deliveries.sending import facts, rivals, windows
 from deliveries.sending.composing import compose
 from deliveries.sending.dispatch import Dispatch
@@ -60,22 +60,18 @@ class Batch:
         persons = facts.persons_of(deliveries, self._campaign, self._offer, now)
         welcome = windows.welcome_automatic(deliveries, self._campaign, now)
         for delivery, person in zip(deliveries, persons, strict=True):
-            by_staff = delivery.window_by_staff
-            if not (windows.is_eligible(delivery) and person.window_open(now)) or not (
-                by_staff or delivery.pk in welcome
-            ):
+            is_wanted = delivery.pk in welcome or not delivery.window_is_automatic
+            is_eligible = windows.is_eligible(delivery, delivery.asked_with)
+            if not (is_wanted and is_eligible and person.window_open(now)):
                 windows.drop(delivery, Reason.WINDOW_CLOSED)
                 continue
-            heeded = gate.STAFF_WINDOW_WAITS if by_staff else gate.AUTOMATIC_WINDOW_WAITS
-            match self._check(delivery, person, heeded):
+            match self._check(delivery, person, windows.heeded(delivery)):
                 case Stop(reason):
                     windows.drop(delivery, reason)
-                case Wait(until=until) if person.window_open(until):
-                    delivery.window_due_at = until
-                case Wait():
-                    windows.drop(delivery, Reason.WINDOW_CLOSED)
+                case Wait() as wait:
+                    windows.postpone(delivery, wait, person)
                 case Composed() as message:
-                    self._going.append((delivery, person, message, Kind.WINDOW))
+                    self._going.append((delivery, person, message, delivery.window_kind))
         self._write(deliveries)
 
     def _lock(self, due: QuerySet[Delivery], limit: int) -> list[Delivery]:
@@ -169,7 +165,7 @@ class Batch:
             delivery.error_code = delivery.window_due_at = None
             delivery.requests += 1
             delivery.marketing, delivery.sent_at = marketing, slot
-            delivery.window_used |= kind is Kind.WINDOW
+            delivery.window_used |= kind in WINDOW_SENDS
             ref = AttemptRef(attempt_ids[delivery.pk], delivery.pk, delivery.contact_id)
             to = str(delivery.contact.phone)
             dispatch.add_job(

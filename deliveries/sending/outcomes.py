@@ -10,7 +10,16 @@ from campaigns.models import Campaign
 from contacts.models import Contact
 from deliveries.models import Attempt, Delivery
 from deliveries.rules import positions, retries
-from deliveries.rules.outcomes import MAY_ARRIVE, RETURNED, SENT, Kind, Outcome, Reason, State
+from deliveries.rules.outcomes import (
+    MAY_ARRIVE,
+    RETURNED,
+    SENT,
+    WINDOW_SENDS,
+    Kind,
+    Outcome,
+    Reason,
+    State,
+)
 from deliveries.rules.positions import AttemptSummary
 from deliveries.sending import facts, windows
 from deliveries.sending.changes import AttemptChange
@@ -65,7 +74,7 @@ def move(
         for (delivery, summaries), person in zip(batch, persons, strict=True):
             overrides = delivery.overrides
             delivery.position = positions.after_attempts(summaries, overrides, offer, person, now)
-            if summaries[-1].kind is Kind.WINDOW and summaries[-1].state in RETURNED:
+            if summaries[-1].kind in WINDOW_SENDS and summaries[-1].state in RETURNED:
                 delivery.window_due_at = now + positions.back_off(summaries)
     save_outcomes(deliveries, *SUMMARY_FIELDS)
 
@@ -103,7 +112,7 @@ def _sum_up(
     delivery.billable = any(not attempt.free for attempt in arrived)
     if not any(attempt.state in MAY_ARRIVE for attempt in attempts):
         delivery.replied_at = None  # What they wrote was no answer to a message that never came.
-    delivery.window_used = any(attempt.kind == Kind.WINDOW for attempt in taken)
+    delivery.window_used = any(attempt.kind in WINDOW_SENDS for attempt in taken)
     # A throttled retry is still a withheld delivery, so it keeps the code that says so.
     telling = attempts[-1] if attempts[-1].state == State.GLITCH else (taken or attempts)[-1]
     delivery.error_code = None if arrived else telling.error_code

@@ -17,10 +17,16 @@ from core.formatting import stamp
 from core.refusals import Refusal
 from deliveries.models import Attempt, Delivery, Reply
 from deliveries.rules import gate
-from deliveries.rules.facts import Offer, Person
+from deliveries.rules.facts import WINDOW, Offer, Person
 from deliveries.rules.holdout import in_holdout
-from deliveries.rules.outcomes import RETURNED, Kind, Outcome, Position, Reason, State
-from deliveries.rules.windows import LULL, may_go_in_window, window_opened_at
+from deliveries.rules.outcomes import RETURNED, WINDOW_SENDS, Kind, Outcome, Position, Reason, State
+from deliveries.rules.windows import (
+    LULL,
+    Ask,
+    may_go_in_window,
+    may_go_when_asked,
+    window_opened_at,
+)
 from deliveries.sending import facts, holds, people
 from deliveries.sending.composing import compose
 from deliveries.sending.transitions import save_outcomes
@@ -29,8 +35,30 @@ MAY_BE_A_STOP = ("opt_out", "review")
 LONGEST_CONVERSATION = timedelta(days=30)
 
 
-def is_eligible(delivery: Delivery) -> bool:
-    return not (delivery.window_used or delivery.closed) and may_go_in_window(delivery.position)
+def is_eligible(delivery: Delivery, ask: str = "") -> bool:
+    if delivery.window_used or delivery.closed:
+        return False
+    position = delivery.position
+    return may_go_when_asked(position, ask) if ask else may_go_in_window(position)
+
+
+def heeded(delivery: Delivery) -> Collection[Reason]:
+    """The gate's waits that hold the window send that is lined up."""
+    if delivery.window_by_staff:
+        return gate.STAFF_WINDOW_WAITS
+    return gate.ASKED_WINDOW_WAITS if delivery.asked_with else gate.AUTOMATIC_WINDOW_WAITS
+
+
+def postpone(delivery: Delivery, wait: gate.Wait, person: Person) -> None:
+    if delivery.asked_with and wait.reason is Reason.REVIEW and person.wrote_at:
+        # A review can end at any moment, so it is kept for as long as their window is open.
+        delivery.window_due_at = min(wait.until, person.wrote_at + WINDOW)
+        if delivery.position == Position(Outcome.QUEUED):
+            delivery.position = Position(Outcome.QUEUED, Reason.REVIEW)
+    elif person.window_open(wait.until):
+        delivery.window_due_at = wait.until
+    else:
+        drop(delivery, Reason.WINDOW_CLOSED)
 
 
 def drop(delivery: Delivery, reason: Reason) -> None:
@@ -45,25 +73,29 @@ def arm(writers: Collection[Contact], number_id: int, now: datetime) -> None:
     automatic = _open_offers(now).filter(Q(send_on_reply=True) | Q(only_on_reply=True))
     unserved = {contact.pk: contact for contact in writers}
     for campaign in automatic.filter(number_id=number_id):
+        if campaign.reply_words:
+            continue
         held = bool(holds.hold_on(campaign, now))
         deliveries = {d.contact_id: d for d in campaign.deliveries.filter(contact__in=unserved)}
         if campaign.only_on_reply:
             members = campaign.audience(now).filter(pk__in=unserved.keys() - deliveries.keys())
             for contact_id in members.values_list("pk", flat=True):
                 deliveries[contact_id] = enrolment(campaign, contact_id)
+        times = []
         for contact_id, delivery in deliveries.items():
             if is_eligible(delivery):
                 # One that is on hold may never go, so it does not use up the window.
                 contact = unserved[contact_id] if held else unserved.pop(contact_id)
-                if not (delivery.window_due_at and delivery.window_by_staff):
-                    _line_up(delivery, (contact.last_wrote_at or now) + LULL, by_staff=False)
+                if delivery.window_is_automatic or not delivery.window_due_at:
+                    times.append((delivery, (contact.last_wrote_at or now) + LULL))
+        line_up(times)
 
 
 def welcome_automatic(
     deliveries: Sequence[Delivery], campaign: Campaign, now: datetime
 ) -> set[int]:
     """Which of these may go unasked: one offer a window, and never after a possible opt-out."""
-    if not (campaign.send_on_reply or campaign.only_on_reply):
+    if campaign.reply_words or not (campaign.send_on_reply or campaign.only_on_reply):
         return set()
     contact_ids = [delivery.contact_id for delivery in deliveries]
     replies = Reply.objects.filter(
@@ -73,7 +105,7 @@ def welcome_automatic(
     for reply in replies.order_by("at", "pk"):
         if reply.number_id == campaign.number_id:
             conversations[reply.contact_id].append(reply)
-    offers = Attempt.objects.filter(contact__in=contact_ids, kind=Kind.WINDOW)
+    offers = Attempt.objects.filter(contact__in=contact_ids, kind__in=WINDOW_SENDS)
     offers = offers.exclude(state__in=RETURNED).order_by("pk")
     offered_at = dict(offers.values_list("contact_id", "started_at"))
 
@@ -92,7 +124,7 @@ def coming(deliveries: Sequence[Delivery], now: datetime) -> dict[int, datetime]
     """When each window send that is lined up will go, leaving out those that will be called off."""
     armed = defaultdict(list)
     for delivery in deliveries:
-        if delivery.window_due_at and is_eligible(delivery):
+        if delivery.window_due_at and is_eligible(delivery, delivery.asked_with):
             armed[delivery.campaign].append(delivery)
     found = {}
     for campaign, theirs in armed.items():
@@ -101,7 +133,7 @@ def coming(deliveries: Sequence[Delivery], now: datetime) -> dict[int, datetime]
         welcome = welcome_automatic(theirs, campaign, now + LULL)
         persons = facts.persons_of(theirs, campaign, offer, now)
         for delivery, person in zip(theirs, persons, strict=True):
-            wanted = delivery.window_by_staff or delivery.pk in welcome
+            wanted = not delivery.window_is_automatic or delivery.pk in welcome
             fits = not isinstance(compose(composer, delivery.contact, delivery.pk), Reason)
             if wanted and fits and (at := _passes_at(delivery, offer, person, now)):
                 found[delivery.pk] = at
@@ -114,13 +146,15 @@ def stop_automatic(contact: Contact, campaign: Campaign, user: User) -> None:
     now, number = clock.now(), campaign.number
     contact = people.locked([contact.pk])[contact.pk]
     theirs = contact.deliveries.filter(campaign__number=number)
-    offers = Attempt.objects.filter(contact=contact, campaign=campaign, kind=Kind.WINDOW)
+    offers = Attempt.objects.filter(contact=contact, campaign=campaign, kind__in=WINDOW_SENDS)
     if gone := offers.exclude(state__in=RETURNED).first():
         raise Refusal(f"Too late: “{campaign}” was sent on {stamp(gone.started_at)}.")
     armed = theirs.exclude(window_due_at=None)
     if armed.filter(campaign=campaign, window_by_staff=True).exists():
         raise Refusal(f"Too late: a colleague has just sent “{campaign}”.")
-    deliveries = list(armed.filter(window_by_staff=False))
+    if armed.filter(campaign=campaign).exclude(asked_with="").exists():
+        raise Refusal(f"Too late: they have just asked for “{campaign}”.")
+    deliveries = [delivery for delivery in armed if delivery.window_is_automatic]
     for delivery in deliveries:
         drop(delivery, Reason.WINDOW_CLOSED)
     save_outcomes(deliveries, "window_due_at")
@@ -168,14 +202,14 @@ def send_now(contact: Contact, campaign: Campaign, actor: audit.Actor) -> None:
     if objection := _objection(delivery, contact, running, now):
         raise Refusal(objection)
     delivery = delivery or enrolment(running, contact.pk)
-    _line_up(delivery, now, by_staff=True)
+    line_up([(delivery, now)], by_staff=True)
     audit.log(actor, delivery, f"Sent “{running}” in the open window.")
 
 
 def _passes_at(delivery: Delivery, offer: Offer, person: Person, now: datetime) -> datetime | None:
-    heeded = gate.STAFF_WINDOW_WAITS if delivery.window_by_staff else gate.AUTOMATIC_WINDOW_WAITS
+    waits = heeded(delivery)
     at = max(delivery.window_due_at or now, now)
-    while isinstance(verdict := gate.check(offer, person, at, heeded=heeded), gate.Wait):
+    while isinstance(verdict := gate.check(offer, person, at, heeded=waits), gate.Wait):
         at = verdict.until
     return at if verdict is None and person.window_open(at) else None
 
@@ -225,11 +259,17 @@ def enrolment(campaign: Campaign, contact_id: int) -> Delivery:
     return Delivery(campaign=campaign, contact_id=contact_id, window_only=True, held_out=held_out)
 
 
-def _line_up(delivery: Delivery, at: datetime, *, by_staff: bool) -> None:
-    delivery.window_due_at, delivery.window_by_staff = at, by_staff
-    if delivery.reason == Reason.WINDOW_CLOSED:
-        delivery.position = Position(Outcome.QUEUED)
-    if delivery.pk:
-        save_outcomes([delivery], "window_due_at", "window_by_staff")
-    else:
-        delivery.save(force_insert=True)
+def line_up(
+    times: Sequence[tuple[Delivery, datetime]], *, by_staff: bool = False, asked_with: str = ""
+) -> None:
+    """Plan each one's window send, saving those that are new. The caller holds the locks."""
+    for delivery, at in times:
+        delivery.window_due_at, delivery.window_by_staff = at, by_staff
+        delivery.asked_with = asked_with
+        is_asked_again = asked_with == Ask.WORD and delivery.outcome == Outcome.SKIPPED
+        if is_asked_again or delivery.reason == Reason.WINDOW_CLOSED:
+            delivery.position = Position(Outcome.QUEUED)
+    deliveries = [delivery for delivery, _ in times]
+    known = [delivery for delivery in deliveries if delivery.pk]
+    save_outcomes(known, "window_due_at", "window_by_staff", "asked_with")
+    Delivery.objects.bulk_create(delivery for delivery in deliveries if not delivery.pk)

@@ -84,7 +84,9 @@ def _absence(
     if campaign.state == Campaign.State.CANCELLED and not enrolled_at:
         return Explanation(f"The campaign was cancelled before it came to {name}.", NOT_ADDED)
     if campaign.only_on_reply:
-        what = f"This campaign goes only to people in {audience} who write to us while it is on."
+        words = " or ".join(f"“{word}”" for word in campaign.reply_words)
+        write = f"send us {words}" if words else "write to us"
+        what = f"This campaign goes only to people in {audience} who {write} while it is on."
         until = f"It runs until {when(campaign.offer_end(now))}."
         return Explanation(what, ruled_out or until, outlook.hold)
     if not enrolled_at:

@@ -17,7 +17,7 @@ from core.formatting import stamp
 from core.guard.stale import require_unchanged, shown_input
 from deliveries.models import Attempt, Delivery, Reply
 from deliveries.rules.facts import WINDOW
-from deliveries.rules.outcomes import Kind
+from deliveries.rules.outcomes import Kind, Outcome
 from deliveries.sending import direct, holds, windows
 from deliveries.sending.answers import UNDER_WAY
 from deliveries.support import timeline
@@ -88,6 +88,7 @@ def in_window(now: datetime) -> QuerySet[Reply]:
 
 def unanswered(now: datetime) -> QuerySet[Reply]:
     waiting = in_window(now).filter(handled_at=None)
+    waiting = waiting.exclude(asked_for__outcome__in=[Outcome.ACCEPTED, Outcome.DELIVERED])
     # Deciding that a message is an opt-out does not answer whatever else it asks.
     reviewed = Exists(
         Review.objects.filter(message_id=OuterRef("message_id")).exclude(message_id="")
@@ -193,7 +194,7 @@ def mark_handled(subject: Subject, seen: int) -> None:
 
 
 def coming_offers(deliveries: Sequence[Delivery], now: datetime) -> dict[Delivery, ComingOffer]:
-    automatic = [delivery for delivery in deliveries if not delivery.window_by_staff]
+    automatic = [delivery for delivery in deliveries if delivery.window_is_automatic]
     times = windows.coming(automatic, now)
     going = [delivery for delivery in automatic if delivery.pk in times]
     held = {one: bool(holds.hold_on(one, now)) for one in {d.campaign for d in going}}

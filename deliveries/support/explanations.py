@@ -19,6 +19,7 @@ ARRIVED_BY = {
     "retry_1": "our first retry",
     "retry_2": "our second retry",
     "window": "we sent it again after they wrote to us, and it",
+    "claim": "we sent it again when they asked for it by its link, and it",
     "resend": "we sent it again, and it",
 }
 
@@ -42,8 +43,15 @@ def explain(
         resumes = "Sending is paused. It will be tried when that ends, if the offer is still on."
         return Explanation(what, resumes, outlook.hold)
     if at := outlook.window_send_at:
-        return Explanation(what, f"As {name} has written to us, we will send it {_due(at, now)}.")
-    if then == NO_MORE and outlook.may_go_if_they_write and delivery.campaign.send_on_reply:
+        did = "asked for it" if delivery.asked_with else "written to us"
+        return Explanation(what, f"As {name} has {did}, we will send it {_due(at, now)}.")
+    if delivery.asked_with and delivery.window_due_at and outlook.may_go_if_they_write:
+        then = (
+            f"As {name} has asked for it, it goes if their possible opt-out is dismissed in time."
+        )
+    campaign = delivery.campaign
+    is_automatic = campaign.send_on_reply and not campaign.reply_words
+    if then == NO_MORE and outlook.may_go_if_they_write and is_automatic:
         then = f"It may still go if {name} writes to us."
     ways = {
         "You can ask for a retry.": outlook.may_resend and delivery.outcome == Outcome.WITHHELD,
@@ -147,6 +155,8 @@ def _delivered(delivery: Delivery, name: str) -> Explanation:
     what = f"It reached {name}'s phone on {stamp(delivery.delivered_at)}."
     if by := ARRIVED_BY.get(delivery.recovered_by):
         what = f"WhatsApp held it back at first, but {by}{what.removeprefix('It')}"
+    elif delivery.asked_with and delivery.window_used:
+        what = f"They asked for it by its {delivery.get_asked_with_display().lower()}. {what}"
     if delivery.read_at:
         return Explanation(what, f"It was read on {stamp(delivery.read_at)}.")
     return Explanation(

@@ -94,7 +94,8 @@ def _of_delivery(delivery: Delivery, outlook: Outlook, now: datetime) -> Iterato
     campaign, plan = delivery.campaign, outlook.plan or delivery.position
     why = f"{plan.reason.label}." if plan.reason else ""
     if (at := outlook.window_send_at) and not outlook.hold:
-        yield Entry(at, f"Window send of {campaign}", "queued", "Planned", planned=True)
+        send = "Claim" if delivery.window_kind is Kind.CLAIM else "Window send"
+        yield Entry(at, f"{send} of {campaign}", "queued", "Planned", planned=True)
     if plan.due_at and not outlook.hold:
         retry = delivery.outcome == Outcome.RETRY_SCHEDULED
         title = f"Retry {delivery.retries + 1} of {campaign}" if retry else str(campaign)
@@ -110,7 +111,7 @@ def _of_attempt(attempt: Attempt, *, with_text: bool) -> Entry:
     if kind is Kind.WINDOW and not attempt.delivery_id:
         title = "Offer stopped"
     if attempt.delivery_id:
-        of = "Resend" if kind is Kind.RESEND else title
+        of = {Kind.RESEND: "Resend", Kind.CLAIM: "Claim"}.get(kind, title)
         title = str(attempt.campaign) if kind is Kind.FIRST else f"{of} of {attempt.campaign}"
     elif attempt.asked_by:
         title += f" by {attempt.asked_by.get_full_name() or attempt.asked_by}"
