@@ -62,7 +62,7 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
 @page()
 @require_POST
 def values(request: HttpRequest) -> HttpResponse:
-    editor = _posted(request)
+    editor = posted(request)
     context = {"values": editor.blank_values(), "fields": _fields()}
     return render(request, "campaigns/editor/values.html", context)
 
@@ -70,7 +70,7 @@ def values(request: HttpRequest) -> HttpResponse:
 @page()
 @require_POST
 def count(request: HttpRequest) -> HttpResponse:
-    draft = _posted(request).draft
+    draft = posted(request).draft
     size = draft.audience(clock.now()).count() if _has_audience(draft) else None
     return render(request, "campaigns/editor/count.html", {"size": size, "campaign": draft})
 
@@ -78,7 +78,7 @@ def count(request: HttpRequest) -> HttpResponse:
 @page()
 @require_POST
 def preview(request: HttpRequest) -> HttpResponse:
-    editor = _posted(request)
+    editor = posted(request)
     editor.pretend_file(request.POST.get("file_name", ""))
     versions = editor.versions()
     context = _preview(request, editor.draft, versions) if versions else {}
@@ -136,7 +136,8 @@ def _blank() -> Campaign:
     return Campaign(number_id=number, retry=Policy.load().retry_default)
 
 
-def _posted(request: HttpRequest) -> Editor:
+def posted(request: HttpRequest) -> Editor:
+    """The form as it is typed so far, for a part of the page that follows it."""
     slug = request.GET.get("campaign", "")
     if not request.user.has_perm(f"campaigns.{'change' if slug else 'add'}_campaign"):
         raise PermissionDenied

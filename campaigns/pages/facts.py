@@ -30,7 +30,7 @@ def state(campaign: Campaign) -> Facts:
 
 
 def retries(campaign: Campaign) -> Facts:
-    return stage(campaign) | _options(campaign, "offer_ends_at", "max_retries")
+    return stage(campaign) | _options(campaign, "offer_ends_at", "max_retries", "retry_timing")
 
 
 def copied(campaign: Campaign) -> Facts:

@@ -6,14 +6,13 @@ reached would flatter the campaign, as WhatsApp delivers most to the people who 
 
 from dataclasses import dataclass
 from decimal import Decimal
-from math import hypot, sqrt
+from math import hypot
 
 from django.db.models import Count, Sum
 
 from campaigns.models import Campaign
 from deliveries.models import Conversion, Delivery
-
-_Z = 1.96
+from deliveries.rules.intervals import wilson
 
 
 @dataclass(frozen=True)
@@ -31,10 +30,7 @@ class Arm:
         return self.amount / self.people
 
     def bounds(self) -> tuple[float, float]:
-        """Wilson's 95% interval, which holds up when nobody has converted."""
-        pad = _Z**2 / self.people
-        half = sqrt(pad * self.rate * (1 - self.rate) + pad**2 / 4)
-        return (self.rate + pad / 2 - half) / (1 + pad), (self.rate + pad / 2 + half) / (1 + pad)
+        return wilson(self.converted, self.people)
 
 
 @dataclass(frozen=True)

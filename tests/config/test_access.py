@@ -68,7 +68,7 @@ ACCESS = {
     MARKETER: [
         *each("marketing:", "campaigns campaign check check_people test switch offer duplicate"),
         *each("marketing:", "launch pause resume cancel people export tag saturation templates"),
-        *each("marketing:", "discard back_to_draft"),
+        *each("marketing:", "retry_timing discard back_to_draft"),
         *each("campaigns:", "new edit values count preview picture"),
         *each("contacts:", "add export retag"),
         *each("admin:core_job_", "change download stop"),

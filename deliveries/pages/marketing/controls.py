@@ -79,6 +79,7 @@ def change_offer(request: HttpRequest, slug: str) -> HttpResponse | str:
 
 def _offer(done: actions.Replanned) -> str:
     retries = counted(done.campaign.max_retries, "retry,retries")
+    retries += " spread over it" if done.campaign.spreads_retries else ""
     ends = when(done.campaign.offer_end(clock.now()))
     return f"The offer ends {ends}, with up to {retries}. {_plan(done)}".strip()
 

@@ -4,6 +4,7 @@ from typing import Any
 from django import forms
 
 from campaigns.models import Campaign, TestRecipient
+from campaigns.options import OPTIONS
 from campaigns.pages.facts import Facts, stage
 from campaigns.pages.forms.times import CampaignTimeField
 from contacts.engagement import Tier
@@ -29,9 +30,13 @@ class OfferForm(GuardedForm, forms.Form):
     max_retries = forms.TypedChoiceField(
         label="Retry each person", choices=[(1, "Once"), (2, "Up to twice")], coerce=int
     )
+    retry_timing = forms.ChoiceField(
+        choices=Campaign.RetryTiming.choices, required=False, help_text=OPTIONS["retry_timing"].help
+    )
 
     def __init__(self, campaign: Campaign, data: Any = None) -> None:
-        super().__init__(data, initial={"max_retries": campaign.max_retries})
+        initial = {"max_retries": campaign.max_retries, "retry_timing": campaign.retry_timing}
+        super().__init__(data, initial=initial)
         self.campaign = campaign
         end = self.fields["offer_ends_at"]
         end.initial, end.label = campaign.offer_ends_at, f"Offer ends ({zone_name()})"
@@ -41,7 +46,8 @@ class OfferForm(GuardedForm, forms.Form):
         return stage(self.campaign)
 
     def changes(self) -> dict[str, Any]:
-        return {name: self.cleaned_data[name] for name in self.changed_data}
+        given = {name: self.cleaned_data[name] for name in self.changed_data}
+        return {name: value for name, value in given.items() if value != ""}
 
 
 class TestForm(forms.Form):

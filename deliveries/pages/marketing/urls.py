@@ -1,7 +1,15 @@
 from django.urls import path
 
 from core.pages import moved
-from deliveries.pages.marketing import campaigns, check, controls, home, people, trends
+from deliveries.pages.marketing import (
+    campaigns,
+    check,
+    controls,
+    home,
+    people,
+    retry_timing,
+    trends,
+)
 
 app_name = "marketing"
 urlpatterns = [
@@ -28,6 +36,7 @@ urlpatterns = [
     path("people/", people.people, name="people"),
     path("people/export/", people.export, name="export"),
     path("people/tag/", people.tag, name="tag"),
+    path("retry-timing/", retry_timing.panel, name="retry_timing"),
     path("saturation/", trends.saturation_page, name="saturation"),
     path("template-results/", trends.templates_page, name="templates"),
 ]
