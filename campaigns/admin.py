@@ -9,6 +9,7 @@ from django.template.loader import render_to_string
 from django.urls import path
 from django.utils.text import Truncator
 
+from campaigns.joining import admin as join_links  # noqa: F401
 from campaigns.models import Number, Policy, Price, Template, TestRecipient
 from campaigns.models.template import APPROVED, DELETED
 from campaigns.pages import numbers, policy, templates

@@ -38,6 +38,7 @@ SECTIONS = {
     "People": [
         table("Contacts", "group", "contacts.contact"),
         table("Imports", "upload_file", "contacts.import"),
+        table("Join links", "qr_code", "campaigns.joinlink"),
         Entry("Segments", "filter_alt", "contacts:segments", "contacts.view_segment"),
         table("Tags", "sell", "contacts.tag"),
         table("Opt-outs", "block", "optouts.consent"),

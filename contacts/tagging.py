@@ -95,8 +95,10 @@ class DeleteTag(RemoveTag):
 
     def _unused(self) -> Tag:
         tag = _still_there(self.tag_id)
-        if tag.campaigns.exists() or tag.tests.exists():
-            raise Refusal(f"A campaign or segment now uses “{tag}”, so it is not deleted.")
+        if tag.campaigns.exists() or tag.tests.exists() or tag.join_links.exists():
+            raise Refusal(
+                f"A campaign, segment or join link now uses “{tag}”, so it is not deleted."
+            )
         return tag
 
 

@@ -28,6 +28,15 @@ class Status:
 
 
 @dataclass(frozen=True, slots=True)
+class Ad:
+    """The click-to-WhatsApp ad, or boosted post, that opened a chat."""
+
+    id: str = ""
+    headline: str = ""
+    url: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Message:
     """A person wrote. `kind` is Meta's type; `text` is the body, caption, label or emoji."""
 
@@ -41,7 +50,7 @@ class Message:
     text: str = ""
     payload: str = ""
     context_id: str = ""
-    from_ad: bool = False
+    ad: Ad | None = None
     backfill: bool = False  # Copied from the chat's history.
     standby: bool = False  # Written in a thread that another app answers.
 

@@ -43,11 +43,15 @@ class JoinLink(models.Model):
 
 
 class Join(models.Model):
-    """A person who joined by a link. Until their phone is known, they are only a user id."""
+    """A person who joined by a link. Until their phone is known, they are a user id and a name.
 
-    link = models.ForeignKey(JoinLink, models.CASCADE, related_name="joins")
+    A plain START from a user id waits here too, with no link.
+    """
+
+    link = models.ForeignKey(JoinLink, models.CASCADE, null=True, related_name="joins")
     contact = models.ForeignKey(Contact, models.CASCADE, null=True, related_name="joins")
     user_id = models.CharField(max_length=255, blank=True)
+    name = models.CharField(max_length=255, blank=True)
 
     class Meta:
         default_permissions = ()

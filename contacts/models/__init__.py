@@ -1,5 +1,6 @@
 from contacts.models.contacts import Contact, FieldName, Tag, Tagging, Word
 from contacts.models.imports import Import, ImportedPerson, RowProblem, SeenPhone, UploadPiece
+from contacts.models.referrals import Referral
 from contacts.models.segments import Exclusion, FieldTest, Segment, TagTest
 
 __all__ = [
@@ -9,6 +10,7 @@ __all__ = [
     "FieldTest",
     "Import",
     "ImportedPerson",
+    "Referral",
     "RowProblem",
     "SeenPhone",
     "Segment",

@@ -12,6 +12,7 @@ from django.db.models import Exists, OuterRef, Q
 
 from contacts.models.contacts import Tagging, Word
 from contacts.models.fields import FieldCondition
+from contacts.models.referrals import Referral
 from contacts.models.tiers import WINDOW, tier_filter
 from optouts.models import Consent
 
@@ -45,6 +46,8 @@ class Conditions:
     countries: Sequence[str] = ()
     not_countries: Sequence[str] = ()
     consent: str = ""
+    from_ad: bool | None = None
+    ads: Sequence[str] = ()
     any_tags: Sequence[int] = ()
     all_tags: Sequence[int] = ()
     no_tags: Sequence[int] = ()
@@ -66,6 +69,8 @@ class Conditions:
         "countries",
         "not_countries",
         "consent",
+        "from_ad",
+        "ads",
     )
 
     def as_filter(self, now: datetime) -> Q:
@@ -108,6 +113,11 @@ class Conditions:
         yield from (field.as_filter() for field in self.fields)
         if self.consent:
             yield _consent(self.consent)
+        referred = Referral.objects.filter(address=OuterRef("phone"))
+        if self.from_ad is not None:
+            yield Q(Exists(referred) if self.from_ad else ~Exists(referred))
+        if self.ads:
+            yield Q(Exists(referred.filter(ad_id__in=self.ads)))
 
     def _exclusions(self, now: datetime) -> Iterator[Q]:
         return (~other.as_filter(now) for other in self.excluded)

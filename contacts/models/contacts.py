@@ -7,6 +7,7 @@ from django.db import models
 from django.db.models import Q
 
 from contacts import names, plain_values
+from contacts.models.referrals import Referral
 from core import clock
 from core.formatting import stamp
 from whatsapp import phones
@@ -103,6 +104,11 @@ class Contact(models.Model):
     @property
     def zone(self) -> ZoneInfo:
         return _zone(self.time_zone, self.number_zones, settings.TIME_ZONE)
+
+    def ads(self) -> list[Referral]:
+        """The ads that they have written from, each at its first time."""
+        theirs = Referral.objects.filter(address=self.value("phone")).order_by("-at")
+        return list({referral.ad_id: referral for referral in theirs}.values())
 
     def value(self, field: str) -> str:
         """What `{field}` stands for in a message to this person, or "" for nothing."""

@@ -27,6 +27,8 @@ class Segment(models.Model):
     countries = models.JSONField(default=list, blank=True)
     not_countries = models.JSONField(default=list, blank=True)
     consent = models.CharField(max_length=16, choices=ConsentState, blank=True)
+    from_ad = models.BooleanField(null=True, blank=True)
+    ads = models.JSONField(default=list, blank=True)
 
     class Meta:
         ordering = ["-is_builtin", "name"]

@@ -155,6 +155,10 @@ def _in_words(segment: Segment) -> Iterator[str]:
         yield f"not in {' or '.join(segment.not_countries)}"
     if segment.consent:
         yield segment.get_consent_display().lower()
+    if segment.ads:
+        yield f"came from ad {' or '.join(segment.ads)}"
+    elif segment.from_ad is not None:
+        yield f"{'came' if segment.from_ad else 'did not come'} from an ad"
     for mode in TagMode:
         if tags := [test.tag.name for test in segment.tag_tests.all() if test.mode == mode]:
             names = (" and " if mode == TagMode.ALL else " or ").join(tags)

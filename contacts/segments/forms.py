@@ -9,7 +9,7 @@ from django.db.models import Q
 from contacts import plain_values, segments
 from contacts.details import field_key
 from contacts.engagement import Tier, as_word
-from contacts.models import Segment, Tag
+from contacts.models import Referral, Segment, Tag
 from contacts.models.conditions import Conditions, ConsentState
 from contacts.models.fields import FieldCondition, Operator
 from core.forms import as_field_error
@@ -72,6 +72,14 @@ class SegmentForm(GuardedForm, forms.Form):
     countries = codes("In these countries")
     not_countries = codes("Not in these countries")
     consent = forms.ChoiceField(required=False, choices=[("", "Any"), *ConsentState.choices])
+    from_ad = forms.NullBooleanField(
+        label="Came from an ad",
+        required=False,
+        widget=forms.Select(choices=[("", "Either way"), (True, "Yes"), (False, "No")]),
+    )
+    ads = forms.MultipleChoiceField(
+        label="From any of these ads", required=False, widget=forms.CheckboxSelectMultiple
+    )
     any_tags = ticks("Has any of", Tag)
     all_tags = ticks("Has all of", Tag)
     no_tags = ticks("Has none of", Tag)
@@ -82,6 +90,9 @@ class SegmentForm(GuardedForm, forms.Form):
         saved = segment.conditions() if segment.pk else Conditions()
         super().__init__(data, initial=_initial(segment, saved))
         self.fields["excluded"].queryset = Segment.objects.exclude(pk=segment.pk)  # type: ignore[attr-defined]
+        # An ad that nobody is left from must stay ticked, or saving would widen the segment.
+        ads = {ad: f"ad {ad}" for ad in saved.ads} | Referral.objects.labels()
+        self.fields["ads"].choices = list(ads.items())  # type: ignore[attr-defined]
         self.row_count = min(len(saved.fields) + SPARE_ROWS, MOST_FIELDS)
         for n in range(MOST_FIELDS):
             self.fields[f"field_{n}"] = forms.CharField(
@@ -142,6 +153,8 @@ class SegmentForm(GuardedForm, forms.Form):
         data = self.cleaned_data
         if data.get("word_days") and data.get("words") == []:
             self.add_error("words", "Say which words, or clear the number of days.")
+        if data.get("ads") and data.get("from_ad") is False:
+            self.add_error("ads", "Untick these, or nobody can be in the segment.")
         if len(data.get("all_tags", ())) > MOST_TAGS:
             self.add_error("all_tags", f"Choose {MOST_TAGS} at most.")
         data["fields"] = [test for n in range(MOST_FIELDS) if (test := self._field_test(n))]

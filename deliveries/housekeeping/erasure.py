@@ -5,8 +5,9 @@ from collections.abc import Collection
 from django.db import transaction
 from django.db.models import Q
 
+from campaigns.models import Join
 from contacts import erasure as contact_erasure
-from contacts.models import Contact
+from contacts.models import Contact, Referral
 from core import audit, batches
 from core.bulk import read_rows
 from deliveries.models import Attempt, Delivery, Move, Reply, SetAside, Stray, Webhook
@@ -37,6 +38,8 @@ def erase(address: str, actor: audit.Actor) -> None:
     save_outcomes(deliveries, *stops.FIELDS, "note")
 
     Reply.objects.filter(Q(contact__in=contacts) | Q(address__in=addresses)).delete()
+    Join.objects.filter(Q(contact__in=contacts) | Q(user_id__in=addresses)).delete()
+    Referral.objects.filter(address__in=addresses).delete()
     attempts = Attempt.objects.filter(
         Q(contact__in=contacts) | Q(delivery=None, address__in=addresses)
     )

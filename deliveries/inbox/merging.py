@@ -31,14 +31,25 @@ def move(contact: Contact, phone: str, other: Contact | None) -> None:
     people.recount_streaks([contact])
     if withheld_at:  # The cooldown holds even if its attempt stayed on the blank row.
         people.advance(contact, withheld_at, "last_withheld_at")
-    contact.phone = phone
+    contact.phone, contact.erased_at = phone, None
     contact.save()
     Reply.objects.filter(address=phone, contact=None).update(contact=contact)
 
 
+def set_aside(contact: Contact) -> None:
+    """Free their phone, and hide them until `move` gives them another. The caller has the lock."""
+    _pin_attempts(contact)
+    deliveries = list(contact.deliveries.all())
+    for delivery in deliveries:
+        stops.drop(delivery, Reason.NUMBER_CHANGED)
+    save_outcomes(deliveries, *stops.FIELDS)
+    contact.phone, contact.erased_at = None, clock.now()
+    contact.save()
+
+
 def _pin_attempts(contact: Contact) -> None:
     """A late status speaks of the phone that the message went to, not of the new one."""
-    contact.attempts.filter(address="").update(address=contact.phone)
+    contact.attempts.filter(address="").update(address=contact.value("phone"))
 
 
 def _merge_details(contact: Contact, other: Contact) -> None:
@@ -56,6 +67,8 @@ def _merge_details(contact: Contact, other: Contact) -> None:
     other.tags.clear()
     engagement.note_words((contact.pk, word.word, word.at) for word in other.words.all())
     other.words.all().delete()
+    other.joins.exclude(link__in=contact.joins.values("link")).update(contact=contact)
+    other.joins.all().delete()
     other.replies.update(contact=contact)
 
 

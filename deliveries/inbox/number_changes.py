@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from contacts.models import Contact
-from deliveries.inbox import merging
+from deliveries.inbox import joining, merging
 from deliveries.models import Move
 from deliveries.runs import number_history
 from deliveries.sending import people
@@ -34,10 +34,11 @@ def record(event: IdentityChange, at: datetime) -> None:
 
 
 def finish(user_ids: Collection[str]) -> None:
-    """Go on with the moves that waited to learn which phones these user ids belong to."""
+    """Go on with whatever waited to learn which phones these user ids belong to."""
     if user_ids and (waiting := Move.objects.filter(done=False)).exists():
         for move in waiting.filter(Q(old__in=user_ids) | Q(new__in=user_ids)).order_by("at", "pk"):
             _follow_with_earlier(move)
+    joining.finish(user_ids)
 
 
 def finish_stored() -> None:
@@ -72,6 +73,11 @@ def _follow_with_earlier(move: Move) -> None:
 
 def _follow(move: Move) -> None:
     old, new = aliases.resolve([move.old])[move.old], number_history.carry(move)
+    _follow_with_contact(move, old, new)
+    joining.follow(old, new, move.at)
+
+
+def _follow_with_contact(move: Move, old: str, new: str) -> None:
     if is_user_id(old):
         return
     if is_user_id(new):
@@ -80,9 +86,14 @@ def _follow(move: Move) -> None:
         return
     found = Contact.objects.filter(phone__in=[old, new]).values_list("pk", flat=True)
     contacts = {contact.phone: contact for contact in people.locked(found).values()}
-    if old != new and old in contacts and not _is_next_owner(contacts[old], move):
+    if move.merged_id and not move.done:  # Set aside, when the number got its next owner.
+        mover = people.locked([move.merged_id]).get(move.merged_id)
+    else:
+        is_there = old != new and old in contacts and not _is_next_owner(contacts[old], move)
+        mover = contacts[old] if is_there else None
+    if mover:
         move.merged = contacts.get(new)
-        merging.move(contacts[old], new, move.merged)
+        merging.move(mover, new, move.merged)
         if scope := ledger.standing(new).scope:
             Notice.objects.create(address=new, scope=scope)
     move.old, move.done = old, True

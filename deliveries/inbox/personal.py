@@ -13,9 +13,10 @@ from typing import Any
 from django.db.models import Q
 
 from campaigns.claims import claimed_id
-from contacts.models import Contact
+from campaigns.models import JoinLink
+from contacts.models import Contact, Referral
 from core.bulk import update_rows
-from deliveries.inbox import asks, number_changes, senders, writers
+from deliveries.inbox import asks, joining, number_changes, senders, writers
 from deliveries.inbox.writers import Written
 from deliveries.models import Attempt, Reply, Webhook
 from deliveries.models.inbox import ANYONE
@@ -99,8 +100,11 @@ def _entry(one: Written[Preference | Signup]) -> Entry:
 
 
 def _receive(written: Sequence[Written[Message]], now: datetime) -> list[Reply]:
-    said = [_said(one) for one in written]
+    links = joining.links_in([one.event for one in written])
+    said = [_said(one, link) for one, link in zip(written, links, strict=True)]
     heard = actions.hear(said)
+    _admit(written, links, heard)
+    _note_ads(written)
     replies, doubtful, stops, confirmations = [], [], [], []
     for one, words, result in zip(written, said, heard, strict=True):
         replies.append(reply := _reply(one, result.action, now))
@@ -124,7 +128,32 @@ def _receive(written: Sequence[Written[Message]], now: datetime) -> list[Reply]:
     return replies
 
 
-def _said(one: Written[Message]) -> actions.Said:
+def _admit(
+    written: Sequence[Written[Message]],
+    links: Sequence[JoinLink | None],
+    heard: Sequence[actions.Heard],
+) -> None:
+    contacts = joining.admit(
+        [
+            joining.Joiner(one.address, one.event.name, link)
+            for one, link, result in zip(written, links, heard, strict=True)
+            if result.action == "opt_in" and not one.event.backfill
+        ]
+    )
+    for one in written:
+        if (contact := contacts.get(one.address)) and contact != one.contact:
+            one.contact, one.prompt = contact, None
+
+
+def _note_ads(written: Sequence[Written[Message]]) -> None:
+    Referral.objects.bulk_create(
+        Referral(address=one.address, ad_id=ad.id, headline=ad.headline, url=ad.url, at=one.at)
+        for one in written
+        if (ad := one.event.ad)
+    )
+
+
+def _said(one: Written[Message], link: JoinLink | None) -> actions.Said:
     event = one.event
     # What was not said to us is no opt-in. In a history it may take back a STOP.
     start = None if event.standby else Kind.RESTART if event.backfill else Kind.START
@@ -138,6 +167,7 @@ def _said(one: Written[Message]) -> actions.Said:
         button=event.kind in ("button", "interactive"),
         campaign=one.slug,
         start=start,
+        invitation=actions.Invitation(f"Join link “{link}”", link.wording) if link else None,
     )
 
 

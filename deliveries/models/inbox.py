@@ -146,7 +146,8 @@ class Move(models.Model):
     at = models.DateTimeField()
     # Both phones are known, and the contact has followed.
     done = models.BooleanField(default=False)
-    # What is left of the contact that was at the new number already.
+    # What is left of the contact that was at the new number already. Until the move is done, the
+    # contact itself, if it had to make way for the old number's next owner.
     merged = models.ForeignKey(Contact, models.SET_NULL, "+", null=True)
 
     class Meta:

@@ -13,6 +13,15 @@ from optouts.ledger.events import Change
 from optouts.models import Action, Kind, Rule, Source
 from whatsapp import phones
 
+JOINED = "You are subscribed. Reply STOP at any time to unsubscribe."
+
+
+class Invitation(NamedTuple):
+    """Where a person was asked to send a word, and what they were told that it means."""
+
+    origin: str
+    wording: str
+
 
 class Said(NamedTuple):
     address: str
@@ -24,6 +33,8 @@ class Said(NamedTuple):
     campaign: str = ""
     # What a START in it is recorded as, if at all.
     start: Kind | None = Kind.START
+    # Set when the message is the word of an invitation.
+    invitation: Invitation | None = None
 
 
 class Heard(NamedTuple):
@@ -49,10 +60,7 @@ def _rules(rows: tuple[tuple[Any, ...], ...]) -> list[Rule]:
 def hear(messages: Sequence[Said]) -> list[Heard]:
     """Apply the rules to each message. A reply confirms a change once, and only if it is true."""
     rules = _active_rules() if messages else []
-    verdicts = [
-        judge(rules, said.text, payload=said.payload, country=phones.country(said.address))
-        for said in messages
-    ]
+    verdicts = [_verdict(rules, said) for said in messages]
     entries = [_entry(said, verdict) for said, verdict in zip(messages, verdicts, strict=True)]
     changes = iter(record_in_turn(list(filter(None, entries))))
     heard = []
@@ -61,7 +69,9 @@ def hear(messages: Sequence[Said]) -> list[Heard]:
             heard.append(Heard("nothing"))
         elif entry:
             change = next(changes)
-            is_true = entry.kind == Kind.OPT_OUT or change.after.label == "opted_in"
+            # No campaign can reach someone whose phone we do not know.
+            is_in = change.after.label == "opted_in" and not phones.is_user_id(said.address)
+            is_true = entry.kind == Kind.OPT_OUT or is_in
             reply = verdict.reply if change.changed and is_true else ""
             heard.append(Heard(str(verdict.action), change.changed, reply))
         elif verdict.action == Action.REVIEW:
@@ -73,6 +83,18 @@ def hear(messages: Sequence[Said]) -> list[Heard]:
         else:
             heard.append(Heard(str(verdict.action), reply=verdict.reply))
     return heard
+
+
+def _verdict(rules: Sequence[Rule], said: Said) -> Verdict | None:
+    """An invitation's word is a START, unless a rule makes something else of it."""
+    country = phones.country(said.address)
+    verdict = judge(rules, said.text, payload=said.payload, country=country)
+    if verdict or not said.invitation:
+        return verdict
+    start = judge(rules, "START", country=country)
+    if start and start.action == Action.OPT_IN:
+        return start
+    return Verdict(Rule(action=Action.OPT_IN, reply=JOINED), Action.OPT_IN)
 
 
 def record_in_turn(entries: Sequence[ledger.Entry]) -> list[Change]:
@@ -97,6 +119,9 @@ def _entry(said: Said, verdict: Verdict | None) -> ledger.Entry | None:
     else:
         return None
     source, wording = Source.BUTTON if said.button else Source.KEYWORD, said.text or said.payload
+    origin = ""
+    if said.invitation and kind == Kind.START:
+        origin, wording = said.invitation
     return ledger.Entry(
-        said.address, kind, source, scope, said.at, wording=wording, campaign=said.campaign
+        said.address, kind, source, scope, said.at, origin, wording, campaign=said.campaign
     )

@@ -1,7 +1,7 @@
 import factory
 from factory.django import DjangoModelFactory
 
-from campaigns.models import Campaign, Number, Template, TestRecipient
+from campaigns.models import Campaign, JoinLink, Number, Template, TestRecipient
 from tests.factories.contacts import TagFactory
 
 ACCOUNT_ID = "100000000000001"
@@ -68,3 +68,13 @@ class TestRecipientFactory(DjangoModelFactory):
 
     phone = factory.Sequence(lambda n: f"+9198888{n:05}")
     name = "Tess Tester"
+
+
+class JoinLinkFactory(DjangoModelFactory):
+    class Meta:
+        model = JoinLink
+
+    name = factory.Sequence(lambda n: f"Poster {n}")
+    word = factory.Sequence(lambda n: f"JOIN CLUB {n}")
+    wording = "Send me offers on WhatsApp."
+    number = factory.SubFactory(NumberFactory)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from whatsapp import phones, values
-from whatsapp.events import Event, IdentityChange, Message, Status, StatusName, Unreadable
+from whatsapp.events import Ad, Event, IdentityChange, Message, Status, StatusName, Unreadable
 from whatsapp.values import Json
 
 STATUSES: dict[str, StatusName] = {
@@ -100,7 +100,7 @@ def read_message(
         text=text or (fallback if kind in ("text", "button", "interactive") else ""),
         payload=payload,
         context_id=values.identifier(reacted_to or values.mapping(part.get("context")).get("id")),
-        from_ad=bool(values.mapping(part.get("referral"))),
+        ad=_ad(values.mapping(part.get("referral"))),
         backfill=backfill,
         standby=standby,
     )
@@ -122,6 +122,16 @@ def _read_system(part: Json, number_id: str, person: Sender) -> Iterator[Event]:
         yield from identity_changes(number_id, part.get("timestamp"), old, new)
     elif values.text(system.get("type")).startswith("user_changed"):
         yield unreadable("A change of number lacks the old address or the new one.", part)
+
+
+def _ad(referral: Json) -> Ad | None:
+    if not referral:
+        return None
+    return Ad(
+        values.identifier(referral.get("source_id")),
+        values.identifier(referral.get("headline")),
+        values.text(referral.get("source_url")),
+    )
 
 
 def _words(part: Json, kind: str) -> tuple[str, str]:

@@ -137,6 +137,7 @@ def _read_message(item: Json, name: str, number_id: str) -> Iterator[Event]:
         {kind: extras.get("message_type_data")}
         | message
         | {"type": kind, "timestamp": message.get("timestamp") or message.get("created_at")}
+        | {"referral": message.get("referral") or extras.get("referral")}
     )
     yield from parts.read_message(
         as_meta,

@@ -12,7 +12,7 @@ Route = Callable[[str, Json], Json | None]  # From its name and arguments; None 
 PREFIX = "/sandbox/"
 LARGEST_PAGE = 10_000
 PERSON_ACTIONS = (
-    *("write", "write_to_other_app", "wrote", "tap", "read", "report"),
+    *("write", "write_to_other_app", "wrote", "tap", "tap_link", "read", "report"),
     *("stop", "resume", "sign_up", "cap", "change_number"),
 )
 MANAGER_ACTIONS = ("add_template", "change_template", "change_limit", "restrict", "announce")

@@ -1,6 +1,8 @@
 """Making things happen on a person's phone: they write, tap, read or opt out."""
 
 from datetime import timedelta
+from typing import Any
+from urllib.parse import parse_qs, urlsplit
 
 from whatsapp import phones, values
 from whatsapp.sandbox import identities
@@ -11,6 +13,8 @@ from whatsapp.sandbox.simulation import Simulation, preference, text_content
 from whatsapp.sandbox.templates import parts_of
 from whatsapp.sandbox.webhook_bodies import HISTORY, MESSAGE, PREFERENCE, STANDBY, Notice
 from whatsapp.values import Json
+
+SAMPLE_AD = {"source_type": "ad", "source_id": "1", "ctwa_clid": "sandbox"}
 
 
 class Phone:
@@ -29,13 +33,33 @@ class Phone:
         return [request for request in self._simulation.requests if request.to == self.phone]
 
     def write(
-        self, text: str, *, name: str = "", hide_phone: bool = False, from_ad: bool = False
+        self,
+        text: str,
+        *,
+        name: str = "",
+        hide_phone: bool = False,
+        from_ad: bool = False,
+        referral: Json | None = None,
     ) -> str:
-        """Returns the message's id. With `hide_phone` it carries only a user id."""
+        """Returns the message's id. With `hide_phone` it carries only a user id.
+
+        `referral` gives the details of the ad that they came from, in Meta's words.
+        """
         content = text_content(text)
-        if from_ad:
-            content["referral"] = {"source_type": "ad", "source_id": "1", "ctwa_clid": "sandbox"}
+        if from_ad or referral:
+            content["referral"] = SAMPLE_AD | (referral or {})
         return self._say(content, hide_phone, name)
+
+    def tap_link(self, url: str, **how: Any) -> str:
+        """Taps a wa.me link, and sends its text to the number that it names. `how` is as above."""
+        link = urlsplit(url)
+        texts = parse_qs(link.query).get("text")
+        if link.hostname != "wa.me" or not texts:
+            raise ValueError(f"{url} is not a wa.me link with a text.")
+        for number in self._simulation.numbers.values():
+            if number.display_phone == f"+{link.path.strip('/')}":
+                return Phone(self._simulation, number, self.phone).write(texts[0], **how)
+        raise ValueError(f"{url} opens a chat with none of the sandbox's numbers.")
 
     def write_to_other_app(self, text: str) -> None:
         """Writes in a thread that another app on the number answers."""

@@ -140,6 +140,7 @@ def _kapso_v1(notice: Notice) -> Json:
             "message_type": part["type"],
             "content": _content(part),
             "created_at": _iso(int(part["timestamp"])),
+            **_present({"referral": part.get("referral")}),
         }
     else:
         message |= {"direction": "outbound", "status": notice.kind, "updated_at": _iso(notice.at)}

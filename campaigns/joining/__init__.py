@@ -1,0 +1,1 @@
+"""Join links: which words will do, and making a link."""
