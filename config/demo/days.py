@@ -9,6 +9,7 @@ from django.db.models import F
 from django.utils import timezone
 from django_q.models import OrmQ, Schedule
 
+from config.demo import customers
 from config.demo.clock import in_daytime
 from core import clock
 from deliveries.housekeeping import health
@@ -35,6 +36,7 @@ def skip() -> int:
         _wake_workers()
         move_to(then)
     _let_workers_finish()
+    customers.buy_after_retries()
     return due
 
 

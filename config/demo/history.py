@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
-from decimal import Decimal
 from pathlib import Path
 from random import Random
 from typing import Any
 
-from django.utils.text import slugify
+from django.db.models import Max
 
 from campaigns import editing
+from campaigns.joining.forms import JoinLinkForm
 from campaigns.models import Campaign
-from config.demo import days, pipeline, scenario, shop, team
+from config.demo import customers, days, pipeline, scenario, shop, team
 from config.demo.scenario import ASHA, Launch, SampleCampaign
 from core import clock
-from deliveries.impact import clicks, conversions
+from core.forms import valid
 from deliveries.rules.outcomes import Outcome
 from deliveries.runs import actions
 from deliveries.support import causes, conversations, lookup, reviewing
@@ -34,6 +34,8 @@ class History:
         self.sandbox, self.random = sandbox, Random(1)
         self.team = team.create()
         self.number = shop.open_up(sandbox, self.team["admin"], home)
+        self.link = valid(JoinLinkForm({**scenario.JOIN_LINK, "number": self.number.pk})).save()
+        self.members = 0
 
     def play(self, until: datetime, report: Callable[[str], None]) -> None:
         """From `LENGTH` before that morning, where the clock must stand, up to it."""
@@ -50,10 +52,14 @@ class History:
         self.sandbox.script(ASHA, reaction=Reaction(2, read=self.random.randrange(90, 3000)))
         campaign = self._launch(launch, start)
         pipeline.run_at(start + AFTERNOON, self.sandbox)
-        self._buy(campaign, recovered=False)
+        customers.buy(campaign, self.random, recovered=False)
         for wait in RETRIES if campaign.retry else ():
-            pipeline.run_at(start + wait, self.sandbox)
-        self._buy(campaign, recovered=True)
+            due = _retries_due(campaign) if campaign.spreads_retries else None
+            pipeline.run_at(due or start + wait, self.sandbox)
+        if launch.sample in (scenario.DELIVERY, scenario.CERAMICS):
+            customers.claim(self.sandbox, campaign)
+            pipeline.run(self.sandbox)
+        customers.buy(campaign, self.random, recovered=True)
 
     def _today(self, until: datetime) -> None:
         start = until - timedelta(minutes=90)
@@ -65,14 +71,17 @@ class History:
         for phone, fault in scenario.FAULTS.items():
             self.sandbox.script(phone, **fault)
         campaign = self._launch(scenario.TODAY, start)
+        actions.launch(self._draft(scenario.ON_REQUEST), self.team["marketer"])
 
         pipeline.run_at(start + timedelta(minutes=20), self.sandbox)
         self._answer_everyone()
-        self._buy(campaign, recovered=False)
+        customers.buy(campaign, self.random, recovered=False)
         for phone, text in scenario.MESSAGES.items():
             days.move_to(clock.now() + timedelta(minutes=self.random.randrange(3, 12)))
             name = "Gopal Passerby" if phone == scenario.STRANGER else ""
             self.sandbox.person(phone).write(text, name=name)
+        for n in range(0, self.members, 2):
+            self.sandbox.person(scenario.member(n)).write("Yes please")
         self._draft(scenario.DRAFT)
         scheduled = self._draft(scenario.SCHEDULED, starts_at=until + timedelta(days=4))
         actions.launch(scheduled, self.team["marketer"])
@@ -82,12 +91,15 @@ class History:
         days.move_to(start)
         people = self.sandbox.people
         people.population = replace(people.population, capped=launch.capped)
+        newcomers = range(self.members, self.members + scenario.JOINERS_A_WEEK)
+        customers.join(self.sandbox, self.link, newcomers)
+        self.members = newcomers.stop
         campaign = actions.launch(self._draft(launch.sample), self.team["marketer"])
         pipeline.run(self.sandbox)
         return campaign
 
     def _draft(self, sample: SampleCampaign, **more: Any) -> Campaign:
-        slug, params = slugify(sample.name), {"first_name": "{first_name|there}", **sample.values}
+        slug, params = sample.slug, {"first_name": "{first_name|there}", **sample.values}
         if "{{link}}" in shop.OFFERS[sample.template][0]:
             params["link"], more["link_url"] = "{link}", f"https://shop.example/{slug}"
         return editing.create(
@@ -101,24 +113,15 @@ class History:
             **more,
         )
 
-    def _buy(self, campaign: Campaign, *, recovered: bool) -> None:
-        """Some who read it click, and some of those buy. A few buy without having seen it."""
-        if not campaign.link_url:
-            return
-        now, deliveries = clock.now(), campaign.deliveries.exclude(contact__phone=ASHA)
-        deliveries = deliveries.exclude(recovered_by="") if recovered else deliveries
-        for delivery in deliveries.select_related("contact").order_by("contact_id"):
-            clicked = delivery.read_at and self.random.random() < 0.16
-            if clicked:
-                clicks.record(delivery, now)
-            if self.random.random() < (0.3 if clicked else 0.008):
-                amount = Decimal(self.random.randrange(6, 60) * 100 - 1)
-                key = f"order-{delivery.pk}-{int(recovered)}"
-                phone = delivery.contact.phone or ""
-                conversions.record(phone, key=key, amount=amount, campaign=campaign)
-
     def _answer_everyone(self) -> None:
         text = "Thanks for writing! Someone from the shop will be in touch today."
         for reply in conversations.unanswered(clock.now()).order_by("pk"):
             subject = lookup.at(reply.address)
             conversations.answer(subject, self.number, text, self.team["support"], reply.pk)
+
+
+def _retries_due(campaign: Campaign) -> datetime | None:
+    """When the next retries are all due, for the customers at home."""
+    waiting = campaign.deliveries.filter(outcome=Outcome.RETRY_SCHEDULED, contact__country="IN")
+    due: datetime | None = waiting.aggregate(at=Max("due_at"))["at"]
+    return due

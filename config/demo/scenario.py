@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from django.utils.text import slugify
+
 from config.demo.shop import phone
 
 # The customer whose timeline shows it all.
@@ -15,6 +17,10 @@ class SampleCampaign(NamedTuple):
     values: dict[str, str] = {}
     options: dict[str, Any] = {}
 
+    @property
+    def slug(self) -> str:
+        return slugify(self.name)
+
 
 class Launch(NamedTuple):
     days_ago: int
@@ -23,7 +29,13 @@ class Launch(NamedTuple):
     sample: SampleCampaign
 
 
-LINEN = SampleCampaign("Linen collection", "customers", "new_collection", {"collection": "linen"})
+LINEN = SampleCampaign(
+    "Linen collection",
+    "customers",
+    "new_collection",
+    {"collection": "linen"},
+    {"retry_timing": "spread"},
+)
 DELIVERY = SampleCampaign(
     "Free delivery week", "newsletter", "free_delivery", options={"retry": False}
 )
@@ -45,9 +57,26 @@ EARLIER = [
 TODAY = Launch(
     0, 0.13, SampleCampaign("Anniversary sale", "customers", "big_sale", {"discount": "30%"})
 )
+ON_REQUEST = SampleCampaign(
+    "Club offer", "club", "big_sale", {"discount": "25%"}, {"reply_words": ["YES"]}
+)
 SCHEDULED = SampleCampaign("Rugs collection", "vip", "new_collection", {"collection": "rugs"})
 # To people who had nothing today, so that our own cap does not hold up a newcomer's launch.
 DRAFT = SampleCampaign("Welcome offer", "new sign-ups", "big_sale", {"discount": "15%"})
+
+JOIN_LINK = {
+    "name": "Poster at the till",
+    "word": "JOIN MARIGOLD",
+    "wording": "Send JOIN MARIGOLD to get our offers on WhatsApp. Reply STOP to leave.",
+    "tag_name": ON_REQUEST.tag,
+}
+JOINERS_A_WEEK = 6
+AD = {"source_id": "120200001", "headline": "Join the Marigold club"}
+
+
+def member(n: int) -> str:
+    return phone(60001 + n)
+
 
 # Today's, by customer. Each clears, so that sending again works.
 FAULTS: dict[str, dict[str, Any]] = {
