@@ -22,7 +22,7 @@ from core import audit, batches
 from deliveries.rules.outcomes import Outcome
 from optouts.keywords import reviews
 from optouts.models import Consent, ConsentEvent, Review, Rule
-from tests.factories.campaigns import CampaignFactory, TestRecipientFactory
+from tests.factories.campaigns import CampaignFactory, JoinLinkFactory, TestRecipientFactory
 from tests.factories.contacts import SegmentFactory
 from tests.factories.deliveries import AttemptFactory, DeliveryFactory, ReplyFactory
 from tests.factories.users import UserFactory
@@ -47,7 +47,7 @@ READ, WRITE = "changelist change", "add delete"
 LOGS = ["admin_logentry", *each("django_q_", "failure success schedule ormq")]
 WITH_HISTORY = [
     "auth_user",
-    *each("campaigns_", "price testrecipient"),
+    *each("campaigns_", "joinlink price testrecipient"),
     *each("contacts_", "contact tag"),
     *each("optouts_", "consent consentevent rule"),
 ]
@@ -79,6 +79,7 @@ ACCESS = {
         "admin:contacts_import_encoding",
         *each("admin:contacts_tag_", f"{READ} {WRITE}"),
         *each("admin:campaigns_campaign_", "changelist add change"),
+        *each("admin:campaigns_joinlink_", f"{READ} {WRITE} qr"),
         *each("admin:campaigns_template_", "changelist add change preview sync"),
         *each("admin:campaigns_testrecipient_", READ),
     ],
@@ -174,6 +175,7 @@ def addresses():
         "admin:campaigns_campaign": campaign.pk,
         "admin:deliveries_attempt": attempt.pk,
         "admin:deliveries_delivery": delivery.pk,
+        "admin:campaigns_joinlink": JoinLinkFactory(number=campaign.number).pk,
         "admin:campaigns_number": campaign.number.pk,
         "admin:campaigns_price": Price.objects.create(category="MARKETING", amount=1).pk,
         "admin:campaigns_template": campaign.template.pk,
