@@ -118,7 +118,7 @@ def _params(params: Mapping[str, str]) -> dict[str, str]:
 
 _time_of_day = partial(Option, read=TIME_OF_DAY.clean, show="{:%H:%M}".format)
 _DECLARED = [
-    Option("name", str, ALWAYS, "Campaign name", "Only your team sees this."),
+    Option("name", str, ALWAYS, "Campaign name", "Customers see it only in a claim link's text."),
     Option("tag", str, BEFORE_LAUNCH, read=_tag, show=lambda tag: tag.name),
     Option(
         "segment", str, BEFORE_LAUNCH,

@@ -66,12 +66,12 @@ def _is_reply_word(one: Written[Message], campaign: Campaign) -> bool:
 
 
 def _line_up(campaign: Campaign, ask: Ask, replies: list[Reply], now: datetime) -> None:
-    ids = {reply.contact_id for reply in replies}
+    ids = {reply.contact_id for reply in replies if reply.contact_id}
     theirs: dict[int | None, Delivery] = {
         delivery.contact_id: delivery for delivery in campaign.deliveries.filter(contact__in=ids)
     }
     if ask is Ask.WORD:
-        members = campaign.audience(now).filter(pk__in=ids - theirs.keys())
+        members = campaign.audience(now).filter(pk__in=ids.difference(theirs))
         theirs |= {
             pk: windows.enrolment(campaign, pk) for pk in members.values_list("pk", flat=True)
         }

@@ -71,3 +71,33 @@ def test_metas_verdict_on_a_template_shows_without_a_reload(sign_in, number):
 
     expect(page.get_by_role("link", name="Use in a campaign")).to_be_visible()
     expect(listing.locator("tbody")).to_contain_text("Approved")
+
+
+def test_a_marketer_makes_an_offer_on_request_with_a_buttons_word(sign_in, number, asha):
+    page = sign_in(UserFactory(role="Marketer"))
+    page.goto("/admin/compose/")
+    page.get_by_label("Campaign name").fill("This week")
+    page.get_by_label("Send to").select_option(label="vip")
+    page.get_by_label("Template", exact=True).select_option(label="hello (en_US) · marketing")
+    words, save = page.get_by_label("Reply words"), page.get_by_role("button", name="Save and")
+    expect(words).to_be_hidden()
+
+    page.get_by_label("On request").check()
+    expect(page.get_by_label("Retry withheld messages")).to_be_hidden()
+    save.click()
+    expect(page.get_by_text("Give the word")).to_be_visible()
+    words.fill("YES, stop")
+    save.click()
+    expect(page.get_by_text("hear it as an opt-out")).to_be_visible()
+    expect(page.get_by_role("button", name="Stop promotions")).to_have_count(0)
+    words.fill("YES")
+    page.get_by_role("button", name="Tell me more").dblclick()
+    save.click()
+    expect(page.get_by_text("When they reply “YES” or “Tell me more”")).to_be_visible()
+
+    page.go_back()
+    expect(words).to_have_value("YES, Tell me more")
+    page.get_by_label("Broadcast").check()
+    save.click()
+    page.wait_for_url("**/check/")
+    assert Campaign.objects.values_list("only_on_reply", "reply_words").get() == (False, [])
