@@ -48,7 +48,7 @@ def buy_after_retries() -> None:
     reached = Delivery.objects.filter(campaign__slug=scenario.TODAY.sample.slug).exclude(
         recovered_by=""
     )
-    for n, delivery in enumerate(list(reached.order_by("sent_at", "pk"))[::5]):
+    for n, delivery in enumerate(list(reached.order_by("sent_at", "pk"))[::8]):
         if delivery.clicked_at is None and delivery.contact.phone:
             clicks.record(delivery, clock.now())
             if n % 2 == 0:
