@@ -55,6 +55,11 @@ class JoinLinkAdmin(ModelAdmin):
         # A code that is printed must keep working.
         return ["name", "wording", "tag_name"] if obj else self.fields
 
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.name == "number":  # Without the links to stock pages that numbers lack.
+            return self.formfield_for_foreignkey(db_field, request, **kwargs)
+        return super().formfield_for_dbfield(db_field, request, **kwargs)
+
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> Any:

@@ -22,6 +22,7 @@ from tests.whatsapp.bodies import (
 from whatsapp import webhooks
 from whatsapp.events import (
     AccountChange,
+    Ad,
     IdentityChange,
     Message,
     Preference,
@@ -132,7 +133,7 @@ def test_a_message_takes_its_name_and_missing_id_from_the_contacts():
     ]
     sent = message(context={"id": "wamid.1"}, referral={"source_type": "ad"})
     assert parse(meta(contacts=contacts, messages=[sent])) == [
-        Message(NUMBER, "wamid.IN", AT, PHONE, USER, "Asha", "text", "stop", "", "wamid.1", True)
+        Message(NUMBER, "wamid.IN", AT, PHONE, USER, "Asha", "text", "stop", "", "wamid.1", Ad())
     ]
 
 
