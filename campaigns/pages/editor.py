@@ -141,8 +141,9 @@ def posted(request: HttpRequest) -> Editor:
     slug = request.GET.get("campaign", "")
     if not request.user.has_perm(f"campaigns.{'change' if slug else 'add'}_campaign"):
         raise PermissionDenied
-    campaign = get_object_or_404(Campaign, slug=slug.replace("\0", "")) if slug else _blank()
-    return Editor(campaign, request.POST)
+    # A draft may have been discarded while its editor was open.
+    campaign = Campaign.objects.filter(slug=slug.replace("\0", "")).first() if slug else None
+    return Editor(campaign or _blank(), request.POST)
 
 
 def _fields() -> list[str]:

@@ -64,7 +64,8 @@ def test_an_erased_person_imported_again_after_a_key_rotation_is_blocked(erased,
 
 @pytest.mark.parametrize("address", [ASHA, USER_ID])
 def test_an_erased_person_can_start_again(erased, address):
-    assert "subscribed" in says(address, "START").reply
+    # Erasure took their phone, so no campaign can reach them until they write from it.
+    assert ("subscribed" in says(address, "START").reply) == (address == ASHA)
     assert label(ASHA) == "opted_in"
     aliases.link([(USER_ID, ASHA)])
     assert ledger.history(ASHA).last().address == address
