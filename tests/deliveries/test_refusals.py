@@ -81,12 +81,13 @@ def test_metas_unspecific_error_on_every_send_pauses_and_fails_nobody(shop, sand
 
 
 def test_the_second_tries_of_a_few_unlucky_people_are_no_run(shop, sandbox):
-    for contact in shop.people(36)[::3]:
+    # Too small a share of the first sends to put the brake on.
+    for contact in shop.people(60)[::5]:
         sandbox.script(to=contact.phone, error=131000)
     sale = shop.launch()
     for _ in range(3):
         shop.later(minutes=5)
-    assert (shop.outcomes(sale), sale.state) == ({"delivered": 24, "failed": 12}, "finished")
+    assert (shop.outcomes(sale), sale.state) == ({"delivered": 48, "failed": 12}, "finished")
 
 
 def test_a_resumed_campaign_that_is_still_refused_pauses_again(shop, sandbox):

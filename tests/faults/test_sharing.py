@@ -75,9 +75,9 @@ def test_for_one_person_the_offer_that_ends_first_still_goes_first(shop, cap):
 def test_a_small_audience_is_enrolled_beside_a_large_one_and_does_not_overtake_it(
     shop, monkeypatch
 ):
-    monkeypatch.setattr(enrolment, "IDS_A_CHUNK", 2)
     monkeypatch.setattr(enrolment, "TURN", 0)
-    shop.people(6)
+    # By id, since PostgreSQL's carry on from earlier tests.
+    monkeypatch.setattr(enrolment, "IDS_A_CHUNK", shop.people(6)[1].pk)
     last = shop.person(tag="few")
     large = shop.draft(offer_ends_at=SOON)
     last.tags.add(large.tag)
