@@ -1,83 +1,189 @@
-"""The sidebar, arranged by who does the work. Each person sees the entries that they may open."""
+"""The menu. Each person sees the pages that they may open.
+
+A section is one item of the sidebar, and its pages are tabs. What is seldom opened is in Settings.
+"""
 
 from typing import Any, NamedTuple
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
+
+from core.pages import page, render_page
 
 
 class Entry(NamedTuple):
     title: str
-    icon: str
     url_name: str
     permission: str
+    about: str = ""  # Shown on the Settings page.
+
+    @property
+    def link(self) -> str:
+        return reverse(self.url_name)
 
 
-def table(title: str, icon: str, model: str) -> Entry:
+class Section(NamedTuple):
+    title: str
+    icon: str
+    tabs: list[Entry]
+
+
+def table(title: str, model: str, about: str = "") -> Entry:
     """An entry for a model's list in the admin."""
     app, name = model.split(".")
-    return Entry(title, icon, f"admin:{app}_{name}_changelist", f"{app}.view_{name}")
+    return Entry(title, f"admin:{app}_{name}_changelist", f"{app}.view_{name}", about)
 
 
-SECTIONS = {
-    "Marketing": [
-        Entry("Home", "home", "marketing:home", "campaigns.view_campaign"),
-        table("Campaigns", "campaign", "campaigns.campaign"),
-        table("Templates", "chat", "campaigns.template"),
-        Entry("Template results", "leaderboard", "marketing:templates", "campaigns.view_campaign"),
-        Entry("Saturation", "monitoring", "marketing:saturation", "campaigns.view_campaign"),
-        table("Test numbers", "science", "campaigns.testrecipient"),
+SECTIONS = [
+    Section(
+        "Home",
+        "home",
+        [
+            Entry("Overview", "marketing:home", "campaigns.view_campaign"),
+            Entry("Saturation", "marketing:saturation", "campaigns.view_campaign"),
+        ],
+    ),
+    Section(
+        "Campaigns",
+        "campaign",
+        [
+            table("Campaigns", "campaigns.campaign"),
+        ],
+    ),
+    Section(
+        "Templates",
+        "chat",
+        [
+            table("Templates", "campaigns.template"),
+            Entry("Template results", "marketing:templates", "campaigns.view_campaign"),
+        ],
+    ),
+    Section(
+        "Inbox",
+        "forum",
+        [
+            Entry("Replies", "support:replies", "deliveries.view_reply"),
+            Entry("Possible opt-outs", "optouts:reviews", "optouts.view_review"),
+        ],
+    ),
+    Section(
+        "People",
+        "group",
+        [
+            table("Contacts", "contacts.contact"),
+            Entry("Look up a person", "support:person", "deliveries.review_delivery"),
+            table("Imports", "contacts.import"),
+            table("Join links", "campaigns.joinlink"),
+        ],
+    ),
+    Section(
+        "Segments",
+        "filter_alt",
+        [
+            Entry("Segments", "contacts:segments", "contacts.view_segment"),
+            table("Tags", "contacts.tag"),
+        ],
+    ),
+    Section(
+        "Opt-outs",
+        "block",
+        [
+            table("Opt-outs", "optouts.consent"),
+            table("Consent ledger", "optouts.consentevent"),
+        ],
+    ),
+    Section(
+        "Deliveries",
+        "outbox",
+        [
+            Entry("Failed deliveries", "support:failures", "deliveries.review_delivery"),
+            table("All deliveries", "deliveries.delivery"),
+            table("Attempts", "deliveries.attempt"),
+        ],
+    ),
+    Section("Health", "monitor_heart", [Entry("Health", "health", "deliveries.view_heartbeat")]),
+]
+
+SETTINGS = {
+    "Sending": [
+        table("WhatsApp numbers", "campaigns.number", "Connect a number, check it or pause it."),
+        table("Sending policy", "campaigns.policy", "Quiet hours, your own cap, and pausing all."),
+        table("Opt-out rules", "optouts.rule", "Which replies opt someone out."),
+        table("Prices", "campaigns.price", "What Meta charges, so that results show a cost."),
+        table("Test numbers", "campaigns.testrecipient", "The team's phones, for test sends."),
     ],
-    "Support": [
-        Entry("Failed deliveries", "report", "support:failures", "deliveries.review_delivery"),
-        Entry("Look up a person", "person_search", "support:person", "deliveries.review_delivery"),
-        table("Attempts", "send", "deliveries.attempt"),
-        Entry("Replies", "forum", "support:replies", "deliveries.view_reply"),
-        Entry("Possible opt-outs", "rule", "optouts:reviews", "optouts.view_review"),
+    "Team": [
+        table("Users", "auth.user", "Who can sign in, and their roles."),
+        table("Groups", "auth.group", "The permissions behind each role."),
+        table("Audit log", "admin.logentry", "Who did what, and when."),
     ],
-    "People": [
-        table("Contacts", "group", "contacts.contact"),
-        table("Imports", "upload_file", "contacts.import"),
-        table("Join links", "qr_code", "campaigns.joinlink"),
-        Entry("Segments", "filter_alt", "contacts:segments", "contacts.view_segment"),
-        table("Tags", "sell", "contacts.tag"),
-        table("Opt-outs", "block", "optouts.consent"),
-        table("Consent ledger", "verified_user", "optouts.consentevent"),
-        table("Deliveries", "outbox", "deliveries.delivery"),
-        Entry("Your jobs", "pending_actions", "admin:core_job_changelist", "contacts.view_contact"),
+    "Your other tools": [
+        table("API keys", "config.apikey", "Let your shop send contacts and sales."),
     ],
-    "Set-up": [
-        table("WhatsApp numbers", "call", "campaigns.number"),
-        table("Sending policy", "tune", "campaigns.policy"),
-        table("Opt-out rules", "spellcheck", "optouts.rule"),
-        table("Prices", "payments", "campaigns.price"),
-    ],
-    "Workspace": [
-        Entry("Health", "monitor_heart", "health", "deliveries.view_heartbeat"),
-        table("Users", "badge", "auth.user"),
-        table("Groups", "groups", "auth.group"),
-        table("API keys", "key", "config.apikey"),
-        table("Audit log", "history", "admin.logentry"),
+    "You": [
+        Entry(
+            "Your jobs",
+            "admin:core_job_changelist",
+            "contacts.view_contact",
+            "Large exports and changes that you started.",
+        ),
     ],
 }
 
 
 def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
-    """The menu as Unfold takes it."""
-    sections = {title: _items(request, entries) for title, entries in SECTIONS.items()}
+    """The menu as Unfold takes it. An item leads to its first page that the user may open."""
+    here = _current(request)
+    items = [
+        {
+            "title": section.title,
+            "icon": section.icon,
+            "link": tabs[0].link,
+            "active": here in tabs,
+        }
+        for section in SECTIONS
+        if (tabs := _allowed(request, section.tabs))
+    ]
+    if _allowed(request, _settings()):
+        link = reverse("settings")
+        active = request.path == link or here in _settings()
+        items.append({"title": "Settings", "icon": "settings", "link": link, "active": active})
+    return [{"items": items}]
+
+
+def tabs(request: HttpRequest) -> list[Entry]:
+    """The pages beside this one, if it is one of several in its section."""
+    for section in SECTIONS:
+        if any(entry.link == request.path for entry in section.tabs):
+            allowed = _allowed(request, section.tabs)
+            return allowed if len(allowed) > 1 else []
+    return []
+
+
+def is_in_settings(request: HttpRequest) -> bool:
+    return _current(request) in _settings()
+
+
+@page()
+def settings_page(request: HttpRequest) -> HttpResponse:
+    groups = {title: _allowed(request, entries) for title, entries in SETTINGS.items()}
+    return render_page(request, "config/settings.html", "Settings", groups=groups)
+
+
+def _settings() -> list[Entry]:
+    return [entry for entries in SETTINGS.values() for entry in entries]
+
+
+def _allowed(request: HttpRequest, entries: list[Entry]) -> list[Entry]:
+    return [entry for entry in entries if request.user.has_perm(entry.permission)]
+
+
+def _current(request: HttpRequest) -> Entry | None:
+    """The entry whose page this is, or lies below."""
     # A campaign's own pages are not under its list's address.
     path = request.path.replace("/admin/results/", "/admin/campaigns/campaign/")
-    # Every address starts with Home's, so only the longest match is the page that we are on.
-    here = [i for items in sections.values() for i in items if path.startswith(i["link"])]
-    current = max(here, key=lambda item: len(item["link"]), default=None)
-    if current and (current["link"] != reverse("admin:index") or path == current["link"]):
-        current["active"] = True
-    return [{"title": title, "items": items} for title, items in sections.items()]
-
-
-def _items(request: HttpRequest, entries: list[Entry]) -> list[dict[str, Any]]:
-    return [
-        {"title": entry.title, "icon": entry.icon, "link": reverse(entry.url_name), "active": False}
-        for entry in entries
-        if request.user.has_perm(entry.permission)
-    ]
+    entries = [*(entry for section in SECTIONS for entry in section.tabs), *_settings()]
+    above = {link: entry for entry in entries if path.startswith(link := entry.link)}
+    if path != reverse("admin:index"):
+        above.pop(reverse("admin:index"), None)  # Every address starts with Home's.
+    return above[max(above, key=len)] if above else None

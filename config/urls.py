@@ -2,6 +2,7 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
+from config import menu
 from config.ops import health
 
 urlpatterns = [
@@ -11,6 +12,7 @@ urlpatterns = [
     path("healthz", health.web),
     path("healthz/workers", health.workers),
     path("webhooks/", include("deliveries.inbox.urls")),
+    path("admin/settings/", menu.settings_page, name="settings"),
     path("admin/health/", health.overview, name="health"),
     path("admin/health/<int:pk>/release/", health.release, name="health_release"),
     path("admin/", include("deliveries.pages.marketing.urls")),

@@ -16,6 +16,7 @@ from django_q.tasks import async_task
 
 from campaigns.models import Campaign, Media, Policy, Price
 from config.api import keys
+from config.menu import SECTIONS, SETTINGS
 from contacts.imports import uploads
 from contacts.tagging import RemoveTag
 from core import audit, batches
@@ -54,6 +55,7 @@ WITH_HISTORY = [
 ACCESS = {
     SIGNED_IN: [
         "marketing:home",
+        "settings",
         "admin:core_job_changelist",
         *each("admin:", "index logout password_change password_change_done jsi18n search"),
     ],
@@ -124,10 +126,10 @@ ALLOWED = {name: roles for roles, names in ACCESS.items() for name in names}
 SELF_GUARDED = set(each("admin:", "login app_list autocomplete view_on_site"))
 
 MENUS = {
-    "Marketer": ["Marketing", "People"],
-    "Support": ["Support", "People"],
-    "Admin": ["Marketing", "Support", "People", "Set-up", "Workspace"],
-    "No role": [],
+    "Marketer": "Home Campaigns Templates People Segments Opt-outs Deliveries Settings",
+    "Support": "Inbox People Opt-outs Deliveries Settings",
+    "Admin": "Home Campaigns Templates Inbox People Segments Opt-outs Deliveries Health Settings",
+    "No role": "",
 }
 
 
@@ -264,13 +266,30 @@ def test_a_role_opens_its_own_addresses_and_no_others(client, addresses, role):
 @pytest.mark.parametrize("role", ROLES)
 def test_a_role_sees_its_own_menu_and_no_link_that_it_cannot_follow(client, addresses, role):
     sign_in(client, role)
-    menu = client.get("/admin/", follow=True).context["sidebar_navigation"]
-    assert [section["title"] for section in menu if section["items"]] == MENUS[role]
+    (menu,) = client.get("/admin/", follow=True).context["sidebar_navigation"]
+    assert [item["title"] for item in menu["items"]] == MENUS[role].split()
 
-    pages = [item["link"] for section in menu for item in section["items"]]
-    html = "".join(client.get(page).text for page in pages)
-    linked = {resolve(path).view_name for path in re.findall(r'href="(/admin/[^"#?]*)', html)}
+    linked = set(reached_by_clicking(client))
     assert {name for name in linked - SELF_GUARDED if role not in ALLOWED[name]} == set()
+    # Every list, and every page of the menu, is within three clicks of signing in.
+    entries = [*(s.tabs for s in SECTIONS), *SETTINGS.values()]
+    pages = {entry.url_name for some in entries for entry in some}
+    pages |= {name for name in ALLOWED if name.endswith("_changelist")}
+    theirs = {name for name in pages if role in ALLOWED.get(name, ())} - {"marketing:home"}
+    assert role == "No role" or theirs - linked == set()
+
+
+def reached_by_clicking(client):
+    """The name of each address that is linked from the first page, or within two more clicks."""
+    found, opened = {}, set()
+    for _ in range(3):
+        paths = {path for name, path in found.items() if not name.endswith("export")} or {"/admin/"}
+        for path in paths - opened:
+            html = getattr(client.get(path, follow=True), "content", b"").decode(errors="ignore")
+            links = re.findall(r'href="(/admin/[^"#?]*)', html)
+            found = {resolve(link).view_name: link for link in links} | found
+        opened |= paths
+    return found
 
 
 def test_every_form_that_edits_a_row_carries_what_it_showed(admin_client, addresses):

@@ -9,6 +9,7 @@ def test_an_admin_gives_a_colleague_a_login_and_the_log_says_so(sign_in, open_pa
     page.get_by_role("link", name="Health").click()
     expect(page.get_by_role("alert")).to_contain_text("No heartbeat")
 
+    page.get_by_role("link", name="Settings").click()
     page.get_by_role("link", name="Users").click()
     page.locator("a[href$='/user/add/']").click()
     page.get_by_label("Username").fill("sami")
@@ -16,11 +17,14 @@ def test_an_admin_gives_a_colleague_a_login_and_the_log_says_so(sign_in, open_pa
     for field in ("password1", "password2"):
         page.fill(f"[name={field}]", "another made-up one")
     page.get_by_role("button", name="Save", exact=True).click()
+    page.get_by_role("link", name="Settings").first.click()
     page.get_by_role("link", name="Audit log").click()
     expect(page.locator("#result_list tr", has_text="sami")).to_contain_text("ada")
 
     theirs = fill_login(open_page(live_server.url), "sami", "another made-up one")
     expect(theirs.get_by_role("link", name="Failed deliveries").first).to_be_visible()
+    theirs.get_by_role("link", name="Settings").click()
+    expect(theirs.get_by_role("link", name="Your jobs")).to_be_visible()
     expect(theirs.get_by_role("link", name="Users")).to_have_count(0)
     theirs.goto("/admin/auth/user/")
     expect(theirs.get_by_role("heading")).to_have_text("Your role does not include this")
