@@ -94,7 +94,7 @@ def test_a_form_outlives_signing_in_again_in_another_tab(page):
 def test_an_answer_outlives_the_session_and_is_sent_only_when_asked(shop, page):
     shop.sandbox.person(shop.person().phone).write("Is it in stock?")
     shop.run()
-    page.get_by_role("link", name="Replies").first.click()
+    page.get_by_role("link", name="Inbox").first.click()
     page.get_by_placeholder("Write an answer").fill("Yes, in blue.")
     Session.objects.all().delete()
     press(page, "Send")

@@ -36,6 +36,7 @@ def test_a_morning_in_support(sign_in, shop):
     page.get_by_role("button", name="Send 1 message again anyway").click()
     expect(page.get_by_text("1 message will go again now")).to_be_visible()
 
+    page.get_by_role("link", name="People", exact=True).click()
     page.get_by_role("link", name="Look up a person").first.click()
     page.get_by_label("Paste their number").fill("090000 00001")
     page.keyboard.press("Enter")
@@ -45,7 +46,7 @@ def test_a_morning_in_support(sign_in, shop):
     assert copied.startswith("WhatsApp held this back because Asha")
     assert "We will try again on Saturday" in copied
 
-    page.get_by_role("link", name="Replies").click()
+    page.get_by_role("link", name="Inbox").click()
     page.get_by_role("button", name="Send “Sale”").click()
     expect(page.get_by_text("“Sale” is on its way")).to_be_visible()
     page.get_by_placeholder("Write an answer").fill("Here it comes!")
