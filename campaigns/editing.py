@@ -51,6 +51,7 @@ def create(
         with transaction.atomic():
             media.store(campaign)
             campaign.save()
+            campaign.save_exclusions()
             media.request_upload(campaign)
             audit.log(actor, campaign, "Created the draft.")
     except IntegrityError:
@@ -110,7 +111,10 @@ def change(
             options.validate(campaign)
             media.store(campaign)
             _check_launched(campaign, changed.keys())
-            states.save_and_log(campaign, actor, f"Changed: {'; '.join(notes)}.", **changed)
+            columns = {name: v for name, v in changed.items() if name not in options.EXCLUSIONS}
+            states.save_and_log(campaign, actor, f"Changed: {'; '.join(notes)}.", **columns)
+            if changed.keys() & options.EXCLUSIONS:
+                campaign.save_exclusions()
             if changed.keys() & {"media", "number"}:
                 media.request_upload(campaign)
             if replaced_media:

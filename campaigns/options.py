@@ -3,7 +3,7 @@
 To add one, give `Campaign` a field and `OPTIONS` an entry.
 """
 
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime, time
 from functools import partial
@@ -28,6 +28,9 @@ from whatsapp.templates import HEADER
 
 YEARS = range(2000, 2200)
 MAX_PARAMS = 1000
+MAX_EXCLUDED = 20
+AUDIENCES = {"tag": None, "segment": None, "everyone": False}  # One is chosen, and the rest so.
+EXCLUSIONS = {"exclude_tags": "excluded tags", "exclude_segments": "excluded segments"}
 MAX_PARAM_LENGTH = 2000
 WEB_ADDRESS = URLValidator(["https", "http"], message="Give a whole address, with its https://.")
 TIME_OF_DAY = forms.TimeField(
@@ -63,7 +66,11 @@ class Option:
     @property
     def noun(self) -> str:
         """What a refusal or the audit log calls it."""
-        return "values" if self.name == "params" else str(self.field.verbose_name)
+        return {"params": "values", **EXCLUSIONS}.get(self.name) or str(self.field.verbose_name)
+
+    @property
+    def is_nullable(self) -> bool:
+        return self.name not in EXCLUSIONS and self.field.null  # Those are rows, and not fields.
 
     @property
     def summary(self) -> str:
@@ -96,6 +103,18 @@ def _tag(tag: Tag | str) -> Tag:
     raise Refusal(f"There is no tag {tag!r}. Import contacts with that tag first.")
 
 
+def _segment(segment: Segment | str) -> Segment:
+    return segment if isinstance(segment, Segment) else segments.find(segment)
+
+
+def _several(find: Callable[[Any], Tag | Segment], given: Iterable[Any]) -> list[Tag | Segment]:
+    """A blank one is dropped, so that a command can clear the list."""
+    wanted = [one for one in dict.fromkeys(given) if str(one).strip()]
+    if len(wanted) > MAX_EXCLUDED:
+        raise Refusal(f"A campaign can leave out {MAX_EXCLUDED} tags, and as many segments.")
+    return sorted(set(map(find, wanted)), key=lambda group: group.pk)
+
+
 def _timing(typed: str) -> str:
     if (timing := typed.strip().lower()) not in Campaign.RetryTiming.values:
         raise Refusal("The retry timing is soon or spread.")
@@ -120,10 +139,17 @@ _time_of_day = partial(Option, read=TIME_OF_DAY.clean, show="{:%H:%M}".format)
 _DECLARED = [
     Option("name", str, ALWAYS, "Campaign name", "Customers see it only in a claim link's text."),
     Option("tag", str, BEFORE_LAUNCH, read=_tag, show=lambda tag: tag.name),
+    Option("segment", str, BEFORE_LAUNCH, read=_segment, show=lambda segment: segment.slug),
+    Option("everyone", bool, BEFORE_LAUNCH, help="Every contact, in place of a tag or a segment."),
     Option(
-        "segment", str, BEFORE_LAUNCH,
-        read=lambda given: given if isinstance(given, Segment) else segments.find(given),
-        show=lambda segment: segment.slug,
+        "exclude_tags", list[str], BEFORE_LAUNCH, "Leave out people with any of these tags",
+        flag="--exclude-tag", read=partial(_several, _tag),
+        show=lambda tags: [tag.name for tag in tags],
+    ),
+    Option(
+        "exclude_segments", list[str], BEFORE_LAUNCH, "Leave out people in any of these segments",
+        flag="--exclude-segment", read=partial(_several, _segment),
+        show=lambda found: [segment.slug for segment in found],
     ),
     Option(
         "exclude_inactive", bool, BEFORE_LAUNCH, "Leave out inactive people",
@@ -224,12 +250,12 @@ def clean(given: Mapping[str, Any]) -> dict[str, Any]:
     cleaned = {
         name: OPTIONS[name].clean(value)
         for name, value in given.items()
-        if value is not None or OPTIONS[name].field.null
+        if value is not None or OPTIONS[name].is_nullable
     }
-    if cleaned.get("tag") and cleaned.get("segment"):
-        raise Refusal("Choose either a tag or a segment as the audience, not both.")
-    if cleaned.get("tag") or cleaned.get("segment"):
-        cleaned = {"tag": None, "segment": None, **cleaned}
+    if chosen := [name for name in AUDIENCES if cleaned.get(name)]:
+        if len(chosen) > 1:
+            raise Refusal("Choose one audience: a tag, a segment or everyone.")
+        cleaned = AUDIENCES | cleaned
     if cleaned.get("quiet_start") or cleaned.get("quiet_end"):
         cleaned.setdefault("own_hours", True)
     if cleaned.get("reply_words"):
@@ -239,8 +265,11 @@ def clean(given: Mapping[str, Any]) -> dict[str, Any]:
 
 def validate(campaign: Campaign) -> None:
     """What must hold even for a draft."""
-    if not (campaign.tag_id or campaign.segment_id):
-        raise Refusal("Choose a tag or a segment as the audience.")
+    if not campaign.has_audience:
+        raise Refusal("Choose a tag or a segment as the audience, or everyone.")
+    if campaign.tag in campaign.exclude_tags or campaign.segment in campaign.exclude_segments:
+        chosen = campaign.tag or campaign.segment
+        raise Refusal(f"“{chosen}” is the audience, so leaving it out would leave nobody.")
     if campaign.reply_words and not campaign.only_on_reply:
         raise Refusal("A campaign with reply words broadcasts nothing. Remove them first.")
     if campaign.own_hours:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Count, Q, QuerySet
+from django.db.models import PROTECT, Count, Q, QuerySet
 
 from contacts import limits
 from contacts.models import Contact, Segment, Tag, Tagging
@@ -95,7 +95,8 @@ class DeleteTag(RemoveTag):
 
     def _unused(self) -> Tag:
         tag = _still_there(self.tag_id)
-        if tag.campaigns.exists() or tag.tests.exists() or tag.join_links.exists():
+        relations = [one for one in Tag._meta.related_objects if one.on_delete is PROTECT]
+        if any(getattr(tag, str(one.get_accessor_name())).exists() for one in relations):
             raise Refusal(
                 f"A campaign, segment or join link now uses “{tag}”, so it is not deleted."
             )
@@ -121,7 +122,10 @@ def campaigns_using(tag_ids: Iterable[int]) -> QuerySet[Any]:
         segments |= more
         found = Segment.objects.filter(exclusions__excluded__in=more)
     campaign: Any = Tag._meta.get_field("campaigns").related_model
-    using: QuerySet[Any] = campaign.objects.filter(Q(tag__in=tag_ids) | Q(segment__in=segments))
+    exclusion: Any = Tag._meta.get_field("campaign_exclusions").related_model
+    named = Q(tag__in=tag_ids) | Q(segment__in=segments)
+    leaving_out = exclusion.objects.filter(named).values("campaign")
+    using: QuerySet[Any] = campaign.objects.filter(named | Q(pk__in=leaving_out))
     return using
 
 

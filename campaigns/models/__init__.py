@@ -1,4 +1,5 @@
 from campaigns.models.campaign import Campaign
+from campaigns.models.exclusion import Exclusion
 from campaigns.models.join_link import Join, JoinLink
 from campaigns.models.media import Media, Upload
 from campaigns.models.number import Number
@@ -7,6 +8,7 @@ from campaigns.models.template import Template
 
 __all__ = [
     "Campaign",
+    "Exclusion",
     "Join",
     "JoinLink",
     "Media",

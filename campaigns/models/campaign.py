@@ -1,14 +1,18 @@
 import secrets
+from collections.abc import Iterable
 from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any
 
 from django.core.validators import MaxValueValidator
 from django.db import models
 
+from campaigns.models.exclusion import Exclusion
 from campaigns.models.media import Media
 from campaigns.models.number import Number
 from campaigns.models.template import Template
 from contacts.engagement import Tier, tier_filter
-from contacts.models import Contact, Segment, Tag
+from contacts.models import Contact, Segment, Tag, Tagging
 from core import clock
 
 MAX_HOLDOUT_PERCENT = 99
@@ -49,6 +53,7 @@ class Campaign(models.Model):
     segment = models.ForeignKey(
         Segment, models.PROTECT, null=True, blank=True, related_name="campaigns"
     )
+    everyone = models.BooleanField(default=False)
     exclude_inactive = models.BooleanField(default=False)
     exclude_unlikely = models.BooleanField(default=False)
     holdout_percent = models.PositiveSmallIntegerField(
@@ -95,9 +100,10 @@ class Campaign(models.Model):
         ordering = ["-pk"]
         constraints = [
             models.CheckConstraint(
-                condition=models.Q(tag=None) ^ models.Q(segment=None),
+                condition=models.Q(everyone=True, tag=None, segment=None)
+                | models.Q(everyone=False) & (models.Q(tag=None) ^ models.Q(segment=None)),
                 name="one_audience",
-                violation_error_message="Choose either a tag or a segment as the audience.",
+                violation_error_message="Choose a tag, a segment or everyone as the audience.",
             ),
             models.CheckConstraint(
                 condition=models.Q(max_retries__in=[1, 2]), name="one_or_two_retries"
@@ -106,6 +112,10 @@ class Campaign(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def refresh_from_db(self, *args: Any, **kwargs: Any) -> None:
+        self.__dict__.pop("_left_out", None)
+        super().refresh_from_db(*args, **kwargs)
 
     @property
     def is_draft(self) -> bool:
@@ -146,10 +156,64 @@ class Campaign(models.Model):
         """When the offer ends, or would if a draft were launched now."""
         return self.offer_ends_at or max(self.starts_at or now, now) + DEFAULT_OFFER_LENGTH
 
+    @property
+    def has_audience(self) -> bool:
+        return bool(self.everyone or self.tag_id or self.segment_id)
+
     def audience(self, now: datetime) -> models.QuerySet[Contact]:
-        people: models.QuerySet[Contact] = (
-            self.segment.contacts(now) if self.segment else Contact.objects.filter(tags=self.tag_id)
-        )
-        if self.exclude_inactive:
-            return people.exclude(tier_filter(Tier.INACTIVE, now))
+        people = self.audience_with_inactive(now)
+        return people.exclude(tier_filter(Tier.INACTIVE, now)) if self.exclude_inactive else people
+
+    def audience_with_inactive(self, now: datetime) -> models.QuerySet[Contact]:
+        people: models.QuerySet[Contact] = Contact.objects.all()
+        if self.segment:
+            people = self.segment.contacts(now)
+        elif not self.everyone:
+            people = people.filter(tags=self.tag_id or 0)
+        person = models.OuterRef("pk")
+        if tags := self.exclude_tags:
+            tagged = Tagging.objects.filter(contact=person, tag__in=tags)
+            people = people.filter(~models.Exists(tagged))
+        for segment in self.exclude_segments:
+            people = people.filter(~models.Exists(segment.contacts(now).filter(pk=person)))
         return people
+
+    @property
+    def audience_in_words(self) -> str:
+        """Such as "everyone, except people tagged staff"."""
+        chosen = self.segment or self.tag
+        words = _people_of(chosen) if chosen else "everyone"
+        left_out = " and ".join(map(_people_of, self._left_out))
+        return f"{words}, except {left_out}" if left_out else words
+
+    # These two are set in memory, as a field is, so that the editor can count a draft that is
+    # not saved. `save_exclusions` stores them.
+    @property
+    def exclude_tags(self) -> list[Tag]:
+        return [group for group in self._left_out if isinstance(group, Tag)]
+
+    @exclude_tags.setter
+    def exclude_tags(self, tags: Iterable[Tag]) -> None:
+        self._left_out = [*tags, *self.exclude_segments]
+
+    @property
+    def exclude_segments(self) -> list[Segment]:
+        return [group for group in self._left_out if isinstance(group, Segment)]
+
+    @exclude_segments.setter
+    def exclude_segments(self, segments: Iterable[Segment]) -> None:
+        self._left_out = [*self.exclude_tags, *segments]
+
+    @cached_property
+    def _left_out(self) -> list[Tag | Segment]:
+        return [exclusion.group for exclusion in self.exclusions.all()] if self.pk else []
+
+    def save_exclusions(self) -> None:
+        rows = [Exclusion(campaign=self, tag=tag) for tag in self.exclude_tags]
+        rows += [Exclusion(campaign=self, segment=segment) for segment in self.exclude_segments]
+        self.exclusions.all().delete()
+        Exclusion.objects.bulk_create(rows)
+
+
+def _people_of(group: Tag | Segment) -> str:
+    return f"people tagged {group}" if isinstance(group, Tag) else f"the segment {group}"

@@ -31,7 +31,7 @@ DISCARDED = "Someone discarded this draft since you opened it. Save again to mak
 
 @page("campaigns.add_campaign")
 def new(request: HttpRequest) -> HttpResponse:
-    """`?template=ID` and `?audience=tag:ID` or `segment:ID` fill in the form."""
+    """`?template=ID` and `?audience=tag:ID`, `segment:ID` or `everyone` fill in the form."""
     key = request.POST.get("draft") or request.GET.get("draft")
     made = Campaign.objects.filter(pk=dict(request.session.get(DRAFTS, [])).get(key, 0)).first()
     if made and request.method != "POST":
@@ -71,7 +71,7 @@ def values(request: HttpRequest) -> HttpResponse:
 @require_POST
 def count(request: HttpRequest) -> HttpResponse:
     draft = posted(request).draft
-    size = draft.audience(clock.now()).count() if _has_audience(draft) else None
+    size = draft.audience(clock.now()).count() if draft.has_audience else None
     return render(request, "campaigns/editor/count.html", {"size": size, "campaign": draft})
 
 
@@ -150,13 +150,9 @@ def _fields() -> list[str]:
     return [*checks.common_fields(), LINK]
 
 
-def _has_audience(campaign: Campaign) -> bool:
-    return bool(campaign.tag_id or campaign.segment_id)
-
-
 def _preview(request: HttpRequest, draft: Campaign, versions: list[Version]) -> dict[str, Any]:
     people: list[Contact] = []
-    if _has_audience(draft) and request.user.has_perm("contacts.view_contact"):
+    if draft.has_audience and request.user.has_perm("contacts.view_contact"):
         people = list(draft.audience(clock.now()).order_by("pk")[:SAMPLE_SIZE])
     index = (integer(request.POST.get("person")) or 0) % max(len(people), 1)
     person = people[index] if people else Contact(name="Sam Sample", phone="+15555550100")

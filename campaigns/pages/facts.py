@@ -42,8 +42,9 @@ def everything(campaign: Campaign) -> Facts:
     if campaign.starts_at and campaign.start_has_passed:
         facts["Start"] = f"in the past ({stamp(campaign.starts_at)})"
     wording = [(version.template.pk, version.layout) for version in versions_of(campaign)]
+    segments = filter(None, [campaign.segment, *campaign.exclude_segments])
     return facts | {
-        "Segment's conditions": checksum(campaign.segment and campaign.segment.conditions()),
+        "Segment's conditions": checksum([segment.conditions() for segment in segments]),
         "Template's wording": checksum(wording),
     }
 
@@ -64,7 +65,7 @@ def _in_words(campaign: Campaign, name: str) -> str | int:
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, list):
-        return ", ".join(value)
+        return ", ".join(map(str, value))
     if isinstance(value, datetime):
         return stamp(value)
     return "" if value is None else str(value)

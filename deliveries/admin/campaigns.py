@@ -47,6 +47,10 @@ class CampaignAdmin(ListAdmin):
         path("<int:pk>/change/", by_id, name="campaigns_campaign_change"),
     ]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Campaign]:
+        campaigns: QuerySet[Campaign] = super().get_queryset(request)
+        return campaigns.prefetch_related("exclusions")
+
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         def drawn(name: str) -> Any:
             return lambda row: render_to_string(

@@ -33,6 +33,7 @@ class Cohort:
     template: str | None = None
     segment: str | None = None
     tag: str | None = None
+    everyone: bool | None = None
     # Of the person, at the first attempt.
     tier: str | None = None
     country: str | None = None
@@ -67,6 +68,7 @@ class Cohort:
             "template__name": self.template,
             "segment__slug": self.segment,
             "tag__name": self.tag,
+            "everyone": self.everyone,
         }
         where = Q(**{field: value for field, value in equals.items() if value is not None})
         return where & self.started.holds("starts_at") if self.started else where
@@ -101,6 +103,7 @@ class Cohort:
             self.template and f"Template {self.template}",
             self.segment and f"Sent to the segment {self.segment}",
             self.tag and f"Sent to the tag {self.tag}",
+            self.everyone and "Sent to everyone",
             self.members and members_label(self.members),
             self.tier and f"{self.tier.capitalize()} at the time",
             self.country is not None and country_name(self.country),

@@ -86,9 +86,8 @@ def launch_check(campaign: Campaign, now: datetime, sample: int | None = SAMPLE)
 
 
 def inactive(campaign: Campaign, now: datetime) -> QuerySet[Contact]:
-    """The inactive of its tag or segment, whether or not it leaves them out."""
-    everyone = Campaign(tag=campaign.tag, segment=campaign.segment).audience(now)
-    return everyone.filter(tier_filter(Tier.INACTIVE, now))
+    """The inactive of its audience, whether or not it leaves them out."""
+    return campaign.audience_with_inactive(now).filter(tier_filter(Tier.INACTIVE, now))
 
 
 def had_lately(campaign: Campaign, now: datetime) -> QuerySet[Contact]:

@@ -44,7 +44,7 @@ def draw(campaign: Campaign, now: datetime, *, over: int, wanted: int) -> Sample
 
 
 def _ids(campaign: Campaign, now: datetime) -> tuple[QuerySet[Tagging] | QuerySet[Contact], str]:
-    if campaign.segment or campaign.exclude_inactive:
+    if not campaign.tag or campaign.exclude_inactive or campaign.exclusions.exists():
         return campaign.audience(now), "pk"
     # Erasure takes a person's tags, so a tag's index answers alone.
     return Tagging.objects.filter(tag=campaign.tag), "contact"

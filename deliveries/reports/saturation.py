@@ -114,6 +114,8 @@ def _rows(campaign: Campaign, tier: str, country: str) -> list[tuple[str, str, C
     """The row of each table that an attempt counts in."""
     if campaign.segment:
         audience = campaign.segment.name, Cohort(segment=campaign.segment.slug)
+    elif campaign.everyone:
+        audience = "Everyone", Cohort(everyone=True)
     else:
         audience = f"People tagged {campaign.tag}", Cohort(tag=str(campaign.tag))
     return [

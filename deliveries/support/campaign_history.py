@@ -53,7 +53,7 @@ def campaign_history(subject: Subject, now: datetime, limit: int) -> list[Campai
 
 def _absences(subject: Subject, contact: Contact, now: datetime) -> list[CampaignStatus]:
     launched = Campaign.objects.exclude(launched_at=None).select_related("tag", "segment")
-    recent = list(launched.order_by("-starts_at")[:RECENT_CAMPAIGNS])
+    recent = list(launched.prefetch_related("exclusions").order_by("-starts_at")[:RECENT_CAMPAIGNS])
     theirs = set(subject.deliveries.values_list("campaign_id", flat=True))
     runs = Run.objects.in_bulk([campaign.pk for campaign in recent])
     erased_at = erasure.erased_at([subject.address]).get(subject.address)
@@ -77,6 +77,8 @@ def _absence(
     audience = "our contacts"
     if group := campaign.tag or campaign.segment:
         audience = f"the {'tag' if campaign.tag else 'segment'} “{group}”"
+    if left_out := [*campaign.exclude_tags, *campaign.exclude_segments]:
+        audience += f" (less those in {' or '.join(f'“{one}”' for one in left_out)})"
     enrolled_at = run.enrolled_at if run else None
     in_window = IN_WINDOW if outlook.may_go_if_they_write else ""
     stop = outlook.plan and outlook.plan.reason

@@ -54,7 +54,7 @@ def test_a_draft_needs_no_number_or_language_when_there_is_only_one(create):
         ({"number": "7"}, "no number '7'"),
         ({"tag": "nope"}, "no tag"),
         ({"tag": None}, "Choose a tag or a segment"),
-        ({"segment": "engaged"}, "not both"),
+        ({"segment": "engaged"}, "Choose one audience"),
         ({"max_retries": 0}, "1 or 2"),
         ({"max_retries": 3}, "1 or 2"),
         ({"holdout_percent": 100}, "0 to 99"),

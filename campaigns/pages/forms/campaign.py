@@ -35,6 +35,7 @@ class WordsField(forms.CharField):
         return re.split("[,;،，、]", super().clean(self.prepare_value(value)))
 
 
+EVERYONE = "everyone"
 BROADCAST, ON_REPLY, ON_WORD = "", "on", "word"
 KINDS = [
     (BROADCAST, "Broadcast: send it to the whole audience"),
@@ -70,7 +71,7 @@ class CampaignForm(forms.Form):
         super().__init__(data, initial={**_initial(campaign), **preset})
         self.campaign = campaign
         self.fields.update({option.name: _field(option, campaign) for option in LABELLED})
-        self.fields["audience"].choices = audience_choices()  # type: ignore[attr-defined]
+        self.fields["audience"].choices = _audiences()  # type: ignore[attr-defined]
         self._offer_templates()
         self.fields["own_hours"].help_text = _usual_hours(Policy.load())
         if [number.pk for number in Number.in_use.all()] == [campaign.number_id]:
@@ -95,6 +96,7 @@ class CampaignForm(forms.Form):
         }
         if (audience := self.cleaned_data.get("audience")) and self.campaign.is_draft:
             kind, _, pk = audience.partition(":")
+            given["everyone"] = kind == EVERYONE
             given["tag"] = Tag.objects.get(pk=pk) if kind == "tag" else None
             given["segment"] = Segment.objects.get(pk=pk) if kind == "segment" else None
         return given
@@ -155,6 +157,14 @@ def _field(option: options.Option, campaign: Campaign) -> Any:
         return forms.ChoiceField(
             label="Kind of campaign", choices=KINDS, widget=forms.RadioSelect, required=False
         )
+    if option.name in options.EXCLUSIONS:
+        return forms.ModelMultipleChoiceField(
+            Tag.objects.all() if option.name == "exclude_tags" else Segment.objects.all(),
+            label=option.label,
+            required=False,
+            widget=forms.CheckboxSelectMultiple({"class": "rp-ticks"}),
+            error_messages={"invalid_choice": "One that you ticked has just been deleted."},
+        )
     if option.name == "reply_words":
         help_text = f"{option.help} Put commas between them."
         return WordsField(label=option.label, help_text=help_text, required=False)
@@ -166,6 +176,7 @@ def _initial(campaign: Campaign) -> dict[str, Any]:
     initial = {option.name: getattr(campaign, option.name) for option in LABELLED}
     if campaign.pk:
         audience = f"tag:{campaign.tag_id}" if campaign.tag_id else f"segment:{campaign.segment_id}"
+        audience = EVERYONE if campaign.everyone else audience
         initial |= {"audience": audience, "template": campaign.template_id}
     kind = ON_WORD if campaign.reply_words else ON_REPLY if campaign.only_on_reply else BROADCAST
     return {**initial, "number": campaign.number_id, "only_on_reply": kind}
@@ -176,7 +187,12 @@ def audience_choices() -> list[tuple[str, Any]]:
         "Segments": [(f"segment:{segment.pk}", segment.name) for segment in Segment.objects.all()],
         "Tags": [(f"tag:{tag.pk}", tag.name) for tag in Tag.objects.all()],
     }
-    return [("", "Choose a segment or a tag"), *(item for item in groups.items() if item[1])]
+    return [("", "Choose an audience"), *(item for item in groups.items() if item[1])]
+
+
+def _audiences() -> list[tuple[str, Any]]:
+    blank, *groups = audience_choices()
+    return [blank, (EVERYONE, "Everyone"), *groups]
 
 
 def _template_label(template: Template) -> str:

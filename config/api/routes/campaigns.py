@@ -37,7 +37,7 @@ def _request_field(option: Option) -> Any:
 
 def _response_field(option: Option) -> Any:
     kind = {datetime: Time, time: TimeOfDay}.get(option.type, option.type)
-    return kind | None if option.field.null or (kind is str and option.field.blank) else kind, ...
+    return kind | None if option.is_nullable or (kind is str and option.field.blank) else kind, ...
 
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ def find(slug: str) -> models.Campaign:
 
 @router.post("/campaigns", response=or_error({201: Campaign}))
 def create_campaign(request: HttpRequest, body: NewCampaign) -> Status[Campaign]:
-    """Makes a draft for one `tag` or one `segment`. Nothing is sent until it is launched."""
+    """Makes a draft for a `tag`, a `segment` or `everyone`. Nothing is sent until its launch."""
     return Status(201, Campaign.of(editing.create(actor(request), **body.given())))
 
 
@@ -106,7 +106,9 @@ def list_campaigns(request: HttpRequest, paging: Query[Paging]) -> Campaigns:
     """Oldest first."""
     [after] = paging.place(0)
     campaigns = models.Campaign.objects.select_related("number", "template", "tag", "segment")
-    rows, more = paging.take(campaigns.filter(pk__gt=after).order_by("pk"))
+    rows, more = paging.take(
+        campaigns.prefetch_related("exclusions").filter(pk__gt=after).order_by("pk")
+    )
     return Campaigns(
         items=[Campaign.of(row) for row in rows], next_cursor=cursor(rows[-1].pk) if more else None
     )

@@ -8,7 +8,7 @@ from django.core.management import BaseCommand, CommandParser
 import spreadsheets
 from campaigns import checks, editing
 from campaigns.models import Campaign, TestRecipient
-from campaigns.options import TYPED
+from campaigns.options import AUDIENCES, TYPED
 from core import audit, clock
 from core.audit import COMMAND_LINE
 from core.downloads import print_table
@@ -168,7 +168,7 @@ class Command(BaseCommand):
 def _add_options(parser: ArgumentParser, *, needs_audience: bool) -> None:
     audience = parser.add_mutually_exclusive_group(required=needs_audience)
     for option in TYPED:
-        (audience if option.name in ("tag", "segment") else parser).add_argument(
+        (audience if option.name in AUDIENCES else parser).add_argument(
             option.flag or f"--{option.name.replace('_', '-')}",
             dest=option.name,
             help=option.summary.replace("%", "%%"),

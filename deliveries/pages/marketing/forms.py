@@ -92,6 +92,7 @@ class CohortForm(forms.Form):
     template = forms.CharField(required=False, strip=False)
     segment = forms.CharField(required=False, strip=False)
     tag = forms.CharField(required=False, strip=False)
+    everyone = forms.NullBooleanField(required=False)
     tier = forms.ChoiceField(choices=Tier.choices, required=False)
     country = forms.CharField(required=False, max_length=3)
     members = MembersField(required=False)

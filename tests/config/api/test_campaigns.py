@@ -34,6 +34,9 @@ def test_a_draft_is_made_and_previewed(shop, api):
         "number": shop.number.phone_number_id,
         "language": "en_US",
         "segment": None,
+        "everyone": False,
+        "exclude_tags": [],
+        "exclude_segments": [],
         "params": {},
         "link_url": None,
         "starts_at": None,
@@ -130,7 +133,7 @@ def test_deliveries_come_in_pages_and_by_outcome(api, sent):
 def test_campaigns_come_in_pages_at_a_constant_cost(api, django_assert_max_num_queries):
     slugs = [campaign.slug for campaign in CampaignFactory.create_batch(5)]
 
-    with django_assert_max_num_queries(6):
+    with django_assert_max_num_queries(8):
         pages = api.pages("campaigns", limit=3)
 
     assert [item["slug"] for page in pages for item in page["items"]] == slugs

@@ -6,7 +6,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 
-from campaigns.options import TYPED
+from campaigns.options import AUDIENCES, EXCLUSIONS, TYPED
 from tests.factories.campaigns import CampaignFactory
 from tests.factories.contacts import SegmentFactory, TagFactory
 
@@ -15,6 +15,9 @@ EXAMPLES = {
     "name": ("--name Other", "Other"),
     "tag": ("--tag others", "others"),
     "segment": ("--segment regulars", "regulars"),
+    "everyone": ("--everyone", True),
+    "exclude_tags": ("--exclude-tag others --exclude-tag Others", ["others"]),
+    "exclude_segments": ("--exclude-segment regulars", ["regulars"]),
     "exclude_inactive": ("--exclude-inactive", True),
     "exclude_unlikely": ("--exclude-unlikely", True),
     "holdout_percent": ("--holdout 10", 10),
@@ -60,7 +63,7 @@ def test_the_command_and_the_api_set_an_option_alike(draft, api, name):
 
 def test_the_editor_shows_each_option_once(draft, admin_client):
     page = admin_client.get(reverse("campaigns:edit", args=["sale"])).text
-    names = {option.name for option in TYPED} - {"tag", "segment", "params"} | {"audience"}
+    names = {option.name for option in TYPED} - {*AUDIENCES, *EXCLUSIONS, "params"} | {"audience"}
     inputs = dict.fromkeys(names, 1) | {"only_on_reply": 3}
     assert {name: page.count(f' name="{name}"') for name in names} == inputs
 
