@@ -44,7 +44,7 @@ class ConsentAdmin(ExportAdmin, ReadOnlyAdmin):
     list_display_links = None
     list_filter = ["source"]
     linked_filters = ["campaign"]
-    fields = ["address", "opted_in", "own", "meta", "source", "campaign", "since"]
+    fields = ["address", "opted_in", "updates", "own", "meta", "source", "campaign", "since"]
     ordering = ["-stopped_at", "-pk"]
     search_fields = ["address"]
     search_help_text = "Phone, in any format"
@@ -108,7 +108,7 @@ class LedgerAdmin(ReadOnlyAdmin):
         return rows, False
 
     def what_changed(self, event: ConsentEvent) -> str:
-        scope = event.get_scope_display() if event.kind == Kind.OPT_OUT else ""
+        scope = "" if event.kind == Kind.META_STOP else event.get_scope_display()
         return with_note(badge(event.tone, event.get_kind_display()), scope)
 
     def how(self, event: ConsentEvent) -> str:

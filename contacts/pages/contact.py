@@ -23,13 +23,13 @@ from core.pages import page, render_page, staff
 from core.times import day_start
 from optouts import ledger
 from optouts.ledger import proof
-from optouts.models import Kind, Source
+from optouts.models import Kind, OptInScope, Scope, Source
 from spreadsheets.cells import join_list, split_list
 
 OWN = ["name", "language", "time_zone"]
 FIELD = "field:"
 NEW_FIELDS = ["new_field", "new_value"]
-CONSENT = ["origin", "wording", "agreed_on", "withdraw"]
+CONSENT = ["origin", "scope", "wording", "agreed_on", "withdraw"]
 
 
 class ContactForm(GuardedForm, NumberForm):
@@ -49,6 +49,13 @@ class ContactForm(GuardedForm, NumberForm):
         required=False,
         max_length=ledger.LONGEST_TEXT,
         help_text="Such as “sign-up form at the till”.",
+    )
+    scope = forms.ChoiceField(
+        label="It covers",
+        required=False,
+        choices=OptInScope.choices,
+        initial=OptInScope.ALL.value,
+        help_text="Updates are utility messages, such as news of an order.",
     )
     wording = forms.CharField(
         label="What they agreed to",
@@ -99,6 +106,9 @@ class ContactForm(GuardedForm, NumberForm):
             raise forms.ValidationError(f"{phone} is already a contact.")
         return phone
 
+    def clean_scope(self) -> OptInScope:
+        return OptInScope(self.cleaned_data["scope"] or OptInScope.ALL)
+
     def clean_agreed_on(self) -> datetime | None:
         day: date | None = self.cleaned_data["agreed_on"]
         if day and not date(1990, 1, 1) <= day <= timezone.localdate(clock.now()):
@@ -111,9 +121,10 @@ class ContactForm(GuardedForm, NumberForm):
         data = self.cleaned_data
         if data.get("new_value") and not data.get("new_field"):
             self.add_error("new_field", "Give the field a name.")
-        if (data.get("wording") or data.get("agreed_on")) and not data.get("origin"):
+        is_updates = data.get("scope") == OptInScope.UPDATES
+        if (data.get("wording") or data.get("agreed_on") or is_updates) and not data.get("origin"):
             self.add_error("origin", "Say where they agreed.")
-        if data.get("origin") and data.get("withdraw"):
+        if data.get("origin") and data.get("withdraw") and not is_updates:
             self.add_error("withdraw", "Record an opt-in or withdraw one, not both.")
         values = {n.removeprefix(FIELD): v for n, v in data.items() if n.startswith(FIELD)}
         if data.get("new_field"):
@@ -180,18 +191,29 @@ def _save(request: HttpRequest, contact: Contact, form: ContactForm, what: str) 
         setattr(contact, name, data[name])
     contact.save(update_fields=[*OWN, "fields"])
     contact.tags.set([tagging.named(name) for name in data["tags"]])
+    is_updates = data["scope"] == OptInScope.UPDATES
     if data["origin"]:
         agreed = {"origin": data["origin"], "wording": data["wording"], "at": data["agreed_on"]}
-        ledger.opt_in(phone, source=Source.STAFF, actor=str(user), **agreed)
-        what += " Recorded an opt-in."
+        ledger.opt_in(phone, source=Source.STAFF, actor=str(user), scope=data["scope"], **agreed)
+        what += " Recorded an opt-in to updates." if is_updates else " Recorded an opt-in."
     if data.get("withdraw"):
-        entry = ledger.Entry(phone, Kind.WITHDRAW, Source.STAFF, at=clock.now(), actor=str(user))
+        scope = Scope.MARKETING if is_updates else ""
+        entry = ledger.Entry(
+            phone, Kind.WITHDRAW, Source.STAFF, scope, clock.now(), actor=str(user)
+        )
         ledger.record([entry])
         what += " Withdrew the opt-in."
     audit.log(user, contact, what)
-    if data["origin"] and ledger.standing(phone).scope:
+    standing = ledger.standing(phone)
+    if data["origin"] and standing.blocks(marketing=not is_updates):
         messages.warning(
             request, "Saved. They stay opted out: an opt-in from staff never lifts that."
+        )
+    elif is_updates and standing.label == "opted_in":
+        messages.warning(
+            request,
+            "Saved. They still get marketing under their earlier opt-in."
+            " Withdraw that in the same step to leave updates only.",
         )
     else:
         messages.success(request, "Saved.")

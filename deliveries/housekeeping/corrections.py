@@ -42,7 +42,9 @@ def correct_phone(contact: Contact, phone: str, actor: audit.Actor, *, keep_opt_
         if keep_opt_in:
             # With its own date, so that it undoes no later "no" at the new phone.
             given = (agreed.at, agreed.origin or agreed.get_source_display(), agreed.wording, by)
-            entries.append(Entry(new, Kind.OPT_IN, Source.STAFF, "", *given, dated=agreed.dated))
+            entries.append(
+                Entry(new, Kind.OPT_IN, Source.STAFF, agreed.scope, *given, dated=agreed.dated)
+            )
     ledger.record(entries)
     merging.move(contact, new, None)
     if scope := ledger.standing(new).scope:

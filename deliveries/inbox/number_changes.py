@@ -101,4 +101,5 @@ def _follow_with_contact(move: Move, old: str, new: str) -> None:
 
 
 def _is_next_owner(contact: Contact, move: Move) -> bool:
-    return contact.created_at > move.at and ledger.standing(str(contact.phone)).opted_in
+    is_newer = contact.created_at > move.at
+    return is_newer and ledger.standing(str(contact.phone)).agrees(marketing=False)

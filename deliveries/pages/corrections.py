@@ -74,6 +74,8 @@ def _say_corrected(request: HttpRequest, phone: str) -> None:
         messages.warning(request, "The phone is corrected. They are opted out.")
     elif standing.opted_in:
         messages.success(request, "The phone is corrected. What waits for them goes to it.")
+    elif standing.updates:
+        messages.success(request, "The phone is corrected. It gets updates, and no marketing.")
     else:
         messages.warning(request, "The phone is corrected. It has no opt-in, so campaigns skip it.")
 

@@ -2,9 +2,11 @@
 
 from django.db.models import Exists, OuterRef, Q
 
+from campaigns.models import Campaign, Template
 from deliveries.rules.outcomes import UNREACHED
 from optouts.keywords import reviews
 from optouts.models import Consent
+from optouts.models.ledger import UPDATES_ONLY
 
 
 def unreached() -> Q:
@@ -14,12 +16,12 @@ def unreached() -> Q:
         for outcome, reasons in UNREACHED.items()
     ]
     # Leaving a number ends the opt-in at it.
-    opted_in = Consent.objects.filter(
-        address=OuterRef("contact__phone"), opted_in=True, stopped_at=None
-    )
+    theirs = Consent.objects.filter(address=OuterRef("contact__phone"))
+    updates = Campaign.objects.filter(template__category=Template.Category.UTILITY)
     return Q(
         Q(*kept_from, _connector=Q.OR),
-        Exists(opted_in),
+        Exists(theirs.filter(opted_in=True, stopped_at=None))
+        | Q(Q(campaign__in=updates), Exists(theirs.filter(UPDATES_ONLY))),
         ~Q(contact__phone__in=reviews.open_addresses()),
         closed=False,
         duplicate=False,

@@ -67,20 +67,30 @@ def drop(delivery: Delivery, reason: Reason) -> None:
 def _drop_unagreed(contacts: list[Contact]) -> None:
     """Their opt-in may have gone with an import that was undone."""
     standings = ledger.standings(contact.value("phone") for contact in contacts)
-    unagreed = [one for one in contacts if standings[one.value("phone")] == ledger.Standing()]
-    theirs = Delivery.objects.filter(contact__in=unagreed).exclude(outcome=Outcome.DELIVERED)
-    deliveries = list(theirs)
-    for delivery in deliveries:
+    unagreed = {
+        one.pk: standing
+        for one in contacts
+        if not (standing := standings[one.value("phone")]).opted_in
+        and not (standing.scope or standing.left_at)  # The gate has a better reason to give.
+    }
+    theirs = list(Delivery.objects.filter(contact__in=unagreed).exclude(outcome=Outcome.DELIVERED))
+    marketing = _is_marketing(theirs)
+    lost = [d for d in theirs if not unagreed[d.contact_id].agrees(marketing[d.campaign_id])]
+    for delivery in lost:
         drop(delivery, Reason.NO_CONSENT)
-    save_outcomes(deliveries, *FIELDS)
+    save_outcomes(lost, *FIELDS)
+
+
+def _is_marketing(deliveries: list[Delivery]) -> dict[int, bool]:
+    campaigns = Campaign.objects.filter(pk__in={delivery.campaign_id for delivery in deliveries})
+    return {campaign.pk: Composer(campaign).marketing for campaign in campaigns}
 
 
 def _follow(scopes: dict[int, set[str]], now: datetime) -> None:
     # A delivered one has nothing left to drop, and that is most of a person's past.
     theirs = Delivery.objects.filter(contact__in=scopes, closed=False)
     deliveries = list(theirs.exclude(outcome=Outcome.DELIVERED))
-    campaigns = {delivery.campaign_id for delivery in deliveries}
-    marketing = {c.pk: Composer(c).marketing for c in Campaign.objects.filter(pk__in=campaigns)}
+    marketing = _is_marketing(deliveries)
     for delivery in deliveries:
         scope = scopes[delivery.contact_id]
         if Scope.ALL in scope or (Scope.MARKETING in scope and marketing[delivery.campaign_id]):

@@ -89,7 +89,7 @@ def persons(
         person = Person(
             zone=contact.zone,
             # A move ends the opt-in at the old number, and is the better reason to give.
-            opted_in=standing.opted_in or standing.left_at is not None,
+            opted_in=standing.agrees(marketing) or standing.left_at is not None,
             number_changed=standing.left_at is not None,
             opted_out=standing.blocks(marketing),
             inactive=tier(contact.last_engaged_at, contact.marketing_delivered, now)

@@ -21,7 +21,7 @@ WORDS = {
         "{name} had opted out", "Only the person can ask for messages again. Do not resend."
     ),
     Reason.NO_CONSENT: Words(
-        "we had no record that {name} agreed to get messages",
+        "we had no record that {name} agreed to get this kind of message",
         "If they did agree, import the opt-in with its source. They then get later campaigns.",
     ),
     Reason.NUMBER_CHANGED: Words(

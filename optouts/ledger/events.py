@@ -14,7 +14,7 @@ from core.text import storable
 from optouts.keyring import digest
 from optouts.ledger import locking, repeats
 from optouts.ledger.rules import CLOCK_SKEW, Event, Standing
-from optouts.models import Consent, ConsentEvent, Kind, Scope, Source
+from optouts.models import Consent, ConsentEvent, Kind, OptInScope, Scope, Source
 from optouts.models.choices import UNDONE_BY
 from optouts.models.ledger import EventQuerySet
 
@@ -81,7 +81,7 @@ def standings(addresses: Iterable[str]) -> dict[str, Standing]:
     for chunk in chunks(found, 5 * locking.CHUNK):
         by_key = {digest(address): address for address in chunk}
         rows = Consent.objects.filter(key__in=by_key)
-        for row in rows.values_list("key", "opted_in", "own", "meta", "left_at"):
+        for row in rows.values_list("key", *locking.STANDING):
             found[by_key[row[0]]] = locking.standing_of(*row[1:])
     return found
 
@@ -125,20 +125,31 @@ def opt_in(
     wording: str = "",
     at: datetime | None = None,
     actor: str = "",
+    scope: OptInScope = OptInScope.ALL,
 ) -> bool:
     """Record that someone agreed, at `origin`. This never lifts an opt-out."""
-    return _one(Entry(address, Kind.OPT_IN, source, "", at, origin, wording, actor))
+    return _one(Entry(address, Kind.OPT_IN, source, scope.in_ledger, at, origin, wording, actor))
 
 
 def start(
-    address: str, *, source: str, origin: str, wording: str, at: datetime, actor: str = ""
+    address: str,
+    *,
+    source: str,
+    origin: str,
+    wording: str,
+    at: datetime,
+    actor: str = "",
+    scope: OptInScope = OptInScope.ALL,
 ) -> bool:
-    """Record a fresh opt-in by the person, which lifts any opt-out of ours dated before it."""
+    """Record a fresh opt-in by the person, which lifts any opt-out of ours dated before it.
+
+    One to updates lifts it for updates alone.
+    """
     if not (origin.strip() and wording.strip()):
         raise Refusal("An opt-in that may lift an opt-out must give its source and its wording.")
     if at > clock.now() + CLOCK_SKEW:
         raise Refusal("An opt-in cannot be dated in the future.")
-    return _one(Entry(address, Kind.START, source, "", at, origin, wording, actor))
+    return _one(Entry(address, Kind.START, source, scope.in_ledger, at, origin, wording, actor))
 
 
 def lift(address: str, *, reason: str, actor: str, own: bool = True, meta: bool = False) -> bool:

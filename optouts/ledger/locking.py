@@ -18,10 +18,8 @@ from optouts.models import Alias, Consent, ConsentEvent, Notice, Scope
 
 CHUNK = 1000
 WIDTH = {"": 0, Scope.MARKETING: 1, Scope.ALL: 2}
-STATE = [
-    *("address", "is_alias", "opted_in", "own", "meta", "left_at"),
-    *("stopped_at", "source", "campaign"),
-]
+STANDING = ["opted_in", "own", "meta", "left_at", "updates"]
+STATE = ["address", "is_alias", *STANDING, "stopped_at", "source", "campaign"]
 _state = attrgetter(*STATE)
 
 
@@ -64,12 +62,14 @@ def keys_of(address: str) -> set[str]:
     return {key, *(k for alias in aliases_around([key]) for k in (alias.key, alias.person))}
 
 
-def standing_of(opted_in: bool, own: str, meta: bool, left_at: datetime | None = None) -> Standing:
-    return Standing(opted_in, Scope(own) if own else None, meta, left_at)
+def standing_of(
+    opted_in: bool, own: str, meta: bool, left_at: datetime | None, updates: bool
+) -> Standing:
+    return Standing(opted_in, Scope(own) if own else None, meta, left_at, updates)
 
 
 def standing_in(row: Consent) -> Standing:
-    return standing_of(row.opted_in, row.own, row.meta, row.left_at)
+    return standing_of(row.opted_in, row.own, row.meta, row.left_at, row.updates)
 
 
 def event_of(row: ConsentEvent) -> Event:
@@ -122,7 +122,7 @@ def _save(people: People, before: dict[str, tuple[object, ...]], now: datetime) 
         for row in person.rows:
             was, scope = standing_in(row), row.scope
             row.opted_in, row.own, row.meta = standing.opted_in, standing.own or "", standing.meta
-            row.left_at = standing.left_at
+            row.left_at, row.updates = standing.left_at, standing.updates
             row.stopped_at = min(stop.at, stop.recorded_at) if stop else None
             row.source, row.campaign = (stop.source, stop.campaign) if stop else ("", "")
             if was != standing:

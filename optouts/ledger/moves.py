@@ -8,6 +8,7 @@ from optouts.keyring import digest
 from optouts.ledger import Entry, aliases, locking
 from optouts.ledger.rules import Event, proof_of_opt_in, stops_in_force, undoes
 from optouts.models import ConsentEvent, Kind, Review, Source
+from optouts.models.choices import UNDONE_BY
 
 WORDING = "Carried over when they changed their number."
 # These come from whoever has the phone at the time. The rest come from the business's records.
@@ -52,20 +53,23 @@ def _theirs(events: list[Event], at: datetime) -> list[Event]:
 def _answers(
     events: list[Event], rows: dict[int, ConsentEvent], new: str, at: datetime
 ) -> Iterator[Entry]:
-    """The opt-in with its proof, and any withdrawal. Neither lifts an opt-out at `new`."""
+    """Each kind of opt-in with its proof, and any withdrawal. None lifts an opt-out at `new`."""
     for event in events:
         if event.kind == Kind.WITHDRAW:
-            yield Entry(new, Kind.WITHDRAW, event.source, at=event.at, wording=WORDING)
-    agreed = proof_of_opt_in(events)
-    if agreed is None:
-        return
-    row = rows[agreed.arrival]
+            yield Entry(new, Kind.WITHDRAW, event.source, event.scope, event.at, wording=WORDING)
+    without_full = [e for e in events if e.is_about_updates or e.kind in UNDONE_BY]
+    for agreed in dict.fromkeys(map(proof_of_opt_in, (events, without_full))):
+        if agreed:
+            yield _opt_in(rows[agreed.arrival], new, at)
+
+
+def _opt_in(row: ConsentEvent, new: str, at: datetime) -> Entry:
     proof = (row.origin, row.wording, row.actor)
-    entry = Entry(new, Kind.OPT_IN, row.source, "", min(row.at, at), *proof, dated=row.dated)
+    entry = Entry(new, Kind.OPT_IN, row.source, row.scope, min(row.at, at), *proof, dated=row.dated)
     if ledger.history(new).filter(kind=Kind.MOVED, at__lte=at).exists():
         # Someone left this number before, perhaps they themselves, and only a later date counts.
         entry = entry._replace(at=at + timedelta(microseconds=1), dated=True)
-    yield entry
+    return entry
 
 
 def _stops(events: list[Event], new: str, at: datetime) -> Iterator[Entry]:

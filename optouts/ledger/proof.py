@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from optouts import ledger
 from optouts.keyring import digest
 from optouts.ledger import aliases, locking
-from optouts.ledger.rules import Standing, fold, proof_of_opt_in, stops_in_force
+from optouts.ledger.rules import Event, Standing, fold, proof_of_opt_in, stops_in_force
 from optouts.models import Consent, ConsentEvent, Source
 
 
@@ -17,7 +17,7 @@ class Proof:
     standing: Standing
     events: list[ConsentEvent]
     agreed: ConsentEvent | None
-    stops: list[ConsentEvent]
+    stops: list[Event]
 
     @property
     def was_erased(self) -> bool:
@@ -34,7 +34,7 @@ def of(address: str) -> Proof:
         standing=fold(events),
         events=list(rows.values()),
         agreed=rows[agreed.arrival] if agreed else None,
-        stops=[rows[event.arrival] for event in stops_in_force(events)],
+        stops=stops_in_force(events),
     )
 
 

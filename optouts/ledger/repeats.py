@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from optouts.ledger.locking import Person
-from optouts.ledger.rules import Standing, fold
-from optouts.models import ConsentEvent, Kind, Scope, Source
+from optouts.ledger.rules import Standing, fold, withdraws
+from optouts.models import ConsentEvent, Kind, OptInScope, Scope, Source
 
 # An opt-in from a consent column names the column and then the file.
 _COLUMN_IN_FILE = re.compile(r"(“.*?”|[Cc]olumn [A-Z]+) in .+")
@@ -44,7 +44,8 @@ def original(new: Said, earlier: list[Said], person: Person, *, dated: bool) -> 
         return None
     holds = _still_holds(new, fold(person.events))
     # An undone opt-in may be imported afresh, but not over a withdrawal made since.
-    last_no = max((e.arrival for e in person.events if e.kind == Kind.WITHDRAW), default=0)
+    noes = (e for e in person.events if e.kind == Kind.WITHDRAW and withdraws(e.scope, new.scope))
+    last_no = max((no.arrival for no in noes), default=0)
     for old in reversed(earlier):
         if old.voided_by and (holds or old.kind != Kind.OPT_IN or old.arrival > last_no):
             continue
@@ -59,7 +60,8 @@ def original(new: Said, earlier: list[Said], person: Person, *, dated: bool) -> 
 
 def _is_same_row(old: Said, new: Said, holds: bool) -> bool:
     """An old file says nothing new, whatever it is called now."""
-    if (old.kind, old.source, old.scope) != (new.kind, new.source, new.scope):
+    scope = new.scope if old.kind == Kind.WITHDRAW and not old.scope else old.scope
+    if (old.kind, old.source, scope) != (new.kind, new.source, new.scope):
         return False
     if new.kind != Kind.OPT_IN:
         return True
@@ -77,4 +79,8 @@ def _still_holds(new: Said, current: Standing) -> bool:
         return current.own in (Scope.ALL, new.scope)
     if new.kind == Kind.META_STOP:
         return current.meta
-    return new.kind == (Kind.OPT_IN if current.opted_in else Kind.WITHDRAW)
+    if new.scope == OptInScope.UPDATES:
+        agreed = current.updates
+    else:
+        agreed = current.agrees(marketing=new.kind == Kind.OPT_IN or new.scope == Scope.MARKETING)
+    return new.kind == (Kind.OPT_IN if agreed else Kind.WITHDRAW)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from optouts.models.choices import UNDONE_BY, Kind, Scope
+from optouts.models.choices import UNDONE_BY, Kind, OptInScope, Scope
 
 # How far another party's clock may run ahead of ours before its dates count as wrong.
 CLOCK_SKEW = timedelta(minutes=5)
@@ -27,14 +27,32 @@ class Event(NamedTuple):
     def is_future_dated(self) -> bool:
         return self.at > self.recorded_at
 
+    @property
+    def is_about_updates(self) -> bool:
+        return self.scope == OptInScope.UPDATES
+
 
 @dataclass(frozen=True, slots=True)
 class Standing:
-    opted_in: bool = False
+    opted_in: bool = False  # To all messages.
     own: Scope | None = None
     meta: bool = False
     # When its owner changed number, unless someone has opted in here since.
     left_at: datetime | None = None
+    # An opt-in to updates, which stands beside any to all messages and can outlast it.
+    updates: bool = False
+
+    def agrees(self, marketing: bool) -> bool:
+        """Whether an opt-in covers such a message. An opt-out is a separate matter."""
+        return self.opted_in or (self.updates and not marketing)
+
+    @property
+    def takes_updates(self) -> bool:
+        return self.agrees(marketing=False) and not self.blocks(marketing=False)
+
+    @property
+    def updates_only(self) -> bool:
+        return self.takes_updates and not self.opted_in
 
     def blocks(self, marketing: bool) -> bool:
         """Whether an opt-out covers such a message. Having no opt-in is a separate matter."""
@@ -53,8 +71,10 @@ class Standing:
 def fold(events: Sequence[Event]) -> Standing:
     stops = stops_in_force(events)
     own = {stop.scope for stop in stops if stop.kind == Kind.OPT_OUT}
+    agreed = {event.is_about_updates for event in opt_ins_in_force(events)}
     return Standing(
-        opted_in=any(opt_ins_in_force(events)),
+        opted_in=False in agreed,
+        updates=True in agreed,
         own=Scope.ALL if own - {Scope.MARKETING} else Scope.MARKETING if own else None,
         meta=any(stop.kind == Kind.META_STOP for stop in stops),
         left_at=max((move.at for move in _moves_in_force(events)), default=None),
@@ -70,21 +90,39 @@ def _moves_in_force(events: Sequence[Event]) -> Iterable[Event]:
 def opt_ins_in_force(events: Sequence[Event]) -> Iterable[Event]:
     withdrawals = [event for event in events if event.kind in (Kind.WITHDRAW, Kind.MOVED)]
     for event in events:
-        if event.kind in UNDONE_BY[Kind.WITHDRAW] and all(undoes(event, no) for no in withdrawals):
+        if event.kind in UNDONE_BY[Kind.WITHDRAW] and all(
+            undoes(event, no) for no in withdrawals if withdraws(no.scope, event.scope)
+        ):
             yield event
 
 
+def withdraws(scope: str, opt_in_scope: str) -> bool:
+    """A no to marketing leaves an opt-in to updates, and a no to updates leaves a full one."""
+    return not scope or (scope == OptInScope.UPDATES) == (opt_in_scope == OptInScope.UPDATES)
+
+
 def proof_of_opt_in(events: Sequence[Event]) -> Event | None:
-    """The opt-in to show: the latest, but one with a date is better proof than one without."""
-    in_force = opt_ins_in_force(events)
-    return max(in_force, key=lambda event: (event.dated, event.at, -event.arrival), default=None)
+    """The opt-in to show: the widest, then one with a date, then the latest."""
+    return max(
+        opt_ins_in_force(events),
+        key=lambda event: (not event.is_about_updates, event.dated, event.at, -event.arrival),
+        default=None,
+    )
 
 
 def stops_in_force(events: Sequence[Event]) -> list[Event]:
     """The opt-outs that nothing has undone: the widest first, then the oldest."""
     stops = [event for event in events if event.kind in (Kind.OPT_OUT, Kind.META_STOP)]
-    others = [event for event in events if event.kind not in UNDONE_BY]
-    standing = [stop for stop in stops if not any(undoes(other, stop) for other in others)]
+    if not stops:
+        return []
+    lifts = [one for one in events if one.kind not in UNDONE_BY and not one.is_about_updates]
+    # Asking anew for updates leaves an opt-out standing for marketing.
+    updates = [event for event in opt_ins_in_force(events) if event.is_about_updates]
+    standing = [
+        stop._replace(scope=Scope.MARKETING) if any(undoes(one, stop) for one in updates) else stop
+        for stop in stops
+        if not any(undoes(lift, stop) for lift in lifts)
+    ]
     return sorted(standing, key=lambda stop: (stop.scope != Scope.ALL, stop.at, stop.arrival))
 
 

@@ -31,5 +31,6 @@ def void(fingerprints: Mapping[str, Collection[str]], *, actor: str, reason: str
                 voids.append((key, address, pk, f"void {pk}", reason if address else ""))
         rest = (Kind.VOID, Source.IMPORT, actor[:255], now, now)
         insert_rows(ConsentEvent, COLUMNS, [(*row, *rest) for row in voids])
-        agreed = [row for row in held.rows.values() if row.opted_in and row.address]
-    insert_rows(Notice, ["address"], [(row.address,) for row in agreed if not row.opted_in])
+        before = [(row, row.opted_in, row.updates) for row in held.rows.values() if row.address]
+    lost = [row for row, full, updates in before if full > row.opted_in or updates > row.updates]
+    insert_rows(Notice, ["address"], [(row.address,) for row in lost])

@@ -1,4 +1,4 @@
-from optouts.models.choices import Action, Kind, Match, Scope, Source
+from optouts.models.choices import Action, Kind, Match, OptInScope, Scope, Source
 from optouts.models.keywords import InstalledDefault, Review, Rule
 from optouts.models.ledger import Alias, Consent, ConsentEvent, Notice, WorkspaceKey
 
@@ -11,6 +11,7 @@ __all__ = [
     "Kind",
     "Match",
     "Notice",
+    "OptInScope",
     "Review",
     "Rule",
     "Scope",

@@ -6,6 +6,16 @@ class Scope(models.TextChoices):
     MARKETING = "marketing", "Marketing only"
 
 
+class OptInScope(models.TextChoices):
+    ALL = "all", "All messages"
+    UPDATES = "updates", "Updates only"
+
+    @property
+    def in_ledger(self) -> str:
+        """There, an opt-in or a withdrawal with no scope is about all messages."""
+        return "" if self is OptInScope.ALL else self.value
+
+
 class Source(models.TextChoices):
     KEYWORD = "keyword", "Their message"
     BUTTON = "button", "A button in a message"

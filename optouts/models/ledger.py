@@ -8,7 +8,9 @@ from typing import Any, NoReturn
 from django.db import models
 from django.db.models import Q
 
-from optouts.models.choices import UNDONE_BY, Kind, Scope, Source
+from optouts.models.choices import UNDONE_BY, Kind, OptInScope, Scope, Source
+
+UPDATES_ONLY = Q(updates=True, opted_in=False, stopped_at__isnull=True)
 
 
 class EventQuerySet(models.QuerySet["ConsentEvent"]):
@@ -23,7 +25,11 @@ class ConsentEvent(models.Model):
     key = models.CharField(max_length=32)
     address = models.CharField(max_length=255, blank=True)
     kind = models.CharField("what changed", max_length=16, choices=Kind)
-    scope = models.CharField(max_length=16, choices=Scope, blank=True)
+    scope = models.CharField(
+        max_length=16,
+        choices=[*Scope.choices, (OptInScope.UPDATES.value, OptInScope.UPDATES.label)],
+        blank=True,
+    )
     source = models.CharField(max_length=16, choices=Source)
     origin = models.TextField("where they agreed", blank=True)
     wording = models.TextField(blank=True)
@@ -88,6 +94,7 @@ class Consent(models.Model):
     address = models.CharField(max_length=255, blank=True)
     is_alias = models.BooleanField(default=False)
     opted_in = models.BooleanField(default=False)
+    updates = models.BooleanField("opted in to updates", default=False)
     own = models.CharField("our opt-out", max_length=16, choices=Scope, blank=True)
     meta = models.BooleanField("stopped in WhatsApp", default=False)
     # When its owner changed number, unless someone has opted in here since.
@@ -112,6 +119,8 @@ class Consent(models.Model):
         indexes = [
             # Segments by consent, which read nothing but this index; and search by number.
             models.Index(fields=["address", "opted_in", "stopped_at"], name="consent_by_address"),
+            # The same, for those who agreed to updates only.
+            models.Index(fields=["address"], condition=UPDATES_ONLY, name="consent_to_updates"),
             # The opt-out list, newest first.
             models.Index(
                 fields=["stopped_at", "id"],

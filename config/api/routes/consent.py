@@ -24,8 +24,8 @@ from contacts import lookup
 from core import audit, clock
 from deliveries.runs import actions
 from optouts import ledger
-from optouts.ledger.locking import standing_of
-from optouts.models import Alias, Consent, ConsentEvent, Kind, Source
+from optouts.ledger.locking import standing_in
+from optouts.models import Alias, Consent, ConsentEvent, Kind, OptInScope, Source
 
 # A change is stamped before it commits, by a host whose clock may be behind. Each poll reads
 # this far back again, so such a change is sent twice and never missed.
@@ -47,6 +47,9 @@ class NewOptIn(Incoming):
     source: Words = Field(description="Where they agreed.", examples=["account settings page"])
     wording: Words = Field(description="What they agreed to.", examples=["Send me offers"])
     at: Past = Field(description="When. It lifts only opt-outs of ours from before this time.")
+    scope: Literal["all", "updates"] = Field(
+        "all", description="With `updates`, an opt-out still holds for marketing."
+    )
 
 
 class Phones(Incoming):
@@ -56,6 +59,7 @@ class Phones(Incoming):
 class Standing(BaseModel):
     phone: str
     consent: Literal["opted_in", "opted_out", "none"]
+    updates_opt_in: bool = Field(description="They get utility campaigns, and no marketing.")
     opted_out: bool
     scope: Literal["all", "marketing"] | None
     stopped_in_whatsapp: bool = Field(description="Meta's own opt-out, which no opt-in lifts.")
@@ -143,6 +147,7 @@ def add_opt_in(request: HttpRequest, body: NewOptIn) -> Recorded:
         wording=body.wording,
         at=body.at,
         actor=actor(request),
+        scope=OptInScope(body.scope),
     )
     if changed:
         audit.log(actor(request), Consent, "Recorded a new opt-in")
@@ -162,6 +167,7 @@ def _standing(phone: str, standing: ledger.Standing) -> Standing:
         {
             "phone": phone,
             "consent": standing.label,
+            "updates_opt_in": standing.updates_only,
             "opted_out": standing.scope is not None,
             "scope": standing.scope and standing.scope.value,
             "stopped_in_whatsapp": standing.meta,
@@ -175,7 +181,7 @@ def _recorded(phone: str, changed: bool) -> Recorded:
 
 def _opt_out(row: Consent) -> OptOut:
     assert row.changed_at
-    standing = _standing(row.address, standing_of(row.opted_in, row.own, row.meta))
+    standing = _standing(row.address, standing_in(row))
     return OptOut(
         **dict(standing),
         source=row.source or None,

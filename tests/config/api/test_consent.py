@@ -13,6 +13,7 @@ from tests.factories.contacts import ContactFactory
 ASHA, BEN = "+919000000001", "+919000000002"
 USER_ID = "IN.1000000000000001"
 OUT = {"consent": "opted_out", "opted_out": True, "scope": "all", "stopped_in_whatsapp": False}
+OUT |= {"updates_opt_in": False}
 
 
 def opt_in(api, phone=ASHA, status=200, **changes):
@@ -53,6 +54,15 @@ def test_a_check_knows_a_person_by_any_form_of_their_number(api):
         {"phone": "+5541980000001", **OUT},
         {"phone": BEN, **OUT, "consent": "none", "opted_out": False, "scope": None},
     ]
+
+
+def test_an_opt_in_to_updates_lifts_an_opt_out_for_updates_alone(api, clock):
+    ContactFactory(phone=ASHA)
+    api.post("optouts", {"phone": ASHA})
+    clock.shift(60)
+    assert opt_in(api, scope="updates")["scope"] == "marketing"
+    answer = opt_in(api, BEN, scope="updates")
+    assert (answer["consent"], answer["updates_opt_in"]) == ("none", True)
 
 
 def test_only_an_opt_in_dated_after_the_opt_out_lifts_it(api, clock):
