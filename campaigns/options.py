@@ -5,7 +5,7 @@ To add one, give `Campaign` a field and `OPTIONS` an entry.
 
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import KW_ONLY, dataclass
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
 from django.db import models
 
-from campaigns import reply_words
+from campaigns import event_names, reply_words
 from campaigns.messages import languages, media
 from campaigns.models import Campaign, Media, Number, Template
 from campaigns.models.campaign import MAX_HOLDOUT_PERCENT
@@ -22,7 +22,7 @@ from contacts import segments, tagging
 from contacts.models import Segment, Tag
 from core.refusals import Refusal
 from core.text import storable
-from core.times import parse_time
+from core.times import parse_duration, parse_time, short_duration
 from whatsapp import templates
 from whatsapp.templates import HEADER
 
@@ -36,6 +36,10 @@ WEB_ADDRESS = URLValidator(["https", "http"], message="Give a whole address, wit
 TIME_OF_DAY = forms.TimeField(
     required=False, input_formats=["%H:%M"], error_messages={"invalid": "Give it as 21:00."}
 )
+
+# What a triggered campaign may change as it runs, for the events to come.
+REVISABLE = frozenset({"template", "params", "media"})
+TRIGGER_SETTINGS = ("delay", "valid_for", "repeat_after", "cancel_on")
 
 BEFORE_LAUNCH = frozenset({Campaign.State.DRAFT})
 BEFORE_START = BEFORE_LAUNCH | {Campaign.State.SCHEDULED}
@@ -121,6 +125,14 @@ def _timing(typed: str) -> str:
     return timing
 
 
+def _length(typed: str | timedelta) -> timedelta | None:
+    return None if typed == "" else parse_duration(typed)
+
+
+def _event_name(typed: str) -> str:
+    return event_names.clean(typed) if typed.strip() else ""
+
+
 def _params(params: Mapping[str, str]) -> dict[str, str]:
     if len(params) > MAX_PARAMS:
         raise Refusal(f"A campaign can have {MAX_PARAMS:,} values at most.")
@@ -136,6 +148,8 @@ def _params(params: Mapping[str, str]) -> dict[str, str]:
 
 
 _time_of_day = partial(Option, read=TIME_OF_DAY.clean, show="{:%H:%M}".format)
+_duration = partial(Option, read=_length, show=short_duration, section="trigger")
+_event = partial(Option, read=_event_name, show=lambda name: name or None, section="trigger")
 _DECLARED = [
     Option("name", str, ALWAYS, "Campaign name", "Customers see it only in a claim link's text."),
     Option("tag", str, BEFORE_LAUNCH, read=_tag, show=lambda tag: tag.name),
@@ -185,6 +199,31 @@ _DECLARED = [
         " clicks are counted.",
         section="message", read=_link, show=lambda address: address or None,
     ),
+    _event(
+        "on_event", str, BEFORE_LAUNCH, "Send on this event",
+        "Its name as your shop reports it, such as cart_abandoned.",
+    ),
+    Option(
+        "on_entry", bool, BEFORE_LAUNCH, "Send when someone enters the audience",
+        "Once for each person. Changes in bulk do not count, unless they say so.",
+        section="trigger",
+    ),
+    _duration(
+        "delay", timedelta, UNTIL_CANCELLED, "Wait first",
+        "Such as 30m, 2h or 3d, from when it happened. Blank is at once.",
+    ),
+    _duration(
+        "valid_for", timedelta, UNTIL_CANCELLED, "Keep trying for",
+        "From when it is due. Blank is 3d.",
+    ),
+    _duration(
+        "repeat_after", timedelta, UNTIL_CANCELLED, "At most once in",
+        "For each person. Blank is 7d for marketing, and no limit for a utility template.",
+    ),
+    _event(
+        "cancel_on", str, UNTIL_CANCELLED, "Cancel on this event",
+        "Such as order_placed. What still waits for that person is then not sent.",
+    ),
     Option(
         "starts_at", datetime, BEFORE_START, "Start",
         "With no time, it is the start of that day. Blank is when you launch.",
@@ -193,7 +232,7 @@ _DECLARED = [
     Option(
         "offer_ends_at", datetime, UNTIL_CANCELLED, "Offer ends",
         "Nothing is sent after this. With no time, it is the end of that day. Blank is 7 days"
-        " after the start.",
+        " after the start, or never for a triggered campaign.",
         flag="--offer-ends", read=partial(parse_time, end_of_day=True, years=YEARS),
     ),
     Option("own_hours", bool, UNTIL_CANCELLED, "Use other quiet hours for this campaign"),
@@ -240,7 +279,8 @@ TYPED = [option for option in _DECLARED if option.type not in (Number, Template,
 
 def editable(campaign: Campaign) -> set[str]:
     states = {campaign.state, Campaign.State.SCHEDULED if campaign.awaits_start else None}
-    return {name for name, option in OPTIONS.items() if states & option.editable_in}
+    names = {name for name, option in OPTIONS.items() if states & option.editable_in}
+    return names | REVISABLE if campaign.is_triggered and states & UNTIL_CANCELLED else names
 
 
 def clean(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -274,6 +314,22 @@ def validate(campaign: Campaign) -> None:
         raise Refusal("A campaign with reply words broadcasts nothing. Remove them first.")
     if campaign.own_hours:
         check_hours(campaign.quiet_start, campaign.quiet_end)
+    check_trigger(campaign)
+
+
+def check_trigger(campaign: Campaign) -> None:
+    if not campaign.is_triggered:
+        if stray := [name for name in TRIGGER_SETTINGS if getattr(campaign, name)]:
+            noun = OPTIONS[stray[0]].noun
+            raise Refusal(f"A {noun} is only for a campaign that starts on an event or on entry.")
+    elif campaign.on_event and campaign.on_entry:
+        raise Refusal("A campaign starts either on an event or on entry, not both.")
+    elif campaign.only_on_reply:
+        raise Refusal("A triggered campaign cannot also wait for a message or a reply word.")
+    elif campaign.cancel_on and campaign.cancel_on == campaign.on_event:
+        raise Refusal("The event that starts a campaign cannot also cancel it.")
+    elif campaign.valid_for == timedelta():
+        raise Refusal("With a validity of 0, nothing could be sent. Give one such as 3d.")
 
 
 def check_hours(start: object, end: object) -> None:

@@ -43,6 +43,7 @@ def launch(campaign: Campaign, actor: Actor, guard: Guard = None) -> Campaign:
         if campaign.changed_at != checked.changed_at:
             raise Refusal(f"Someone has just changed {campaign.slug}. Check it again.")
         starts_at = max(campaign.starts_at or now, now)
+        ends_at = campaign.offer_ends_at if campaign.is_triggered else campaign.offer_end(now)
         media.request_upload(campaign)
         return save_and_log(
             campaign,
@@ -51,7 +52,7 @@ def launch(campaign: Campaign, actor: Actor, guard: Guard = None) -> Campaign:
             state=State.SCHEDULED if starts_at > now else State.RUNNING,
             content=checked.content,
             starts_at=starts_at,
-            offer_ends_at=campaign.offer_end(now),
+            offer_ends_at=ends_at,
             launched_at=now,
             **UNPAUSED,
         )
@@ -132,7 +133,7 @@ def back_to_draft(campaign: Campaign, actor: Actor, guard: Guard = None) -> Camp
             state = _worded_state(campaign)
             raise Refusal(f"{campaign.slug} is {state}, and not waiting for its start.")
         start, end = campaign.starts_at, campaign.offer_ends_at
-        is_default_end = start and end == start + DEFAULT_OFFER_LENGTH
+        is_default_end = start and end == start + DEFAULT_OFFER_LENGTH and not campaign.is_triggered
         return save_and_log(
             campaign,
             actor,

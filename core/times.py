@@ -1,5 +1,6 @@
 """Times as people type them, on a page, in a command or to the API."""
 
+import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 
@@ -8,6 +9,9 @@ from django.utils import timezone
 from core.refusals import Refusal
 
 YEARS = range(1970, 2201)
+UNITS = {"d": "days", "h": "hours", "m": "minutes", "s": "seconds"}
+LONGEST_DURATION = timedelta(days=365)
+_AMOUNT = r"([0-9]{1,9}) ?(d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?) ?"
 
 
 def parse_time(typed: str | date, *, end_of_day: bool = False, years: range = YEARS) -> datetime:
@@ -31,6 +35,26 @@ def parse_time(typed: str | date, *, end_of_day: bool = False, years: range = YE
     return value.astimezone(UTC)
 
 
+def parse_duration(typed: str | timedelta) -> timedelta:
+    """Like "30m", "2h", "3d" or "1 day 12 hours". Only 0 needs no unit."""
+    if isinstance(typed, timedelta):
+        return typed
+    text = " ".join(typed.lower().split())
+    if len(text) > 40 or not re.fullmatch(f"0|(?:{_AMOUNT})+", text):
+        raise Refusal(f"{typed[:40]!r} is not a length of time. Give it as 30m, 2h or 3d.")
+    seconds = sum(int(count) * _seconds_in(unit[0]) for count, unit in re.findall(_AMOUNT, text))
+    if seconds > LONGEST_DURATION.total_seconds():
+        raise Refusal(f"{typed} is too long. The most is {short_duration(LONGEST_DURATION)}.")
+    return timedelta(seconds=seconds)
+
+
+def short_duration(length: timedelta) -> str:
+    """As `parse_duration` reads it, in the largest unit that is exact."""
+    seconds = int(length.total_seconds())
+    unit = next(unit for unit in UNITS if seconds % _seconds_in(unit) == 0)
+    return f"{seconds // _seconds_in(unit)}{unit}" if seconds else "0"
+
+
 def day_start(day: date) -> datetime:
     """Where the clocks skip midnight, this is the moment when they jump."""
     return datetime.combine(day, time.min, timezone.get_default_timezone()).astimezone(UTC)
@@ -38,6 +62,10 @@ def day_start(day: date) -> datetime:
 
 def day_end(day: date) -> datetime:
     return day_start(day + timedelta(days=1)) - timedelta(seconds=1)
+
+
+def _seconds_in(unit: str) -> int:
+    return int(timedelta(**{UNITS[unit]: 1}).total_seconds())
 
 
 def _from_text(text: str) -> date:

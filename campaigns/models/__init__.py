@@ -1,13 +1,16 @@
 from campaigns.models.campaign import Campaign
+from campaigns.models.event import Event
 from campaigns.models.exclusion import Exclusion
 from campaigns.models.join_link import Join, JoinLink
 from campaigns.models.media import Media, Upload
 from campaigns.models.number import Number
 from campaigns.models.policy import Policy, Price, TestRecipient
+from campaigns.models.revision import Revision
 from campaigns.models.template import Template
 
 __all__ = [
     "Campaign",
+    "Event",
     "Exclusion",
     "Join",
     "JoinLink",
@@ -15,6 +18,7 @@ __all__ = [
     "Number",
     "Policy",
     "Price",
+    "Revision",
     "Template",
     "TestRecipient",
     "Upload",

@@ -17,6 +17,14 @@ from core import clock
 
 MAX_HOLDOUT_PERCENT = 99
 DEFAULT_OFFER_LENGTH = timedelta(days=7)
+DEFAULT_VALIDITY = timedelta(days=3)
+DEFAULT_REPEAT_PAUSE = timedelta(days=7)  # For marketing. A utility campaign has none.
+TRIGGERED = models.Q(on_entry=True) | ~models.Q(on_event="")
+
+
+def ending_after(moment: datetime) -> models.Q:
+    """Of launched campaigns, only a triggered one can have no end."""
+    return models.Q(offer_ends_at__gt=moment) | models.Q(offer_ends_at=None)
 
 
 def random_seed() -> int:
@@ -72,6 +80,14 @@ class Campaign(models.Model):
     # The wording of each language, by template id, as it was at launch.
     content = models.JSONField(default=dict, blank=True)
 
+    # A triggered campaign broadcasts nothing. A duration that is null takes its default.
+    on_event = models.CharField("starting event", max_length=100, blank=True)
+    on_entry = models.BooleanField("start on entry", default=False)
+    delay = models.DurationField(null=True, blank=True)
+    valid_for = models.DurationField("validity", null=True, blank=True)
+    repeat_after = models.DurationField("pause between repeats", null=True, blank=True)
+    cancel_on = models.CharField("cancelling event", max_length=100, blank=True)
+
     starts_at = models.DateTimeField("start", null=True, blank=True)
     offer_ends_at = models.DateTimeField("offer end", null=True, blank=True)
     retry = models.BooleanField("retry withheld messages", default=True)
@@ -122,6 +138,14 @@ class Campaign(models.Model):
         return self.state == self.State.DRAFT
 
     @property
+    def is_triggered(self) -> bool:
+        return bool(self.on_event or self.on_entry)
+
+    @property
+    def is_broadcast(self) -> bool:
+        return not (self.is_triggered or self.only_on_reply)
+
+    @property
     def was_launched(self) -> bool:
         return self.state not in (self.State.DRAFT, self.State.CANCELLED) or bool(self.launched_at)
 
@@ -153,8 +177,22 @@ class Campaign(models.Model):
         return max(start, now) if self.is_draft else start
 
     def offer_end(self, now: datetime) -> datetime:
-        """When the offer ends, or would if a draft were launched now."""
-        return self.offer_ends_at or max(self.starts_at or now, now) + DEFAULT_OFFER_LENGTH
+        """When the offer ends, or would if a draft were launched now, or an event came now."""
+        start = max(self.starts_at or now, now)
+        if self.is_triggered:
+            _, end = self.offer_after(start)
+            return min(end, self.offer_ends_at or end)
+        return self.offer_ends_at or start + DEFAULT_OFFER_LENGTH
+
+    def offer_after(self, trigger: datetime) -> tuple[datetime, datetime]:
+        """When a delivery that is triggered at this time is due, and when its own offer ends."""
+        due = trigger + (self.delay or timedelta())
+        return due, due + (self.valid_for or DEFAULT_VALIDITY)
+
+    def repeat_pause(self, *, marketing: bool) -> timedelta:
+        if self.repeat_after is not None:
+            return self.repeat_after
+        return DEFAULT_REPEAT_PAUSE if marketing else timedelta()
 
     @property
     def has_audience(self) -> bool:

@@ -1,5 +1,6 @@
 from deliveries.models.attempt import Attempt
 from deliveries.models.delivery import Delivery, Run
+from deliveries.models.event_result import EventResult
 from deliveries.models.impact import Conversion, Forecast
 from deliveries.models.inbox import Move, Reply, SetAside, Stray, Webhook
 from deliveries.models.workers import Alert, Allowance, Chore, Heartbeat, Pace
@@ -11,6 +12,7 @@ __all__ = [
     "Chore",
     "Conversion",
     "Delivery",
+    "EventResult",
     "Forecast",
     "Heartbeat",
     "Move",

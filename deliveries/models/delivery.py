@@ -3,10 +3,12 @@ from typing import Self
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
+from django.db.models.functions import Coalesce
 
-from campaigns.models import Campaign
+from campaigns.models import Campaign, Revision
 from contacts.models import Contact
+from core import clock
 from deliveries.rules.outcomes import WAITING, Kind, Outcome, Position, Reason, reason_label
 from deliveries.rules.positions import Overrides
 from deliveries.rules.retries import Withheld
@@ -23,7 +25,10 @@ class DeliveryQuerySet(models.QuerySet["Delivery"]):
 
 
 class Delivery(models.Model):
-    """One person in one campaign. Change it only while holding the contact's lock."""
+    """One person in one campaign, or in a triggered one, once for each event.
+
+    Change it only while holding the contact's lock.
+    """
 
     campaign = models.ForeignKey(Campaign, models.PROTECT, "deliveries", db_index=False)
     contact = models.ForeignKey(Contact, models.PROTECT, "deliveries", db_index=False)
@@ -35,6 +40,20 @@ class Delivery(models.Model):
     rank = models.SmallIntegerField(default=0)
     # By the draw alone, whatever else the gate says, so that the two groups compare fairly.
     held_out = models.BooleanField(default=False)
+
+    # Only in a triggered campaign. The event is pruned long before this row, so it is no key.
+    event_id = models.BigIntegerField(null=True, blank=True)
+    created_at = models.DateTimeField(null=True, blank=True)
+    triggered_at = models.DateTimeField(null=True, blank=True)
+    offer_starts_at = models.DateTimeField(null=True, blank=True)
+    offer_ends_at = models.DateTimeField(null=True, blank=True)
+    event_values = models.JSONField(null=True, blank=True)
+    link_url = models.URLField(max_length=2000, null=True, blank=True)  # noqa: DJ001
+    revision = models.ForeignKey(
+        Revision, models.DO_NOTHING, "+", null=True, blank=True, db_index=False, db_constraint=False
+    )
+    # The first event that cancelled it. Only one with an amount is a conversion too.
+    cancel_event_at = models.DateTimeField(null=True, blank=True)
 
     # Summed up from the attempts, so that reports read one table.
     requests = models.IntegerField(default=0)
@@ -86,7 +105,9 @@ class Delivery(models.Model):
         ]
         constraints = [
             # Also serves a person's timeline and our frequency cap.
-            models.UniqueConstraint(fields=["contact", "campaign"], name="delivery_once"),
+            models.UniqueConstraint(
+                F("contact"), F("campaign"), Coalesce("event_id", 0), name="delivery_once_per_event"
+            ),
         ]
         indexes = [
             models.Index(
@@ -98,6 +119,17 @@ class Delivery(models.Model):
                 fields=["window_due_at"],
                 condition=Q(window_due_at__isnull=False),
                 name="delivery_window_claim",
+            ),
+            # Triggered deliveries only: their results over time, and those whose offer is over.
+            models.Index(
+                fields=["campaign", "created_at"],
+                condition=Q(created_at__isnull=False),
+                name="delivery_period",
+            ),
+            models.Index(
+                fields=["offer_ends_at"],
+                condition=Q(offer_ends_at__isnull=False, due_at__isnull=False),
+                name="delivery_expiry",
             ),
             models.Index(fields=["campaign", "outcome", "reason"], name="delivery_report"),
             models.Index(fields=["campaign", "id"], name="delivery_export"),
@@ -156,7 +188,17 @@ class Delivery(models.Model):
 
     @property
     def reason_label(self) -> str:
-        return reason_label(self.outcome, self.reason, offer_is_on=self.campaign.offer_is_on)
+        return reason_label(self.outcome, self.reason, offer_is_on=self.offer_is_on)
+
+    @property
+    def offer_end(self) -> datetime:
+        """Its own, if it has one, and never after its campaign's."""
+        ends = filter(None, [self.offer_ends_at, self.campaign.offer_ends_at])
+        return min(ends, default=None) or self.campaign.offer_end(clock.now())
+
+    @property
+    def offer_is_on(self) -> bool:
+        return clock.now() < self.offer_end
 
     @property
     def is_waiting(self) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django import forms
@@ -17,10 +17,24 @@ from contacts.models import Segment, Tag
 from core import clock
 from core.formatting import zone_name
 from core.forms import as_form_error
+from core.times import short_duration
 
 
 def clock_input() -> forms.TimeInput:
     return forms.TimeInput({"type": "time"}, format="%H:%M")
+
+
+class LengthField(forms.CharField):
+    """A length of time such as 2h, which its option reads."""
+
+    def prepare_value(self, value: Any) -> Any:
+        return short_duration(value) if isinstance(value, timedelta) else value
+
+    def to_python(self, value: Any) -> str | None:
+        return super().to_python(self.prepare_value(value))
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return super().has_changed(self.prepare_value(initial), data)
 
 
 class WordsField(forms.CharField):
@@ -153,6 +167,8 @@ def _field(option: options.Option, campaign: Campaign) -> Any:
         return CampaignTimeField(
             option.name, label=label, help_text=option.help, required=False, initial=initial
         )
+    if option.type is timedelta:
+        return LengthField(label=option.label, help_text=option.help, required=False)
     if option.name == "only_on_reply":
         return forms.ChoiceField(
             label="Kind of campaign", choices=KINDS, widget=forms.RadioSelect, required=False

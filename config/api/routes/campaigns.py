@@ -1,4 +1,4 @@
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from django.http import HttpRequest
@@ -18,6 +18,7 @@ router = Router(tags=["Campaigns"], auth=Key(Scope.CAMPAIGNS))
 reading = Key(Scope.READ, Scope.CAMPAIGNS)
 Slug = Annotated[str, Field(examples=["weekend-sale"])]
 TimeOfDay = Annotated[str, Field(pattern="^([01]?[0-9]|2[0-3]):[0-5][0-9]$", examples=["21:00"])]
+Length = Annotated[str, Field(max_length=40, examples=["30m", "2h", "3d"])]
 
 
 def _request_field(option: Option) -> Any:
@@ -26,6 +27,8 @@ def _request_field(option: Option) -> Any:
         kind = End if option.name == "offer_ends_at" else Moment
     elif kind is time:
         kind = TimeOfDay
+    elif kind is timedelta:
+        kind = Length
     elif kind is str and (option.field.is_relation or not option.field.blank):
         kind = Name
     elif kind is str:
@@ -36,7 +39,7 @@ def _request_field(option: Option) -> Any:
 
 
 def _response_field(option: Option) -> Any:
-    kind = {datetime: Time, time: TimeOfDay}.get(option.type, option.type)
+    kind = {datetime: Time, time: TimeOfDay, timedelta: Length}.get(option.type, option.type)
     return kind | None if option.is_nullable or (kind is str and option.field.blank) else kind, ...
 
 
@@ -122,7 +125,7 @@ def get_campaign(request: HttpRequest, slug: Slug) -> Campaign:
 @router.patch("/campaigns/{slug}", response=or_error({200: Campaign}))
 def change_campaign(request: HttpRequest, slug: Slug, body: Options) -> Campaign:
     """The toggles and the offer's end work after the launch too, and replan the retries."""
-    times = {option.name for option in TYPED if option.type in (datetime, time)}
+    times = {option.name for option in TYPED if option.type in (datetime, time, timedelta)}
     given = {name: v for name, v in body.given().items() if v is not None or name in times}
     return Campaign.of(actions.change(find(slug), actor(request), **given).campaign)
 

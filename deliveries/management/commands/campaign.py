@@ -1,6 +1,6 @@
 import json
 from argparse import ArgumentParser, BooleanOptionalAction
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
@@ -29,6 +29,7 @@ ARGUMENTS: dict[Any, dict[str, Any]] = {
     int: {"type": int, "metavar": "N"},
     datetime: {"metavar": "TIME"},
     time: {"metavar": "HH:MM"},
+    timedelta: {"metavar": "D"},
     list[str]: {"action": "append"},
     dict[str, str]: {"action": "append", "metavar": "KEY=VALUE"},
 }

@@ -28,6 +28,8 @@ def test_a_draft_is_made_and_previewed(shop, api):
 
     assert draft == api.get("campaigns/sale")
     assert draft == SALE | {
+        **dict.fromkeys(["on_event", "delay", "valid_for", "repeat_after", "cancel_on"]),
+        "on_entry": False,
         "name": "sale",
         "state": "draft",
         "pause_reason": None,

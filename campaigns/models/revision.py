@@ -1,0 +1,37 @@
+from copy import copy
+from typing import Any
+
+from django.db import models
+
+from campaigns.models.campaign import Campaign
+from campaigns.models.media import Media
+from campaigns.models.template import Template
+
+
+class Revision(models.Model):
+    """A triggered campaign's message as it was for a time. Its deliveries keep to it."""
+
+    MESSAGE = ("template_id", "content", "params", "media_id")
+
+    campaign = models.ForeignKey(Campaign, models.CASCADE, "revisions")
+    template = models.ForeignKey(Template, models.PROTECT, "revisions")
+    content = models.JSONField(default=dict)
+    params = models.JSONField(default=dict)
+    media = models.ForeignKey(Media, models.PROTECT, "revisions", null=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Revision {self.pk}"
+
+    @classmethod
+    def message_of(cls, source: "Campaign | Revision") -> dict[str, Any]:
+        return {name: getattr(source, name) for name in cls.MESSAGE}
+
+    def applied_to(self, campaign: Campaign) -> Campaign:
+        """A copy of the campaign with this message, to read and never to save."""
+        revised = copy(campaign)
+        for name, value in self.message_of(self).items():
+            setattr(revised, name, value)
+        return revised
