@@ -181,6 +181,30 @@ class Client:
             return media_id
         raise ProviderError(None, "The provider took the file but gave no id for it.")
 
+    def upload_sample(self, filename: str, content_type: str, data: bytes) -> str:
+        """The handle that shows Meta's reviewers a new template's header. It cannot be sent."""
+        about = {"file_name": filename, "file_length": len(data), "file_type": content_type}
+        opened = self._call("POST", f"{self._app_id()}/uploads", params=about)
+        # The id ends in a query of its own, so it is not escaped.
+        session = values.text(opened.get("id"))
+        if not session.startswith("upload:"):
+            raise ProviderError(None, "The provider opened no upload for the file.")
+        headers = {"Authorization": f"OAuth {self.account.token}", "file_offset": "0"}
+        answer = self._call("POST", session, UPLOAD_SECONDS, headers=headers, data=data)
+        if handle := values.text(answer.get("h")):
+            return handle
+        raise ProviderError(None, "The provider took the file but gave no handle for it.")
+
+    def _app_id(self) -> str:
+        """Not every token may inspect itself. Meta then takes `app` for the token's own."""
+        try:
+            answer = self._call("GET", "debug_token", params={"input_token": self.account.token})
+        except ProviderError as error:
+            if error.code not in _FIELD_REFUSED:
+                raise
+            answer = {}
+        return str(values.integer(values.mapping(answer.get("data")).get("app_id")) or "app")
+
     def _read_number(self) -> Json:
         """Meta refuses the whole call over one field, so then each is asked for by itself."""
         answer = self._read_fields(_BASIC_FIELDS, *_OPTIONAL_FIELDS)
@@ -205,7 +229,7 @@ class Client:
             response = self._session.request(
                 method,
                 f"{self._url}/{path}",
-                headers=self._headers,
+                headers=self._headers | options.pop("headers", {}),
                 timeout=(CONNECT_SECONDS, read_seconds or self._timeout.read_timeout),
                 allow_redirects=False,
                 **options,

@@ -221,5 +221,7 @@ PROVIDER = Provider(
         "Kapso switches off a webhook that keeps failing. After an outage or a wrong secret, switch"
         " it on again there.",
     ),
+    sample_advice="Kapso cannot pass a sample file on to Meta. Make this template in WhatsApp"
+    " Manager, then press Sync now under Templates. Campaigns can send it, with their own files.",
     plan_limits_rate=True,
 )

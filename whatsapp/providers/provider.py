@@ -36,4 +36,5 @@ class Provider:
     secret_hint: str
     wrong_secret_advice: str
     webhook_steps: Sequence[str]  # HTML.
+    sample_advice: str = ""  # What to do instead, if it cannot take a template's sample file.
     plan_limits_rate: bool = False  # To less than the rate that Meta reports.

@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl
 
 from whatsapp import values
 from whatsapp.providers import PROVIDERS
-from whatsapp.sandbox import identities, media, validation
+from whatsapp.sandbox import identities, media, resumable, validation
 from whatsapp.sandbox.errors import SIMULATED, Rejection, require
 from whatsapp.sandbox.numbers import BusinessNumber
 from whatsapp.sandbox.request_log import Request
@@ -84,6 +84,9 @@ class CloudApi:
         return self._answer(result, script, request)
 
     def _manage(self, call: Call, owner: str, edge: str, query: str, now: datetime) -> Json:
+        if resumable.owns(owner, edge):
+            self._authorise_app(call)
+            return resumable.answer(call, owner, edge, query)
         number = self._authorised(call, owner, account=edge == "message_templates")
         match call.method, edge:
             case "GET", "":
@@ -111,6 +114,14 @@ class CloudApi:
             if owner == (number.account_id if account else number.phone_number_id):
                 return number
         raise Rejection(100, f"The object with id {owner} does not exist, or is not yours.", 33)
+
+    def _authorise_app(self, call: Call) -> None:
+        numbers = self.simulation.numbers.values()
+        oauth = call.headers.get("authorization")
+        holders = [n for n in numbers if _has_token(call, n) or oauth == f"OAuth {n.token}"]
+        require(holders, 190, "The access token is not valid.")
+        is_offered = not PROVIDERS[holders[0].provider].sample_advice
+        require(is_offered, 2500, "This provider has no resumable uploads.")
 
     def _answer(self, result: Json, script: Script, request: Request | None) -> Response:
         if script.error is not None:

@@ -41,11 +41,16 @@ def take(content_type: str, body: bytes, now: datetime) -> Upload:
     require("messaging_product" in parts and "file" in parts, 100, "A form field is missing.")
     file = parts["file"]
     size = len(file.get_payload(decode=True))
-    kind = _TYPES.get(file.get_content_type(), "")
-    require(kind, 100, f"Files of type {file.get_content_type()} are not supported.")
-    require(0 < size <= _MEGABYTES[kind] * 2**20, 100, "The file is empty or too large.")
+    kind = kind_of(file.get_content_type(), size)
     media_id = f"7{KINDS.index(kind)}{int(now.timestamp()):010}{secrets.randbelow(10**6):06}"
     return Upload(media_id, file.get_filename() or "", file.get_content_type(), size)
+
+
+def kind_of(content_type: str, size: int) -> str:
+    kind = _TYPES.get(content_type, "")
+    require(kind, 100, f"Files of type {content_type} are not supported.")
+    require(0 < size <= _MEGABYTES[kind] * 2**20, 100, "The file is empty or too large.")
+    return kind
 
 
 def check(media_id: str, kind: str, now: datetime) -> None:

@@ -42,6 +42,14 @@ def link(label: str, url: str) -> Json:
     return {"type": "URL", "text": label, "url": url}
 
 
+def carousel(*cards: list[Json]) -> Json:
+    return {"type": "CAROUSEL", "cards": [{"components": card} for card in cards]}
+
+
+def card(body: str, *each: Json) -> list[Json]:
+    return [header("IMAGE"), {"type": "BODY", "text": body}, buttons(*each)]
+
+
 def samples() -> list[Json]:
     copy_code = {"type": "COPY_CODE", "text": "Copy offer code", "example": ["SAVE20"]}
     shop = link("Shop now", "https://shop.example/offers/{{1}}")
@@ -71,6 +79,14 @@ def samples() -> list[Json]:
         template("behind_the_scenes", "Hi {{1}}, see how we make them.", header("VIDEO")),
         template("catalogue", "Hi {{1}}, here is this season's catalogue.", header("DOCUMENT")),
         template("shop_opening", "Hi {{1}}, our new shop opens on Saturday.", header("LOCATION")),
+        template(
+            "lookbook",
+            "Hi {{1}}, here are this week's picks.",
+            carousel(
+                card("Wool coats, from {{1}} this week.", shop, quick_reply("Stop promotions")),
+                card("Silk scarves, from {{1}} this week.", shop, quick_reply("Stop promotions")),
+            ),
+        ),
         template(
             "flash_offer",
             "Hi {{1}}, take 30% off before the timer runs out.",

@@ -3,12 +3,13 @@
 import re
 
 from whatsapp import values
+from whatsapp.sandbox import resumable
 from whatsapp.sandbox.errors import Rejection, require
 from whatsapp.sandbox.samples import VARIABLE, samples
 from whatsapp.values import Json
 
 LARGEST_PAGE = 100
-BODY_LENGTH, HEADER_LENGTH = 1024, 60
+BODY_LENGTH, HEADER_LENGTH, CARD_BODY_LENGTH = 1024, 60, 160
 _NAME = re.compile(r"[a-z0-9_]{1,512}")
 _LONGEST = {
     "HEADER": HEADER_LENGTH,
@@ -71,10 +72,11 @@ class TemplateStore:
         parts = parts_of(draft)
         require("BODY" in parts, 100, "A template needs a body.")
         named = values.text(draft.get("parameter_format")).upper() == "NAMED"
-        for kind, part in parts.items():
-            if kind in _LONGEST and values.text(part.get("format", "TEXT")).upper() == "TEXT":
-                _check_wording(kind, part, named)
-        _check_labels(values.items(parts.get("BUTTONS", {}).get("buttons")))
+        _check_parts(parts, named, _LONGEST)
+        if "CAROUSEL" in parts:
+            require(category == "MARKETING", 100, "A carousel is for marketing only.")
+            require(parts.keys() == {"BODY", "CAROUSEL"}, 100, "A carousel has a body and cards.")
+            _check_cards(cards_of(parts), named)
         review = {"category": category, "status": "PENDING", "quality_score": {"score": "UNKNOWN"}}
         draft.pop("id", None)
         return self.add(account_id, draft | review)
@@ -86,9 +88,47 @@ def parts_of(template: Json) -> dict[str, Json]:
     return {values.text(part.get("type")).upper(): part for part in components}
 
 
-def _check_wording(kind: str, part: Json, named: bool) -> None:
+def cards_of(parts: dict[str, Json]) -> list[dict[str, Json]]:
+    cards = values.items(parts.get("CAROUSEL", {}).get("cards"))
+    return [parts_of(values.mapping(card)) for card in cards]
+
+
+def _check_parts(parts: dict[str, Json], named: bool, longest: dict[str, int]) -> None:
+    for kind, part in parts.items():
+        format = _format(part)
+        if kind in longest and format == "text":
+            _check_wording(kind, part, named, longest[kind])
+        elif kind == "HEADER" and format != "location":
+            resumable.check_handle(part, format)
+    _check_labels(_buttons(parts))
+
+
+def _check_cards(cards: list[dict[str, Json]], named: bool) -> None:
+    require(2 <= len(cards) <= 10, 100, "A carousel has 2 to 10 cards.")
+    shapes = set()
+    for card in cards:
+        header = _format(card.get("HEADER", {}))
+        kinds = [values.text(button.get("type")).upper() for button in _buttons(card)]
+        require(header in ("image", "video"), 100, "A card needs an image or video header.")
+        require(card.keys() <= {"HEADER", "BODY", "BUTTONS"}, 100, "A card has no such component.")
+        fit = len(kinds) <= 2 and set(kinds) <= {"QUICK_REPLY", "URL", "PHONE_NUMBER"}
+        require(fit, 100, "A card has up to 2 quick reply, URL or phone buttons.")
+        _check_parts(card, named, {"BODY": CARD_BODY_LENGTH})
+        shapes.add((header, "BODY" in card, *kinds))
+    require(len(shapes) == 1, 100, "All cards need the same components.")
+
+
+def _format(part: Json) -> str:
+    return values.text(part.get("format", "text")).lower()
+
+
+def _buttons(parts: dict[str, Json]) -> list[Json]:
+    return [values.mapping(one) for one in values.items(parts.get("BUTTONS", {}).get("buttons"))]
+
+
+def _check_wording(kind: str, part: Json, named: bool, longest: int) -> None:
     text, place = values.text(part.get("text")).strip(), kind.lower()
-    require(0 < len(text) <= _LONGEST[kind], 100, f"The {place} is empty or too long.")
+    require(0 < len(text) <= longest, 100, f"The {place} is empty or too long.")
     variables = VARIABLE.findall(text)
     if not variables:
         return
@@ -102,9 +142,9 @@ def _check_wording(kind: str, part: Json, named: bool) -> None:
     require(values.mapping(part.get("example")).get(key), 100, f"The {place} needs example.{key}.")
 
 
-def _check_labels(buttons: list[object]) -> None:
+def _check_labels(buttons: list[Json]) -> None:
     require(len(buttons) <= 10, 100, "A template has at most 10 buttons.")
-    for button in map(values.mapping, buttons):
+    for button in buttons:
         kind, label = values.text(button.get("type")).upper(), values.text(button.get("text"))
         require(kind, 100, "A button has no type.")
         require(kind == "COPY_CODE" or 0 < len(label) <= 25, 100, "A label has 1 to 25 characters.")

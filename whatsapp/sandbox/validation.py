@@ -11,12 +11,19 @@ from whatsapp.sandbox.numbers import BusinessNumber
 from whatsapp.sandbox.request_log import Request
 from whatsapp.sandbox.samples import VARIABLE
 from whatsapp.sandbox.simulation import TIME_TO_LIVE, Simulation
-from whatsapp.sandbox.templates import BODY_LENGTH, HEADER_LENGTH, parts_of
+from whatsapp.sandbox.templates import (
+    BODY_LENGTH,
+    CARD_BODY_LENGTH,
+    HEADER_LENGTH,
+    cards_of,
+    parts_of,
+)
 from whatsapp.values import Json
 
 SYNC_SECONDS = 600  # Before a newly approved template works on the marketing endpoint.
 CODE_LENGTH, OFFER_BODY_LENGTH, OFFER_CODE_LENGTH = 20, 600, 15
 _FORBIDDEN_SPACE = re.compile(r"[\n\r\t]| {5}")
+_DEGREES = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _PHONE = re.compile(r"\+[1-9][0-9]{6,14}")
 
 
@@ -52,7 +59,7 @@ def check(simulation: Simulation, number: BusinessNumber, request: Request, body
     request.language = values.text(values.mapping(sent.get("language")).get("code"))
     template = simulation.templates.sendable(number.account_id, request.template, request.language)
     request.category = template["category"].lower()
-    _check_values(template, sent.get("components"), request.at)
+    _check_values(parts_of(template), sent.get("components"), request.at, BODY_LENGTH)
     if marketing_api:
         return _check_marketing_api(simulation, number, request, body, template)
     require("optimization_spec" not in template, 131061, "It has a max price.")
@@ -74,30 +81,42 @@ def _check_marketing_api(
     return values.integer(template.get("message_send_ttl_seconds")) or TIME_TO_LIVE
 
 
-def _check_values(template: Json, sent: object, now: datetime) -> None:
+def _check_values(parts: dict[str, Json], sent: object, now: datetime, longest: int) -> None:
+    """Of a template, or of one of its cards."""
     given: dict[str, list[Json]] = {}
     pressed: dict[int | None, Json] = {}
+    cards: list[Json] = []
     for component in map(values.mapping, values.items(sent)):
         kind = values.text(component.get("type")).upper()
         if kind == "BUTTON":
             pressed[values.integer(component.get("index"))] = component
+        elif kind == "CAROUSEL":
+            cards = [values.mapping(card) for card in values.items(component.get("cards"))]
         else:
             given[kind] = [values.mapping(one) for one in values.items(component.get("parameters"))]
-    parts = parts_of(template)
     for kind, parameters in given.items():
         require(kind in parts or not parameters, 132000, f"The template has no {kind.lower()}.")
     is_offer = "LIMITED_TIME_OFFER" in parts
-    longest = OFFER_BODY_LENGTH if is_offer else BODY_LENGTH
-    _check_text("body", parts["BODY"].get("text", ""), given.get("BODY", []), longest)
+    body = parts.get("BODY", {}).get("text", "")
+    _check_text("body", body, given.get("BODY", []), OFFER_BODY_LENGTH if is_offer else longest)
     if "HEADER" in parts:
         _check_header(parts["HEADER"], given.get("HEADER", []), now)
     if parts.get("LIMITED_TIME_OFFER", {}).get("limited_time_offer", {}).get("has_expiration"):
         offer = values.first(given.get("LIMITED_TIME_OFFER")).get("limited_time_offer")
         ends = values.integer(values.mapping(offer).get("expiration_time_ms"))
         require(ends, 131008, "The offer needs expiration_time_ms.")
-    require("CAROUSEL" not in parts, 132012, "The sandbox does not take carousels.")
     longest_code = OFFER_CODE_LENGTH if is_offer else CODE_LENGTH
     _check_buttons(parts.get("BUTTONS", {}).get("buttons", []), pressed, longest_code)
+    _check_cards(cards_of(parts), cards, now)
+
+
+def _check_cards(approved: list[dict[str, Json]], sent: list[Json], now: datetime) -> None:
+    if len(sent) != len(approved):
+        raise Rejection(132012, f"{len(sent)} cards were given and {len(approved)} expected.")
+    by_index = {values.integer(card.get("card_index")): card for card in sent}
+    for index, parts in enumerate(approved):
+        require(index in by_index, 132012, f"No card has the card_index {index}.")
+        _check_values(parts, by_index[index].get("components"), now, CARD_BODY_LENGTH)
 
 
 def _check_text(place: str, text: str, parameters: list[Json], longest: int) -> None:
@@ -133,7 +152,10 @@ def _check_header(header: Json, parameters: list[Json], now: datetime) -> None:
     require(fits and values.mapping(parameters[0].get(kind)), 132012, f"header: expected {kind}.")
     content = parameters[0][kind]
     if kind == "location":
-        require({"latitude", "longitude"} <= content.keys(), 100, "header: no coordinates.")
+        for name, most in (("latitude", 90), ("longitude", 180)):
+            degrees = str(content.get(name))
+            fits = bool(_DEGREES.fullmatch(degrees)) and abs(float(degrees)) <= most
+            require(fits, 100, f"header: the {name} is missing, or not on the map.")
     elif "id" in content:
         media.check(values.text(content["id"]), kind, now)
     else:
