@@ -47,6 +47,22 @@ class OptOut:
     at: datetime | None = None
 
 
+@dataclass(frozen=True)
+class Updates:
+    """What someone said about updates. With no opt-in here, no other row gives them one."""
+
+    opt_in: OptIn | None = None
+    withdraws: bool = False
+
+    def then(self, later: "Updates") -> "Updates":
+        if self.opt_in and later.opt_in:
+            return later
+        return Updates(withdraws=self.withdraws or later.withdraws)
+
+
+NO_UPDATES, UNSURE_OF_UPDATES = Updates(withdraws=True), Updates()
+
+
 @dataclass
 class Details:
     """Whatever is blank here leaves the contact's own value alone."""
@@ -57,11 +73,15 @@ class Details:
     tags: tuple[str, ...] = ()
     language: str = ""
     time_zone: str = ""
+    # These two are about an opt-in to all messages. One to `updates` stands apart from it.
     opt_in: OptIn | None = None
     withdraws: bool = False
     # What they said is in doubt, so no other row of the same file opts them in.
     unsure: bool = False
     opt_out: OptOut | None = None
+    updates: Updates | None = None
+    # When they last read, replied and so on, under the names of the contact's columns.
+    engagement: dict[str, datetime] | None = None
     # The number's country and time zones. Slow to look up, so done before any transaction.
     place: tuple[str, str] = field(init=False, repr=False)
 
@@ -72,9 +92,23 @@ class Details:
     def declines(self) -> bool:
         return self.withdraws or self.unsure or (self.opt_out is not None and self.opt_in is None)
 
+    @property
+    def declines_updates(self) -> bool:
+        return self.updates is not None and self.updates.opt_in is None
+
+    def refusals(self) -> list["Details"]:
+        """What counts even if the person cannot be saved."""
+        updates = NO_UPDATES if self.updates == NO_UPDATES else None
+        if not (self.withdraws or self.opt_out or updates):
+            return []
+        return [
+            Details(self.phone, withdraws=self.withdraws, opt_out=self.opt_out, updates=updates)
+        ]
+
     def then(self, later: "Details") -> "Details":
         """Two accounts of one person. The later values win, but a no beats a yes either way."""
         opt_outs = [opt_out for opt_out in (later.opt_out, self.opt_out) if opt_out]
+        first, last = self.updates, later.updates
         return replace(
             self,
             name=later.name or self.name,
@@ -86,7 +120,15 @@ class Details:
             withdraws=self.withdraws or later.withdraws,
             unsure=self.unsure or later.unsure,
             opt_out=max(opt_outs, key=lambda opt_out: opt_out.scope == Scope.ALL, default=None),
+            updates=first.then(last) if first and last else first or last,
+            engagement=latest(
+                dated for one in (self, later) for dated in (one.engagement or {}).items()
+            ),
         )
+
+
+def latest(dates: Iterable[tuple[str, datetime]]) -> dict[str, datetime]:
+    return dict(sorted(dates))
 
 
 def clean_name(text: str) -> str:

@@ -18,16 +18,17 @@ from optouts.keyring import digest
 from optouts.ledger import locking
 from optouts.ledger.rules import Event, fold, proof_of_opt_in, stops_in_force
 from optouts.models import ConsentEvent, Source
-from spreadsheets.columns import headers
+from spreadsheets.columns import engagement_columns, headers, updates_columns
 from spreadsheets.columns import vocabulary as known
 
 PAGE = 1000
 HEADER = [
     *("phone", "name", "tags", "fields", "consent", "engagement", "language", "time_zone"),
     *("consent_at", "consent_source", "consent_wording", "opt_out_at", "opt_out_scope"),
+    "updates_opt_in",
 ]
 FIELDS = HEADER.index("fields")
-NO_CONSENT = ("none", None, None, None, None, None)
+NO_CONSENT = ("none", None, None, None, None, None, False)
 
 
 def table(contacts: QuerySet[Contact], format: str) -> tuple[list[str], Iterator[list[object]]]:
@@ -62,6 +63,8 @@ def _column(key: str) -> str:
         key == details.field_key(key)
         and key not in HEADER + PROBLEM_COLUMNS
         and headers.role(key) is headers.Role.FIELD
+        and not (updates_columns.role(key) or updates_columns.role(key, ["yes"]))
+        and not engagement_columns.role(key)
         and not headers.names_status(key)
         and not headers.is_one_of(key, known.BARE_OPT_OUT | known.COUNTRY | known.CODE)
     )
@@ -123,6 +126,7 @@ def _consent(
     opt_in = proof_of_opt_in(events)
     proof = proofs[opt_in.arrival] if opt_in else (None, None, None)
     if standing.scope is None:
-        return standing.label, *proof, None, None
+        return standing.label, *proof, None, None, standing.updates_only
     stop = stops_in_force(events)[0]
-    return standing.label, *proof, min(stop.at, stop.recorded_at), standing.scope.value
+    stopped = (min(stop.at, stop.recorded_at), standing.scope.value)
+    return standing.label, *proof, *stopped, standing.updates_only

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from django.db.models.functions import Lower
 
-from contacts import limits, plain_values
-from contacts.details import Details
+from contacts import engagement, limits, plain_values
+from contacts.details import NO_UPDATES, Details
 from contacts.models import Contact, Tag, Tagging
 from contacts.names import corrected_parts
 from core import clock
@@ -20,7 +20,7 @@ from core.bulk import chunks, insert_rows, update_rows
 from optouts import ledger
 from optouts.ledger import Entry, Standing
 from optouts.ledger.events import Recorded
-from optouts.models import Kind, Scope, Source
+from optouts.models import Kind, OptInScope, Scope, Source
 
 VALUES = ["name", "fields", "plain_fields", "language", "time_zone"]
 FIELD = "field:"
@@ -74,6 +74,9 @@ def save(
         limits.note_field_names({key for person in people for key in person.fields})
         effects = _save_contacts(people, plain)
         _save_tags(people, effects)
+        if dates := {person.phone: person.engagement for person in people if person.engagement}:
+            for phone, moved in engagement.advance_dates(dates).items():
+                effects[phone].changes |= moved
         changes = ledger.record(_entries([*people, *strangers], source, actor))
         ledger.recall(p.phone for p in people if effects[p.phone].created and not p.opt_in)
         for phone, standing in ledger.standings(effects.keys() - changes).items():
@@ -216,9 +219,19 @@ def _entries(people: Sequence[Details], source: str, actor: str) -> Iterator[Ent
         phone = person.phone
         if yes := person.opt_in:
             yield Entry(phone, Kind.OPT_IN, source, "", yes.at, yes.origin, yes.wording, actor)
-        if person.withdraws:
-            yield Entry(phone, Kind.WITHDRAW, source, actor=actor)
+        if person.withdraws or person.updates:
+            yield from _scoped_entries(person, source, actor)
         if (stop := person.opt_out) and (
             stop.scope == Scope.ALL or phone not in stopped_in_whatsapp
         ):
             yield Entry(phone, Kind.OPT_OUT, source, stop.scope, stop.at, actor=actor)
+
+
+def _scoped_entries(person: Details, source: str, actor: str) -> Iterator[Entry]:
+    phone, updates = person.phone, OptInScope.UPDATES.value
+    if person.updates and (yes := person.updates.opt_in):
+        yield Entry(phone, Kind.OPT_IN, source, updates, yes.at, yes.origin, yes.wording, actor)
+    if person.updates == NO_UPDATES:
+        yield Entry(phone, Kind.WITHDRAW, source, "" if person.withdraws else updates, actor=actor)
+    elif person.withdraws:
+        yield Entry(phone, Kind.WITHDRAW, source, Scope.MARKETING.value, actor=actor)

@@ -1,4 +1,4 @@
-"""When a file says that someone opted in or out."""
+"""When a file says that someone opted in or out, or was last active."""
 
 from datetime import UTC, datetime, time, timedelta
 from typing import NamedTuple
@@ -17,14 +17,14 @@ class StopTime(NamedTuple):
     doubt: str = ""
 
 
-def read(cell: str, order: str, now: datetime) -> datetime:
+def read(cell: str, order: str, now: datetime, leeway: timedelta = LEEWAY) -> datetime:
     """A moment that is not after now. One with no offset is in the workspace's time zone."""
     moment = dates.read(cell, order)
     if timezone.is_naive(moment):
         moment = moment.replace(tzinfo=timezone.get_default_timezone())
     if moment < EARLIEST:
         raise Unreadable(f"The date “{cell[:40]}” is too long ago to be right.")
-    if moment > now + LEEWAY:
+    if moment > now + leeway:
         raise Unreadable(f"The date “{cell[:40]}” is in the future.")
     return min(moment.astimezone(UTC), now)
 

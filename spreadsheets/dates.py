@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
 
@@ -23,6 +24,7 @@ _LANGUAGES = ("en", "es", "pt", "id", "fr", "de", "it", "tr", "ru")
 _NUMERIC = re.compile(r"(?<![\d:./-])(\d{1,2})([-/. ])(\d{1,2})\2(?:\d{4}|\d\d)(?![\d:])")
 # The parser would make up whatever is missing from "12", "May 2024" or "10:30".
 _PART = re.compile(r"(?<![\d:])\d+(?![\d:])|[^\W\d]{3,}")
+_ISO = re.compile(r"[12]\d{3}-\d\d-\d\d(?:[T ]\d\d:|$)")
 _NO_YEAR = datetime.fromisoformat("0004-01-01")
 # The parser reads "GMT+0530" as POSIX does, which is west of Greenwich.
 _BEFORE_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)", re.I)
@@ -44,6 +46,9 @@ def read(cell: str, order: str = "") -> datetime:
         return SPREADSHEET_EPOCH + timedelta(seconds=round(float(cell) * 86400))
     if re.fullmatch(r"1\d{9}(\d{3})?", cell):  # Seconds or milliseconds since 1970.
         return datetime.fromtimestamp(int(cell[:10]), UTC)
+    if _ISO.match(cell):  # The parser is far slower.
+        with suppress(ValueError):
+            return datetime.fromisoformat(cell)
     text = _BEFORE_OFFSET.sub("", cell[:80])
     day_first = _is_day_first(text, order)
     moment: datetime

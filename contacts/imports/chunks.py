@@ -19,6 +19,7 @@ from spreadsheets import Bookmark, Table
 ROWS = 500
 # Wide rows make a shorter chunk, so that its transaction takes no longer.
 CHARACTERS = 1_000_000
+SEEN = ["declined", "declined_updates", "opted_out"]
 OVERRULED = (
     "This no was imported before, and they have agreed again since, so they can still be messaged."
     " If they have refused again, opt them out."
@@ -68,9 +69,7 @@ def _reject_past_limits(readings: list[Reading]) -> None:
     for (reading, person), reason in zip(read, reasons, strict=True):
         if reason:
             reading.person, reading.problem = None, reason
-            if person.opt_out or person.withdraws:
-                no = Details(person.phone, withdraws=person.withdraws, opt_out=person.opt_out)
-                reading.stops = [no]
+            reading.stops = person.refusals()
 
 
 def _save_people(job: Import, readings: list[Reading]) -> None:
@@ -78,8 +77,10 @@ def _save_people(job: Import, readings: list[Reading]) -> None:
     people = upsert.merged(rows)
     seen = {f"+{met.number}": met for met in job.seen.filter(number__in=map(_number, people))}
     for index, person in enumerate(people):
-        if person.phone in seen and seen[person.phone].declined:
-            people[index] = replace(person, opt_in=None)
+        if met := seen.get(person.phone):
+            opt_in = None if met.declined else person.opt_in
+            updates = None if met.declined_updates > person.declines_updates else person.updates
+            people[index] = replace(person, opt_in=opt_in, updates=updates)
 
     if job.dry_run:
         results = upsert.foresee(people)
@@ -104,14 +105,16 @@ def _save_people(job: Import, readings: list[Reading]) -> None:
             job.opted_out += result.opted_out and not met.opted_out
             met.opted_out |= result.opted_out
             met.declined |= person.declines
+            met.declined_updates |= person.declines_updates
         else:
             job.created += result.created
             job.updated += not result.created
             job.opted_out += result.opted_out
-            first_met.append((job.pk, _number(person), person.declines, result.opted_out))
+            said = (person.declines, person.declines_updates, result.opted_out)
+            first_met.append((job.pk, _number(person), *said))
     job.duplicates += len(rows) - len(first_met)
-    insert_rows(SeenPhone, ["job", "number", "declined", "opted_out"], first_met)
-    update_rows(seen.values(), ["declined", "opted_out"])
+    insert_rows(SeenPhone, ["job", "number", *SEEN], first_met)
+    update_rows(seen.values(), SEEN)
 
 
 def _is_overruled(person: Details, effect: upsert.Effect) -> bool:

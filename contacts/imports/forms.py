@@ -11,6 +11,7 @@ from contacts.imports import guessing
 from contacts.imports.plans import LABELS, Plan
 from core.refusals import Refusal, for_page
 from optouts.ledger import LONGEST_TEXT
+from optouts.models import OptInScope
 from spreadsheets import Row, dates, encodings, limits
 from spreadsheets.cells import join_list, letter, split_list, tidy
 from spreadsheets.columns.headers import Role
@@ -74,6 +75,12 @@ class PlanForm(forms.Form):
         help_text="Such as “checkout form”. Fill it in only if they agreed to WhatsApp messages"
         " from you. A “no” or “unsubscribed” in the file still holds.",
     )
+    consent_scope = forms.ChoiceField(
+        label="Their opt-in covers",
+        required=False,
+        choices=OptInScope.choices,
+        help_text="Updates are utility messages, such as news of an order.",
+    )
     consent_wording = forms.CharField(
         label="What they agreed to",
         required=False,
@@ -114,6 +121,7 @@ class PlanForm(forms.Form):
             tags=split_list(data["tags"]),
             consent=data["consent"],
             consent_wording=data["consent_wording"],
+            consent_scope=data["consent_scope"] or OptInScope.ALL.value,
         )
         self.plan.date_order = data["date_order"] or guessing.date_order(self.plan, self.sample)
         try:

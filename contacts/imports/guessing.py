@@ -8,8 +8,16 @@ from django.conf import settings
 
 from contacts.engagement import Tier
 from contacts.imports.plans import REPEATABLE, Plan
+from optouts.models import OptInScope
 from spreadsheets import Row, Unreadable
-from spreadsheets.columns import answers, consent_columns, headers, phone_columns
+from spreadsheets.columns import (
+    answers,
+    consent_columns,
+    engagement_columns,
+    headers,
+    phone_columns,
+    updates_columns,
+)
 from spreadsheets.columns import vocabulary as known
 from spreadsheets.columns.consent_columns import ConsentColumns, Note
 from spreadsheets.columns.headers import NAME_PARTS, Role
@@ -27,6 +35,12 @@ def roles(header: Sequence[str], sample: Sequence[Row], phones: Sequence[int]) -
         is_tier = name == "engagement" and set(values[index]) <= set(Tier.values)
         if is_tier or name in PROBLEM_COLUMNS:
             guess[index] = Role.IGNORE
+        elif guess[index] in (Role.FIELD, Role.MAYBE_CONSENT):
+            guess[index] = (
+                updates_columns.role(name, values[index])
+                or engagement_columns.role(name, values[index], header)
+                or guess[index]
+            )
     if (code := phone_columns.calling_code_column(header, sample)) is not None:
         guess[code] = Role.CALLING_CODE
     for index in phones:
@@ -70,10 +84,20 @@ def columns_to_check(plan: Plan, header: Sequence[str]) -> list[Note]:
 def cautions(plan: Plan, header: Sequence[str]) -> list[str]:
     """What someone would want to know about a plan before they rely on it."""
     notes = [note.reason for note in columns_to_check(plan, header)]
-    if not plan.consent and Role.CONSENT not in plan.roles:
+    is_asked = Role.CONSENT in plan.roles
+    if not plan.gives_consent:
         notes.append(
             "No opt-in is recorded, so campaigns will skip anyone who has none yet."
             " Say where these people opted in (--consent), or add a consent column."
+        )
+    elif plan.consent_scope == OptInScope.UPDATES or not (
+        plan.consent or Role.CONSENT in plan.roles
+    ):
+        notes.append("These opt-ins cover updates only: nobody gains an opt-in to marketing.")
+    elif Role.UPDATES in plan.roles and not is_asked:
+        notes.append(
+            "The file asks only about updates, but where these people opted in (--consent) gives"
+            " everyone an opt-in to marketing, unless it covers updates only (--consent-scope)."
         )
     return notes
 

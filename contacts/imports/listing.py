@@ -1,12 +1,15 @@
 """Whom an import added and changed, and what its undo did, in words."""
 
 from collections.abc import Iterator
+from datetime import datetime
 
 from django.db.models import Count, QuerySet
 
+from contacts.engagement import DATES
 from contacts.imports.records import CONTACT, NO, OPT_IN, TAG, of_kind
 from contacts.models import Import, ImportedPerson, Tag
 from contacts.upsert import FIELD
+from core.formatting import stamp
 
 Fate = ImportedPerson.Fate
 FOR_CONTACTS: dict[str, str] = {
@@ -46,8 +49,12 @@ def _what_it_did(job: Import, row: ImportedPerson, tags: dict[int, Tag]) -> Iter
     if CONTACT in row.added.split():
         yield "Added"
     for name, change in (row.changes or {}).items():
+        was, now = change["was"], change["now"]
+        if name in DATES:
+            was, now = (text and stamp(datetime.fromisoformat(text)) for text in (was, now))
+            name = name.removesuffix("_at")
         label = name.removeprefix(FIELD).replace("_", " ").capitalize()
-        yield f"{label}: {change['was'] or 'blank'} → {change['now']}"
+        yield f"{label}: {was or 'blank'} → {now}"
     if names := [tags[pk].name for pk in map(int, of_kind(row.added, TAG)) if pk in tags]:
         yield f"Tagged {', '.join(names)}"
     if OPT_IN in row.added:

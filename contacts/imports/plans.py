@@ -8,9 +8,10 @@ from typing import Any, Self
 from contacts import details
 from core.refusals import Refusal
 from optouts import typed
+from optouts.models import OptInScope
 from spreadsheets.cells import letter, tidy
 from spreadsheets.columns.consent_columns import QUESTIONS
-from spreadsheets.columns.headers import FIELD_PREFIX, NAME_PARTS, Role
+from spreadsheets.columns.headers import ENGAGEMENT, FIELD_PREFIX, NAME_PARTS, Role
 
 LABELS = {
     Role.PHONE: "Phone number",
@@ -30,10 +31,16 @@ LABELS = {
     Role.OPT_OUT: "Opted out? (yes, no)",
     Role.OPT_OUT_AT: "When they opted out",
     Role.OPT_OUT_SCOPE: "What the opt-out covers",
+    Role.UPDATES: "Opted in to updates? (no marketing)",
+    Role.UPDATES_AT: "When they opted in to updates",
+    Role.LAST_READ: "When they last read a message",
+    Role.LAST_REPLIED: "When they last replied",
+    Role.LAST_CLICKED: "When they last clicked",
+    Role.LAST_ACTIVE: "When they were last active",
     Role.FIELD: "A field, for messages and segments",
     Role.IGNORE: "Leave out",
 }
-REPEATABLE = {Role.PHONE, Role.TAGS, *QUESTIONS, Role.FIELD, Role.IGNORE}
+REPEATABLE = {Role.PHONE, Role.TAGS, *QUESTIONS, Role.UPDATES, *ENGAGEMENT, Role.FIELD, Role.IGNORE}
 # In a message, these already stand for something else.
 RESERVED_KEYS = {"name", "phone"}
 
@@ -46,6 +53,7 @@ class Plan:
     consent: str = ""  # Where everyone opted in, unless their row says otherwise.
     consent_wording: str = ""
     date_order: str = ""
+    consent_scope: str = OptInScope.ALL.value
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -55,6 +63,10 @@ class Plan:
 
     def columns(self, *roles: Role) -> list[int]:
         return [index for index, role in enumerate(self.roles) if role in roles]
+
+    @property
+    def gives_consent(self) -> bool:
+        return bool(self.consent or self.columns(Role.CONSENT, Role.UPDATES))
 
     def field_keys(self, header: Sequence[str]) -> dict[int, str]:
         """The field that each column fills. Two columns never share one."""
@@ -81,5 +93,7 @@ class Plan:
         for role, uses in Counter(self.roles).items():
             if uses > 1 and role not in REPEATABLE:
                 raise Refusal(f"Only one column can be “{LABELS[role]}”.")
-        if self.consent_wording and not (self.consent or Role.CONSENT in self.roles):
+        if self.consent_wording and not self.gives_consent:
             raise Refusal("With the wording, also say where these people opted in (--consent).")
+        if self.consent_scope == OptInScope.UPDATES and not self.gives_consent:
+            raise Refusal("With updates only, also say where these people opted in (--consent).")

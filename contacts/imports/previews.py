@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 from contacts import upsert
-from contacts.details import Details
+from contacts.details import NO_UPDATES, Details
 from contacts.imports import uploads
 from contacts.imports.plans import Plan
 from contacts.imports.rows import Reader
 from contacts.models import Import
 from core import clock
 from optouts import ledger
+from optouts.models import Scope
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Line:
     verdict: str  # New, Update, Duplicate or Rejected.
     problem: str
     person: Details | None = None
-    consent: str = ""  # As `Standing.label`, once the row is imported.
+    consent: str = ""  # Where they stand once the row is imported.
 
     @property
     def fields(self) -> list[tuple[str, str]]:
@@ -35,10 +36,7 @@ def lines(job: Import) -> list[Line]:
     verdicts, consents = {}, {}
     for person, result in zip(people, upsert.foresee(people), strict=True):
         verdicts[person.phone] = "New" if result.created else "Update"
-        agrees = person.opt_in or (standings[person.phone].opted_in and not person.withdraws)
-        consents[person.phone] = (
-            "opted_out" if result.opted_out else "opted_in" if agrees else "none"
-        )
+        consents[person.phone] = _consent(person, standings[person.phone])
 
     found = []
     for reading in readings:
@@ -50,3 +48,12 @@ def lines(job: Import) -> list[Line]:
         else:
             found.append(Line(reading.row.number, "Rejected", reading.problem))
     return found
+
+
+def _consent(person: Details, standing: ledger.Standing) -> str:
+    if scopes := {standing.scope, person.opt_out and person.opt_out.scope} - {None}:
+        return "opted_out" if Scope.ALL in scopes else "opted_out_of_marketing"
+    if person.opt_in or (standing.opted_in and not person.withdraws):
+        return "opted_in"
+    keeps_updates = standing.updates and person.updates != NO_UPDATES
+    return "updates" if keeps_updates or (person.updates and person.updates.opt_in) else "none"

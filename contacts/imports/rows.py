@@ -6,17 +6,16 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from contacts import details
-from contacts.details import Details, OptIn, OptOut
+from contacts.details import Details
+from contacts.imports.consent import ConsentReader
 from contacts.imports.plans import REPEATABLE, Plan
 from core.refusals import Refusal
 from optouts import consent_dates
-from optouts.models import Scope
+from optouts.ledger.rules import CLOCK_SKEW
 from spreadsheets import Row, Unreadable
 from spreadsheets.cells import split_list
-from spreadsheets.columns import answers
-from spreadsheets.columns.answers import ConsentAnswer
-from spreadsheets.columns.consent_columns import ConsentColumns
-from spreadsheets.columns.headers import NAME_PARTS, Role
+from spreadsheets.columns.engagement_columns import says_never
+from spreadsheets.columns.headers import ENGAGEMENT, NAME_PARTS, Role
 from spreadsheets.columns.phone_columns import PhoneColumns, label
 from whatsapp import phones
 from whatsapp.phones import PhoneError
@@ -46,47 +45,25 @@ class Reader:
         self.name_parts = [self.single[role] for role in NAME_PARTS if role in self.single]
         self.tag_columns = plan.columns(Role.TAGS)
         self.tags = tuple(plan.tags)
-        self.consent = ConsentColumns(header, plan.roles)
-        asking = plan.columns(Role.CONSENT) or self.consent.questions
-        self.origin = plan.consent or next(
-            (f"{label(header, index)} in {filename}" for index in asking), ""
-        )
+        self.consent = ConsentReader(plan, header, filename, now)
+        self.engagement = {index: plan.roles[index] for index in plan.columns(*ENGAGEMENT)}
 
     def read(self, row: Row) -> Reading:
-        answer, column = self.consent.read(row.cells)
         try:
             if row.fault:
                 raise Refusal(row.fault)
             person = self._person(row.cells)
-            self._add_consent(person, row.cells, answer)
+            warnings = self.consent.add(person, row.cells)
         except (Refusal, PhoneError, Unreadable) as error:
-            return Reading(row, None, str(error), self._stops(row, answer))
+            return Reading(row, None, str(error), self._stops(row))
 
-        warnings = self._doubts(row.cells, answer, column)
         try:
             person.language = details.clean_language(self._cell(row.cells, Role.LANGUAGE))
         except Refusal as refusal:
             warnings.append(str(refusal))
+        if self.engagement:
+            warnings += self._add_engagement(person, row.cells)
         return Reading(row, person, " ".join(warnings))
-
-    def _doubts(self, cells: list[str], answer: ConsentAnswer, column: int) -> list[str]:
-        if answer <= ConsentAnswer.YES:
-            return []
-        doubts, name = [], label(self.header, column)
-        if answer is ConsentAnswer.UNCLEAR:
-            doubts.append(
-                f"“{cells[column][:40]}” in {name} is not clearly yes, no or unsubscribed,"
-                " so no opt-in is recorded."
-            )
-        elif column in self.consent.questions:
-            doubts += [
-                f"{label(self.header, yes.column)} and {name} disagree, so no opt-in is recorded."
-                for yes in self.consent.each(cells)
-                if yes.answer is ConsentAnswer.YES
-            ][:1]
-        if answer is ConsentAnswer.OPTED_OUT and (doubt := self._stop_time(cells).doubt):
-            doubts.append(doubt)
-        return doubts
 
     def _cell(self, cells: list[str], role: Role) -> str:
         return cells[self.single[role]] if role in self.single else ""
@@ -125,47 +102,26 @@ class Reader:
     def _region(self, text: str, cells: list[str]) -> str | None:
         return self.phones.region(cells, self.plan.region or None, text)
 
-    def _add_consent(self, person: Details, cells: list[str], answer: ConsentAnswer) -> None:
-        if answer is ConsentAnswer.YES or (answer < ConsentAnswer.YES and self.plan.consent):
-            person.opt_in = self._opt_in(cells)
-        elif answer is ConsentAnswer.NO:
-            person.withdraws = True
-        elif answer is ConsentAnswer.OPTED_OUT:
-            person.opt_out = self._opt_out(cells)
-            # Our own export of someone who stopped only marketing has their opt-in too.
-            if person.opt_out.scope == Scope.MARKETING and self._cell(cells, Role.CONSENT_SOURCE):
-                person.opt_in = self._opt_in(cells)
-        else:
-            person.unsure = answer > ConsentAnswer.YES
+    def _add_engagement(self, person: Details, cells: list[str]) -> list[str]:
+        """Put the row's dates on the person, and say which of them do not count."""
+        dates, warnings = [], []
+        for index, role in self.engagement.items():
+            if says_never(cells[index]):
+                continue
+            try:
+                at = consent_dates.read(cells[index], self.plan.date_order, self.now, CLOCK_SKEW)
+            except Unreadable as error:
+                warnings.append(f"{label(self.header, index)} is left out. {error}")
+            else:
+                dates += [(role.value, at), (Role.LAST_ACTIVE.value, at)]
+        person.engagement = details.latest(dates)
+        return warnings
 
-    def _opt_in(self, cells: list[str]) -> OptIn:
-        date = self._cell(cells, Role.CONSENT_AT)
-        origin = self._cell(cells, Role.CONSENT_SOURCE) or self.origin
-        wording = self._cell(cells, Role.CONSENT_WORDING) or self.plan.consent_wording
-        at = consent_dates.read(date, self.plan.date_order, self.now) if date else None
-        return OptIn(origin, wording, at)
-
-    def _opt_out(self, cells: list[str]) -> OptOut:
-        """Nothing unclear weakens an opt-out: it then covers everything, from now."""
-        is_marketing = self._cell(cells, Role.OPT_OUT_SCOPE).lower() == Scope.MARKETING
-        return OptOut(Scope.MARKETING if is_marketing else Scope.ALL, self._stop_time(cells).at)
-
-    def _stop_time(self, cells: list[str]) -> consent_dates.StopTime:
-        return consent_dates.of_stop(self.consent.stop_date(cells), self.plan.date_order, self.now)
-
-    def _stops(self, row: Row, answer: ConsentAnswer) -> list[Details]:
-        if (
-            row.fault
-            and (self.consent.questions or self.consent.statuses)
-            and any(map(answers.says_stop, row.cells))
-        ):
-            answer = ConsentAnswer.OPTED_OUT  # The word may have slipped out of its column.
-        if answer is not ConsentAnswer.OPTED_OUT and (answer is not ConsentAnswer.NO or row.fault):
-            return []
-        opt_out = self._opt_out(row.cells) if answer is ConsentAnswer.OPTED_OUT else None
+    def _stops(self, row: Row) -> list[Details]:
         stops = []
         for text in self.phones.typed(row.cells):
             with suppress(PhoneError, Unreadable):
-                address = phones.address(text, self._region(text, row.cells))
-                stops.append(Details(address, withdraws=opt_out is None, opt_out=opt_out))
+                person = Details(phones.address(text, self._region(text, row.cells)))
+                self.consent.add_to_rejected(person, row.cells, slipped=bool(row.fault))
+                stops += person.refusals()
         return stops

@@ -10,7 +10,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import PROTECT
 
-from contacts import erasure, upsert
+from contacts import engagement, erasure, upsert
 from contacts.imports.records import CONTACT, FIELDS, NO, OPT_IN, TAG, join, of_kind
 from contacts.models import Contact, Import, ImportedPerson, Tagging
 from core import audit, clock
@@ -81,12 +81,12 @@ def _undo(job: Import, rows: list[ImportedPerson]) -> None:
             for pk in created
             if pk not in still_tagged
             and contacts[pk].phone == present[pk].address
-            and not standings[present[pk].address].opted_in
+            and not standings[present[pk].address].agrees(marketing=False)
             and upsert.checksum(contacts[pk]) == present[pk].checksum
         }
     )
     restored = [contacts[pk] for pk in present.keys() - gone if _restore(contacts[pk], present[pk])]
-    update_rows(restored, upsert.VALUES)
+    update_rows(restored, [*upsert.VALUES, *engagement.DATES])
 
     blocks = ledger.standings(row.address for row in rows if job.is_opt_outs)
     for row in rows:
@@ -167,7 +167,11 @@ def _referred_to(relation: Any, ids: Collection[int]) -> set[int]:
 
 def _restore(contact: Contact, row: ImportedPerson) -> bool:
     """Put back each value that is still as the import left it. Says whether it changed any."""
-    for name, change in (row.changes or {}).items():
+    changes = row.changes or {}
+    if changes.keys() & engagement.DATES:
+        engagement.restore_dates(contact, changes)
+    for name in changes.keys() - engagement.DATES:
+        change = changes[name]
         key = name.removeprefix(upsert.FIELD)
         if key == name:
             if getattr(contact, name) == change["now"]:

@@ -117,6 +117,7 @@ class SeenPhone(models.Model):
     number = models.BigIntegerField()
     # A row said no, so that no later row of the same file can say yes.
     declined = models.BooleanField(default=False)
+    declined_updates = models.BooleanField(default=False)
     # They are already counted among the import's opted-out people.
     opted_out = models.BooleanField(default=False)
 

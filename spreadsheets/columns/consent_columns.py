@@ -35,7 +35,7 @@ def guess(header: Sequence[str], sample: Sequence[Row]) -> list[Role]:
     roles: list[Role] = [
         Role.FIELD if role is Role.PHONE else role for role in map(headers.role, header)
     ]
-    if _is_our_export(header):
+    if is_our_export(header):
         return roles
     return [
         _by_values(name, roles[index], [row.cells[index] for row in sample if row.cells[index]])
@@ -49,7 +49,7 @@ def chosen_role(name: str) -> Role:
 
 
 def date_order(roles: Sequence[Role], rows: Iterable[Row]) -> str:
-    dated = (Role.CONSENT_AT, Role.OPT_OUT_AT, Role.OPT_OUT)
+    dated = (Role.CONSENT_AT, Role.OPT_OUT_AT, Role.OPT_OUT, Role.UPDATES_AT, *headers.ENGAGEMENT)
     columns = [index for index, role in enumerate(roles) if role in dated]
     return dates.order_shown_by(row.cells[index] for row in rows for index in columns)
 
@@ -61,7 +61,7 @@ class ConsentColumns:
         self.meanings = {index: consent_headers.read(header[index]) for index in self.questions}
         self.stop_dates = self._columns(Role.OPT_OUT_AT)
         # The guess saw only the first rows, and the first "unsubscribed" may be further down.
-        fields = [] if _is_our_export(header) else self._columns(Role.FIELD, Role.TAGS)
+        fields = [] if is_our_export(header) else self._columns(Role.FIELD, Role.TAGS)
         self.statuses = [index for index in fields if headers.names_status(header[index])]
         self.remarks = [
             index
@@ -196,6 +196,6 @@ def _is_dated(cell: str) -> bool:
     return any(map(str.isdigit, cell.replace("0", "")))
 
 
-def _is_our_export(header: Sequence[str]) -> bool:
+def is_our_export(header: Sequence[str]) -> bool:
     """Its own columns say all about consent, and its tags and fields may be older than they."""
     return {"consent", "engagement", "opt_out_scope"} <= set(header)

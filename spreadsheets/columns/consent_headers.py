@@ -79,7 +79,7 @@ def _subject(words: list[str], sense: Sense) -> Subject:
     if sense is Sense.EITHER or "".join(words) in known.BARE_CONSENT:
         return Subject.CERTAIN
     if found & _ASKING:
-        is_plain = _has_only(words, _PLAIN) and found & (_ASKING - known.ABILITY)
+        is_plain = has_only(words, _PLAIN) and found & (_ASKING - known.ABILITY)
         if found & WHATSAPP and (is_plain or found & known.MARKETING):
             return Subject.CERTAIN
         if found & known.CONSENT and is_plain:
@@ -136,7 +136,7 @@ def _first(words: list[str], phrases: frozenset[str]) -> int:
     return next((at for at in range(len(words)) if _starting(words, at) & phrases), len(words))
 
 
-def _has_only(words: list[str], phrases: frozenset[str]) -> bool:
+def has_only(words: list[str], phrases: frozenset[str]) -> bool:
     covered = {
         index
         for at in range(len(words))

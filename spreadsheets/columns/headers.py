@@ -36,11 +36,18 @@ class Role(StrEnum):
     OPT_OUT = "opt_out"
     OPT_OUT_AT = "opt_out_at"
     OPT_OUT_SCOPE = "opt_out_scope"
+    UPDATES = "updates_opt_in"
+    UPDATES_AT = "updates_opt_in_at"
+    LAST_READ = "last_read_at"
+    LAST_REPLIED = "last_replied_at"
+    LAST_CLICKED = "last_clicked_at"
+    LAST_ACTIVE = "last_engaged_at"
     FIELD = "field"
     IGNORE = "ignore"
 
 
 NAME_PARTS = (Role.FIRST_NAME, Role.MIDDLE_NAME, Role.LAST_NAME)
+ENGAGEMENT = (Role.LAST_READ, Role.LAST_REPLIED, Role.LAST_CLICKED, Role.LAST_ACTIVE)
 
 _WHOLE_NAMES = {
     phrase: role

@@ -22,6 +22,9 @@ class OptIn(Incoming):
     source: Words = Field(description="Where they agreed.", examples=["checkout form"])
     wording: str = Field("", max_length=4096, examples=["Send me offers on WhatsApp"])
     at: Past | None = Field(None, description="Without it, the proof says “date unknown”.")
+    scope: Literal["all", "updates"] = Field(
+        "all", description="`updates` covers utility campaigns. It narrows no earlier opt-in."
+    )
 
 
 class Person(Incoming):
@@ -34,11 +37,18 @@ class Person(Incoming):
     language: str | None = Field(None, examples=["hi"])
     time_zone: str | None = Field(None, examples=["Asia/Kolkata"])
     consent: OptIn | None = Field(None, description="Their opt-in. It never lifts an opt-out.")
-    consent_withdrawn: bool = Field(False, description="Takes back an earlier opt-in.")
+    consent_withdrawn: bool = Field(
+        False, description="Takes back an earlier opt-in. A new one to updates may come with it."
+    )
 
     def checked(self) -> details.Details:
         phone = lookup.read_number(self.phone, valid=True, infer_country=False)
-        if (yes := self.consent) and self.consent_withdrawn:
+        opt_in, updates = None, details.NO_UPDATES if self.consent_withdrawn else None
+        if yes := self.consent:
+            opt_in = details.OptIn(yes.source, yes.wording, yes.at)
+            if yes.scope == "updates":
+                opt_in, updates = None, details.Updates(opt_in)
+        if opt_in and self.consent_withdrawn:
             raise Refusal("Consent cannot be both given and withdrawn.")
         return details.Details(
             phone=phone,
@@ -47,7 +57,8 @@ class Person(Incoming):
             tags=details.clean_tags(self.tags or ()),
             language=details.clean_language(self.language or ""),
             time_zone=details.clean_time_zone(self.time_zone or ""),
-            opt_in=details.OptIn(yes.source, yes.wording, yes.at) if yes else None,
+            opt_in=opt_in,
+            updates=updates,
             withdraws=self.consent_withdrawn,
         )
 
@@ -70,6 +81,7 @@ class Contact(BaseModel):
     consent_wording: str | None
     opt_out_at: Time | None
     opt_out_scope: Literal["all", "marketing"] | None
+    updates_opt_in: bool = Field(description="They get utility campaigns, and no marketing.")
 
 
 class Rejected(BaseModel):

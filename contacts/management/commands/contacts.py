@@ -21,6 +21,7 @@ from core.bulk import chunks
 from core.downloads import print_table
 from core.paging import is_id
 from core.refusals import Refusal, as_command_error
+from optouts.models import OptInScope
 from spreadsheets import Table, Unreadable, dates
 from spreadsheets.columns import consent_columns, phone_columns
 from spreadsheets.columns.headers import Role
@@ -40,6 +41,12 @@ class Command(BaseCommand):
         add("--region", help="the country of numbers that have no country code, such as IN")
         add("--consent", default="", metavar="SOURCE", help="where these people opted in")
         add("--consent-wording", default="", metavar="TEXT", help="what they agreed to")
+        add(
+            "--consent-scope",
+            choices=OptInScope.values,
+            default=OptInScope.ALL.value,
+            help="whether they agreed to all messages, or to updates only",
+        )
         add("--dry-run", action="store_true", help="count what would happen, and change nobody")
         add("--json", action="store_true", help="print the result as JSON")
         for option in ("--phone-column", "--name-column", "--consent-column"):
@@ -152,7 +159,8 @@ def _plan(table: Table, options: dict[str, Any]) -> Plan:
         roles[phone_columns.index_of(table.header, options["name_column"])] = Role.NAME
     if options["consent_column"]:
         index = phone_columns.index_of(table.header, options["consent_column"])
-        roles[index] = consent_columns.chosen_role(table.header[index])
+        if roles[index] is not Role.UPDATES or options["consent_scope"] == OptInScope.ALL:
+            roles[index] = consent_columns.chosen_role(table.header[index])
     for name in options["field_column"]:
         roles[phone_columns.index_of(table.header, name)] = Role.FIELD
     plan = Plan(
@@ -161,6 +169,7 @@ def _plan(table: Table, options: dict[str, Any]) -> Plan:
         tags=options["tag"],
         consent=options["consent"],
         consent_wording=options["consent_wording"],
+        consent_scope=options["consent_scope"],
     )
     plan.date_order = options["date_order"] or guessing.date_order(plan, sample)
     return plan

@@ -32,6 +32,7 @@ def test_a_contact_is_created_with_the_proof_of_consent(api):
         "consent_wording": "Send me offers",
         "opt_out_at": None,
         "opt_out_scope": None,
+        "updates_opt_in": False,
     }
     assert (ledger.history(ASHA).get().source, api.key.actor) == (
         "api",
@@ -113,3 +114,16 @@ def test_a_contact_cannot_be_overfilled_in_one_call_or_in_many(api):
     assert [one["index"] for one in result["rejected"]] == [1]
     assert "500 fields" in str(api.post("contacts", person([500]), 422))
     assert len(Contact.objects.get().fields) == 500
+
+
+def test_an_opt_in_to_updates_narrows_a_full_one_only_with_a_withdrawal(api):
+    def save(status=200, **body):
+        saved = api.post("contacts", {"phone": "+919000000077", **body}, status)
+        return saved["consent"], saved["updates_opt_in"]
+
+    updates = {"source": "checkout", "scope": "updates"}
+    assert save(201, consent=updates) == ("none", True)
+    assert save(consent={"source": "footer"}) == ("opted_in", False)
+    assert save(consent=updates) == ("opted_in", False)
+    assert save(consent=updates, consent_withdrawn=True) == ("none", True)
+    assert save(consent_withdrawn=True) == ("none", False)
