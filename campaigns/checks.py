@@ -6,16 +6,19 @@ from datetime import datetime
 from difflib import get_close_matches
 from pathlib import PurePosixPath
 
+from django.core.exceptions import ValidationError
+
 from campaigns import reply_words
 from campaigns.messages import media, media_checks
 from campaigns.messages.filling import TooLong, check_length, filename_of
 from campaigns.messages.patterns import BUILT_IN_FIELDS, LINK, Field, Pattern
 from campaigns.messages.previews import shortest
 from campaigns.messages.promotions import promotion_warning
-from campaigns.messages.versions import Version, own_key, tracked_prefix, versions_of
+from campaigns.messages.versions import Version, destination, own_key, tracked_prefix, versions_of
 from campaigns.models import Campaign, Policy, Template
+from campaigns.options import WEB_ADDRESS
 from contacts.models import Contact
-from whatsapp.templates import HEADER, Kind, Slot
+from whatsapp.templates import Kind, Slot, coordinates
 
 # The host is fixed text: a person's values may fill in only what follows it.
 HTTPS_HOST = re.compile(r"https://[^\s/{}]+/\S*")
@@ -45,11 +48,12 @@ def schedule_problems(campaign: Campaign, now: datetime) -> list[str]:
 
 
 def message_problems(campaign: Campaign, versions: list[Version]) -> list[str]:
-    return [*value_problems(campaign, versions), *_unknown_fields(versions)]
+    flaws = filter(None, map(media_checks.problem_with, campaign.files.values()))
+    return [*value_problems(campaign, versions), *flaws, *_unknown_fields(versions)]
 
 
 def value_problems(campaign: Campaign, versions: list[Version]) -> list[str]:
-    """Can these values fill in every language of the template? It reads no contacts."""
+    """Can these values fill in every language of the template? It reads no contacts or files."""
     default, *translations = versions
     found = [*_version_problems(campaign, default), *_unknown_keys(campaign, versions)]
     for version in translations:
@@ -108,8 +112,11 @@ def _version_problems(campaign: Campaign, version: Version) -> Iterator[str]:
         pattern = version.patterns.get(slot.key)
         if slot.is_media:
             yield from _media_problems(campaign, slot, pattern)
+        elif slot.kind == Kind.LOCATION:
+            if not (pattern and (pattern.fields or coordinates(pattern.fixed_text))):
+                yield f"The location header takes a latitude and a longitude, like {slot.example}."
         elif pattern is None and slot.required:
-            labels = [f", for “{b.label}”," for b in layout.buttons if b.slot == slot]
+            labels = [f", for “{b.label}”," for b in layout.every_button if b.slot == slot]
             yield f"The variable {slot.key}{''.join(labels)} has no value."
         if pattern and pattern.has_stray_brace:
             yield (
@@ -117,6 +124,7 @@ def _version_problems(campaign: Campaign, version: Version) -> Iterator[str]:
                 " {name|fallback}, and a plain brace as \\{."
             )
     yield from _button_problems(version)
+    yield from _destination_problems(campaign, version)
     try:
         check_length(shortest(version))
     except TooLong as error:
@@ -124,32 +132,33 @@ def _version_problems(campaign: Campaign, version: Version) -> Iterator[str]:
 
 
 def _media_problems(campaign: Campaign, slot: Slot, link: Pattern | None) -> Iterator[str]:
-    wanted = f"The {slot.kind} header takes {media.accepted(slot.kind)}"
-    if link is None and campaign.media is None:
-        yield f"The {slot.kind} header has no file. Upload one, or give an https link."
-    elif link is None and campaign.media:
-        format = media.BY_CONTENT_TYPE[campaign.media.content_type]
+    on_card = f" of card {slot.card} ({slot.key})" if slot.card else ""
+    header, file = f"The {slot.kind} header{on_card}", campaign.files.get(slot.key)
+    wanted = f"{header} takes {media.accepted(slot.kind)}"
+    if link is None and file is None:
+        yield f"{header} has no file. Upload one, or give an https link."
+    elif link is None and file:
+        format = media.BY_CONTENT_TYPE[file.content_type]
         if format.kind != slot.kind:
-            yield f"{wanted}, but {campaign.media} is in the format {format.name}."
-        elif problem := media_checks.problem_with(campaign.media):
-            yield problem
+            yield f"{wanted}, but {file} is in the format {format.name}."
     elif link:
         address = "".join(part if isinstance(part, str) else "{}" for part in link.parts)
         suffix = PurePosixPath(filename_of(address)).suffix.lower()
         linked = media.BY_SUFFIX.get(suffix)
         if not HTTPS_HOST.fullmatch(address):
-            yield "The header's link must look like https://example.com/file, with no spaces."
+            yield f"{header}: its link must look like https://example.com/file, with no spaces."
         elif suffix in OTHER_SUFFIXES or (linked and linked.kind != slot.kind):
             yield f"{wanted}, but the link is to a {suffix} file."
 
 
 def _button_problems(version: Version) -> Iterator[str]:
-    for button in version.layout.buttons:
+    for button in version.layout.every_button:
         slot = button.slot
         if not slot or slot.kind != Kind.URL or not (pattern := version.patterns.get(slot.key)):
             continue
         if slot.key in version.tracked and pattern.parts != (Field(LINK, None),):
-            yield f"The button “{button.label}” is a tracked link, so {slot.key} must be {{link}}."
+            allowed = "the address that it leads to, or {link}" if slot.card else "{link}"
+            yield f"The button “{button.label}” is a tracked link, so {slot.key} must be {allowed}."
         elif LINK in pattern.fields and slot.key not in version.tracked:
             yield (
                 f"The button “{button.label}” cannot hold {{link}}: for that, its approved address"
@@ -157,12 +166,25 @@ def _button_problems(version: Version) -> Iterator[str]:
             )
 
 
+def _destination_problems(campaign: Campaign, version: Version) -> Iterator[str]:
+    for param in sorted(version.destinations.values()):
+        address = destination(campaign.params, param)
+        try:
+            WEB_ADDRESS(address)
+        except ValidationError:
+            yield f"The value of {param} is not a whole address."
+        if "{" in address:
+            yield f"The address in {param} is the same for everyone, so it cannot hold a field."
+
+
 def _renumbered(campaign: Campaign, default: Version, version: Version) -> Iterator[str]:
     """With another count of numbered variables, {{2}} here may be {{1}} there."""
-    slots = version.layout.body_slots
-    if slots != default.layout.body_slots and any(
-        slot.key.isdigit() and not campaign.params.get(own_key(slot.key, version.template.language))
-        for slot in slots
+    language = version.template.language
+    if any(
+        slot.variable.isdigit() and not campaign.params.get(own_key(slot.key, language))
+        for own, usual in zip(version.layout.parts, default.layout.parts, strict=False)
+        if own.body_slots != usual.body_slots
+        for slot in own.body_slots
     ):
         yield "Its numbered variables differ from the default language's."
 
@@ -175,7 +197,7 @@ def _unknown_keys(campaign: Campaign, versions: list[Version]) -> Iterator[str]:
     for key in campaign.params if campaign.is_draft else ():
         if key not in keys:
             yield f"The template has no variable {key}. It has: {listed}."
-    if campaign.media and not any(slot.key == HEADER and slot.is_media for _, slot in slots):
+    if campaign.files.keys() - {slot.key for _, slot in slots if slot.is_media}:
         yield "The template has no header for a file."
 
 

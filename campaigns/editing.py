@@ -18,7 +18,6 @@ from core import audit, clock
 from core.audit import Actor
 from core.formatting import stamp
 from core.refusals import Refusal
-from whatsapp.templates import HEADER
 
 State = Campaign.State
 
@@ -33,6 +32,7 @@ def create(
     template: Template | str,
     language: str | None = None,
     number: Number | str | None = None,
+    files: dict[str, Media] | None = None,
     local_files: bool = False,
     **given: Any,
 ) -> Campaign:
@@ -43,14 +43,15 @@ def create(
     default = options.find_template(sender, template, language)
     values = options.clean({name: value for name, value in given.items() if value is not None})
     if local_files:
-        options.take_local_file(values, default)
+        files = options.take_local_files(values, default)
     values = {"name": slug, "retry": Policy.load().retry_default, **values}
     campaign = Campaign(slug=slug, number=sender, template=default, **values)
+    campaign.files = files or {}
     options.validate(campaign)
     try:
         with transaction.atomic():
-            media.store(campaign)
             campaign.save()
+            media.store(campaign)
             campaign.save_exclusions()
             media.request_upload(campaign)
             audit.log(actor, campaign, "Created the draft.")
@@ -66,6 +67,7 @@ def duplicate(campaign: Campaign, actor: Actor) -> Campaign:
         actor,
         slug=free_slug(f"{campaign.slug[:70]}-copy"),
         name=f"{campaign.name[:190]} (copy)",
+        files=campaign.files,
         **{name: getattr(campaign, name) for name in copied},
     )
 
@@ -84,23 +86,28 @@ def change(
     /,
     *,
     accept_template: bool = False,
+    files: dict[str, Media] | None = None,
     local_files: bool = False,
     **given: Any,
 ) -> Campaign:
     """Set options. `accept_template` takes up the wording and languages that Meta has now."""
     values = options.clean(given)
+    local = {}
     if local_files:
-        options.take_local_file(values, values.get("template", campaign.template))
+        local = options.take_local_files(values, values.get("template", campaign.template))
     with states.locked(campaign, guard) as campaign:
-        if values.get("params", {}).get(HEADER):
-            values.setdefault("media", None)  # A link takes the place of a file.
+        files = (campaign.files if files is None else files) | local
+        # A link takes the place of a file.
+        files = {key: file for key, file in files.items() if not values.get("params", {}).get(key)}
         if campaign.reply_words and values.get("reply_words") == []:
             values.setdefault("only_on_reply", False)  # The words had turned it on.
         if not campaign.is_draft:
             _fill_in_times(campaign, values)
         changed = {name: v for name, v in values.items() if getattr(campaign, name) != v}
+        if has_new_files := files != campaign.files:  # Files are among its values.
+            changed.setdefault("params", campaign.params)
         _refuse_frozen(campaign, changed)
-        replaced_media = campaign.media_id if "media" in changed else None
+        campaign.files = files
         for name, value in changed.items():
             setattr(campaign, name, value)
         notes = [_describe(name, value) for name, value in changed.items()]
@@ -109,16 +116,15 @@ def change(
             notes.append("took up the template as it is now")
         if changed:
             options.validate(campaign)
-            media.store(campaign)
             _check_launched(campaign, changed.keys())
             columns = {name: v for name, v in changed.items() if name not in options.EXCLUSIONS}
             states.save_and_log(campaign, actor, f"Changed: {'; '.join(notes)}.", **columns)
             if changed.keys() & options.EXCLUSIONS:
                 campaign.save_exclusions()
-            if changed.keys() & {"media", "number"}:
+            if has_new_files:
+                media.store(campaign)
+            if has_new_files or "number" in changed:
                 media.request_upload(campaign)
-            if replaced_media:
-                Media.objects.filter(pk=replaced_media, campaigns=None).delete()
         return campaign
 
 
@@ -159,7 +165,7 @@ def _check_launched(campaign: Campaign, changed: Iterable[str]) -> None:
     problems = []
     if {"starts_at", "offer_ends_at"}.intersection(changed):
         problems += checks.schedule_problems(campaign, clock.now())
-    if {"params", "media", "link_url", "content"}.intersection(changed):
+    if {"params", "link_url", "content"}.intersection(changed):
         problems += checks.message_problems(campaign, versions_of(campaign))
     if problems:
         raise Refusal(" ".join(problems))

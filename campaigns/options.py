@@ -24,7 +24,6 @@ from core.refusals import Refusal
 from core.text import storable
 from core.times import parse_duration, parse_time, short_duration
 from whatsapp import templates
-from whatsapp.templates import HEADER
 
 YEARS = range(2000, 2200)
 MAX_PARAMS = 1000
@@ -182,10 +181,10 @@ _DECLARED = [
     ),
     Option("number", Number, BEFORE_LAUNCH, read=lambda number: find_number(number)),
     Option("template", Template, BEFORE_LAUNCH, read=lambda template: template),
-    Option("media", Media, WHILE_PAUSED, read=lambda file: file),
     Option(
         "params", dict[str, str], WHILE_PAUSED,
-        help="Each variable's value. A media header takes an https link or, in a command, a path.",
+        help="Each variable's value. A media header takes an https link or, in a command, a path."
+        " A carousel's keys start with card.N., from 0.",
         flag="--param", read=_params,
     ),
     Option(
@@ -274,7 +273,7 @@ _DECLARED = [
 ]  # fmt: skip
 OPTIONS = {option.name: option for option in _DECLARED}
 # Those that the command and the API take.
-TYPED = [option for option in _DECLARED if option.type not in (Number, Template, Media)]
+TYPED = [option for option in _DECLARED if option.type not in (Number, Template)]
 
 
 def editable(campaign: Campaign) -> set[str]:
@@ -339,13 +338,14 @@ def check_hours(start: object, end: object) -> None:
         raise Refusal("Quiet hours cannot start and end at the same time.")
 
 
-def take_local_file(options: dict[str, Any], template: Template) -> None:
-    """Read a media header that names a file on this machine. Only the command line may ask."""
-    slot = templates.read(template.components).header_slot
-    typed = options.get("params", {}).get(HEADER, "")
-    if slot and slot.is_media and typed and "://" not in typed:
-        options["media"] = media.read_path(typed)
-        options["params"] = {k: v for k, v in options["params"].items() if k != HEADER}
+def take_local_files(options: dict[str, Any], template: Template) -> dict[str, Media]:
+    """Read the media headers that name files on this machine. Only the command line may ask."""
+    params = options.get("params", {})
+    return {
+        slot.key: media.read_path(params.pop(slot.key))
+        for slot in templates.read(template.components).slots
+        if slot.is_media and (typed := params.get(slot.key)) and "://" not in typed
+    }
 
 
 def find_number(number: Number | str | None) -> Number:

@@ -71,7 +71,7 @@ def on_buttons() -> list[str]:
     labels = dict.fromkeys(
         button.label
         for components in newest.values_list("components", flat=True)
-        for button in templates.read(components).buttons
+        for button in templates.read(components).every_button
         if button.type == "QUICK_REPLY"
     )
     return list(islice((label for label in labels if not problem_with(label)), MOST_SUGGESTED))

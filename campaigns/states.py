@@ -14,7 +14,7 @@ from campaigns import checks
 from campaigns.messages import media
 from campaigns.messages.composer import template_hold
 from campaigns.messages.versions import freeze, versions_of
-from campaigns.models import Campaign, Media, Number
+from campaigns.models import Campaign, Number
 from campaigns.models.campaign import DEFAULT_OFFER_LENGTH
 from core import audit, clock
 from core.audit import PRODUCT, Actor
@@ -153,8 +153,9 @@ def discard(campaign: Campaign, actor: Actor, guard: Guard = None) -> None:
         if campaign.was_launched:
             raise Refusal(f"{campaign.slug} has been launched, so it cannot be discarded.")
         audit.log(actor, campaign, "Discarded the draft.")
+        files = [file.pk for file in campaign.files.values()]
         campaign.delete()
-        Media.objects.filter(pk=campaign.media_id or 0, campaigns=None).delete()
+        media.delete_unused(files)
 
 
 @contextmanager

@@ -12,10 +12,13 @@ from whatsapp.values import mapping
 Json = dict[str, Any]
 
 VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}", re.ASCII)
-HEADER = "header"
+# Each has a decimal point, so that 18,52 is never read as a place at 18 north and 52 east.
+COORDINATES = re.compile(r"\(?\+?(-?\d{1,2}\.\d+) ?[,; ] ?\+?(-?\d{1,3}\.\d+)\)?", re.ASCII)
+HEADER, PLACE_NAME, PLACE_ADDRESS = "header", "header.name", "header.address"
 MAX_HEADER, MAX_BODY, MAX_FOOTER, MAX_LABEL, MAX_CODE, MAX_URL = 60, 1024, 60, 25, 20, 2000
 # A limited-time offer has less room.
 MAX_OFFER_HEADING, MAX_OFFER_BODY, MAX_OFFER_CODE = 16, 600, 15
+CARD_COUNTS, MAX_CARD_BODY, MAX_CARD_BUTTONS = range(2, 11), 160, 2
 BUTTONS_WITHOUT_VALUES = {"URL", "PHONE_NUMBER", "VOICE_CALL", "REQUEST_CONTACT_INFO"}
 
 
@@ -24,6 +27,8 @@ class Kind(StrEnum):
     IMAGE = "image"
     VIDEO = "video"
     DOCUMENT = "document"
+    LOCATION = "location"
+    PLACE = "place"  # A location's name or address.
     URL = "url"
     CODE = "copy_code"
     PAYLOAD = "quick_reply"
@@ -34,7 +39,10 @@ MEDIA = (Kind.IMAGE, Kind.VIDEO, Kind.DOCUMENT)
 
 @dataclass(frozen=True, slots=True)
 class Slot:
-    """A place for a value. Its key is a body variable, `header` or `button.N`."""
+    """A place for a value. Its key is a body variable, `header` or `button.N`.
+
+    A location also has `header.name` and `header.address`, and a card's keys start with `card.N.`.
+    """
 
     key: str
     kind: Kind
@@ -43,11 +51,16 @@ class Slot:
 
     @property
     def required(self) -> bool:
-        return self.kind != Kind.PAYLOAD
+        return self.kind not in (Kind.PAYLOAD, Kind.PLACE)
 
     @property
     def is_media(self) -> bool:
         return self.kind in MEDIA
+
+    @property
+    def card(self) -> int | None:
+        """The card that it is on, counted from 1 as people do."""
+        return int(self.key.split(".")[1]) + 1 if self.key.startswith("card.") else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,18 +77,30 @@ class Layout:
 
     header: str = ""
     header_slot: Slot | None = None
+    place_slots: tuple[Slot, ...] = ()
     body: str = ""
     body_slots: tuple[Slot, ...] = ()
     footer: str = ""
     buttons: tuple[Button, ...] = ()
     offer: str = ""  # The heading of a limited-time offer.
     offer_expires: bool = False
+    cards: tuple["Layout", ...] = ()
     unsupported: tuple[str, ...] = ()
 
     @property
+    def parts(self) -> tuple["Layout", ...]:
+        """The message, and then each of its cards."""
+        return (self, *self.cards)
+
+    @property
+    def every_button(self) -> list[Button]:
+        return [button for part in self.parts for button in part.buttons]
+
+    @property
     def slots(self) -> list[Slot]:
-        slots = [self.header_slot, *self.body_slots, *(button.slot for button in self.buttons)]
-        return [slot for slot in slots if slot]
+        own = [self.header_slot, *self.place_slots, *self.body_slots]
+        own += [button.slot for button in self.buttons]
+        return [*filter(None, own), *(slot for card in self.cards for slot in card.slots)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,19 +112,22 @@ class Attachment:
     filename: str = ""
 
 
-def read(components: list[Json]) -> Layout:
+def read(components: list[Json], prefix: str = "") -> Layout:
+    """`prefix` starts each key, on a card."""
     layout = Layout()
     for component in components:
         text = str(component.get("text") or "")
         match kind := str(component.get("type")).upper():
             case "HEADER":
-                _read_header(layout, component)
+                _read_header(layout, component, prefix)
             case "BODY":
-                layout.body, layout.body_slots = text, _body_slots(text, component)
+                layout.body, layout.body_slots = text, _body_slots(text, component, prefix)
             case "FOOTER":
                 layout.footer = text
             case "BUTTONS":
-                _read_buttons(layout, _objects(component.get("buttons")))
+                _read_buttons(layout, _objects(component.get("buttons")), prefix)
+            case "CAROUSEL" if not prefix:
+                _read_cards(layout, _objects(component.get("cards")))
             case "LIMITED_TIME_OFFER":
                 offer = mapping(component.get("limited_time_offer"))
                 layout.offer = str(offer.get("text") or "")
@@ -125,18 +153,38 @@ def collapse(value: str) -> str:
     return " ".join(value.split())
 
 
+def coordinates(text: str) -> tuple[str, str] | None:
+    """A latitude and a longitude as a map's app copies them, such as `18.5204, 73.8567`."""
+    found = COORDINATES.fullmatch(collapse(text).replace("\N{MINUS SIGN}", "-"))
+    if found and abs(float(found[1])) <= 90 and abs(float(found[2])) <= 180:
+        return found[1], found[2]
+    return None
+
+
 def content(
     name: str,
     language: str,
     layout: Layout,
     values: Mapping[str, str],
-    attachment: Attachment | None = None,
+    attachments: Mapping[str, Attachment],
     offer_ends_at: datetime | None = None,
 ) -> Json:
     """The message for these values, by slot key. They are already collapsed and encoded."""
+    template: Json = {"name": name, "language": {"code": language}}
+    if components := _components(layout, values, attachments, offer_ends_at):
+        template["components"] = components
+    return {"type": "template", "template": template}
+
+
+def _components(
+    layout: Layout,
+    values: Mapping[str, str],
+    attachments: Mapping[str, Attachment],
+    offer_ends_at: datetime | None = None,
+) -> list[Json]:
     components: list[Json] = []
     if slot := layout.header_slot:
-        parameter = _media(slot, attachment) if attachment else _text(slot, values)
+        parameter = _header(slot, values, attachments)
         components.append({"type": "header", "parameters": [parameter]})
     if layout.body_slots:
         parameters = [_text(slot, values) for slot in layout.body_slots]
@@ -149,17 +197,23 @@ def content(
         if (slot := button.slot) and slot.key in values:
             place = {"type": "button", "sub_type": slot.kind.value, "index": str(index)}
             components.append({**place, "parameters": [_button(slot, values)]})
-    template: Json = {"name": name, "language": {"code": language}}
-    if components:
-        template["components"] = components
-    return {"type": "template", "template": template}
+    if layout.cards:
+        cards = [
+            {"card_index": index, "components": _components(card, values, attachments)}
+            for index, card in enumerate(layout.cards)
+        ]
+        components.append({"type": "carousel", "cards": cards})
+    return components
 
 
-def _read_header(layout: Layout, component: Json) -> None:
+def _read_header(layout: Layout, component: Json, prefix: str) -> None:
     kind = str(component.get("format") or "text").lower()
     if kind in MEDIA:
-        layout.header_slot = Slot(HEADER, Kind(kind))
-    elif kind == Kind.TEXT:
+        layout.header_slot = Slot(prefix + HEADER, Kind(kind))
+    elif kind == Kind.LOCATION and not prefix:
+        layout.header_slot = Slot(HEADER, Kind.LOCATION, example="18.5204, 73.8567")
+        layout.place_slots = (Slot(PLACE_NAME, Kind.PLACE), Slot(PLACE_ADDRESS, Kind.PLACE))
+    elif kind == Kind.TEXT and not prefix:
         layout.header = str(component.get("text") or "")
         if names := variables(layout.header):
             example = _examples(component, "header_text").get(names[0], "")
@@ -168,17 +222,25 @@ def _read_header(layout: Layout, component: Json) -> None:
         layout.unsupported += (f"a {_in_words(kind)} header",)
 
 
-def _body_slots(text: str, component: Json) -> tuple[Slot, ...]:
+def _read_cards(layout: Layout, cards: list[Json]) -> None:
+    layout.cards = tuple(
+        read(_objects(card.get("components")), f"card.{index}.") for index, card in enumerate(cards)
+    )
+    found = [part for card in layout.cards for part in card.unsupported]
+    layout.unsupported += tuple(dict.fromkeys(found)) if cards else ("a carousel with no cards",)
+
+
+def _body_slots(text: str, component: Json, prefix: str) -> tuple[Slot, ...]:
     examples = _examples(component, "body_text")
+    keys = {name: f"body.{name}" if name == HEADER else name for name in variables(text)}
     return tuple(
-        Slot(f"body.{name}" if name == HEADER else name, Kind.TEXT, name, examples.get(name, ""))
-        for name in variables(text)
+        Slot(prefix + key, Kind.TEXT, name, examples.get(name, "")) for name, key in keys.items()
     )
 
 
-def _read_buttons(layout: Layout, buttons: list[Json]) -> None:
+def _read_buttons(layout: Layout, buttons: list[Json], prefix: str) -> None:
     for index, button in enumerate(buttons):
-        kind, key, slot = str(button.get("type")).upper(), f"button.{index}", None
+        kind, key, slot = str(button.get("type")).upper(), f"{prefix}button.{index}", None
         label = str(button.get("text") or "")
         target = str(button.get("url") or button.get("phone_number") or "")
         if kind == "URL" and (names := variables(target)):
@@ -208,6 +270,19 @@ def _text(slot: Slot, values: Mapping[str, str]) -> Json:
     if slot.variable.isdigit():
         return {"type": "text", "text": values[slot.key]}
     return {"type": "text", "parameter_name": slot.variable, "text": values[slot.key]}
+
+
+def _header(slot: Slot, values: Mapping[str, str], attachments: Mapping[str, Attachment]) -> Json:
+    if slot.is_media:
+        return _media(slot, attachments[slot.key])
+    return _location(values) if slot.kind == Kind.LOCATION else _text(slot, values)
+
+
+def _location(values: Mapping[str, str]) -> Json:
+    latitude, longitude = coordinates(values[HEADER]) or ("", "")
+    place = {"latitude": latitude, "longitude": longitude}
+    place |= {"name": values.get(PLACE_NAME, ""), "address": values.get(PLACE_ADDRESS, "")}
+    return {"type": "location", "location": {key: text for key, text in place.items() if text}}
 
 
 def _media(slot: Slot, attachment: Attachment) -> Json:

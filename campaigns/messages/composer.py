@@ -1,9 +1,9 @@
 """A campaign's message for each person, and whether it may go now. The sender's view."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
-from campaigns.messages import languages
+from campaigns.messages import languages, media
 from campaigns.messages.filling import Composed, Extras, TooLong, fill
 from campaigns.messages.patterns import MissingValue
 from campaigns.messages.versions import Version, versions_of
@@ -24,10 +24,14 @@ class Composer:
         self.versions = versions_of(campaign)
         self.marketing = any(version.template.is_marketing for version in self.versions)
         self.uses_link = any(version.uses_link for version in self.versions)
-        self.upload = upload = _upload(campaign)
-        self.hold = template_hold(self.versions) or self._media_hold(now)
-        media, media_id = (upload.media, upload.meta_id) if upload else (None, "")
-        self._extras = Extras(media, media_id, campaign.offer_end(now))
+        has_files = any(version.takes_files for version in self.versions)
+        uploads = media.uploads_of(campaign) if has_files else {}
+        self.hold = template_hold(self.versions) or _media_hold(uploads.values(), now)
+        self._extras = Extras(
+            {key: upload.media for key, upload in uploads.items()},
+            {key: upload.meta_id for key, upload in uploads.items()},
+            campaign.offer_end(now),
+        )
         self._by_language = {version.template.language: version for version in self.versions}
         self._chosen: dict[tuple[str, str], Version] = {}
 
@@ -42,17 +46,6 @@ class Composer:
         return fill(
             self.version_for(contact), contact, link or self.campaign.link_url, self._extras
         )
-
-    def _media_hold(self, now: datetime) -> str:
-        upload = self.upload
-        if not self.campaign.media_id or (upload and upload.is_usable(now)):
-            return ""
-        if upload and upload.error:
-            return (
-                f"The header's file could not be uploaded: {upload.error} We keep trying. If that"
-                " does not help, pause the campaign and choose another file."
-            )
-        return "The header's file is being uploaded. Sending starts by itself once that is done."
 
 
 def template_hold(versions: list[Version]) -> str:
@@ -99,13 +92,18 @@ def compose_template(template: Template, params: Mapping[str, str], contact: Con
     if version.uses_link:
         raise Refusal(f"{template} has a tracked link, which only a campaign can send.")
     message = fill(version, contact, "")
-    if message.attachment and not message.attachment.link.startswith("https://"):
+    if any(not file.link.startswith("https://") for file in message.attachments.values()):
         raise Refusal("The header needs a link that starts with https://.")
     return message
 
 
-def _upload(campaign: Campaign) -> Upload | None:
-    if not campaign.media_id:
-        return None
-    uploads = Upload.objects.select_related("media").defer("media__data")
-    return uploads.filter(media=campaign.media_id, number=campaign.number_id).first()
+def _media_hold(uploads: Iterable[Upload], now: datetime) -> str:
+    waiting = [upload for upload in uploads if not upload.is_usable(now)]
+    if failed := next((upload for upload in waiting if upload.error), None):
+        return (
+            f"The file {failed.media} could not be uploaded: {failed.error} We keep trying. If that"
+            " does not help, pause the campaign and choose another file."
+        )
+    if waiting:
+        return "A header's file is being uploaded. Sending starts by itself once that is done."
+    return ""

@@ -1,9 +1,9 @@
 """Puts one person's values into one language of a template."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from campaigns.messages.patterns import LINK, MissingValue
 from campaigns.messages.versions import Version, tracked_prefix
@@ -11,7 +11,7 @@ from campaigns.models import Media, Template
 from contacts.models import Contact
 from core.refusals import Refusal
 from whatsapp import templates
-from whatsapp.templates import HEADER, Attachment, Button, Json, Kind, Slot
+from whatsapp.templates import Attachment, Button, Json, Kind, Layout, Slot
 
 
 class TooLong(Refusal):
@@ -22,8 +22,8 @@ class TooLong(Refusal):
 class Extras:
     """What a message takes from its campaign, the same for everyone."""
 
-    media: Media | None = None
-    media_id: str = ""
+    files: Mapping[str, Media] = field(default_factory=dict)  # By slot key, as are their ids.
+    media_ids: Mapping[str, str] = field(default_factory=dict)
     offer_ends_at: datetime | None = None
 
 
@@ -31,8 +31,15 @@ NO_EXTRAS = Extras()
 
 
 @dataclass(frozen=True, slots=True)
+class Place:
+    coordinates: str
+    name: str
+    address: str
+
+
+@dataclass(frozen=True, slots=True)
 class Composed:
-    """What goes to the provider, and how the person will see it."""
+    """What goes to the provider, and how the person will see it. A card is one too."""
 
     content: Json  # Empty in a sketch.
     template: Template
@@ -40,17 +47,25 @@ class Composed:
     text: str
     footer: str
     buttons: tuple[Button, ...]
-    media_kind: str = ""
+    media_slot: Slot | None = None
     attachment: Attachment | None = None
     media: Media | None = None  # The stored file, where the header is not a link.
+    place: Place | None = None
     offer: str = ""
     offer_ends_at: datetime | None = None
+    cards: tuple["Composed", ...] = ()
+
+    @property
+    def attachments(self) -> dict[str, Attachment]:
+        parts = (self, *self.cards)
+        return {p.media_slot.key: p.attachment for p in parts if p.media_slot and p.attachment}
 
     @property
     def words(self) -> str:
         """All that the person reads."""
         labels = (button.label for button in self.buttons)
-        return "\n".join([self.offer, self.header, self.text, self.footer, *labels])
+        cards = (card.words for card in self.cards)
+        return "\n".join([self.offer, self.header, self.text, self.footer, *labels, *cards])
 
 
 def fill(version: Version, contact: Contact, link: str, extras: Extras = NO_EXTRAS) -> Composed:
@@ -58,7 +73,8 @@ def fill(version: Version, contact: Contact, link: str, extras: Extras = NO_EXTR
     values = {
         slot.key: value_of(version, slot, contact, link)
         for slot in layout.slots
-        if slot.key in version.patterns or (slot.required and not (slot.is_media and extras.media))
+        if slot.key in version.patterns
+        or (slot.required and not (slot.is_media and slot.key in extras.files))
     }
     message = show(version, values, extras)
     check_length(message)
@@ -68,7 +84,7 @@ def fill(version: Version, contact: Contact, link: str, extras: Extras = NO_EXTR
             template.language,
             layout,
             values,
-            message.attachment,
+            message.attachments,
             message.offer_ends_at,
         )
     )
@@ -80,18 +96,28 @@ def value_of(version: Version, slot: Slot, contact: Contact, link: str) -> str:
         raise MissingValue(f"The variable {slot.key} has no value.")
     if slot.key in version.tracked:
         prefix = tracked_prefix()
-        return link.removeprefix(prefix) if link.startswith(prefix) else "test"
+        token = link.removeprefix(prefix) if link.startswith(prefix) else "test"
+        own = version.destinations.get(slot.key)
+        return f"{token}?to={quote(own)}" if own else token
     # A plain link to a file may be signed, so not a character of it may change.
     encode = slot.kind == Kind.URL or (slot.is_media and bool(pattern.fields))
     render = pattern.url if encode else pattern.text
     if value := render(lambda field: link if field == LINK else contact.value(field)):
+        if slot.kind == Kind.LOCATION and not templates.coordinates(value):
+            raise MissingValue(f"“{value[:60]}” is not a latitude and a longitude.")
         return value
     raise MissingValue(f"The variable {slot.key} is empty for this person.")
 
 
 def show(version: Version, values: Mapping[str, str], extras: Extras = NO_EXTRAS) -> Composed:
     """The message with these values, by slot key. A variable that has none stays as it is."""
-    layout, header = version.layout, version.layout.header_slot
+    return _show(version.template, version.layout, values, extras)
+
+
+def _show(
+    template: Template, layout: Layout, values: Mapping[str, str], extras: Extras
+) -> Composed:
+    header = layout.header_slot
 
     def filled(text: str, *slots: Slot | None) -> str:
         known = {slot.variable: values[slot.key] for slot in slots if slot and slot.key in values}
@@ -104,20 +130,25 @@ def show(version: Version, values: Mapping[str, str], extras: Extras = NO_EXTRAS
             return Button(button.type, button.label, values.get(button.slot.key, ""))
         return Button(button.type, button.label, filled(button.target, button.slot))
 
-    media_kind = header.kind if header and header.is_media else ""
-    attachment = _attachment(values.get(HEADER, ""), extras) if media_kind else None
+    media_slot = header if header and header.is_media else None
+    attachment, media = _attachment(media_slot.key, values, extras) if media_slot else (None, None)
+    place = None
+    if header and header.kind == Kind.LOCATION:
+        place = Place(*(values.get(slot.key, "") for slot in (header, *layout.place_slots)))
     return Composed(
         content={},
-        template=version.template,
+        template=template,
         header=filled(layout.header, header),
         text=filled(layout.body, *layout.body_slots),
         footer=layout.footer,
         buttons=tuple(map(shown, layout.buttons)),
-        media_kind=media_kind,
+        media_slot=media_slot,
         attachment=attachment,
-        media=extras.media if attachment and not attachment.link else None,
+        media=media,
+        place=place,
         offer=layout.offer,
         offer_ends_at=extras.offer_ends_at if layout.offer_expires else None,
+        cards=tuple(_show(template, card, values, extras) for card in layout.cards),
     )
 
 
@@ -128,7 +159,11 @@ def check_length(message: Composed) -> None:
         ("header", message.header, templates.MAX_HEADER),
         ("message", message.text, templates.MAX_OFFER_BODY if limited else templates.MAX_BODY),
     ]
-    for button in message.buttons:
+    buttons = list(message.buttons)
+    for number, card in enumerate(message.cards, 1):
+        parts.append((f"text of card {number}", card.text, templates.MAX_CARD_BODY))
+        buttons += card.buttons
+    for button in buttons:
         if button.type == "COPY_CODE":
             longest = templates.MAX_OFFER_CODE if limited else templates.MAX_CODE
             parts.append(("offer code", button.target, longest))
@@ -149,7 +184,11 @@ def filename_of(link: str) -> str:
         return ""
 
 
-def _attachment(link: str, extras: Extras) -> Attachment | None:
-    if link:
-        return Attachment(link=link, filename=filename_of(link))
-    return Attachment(id=extras.media_id, filename=extras.media.filename) if extras.media else None
+def _attachment(
+    key: str, values: Mapping[str, str], extras: Extras
+) -> tuple[Attachment | None, Media | None]:
+    if link := values.get(key):
+        return Attachment(link=link, filename=filename_of(link)), None
+    if file := extras.files.get(key):
+        return Attachment(id=extras.media_ids.get(key, ""), filename=file.filename), file
+    return None, None

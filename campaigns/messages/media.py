@@ -1,6 +1,7 @@
 """A header's file: taking it in, and keeping the provider's copy of it fresh."""
 
 import logging
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -9,7 +10,7 @@ from typing import IO
 
 from django.db.models import F, Q, QuerySet
 
-from campaigns.models import Campaign, Media, Upload
+from campaigns.models import Campaign, HeaderFile, Media, Upload
 from core import clock, jobs
 from core.refusals import Refusal
 from core.text import storable
@@ -24,6 +25,7 @@ MEGABYTE = 2**20
 RENEW_AFTER = timedelta(days=25)
 USABLE_FOR = timedelta(days=29)
 TRY_AGAIN_AFTER = timedelta(minutes=5)
+UNUSED_KEPT_FOR = timedelta(days=1)  # For a form that was sent back to be corrected.
 
 
 @dataclass(frozen=True)
@@ -91,29 +93,48 @@ def read_path(typed: str) -> Media:
 
 
 def store(campaign: Campaign) -> None:
-    """Save the campaign's file, if it is a new one."""
-    if (file := campaign.media) and file.pk is None:
-        file.save()
-        campaign.media = file
+    """Make `campaign.files` the stored ones, and delete those that they replace."""
+    before = [held.media_id for held in campaign.header_files.all()]
+    campaign.header_files.all().delete()
+    for key, file in campaign.files.items():
+        if file.pk is None:
+            file.save()
+        HeaderFile.objects.create(campaign=campaign, key=key, media=file)
+    delete_unused(before)
+
+
+def delete_unused(ids: Iterable[int]) -> None:
+    Media.objects.filter(pk__in=ids, header_files=None).delete()
+
+
+def prune(now: datetime) -> None:
+    Media.objects.filter(created_at__lt=now - UNUSED_KEPT_FOR, header_files=None).delete()
 
 
 def request_upload(campaign: Campaign, *, afresh: bool = False) -> None:
-    """Have the workers upload the campaign's file now, unless the provider has a good copy."""
-    if not campaign.media_id:
-        return
+    """Have the workers upload the campaign's files now, unless the provider has good copies."""
     now = clock.now()
-    upload, _ = Upload.objects.get_or_create(
-        media_id=campaign.media_id, number_id=campaign.number_id, defaults={"due_at": now}
-    )
-    if afresh or not upload.is_usable(now):
-        Upload.objects.filter(pk=upload.pk).update(due_at=now, expires_at=None, error="")
+    for file in campaign.files.values():
+        upload, _ = Upload.objects.get_or_create(
+            media=file, number_id=campaign.number_id, defaults={"due_at": now}
+        )
+        if afresh or not upload.is_usable(now):
+            Upload.objects.filter(pk=upload.pk).update(due_at=now, expires_at=None, error="")
+
+
+def uploads_of(campaign: Campaign) -> dict[str, Upload]:
+    """The provider's copy of each of the campaign's files, by slot key. One query."""
+    uploads = Upload.objects.select_related("media").defer("media__data")
+    held = uploads.filter(media__header_files__campaign=campaign, number=campaign.number_id)
+    return {upload.key: upload for upload in held.annotate(key=F("media__header_files__key"))}
 
 
 def due(now: datetime) -> QuerySet[Upload]:
     live = Campaign.objects.exclude(state=Campaign.State.CANCELLED).filter(
-        Q(offer_ends_at=None) | Q(offer_ends_at__gt=now), media__uploads__number=F("number")
+        Q(offer_ends_at=None) | Q(offer_ends_at__gt=now),
+        header_files__media__uploads__number=F("number"),
     )
-    needed = Upload.objects.filter(pk__in=live.values("media__uploads"))
+    needed = Upload.objects.filter(pk__in=live.values("header_files__media__uploads"))
     return needed.filter(due_at__lte=now).order_by("due_at")
 
 

@@ -26,7 +26,7 @@ def preview_message(
                 values[slot.key] = value_of(version, slot, contact, _sample_link())
     if campaign is None:
         return show(version, values)
-    return show(version, values, Extras(campaign.media, "", campaign.offer_end(clock.now())))
+    return show(version, values, Extras(campaign.files, {}, campaign.offer_end(clock.now())))
 
 
 def why_skipped(version: Version, contact: Contact) -> str:

@@ -1,5 +1,6 @@
 """A campaign's message in each of its languages: the wording, and the values that go into it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ from campaigns.models.template import APPROVED
 from whatsapp import templates
 from whatsapp.templates import Button, Json, Layout
 
+CARD_BUTTON = re.compile(r"card\.\d+\.button\.\d+(@\w+)?")
+
 
 @dataclass(frozen=True, slots=True)
 class Version:
@@ -19,25 +22,29 @@ class Version:
     layout: Layout  # As it was at launch.
     patterns: dict[str, Pattern]  # By slot key. A slot that was given no value is absent.
     tracked: set[str]  # The keys of buttons that lead to our own tracked address.
+    destinations: dict[str, str]  # For those on cards, the param that says where to go on to.
 
     @classmethod
     def of(
         cls, template: Template, params: Mapping[str, str], components: list[Json] | None = None
     ) -> "Version":
         layout = templates.read(template.components if components is None else components)
-        tracked = {b.slot.key for b in layout.buttons if b.slot and _is_tracked(b)}
-        texts = {
-            slot.key: params.get(own_key(slot.key, template.language), "").strip()
-            or params.get(slot.key, "").strip()
-            or (f"{{{LINK}}}" if slot.key in tracked else "")
-            for slot in layout.slots
-        }
+        tracked = {b.slot.key for b in layout.every_button if b.slot and _is_tracked(b)}
+        given = {slot.key: _param_for(slot.key, template.language, params) for slot in layout.slots}
+        texts = {key: params.get(param, "").strip() for key, param in given.items()}
+        destinations = {key: given[key] for key in tracked if destination(params, given[key])}
+        texts |= {key: f"{{{LINK}}}" for key in tracked if key in destinations or not texts[key]}
         patterns = {key: Pattern.parse(text) for key, text in texts.items() if text}
-        return cls(template, layout, patterns, tracked)
+        return cls(template, layout, patterns, tracked, destinations)
 
     @property
     def was_edited(self) -> bool:
         return templates.read(self.template.components) != self.layout
+
+    @property
+    def takes_files(self) -> bool:
+        """Has it a media header that was given no link?"""
+        return any(slot.is_media and slot.key not in self.patterns for slot in self.layout.slots)
 
     @property
     def uses_link(self) -> bool:
@@ -78,8 +85,19 @@ def own_key(key: str, language: str) -> str:
     return f"{key}@{language}"
 
 
+def destination(params: Mapping[str, str], param: str) -> str:
+    """Where a card's tracked button leads, if its value is an address of its own."""
+    value = params.get(param, "").strip() if CARD_BUTTON.fullmatch(param) else ""
+    return value if value.lower().startswith(("https://", "http://")) else ""
+
+
 def tracked_prefix() -> str:
     return f"{settings.PUBLIC_URL}/l/"
+
+
+def _param_for(key: str, language: str, params: Mapping[str, str]) -> str:
+    own = own_key(key, language)
+    return own if params.get(own, "").strip() else key
 
 
 def _is_tracked(button: Button) -> bool:

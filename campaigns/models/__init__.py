@@ -2,7 +2,7 @@ from campaigns.models.campaign import Campaign
 from campaigns.models.event import Event
 from campaigns.models.exclusion import Exclusion
 from campaigns.models.join_link import Join, JoinLink
-from campaigns.models.media import Media, Upload
+from campaigns.models.media import HeaderFile, Media, Upload
 from campaigns.models.number import Number
 from campaigns.models.policy import Policy, Price, TestRecipient
 from campaigns.models.revision import Revision
@@ -12,6 +12,7 @@ __all__ = [
     "Campaign",
     "Event",
     "Exclusion",
+    "HeaderFile",
     "Join",
     "JoinLink",
     "Media",

@@ -73,9 +73,6 @@ class Campaign(models.Model):
     template = models.ForeignKey(Template, models.PROTECT, related_name="campaigns")
     translate = models.BooleanField(default=True)  # Off sends everyone the default language.
     params = models.JSONField(default=dict, blank=True)
-    media = models.ForeignKey(
-        Media, models.PROTECT, null=True, blank=True, related_name="campaigns"
-    )
     link_url = models.URLField("link address", max_length=2000, blank=True)
     # The wording of each language, by template id, as it was at launch.
     content = models.JSONField(default=dict, blank=True)
@@ -132,6 +129,14 @@ class Campaign(models.Model):
     def refresh_from_db(self, *args: Any, **kwargs: Any) -> None:
         self.__dict__.pop("_left_out", None)
         super().refresh_from_db(*args, **kwargs)
+
+    @cached_property
+    def files(self) -> dict[str, Media]:
+        """The headers' files, by slot key. `messages.media.store` saves a change to them."""
+        if self.pk is None:
+            return {}
+        held = self.header_files.select_related("media").defer("media__data").order_by("key")
+        return {each.key: each.media for each in held}
 
     @property
     def is_draft(self) -> bool:

@@ -3,6 +3,7 @@ from datetime import datetime
 from django.db import models
 
 from campaigns.models.number import Number
+from core import clock
 
 
 class MediaManager(models.Manager["Media"]):
@@ -17,6 +18,7 @@ class Media(models.Model):
     filename = models.CharField(max_length=240)
     content_type = models.CharField(max_length=100)
     size = models.PositiveIntegerField()
+    created_at = models.DateTimeField(default=clock.now)
     data = models.BinaryField()
 
     objects = MediaManager()
@@ -27,6 +29,25 @@ class Media(models.Model):
 
     def __str__(self) -> str:
         return self.filename
+
+
+class HeaderFile(models.Model):
+    """The file in one of a campaign's headers: the message's own, or a card's."""
+
+    campaign = models.ForeignKey(
+        "campaigns.Campaign", models.CASCADE, related_name="header_files", db_index=False
+    )
+    key = models.CharField(max_length=40)  # The slot's, such as card.0.header.
+    media = models.ForeignKey(Media, models.PROTECT, related_name="header_files")
+
+    class Meta:
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(fields=["campaign", "key"], name="one_file_per_header")
+        ]
+
+    def __str__(self) -> str:
+        return self.key
 
 
 class Upload(models.Model):

@@ -79,7 +79,7 @@ def count(request: HttpRequest) -> HttpResponse:
 @require_POST
 def preview(request: HttpRequest) -> HttpResponse:
     editor = posted(request)
-    editor.pretend_file(request.POST.get("file_name", ""))
+    editor.pretend_files(request.POST)
     versions = editor.versions()
     context = _preview(request, editor.draft, versions) if versions else {}
     return render(request, "campaigns/editor/preview.html", context)

@@ -11,7 +11,7 @@ from core.formatting import stamp
 from core.guard.stale import checksum
 
 Facts = dict[str, str | int]
-LABELS = {"params": "Values", "media": "Header file", "max_retries": "Retries for each person"}
+LABELS = {"params": "Values", "max_retries": "Retries for each person"}
 
 
 def stage(campaign: Campaign) -> Facts:
@@ -59,9 +59,9 @@ def _options(campaign: Campaign, *names: str) -> Facts:
 def _in_words(campaign: Campaign, name: str) -> str | int:
     value: Any = getattr(campaign, name)
     if name == "params":
-        return checksum(sorted(value.items()))
-    if name == "media":
-        return checksum(campaign.media_id)  # A new file may have the old one's name.
+        # By id, as a new file may have the old one's name.
+        files = sorted((key, file.pk) for key, file in campaign.files.items())
+        return checksum([*sorted(value.items()), *files])
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, list):

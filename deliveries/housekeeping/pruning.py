@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from django_q.models import Task
 
+from campaigns.messages import media
 from contacts import imports, limits
 from core import batches
 from core.models import Submission
@@ -20,6 +21,7 @@ CHUNK = 2000
 def prune(now: datetime) -> bool:
     imports.prune(now)
     batches.prune(now)
+    media.prune(now)
     limits.free_field_names()
     # Only bodies that were applied: one that still waits, or holds sends back, may be a STOP.
     bodies = Webhook.objects.filter(received_at__lt=now - RAW_KEPT_FOR, done_at__isnull=False)

@@ -1,9 +1,8 @@
-// The campaign form: field buttons, stepping through contacts, and a chosen picture in the preview.
+// The campaign form: field buttons and stepping through contacts.
 
 const form = document.getElementById("rp-editor");
 const refresh = () => form.dispatchEvent(new Event("input", { bubbles: true }));
 let lastValue = null;
-let picture = null;
 
 // Back from the next page asks the server for what was saved: `draft` tells it which draft that was.
 const address = new URL(form.action + location.search);
@@ -48,17 +47,6 @@ function insert(text) {
   input.focus();
 }
 
-// The file itself is sent only with the form. The preview is told its name, and drawn here.
-function chooseFile(event) {
-  if (event.target.name !== "file") return;
-  const [file] = event.target.files;
-  form.elements.file_name.value = file?.name ?? "";
-  if (picture) URL.revokeObjectURL(picture);
-  picture = file?.type.startsWith("image/") ? URL.createObjectURL(file) : null;
-  refresh();
-}
-form.addEventListener("change", chooseFile, { capture: true });
-
 // A fallback means something only beside a field.
 function showFallbacks() {
   for (const input of form.querySelectorAll("[data-takes-fields]")) {
@@ -70,12 +58,5 @@ form.addEventListener("input", showFallbacks);
 showFallbacks();
 
 form.addEventListener("htmx:afterSwap", ({ detail }) => {
-  if (detail.target.id === "rp-values") {
-    form.elements.file_name.value = "";
-    refresh();
-  }
-  const frame = form.querySelector("#rp-preview .rp-message-media.is-image");
-  if (frame && picture && form.elements.file?.files.length) {
-    frame.replaceChildren(Object.assign(new Image(), { src: picture, alt: "Your picture" }));
-  }
+  if (detail.target.id === "rp-values") refresh();
 });

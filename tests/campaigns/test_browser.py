@@ -33,10 +33,11 @@ def test_a_marketer_builds_a_campaign_and_watches_its_preview(sign_in, number, a
     expect(preview).to_contain_text("Hi dear friend, these")
     picture = {"name": "coats.png", "mimeType": "image/png", "buffer": PNG}
     page.get_by_label("Header image").set_input_files(picture)
-    expect(preview.get_by_alt_text("Your picture")).to_be_visible()
+    expect(preview.get_by_alt_text("coats.png")).to_be_visible()
     expect(preview).not_to_contain_text("Before you can launch")
 
     page.get_by_role("button", name="Save and check").click()
+    page.wait_for_url("**/check/")
     expect(page.get_by_alt_text("coats.png")).to_be_visible()
     assert Campaign.objects.get().params == {"1": "dear {first_name|friend}"}
 

@@ -229,7 +229,8 @@ def test_a_one_off_is_filled_in_or_refused_with_the_cause():
         "Hi Pune, our sale is on."
     )
     for extra, params, cause in [
-        (header("LOCATION"), {}, "location header"),
+        (header("GIF"), {}, "gif header"),
+        (header("LOCATION"), {"header": "{city}"}, "not a latitude"),
         (header("IMAGE"), {}, "header has no value"),
         (header("IMAGE"), {"header": "/etc/hostname"}, "https://"),
     ]:

@@ -81,7 +81,7 @@ def test_the_form_makes_a_draft_with_every_option_and_leads_to_the_check(markete
         ("hello", {"own_hours": "on", "quiet_end": "07:00"}, "both ends"),
         ("login_code", {}, "valid choice"),
         ("winter_sale", {"fallback__first_name": "{name}"}, "no braces"),
-        ("catalogue", {"file": SimpleUploadedFile("a.pdf", JPEG)}, "takes PDF"),
+        ("catalogue", {"file:header": SimpleUploadedFile("a.pdf", JPEG)}, "takes PDF"),
     ],
 )
 def test_a_mistake_is_named_and_nothing_is_saved(marketer, typed, template, fields, cause):
@@ -90,14 +90,15 @@ def test_a_mistake_is_named_and_nothing_is_saved(marketer, typed, template, fiel
 
 
 def test_an_uploaded_picture_is_kept_through_edits_until_a_link_replaces_it(marketer, typed):
-    marketer.post(NEW, typed("new_arrivals", file=SimpleUploadedFile("coats.png", PNG)))
+    marketer.post(NEW, typed("new_arrivals", file__header=SimpleUploadedFile("coats.png", PNG)))
     marketer.post(EDIT, as_shown(marketer))
 
-    picture = marketer.get(reverse("campaigns:picture", args=[Campaign.objects.get().media_id]))
+    file = Campaign.objects.get().files["header"]
+    picture = marketer.get(reverse("campaigns:picture", args=[file.pk]))
     assert (picture.content, picture["Content-Type"]) == (PNG, "image/png")
 
     marketer.post(EDIT, {**as_shown(marketer), "value:header": "https://files.example/a.png"})
-    assert Campaign.objects.get().media is None
+    assert Campaign.objects.get().files == {}
 
 
 @pytest.mark.parametrize("steps", [[], ["launch"], ["launch", "pause"], ["launch", "cancel"]])

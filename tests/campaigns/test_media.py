@@ -17,8 +17,8 @@ from tests.factories.contacts import ContactFactory
 NAME = {"1": "{first_name}"}
 
 
-def file(name, data):
-    return media.read(name, BytesIO(data))
+def header(name, data):
+    return {"header": media.read(name, BytesIO(data))}
 
 
 def header_of(request):
@@ -36,7 +36,7 @@ def header_of(request):
 )
 def test_a_file_is_uploaded_once_and_sent_by_its_id(sandbox, draft, template, name, data, kind):
     ContactFactory(tags=["vip"])
-    states.launch(draft(template, NAME, media=file(name, data)), "test")
+    states.launch(draft(template, NAME, files=header(name, data)), "test")
 
     work()
 
@@ -47,7 +47,7 @@ def test_a_file_is_uploaded_once_and_sent_by_its_id(sandbox, draft, template, na
 
 
 def test_a_jpeg_is_refused_for_a_document_header_whatever_it_is_called(draft):
-    campaign = draft("catalogue", NAME, media=file("list.pdf", JPEG))
+    campaign = draft("catalogue", NAME, files=header("list.pdf", JPEG))
 
     with pytest.raises(Refusal, match=r"takes PDF.*JPEG"):
         states.launch(campaign, "test")
@@ -65,7 +65,7 @@ def test_a_jpeg_is_refused_for_a_document_header_whatever_it_is_called(draft):
 )
 def test_a_file_that_whatsapp_would_not_take_is_refused(data, cause):
     with pytest.raises(Refusal, match=cause):
-        file("picture.jpg", data)
+        header("picture.jpg", data)
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_a_file_that_whatsapp_would_not_take_is_refused(data, cause):
 )
 def test_a_stored_file_that_meta_would_fail_stops_the_launch(draft, name, data, cause):
     template = "behind_the_scenes" if name.endswith(".mp4") else "new_arrivals"
-    campaign = draft(template, NAME, media=file(name, data))
+    campaign = draft(template, NAME, files=header(name, data))
 
     with pytest.raises(Refusal, match=f"{name} {cause}"):
         states.launch(campaign, "test")
@@ -117,7 +117,7 @@ def test_a_text_header_is_never_read_as_a_path(draft):
 
 
 def test_a_failed_upload_holds_the_campaign_says_why_and_is_tried_again(sandbox, draft):
-    campaign = states.launch(draft("catalogue", NAME, media=file("a.pdf", PDF)), "test")
+    campaign = states.launch(draft("catalogue", NAME, files=header("a.pdf", PDF)), "test")
     sandbox.script(management=True, status=503, times=1)
     now = timezone.now()
 
@@ -133,7 +133,7 @@ def test_a_file_is_uploaded_again_before_it_expires_while_the_offer_is_on(
     sandbox, draft, asha, time_machine
 ):
     ends_at = timezone.now() + timedelta(days=40)
-    campaign = draft("catalogue", NAME, media=file("a.pdf", PDF), offer_ends_at=ends_at)
+    campaign = draft("catalogue", NAME, files=header("a.pdf", PDF), offer_ends_at=ends_at)
     campaign = states.launch(campaign, "test")
     media.upload_next(timezone.now())
     first = Composer(campaign).compose(asha).attachment.id
@@ -147,10 +147,10 @@ def test_a_file_is_uploaded_again_before_it_expires_while_the_offer_is_on(
 
 
 def test_a_replaced_file_is_deleted_unless_a_duplicate_has_it(draft):
-    campaign = draft("catalogue", NAME, media=file("a.pdf", PDF))
+    campaign = draft("catalogue", NAME, files=header("a.pdf", PDF))
     editing.duplicate(campaign, "test")
 
-    editing.change(campaign, "test", media=file("b.pdf", PDF))
-    editing.change(campaign, "test", media=file("c.pdf", PDF))
+    editing.change(campaign, "test", files=header("b.pdf", PDF))
+    editing.change(campaign, "test", files=header("c.pdf", PDF))
 
     assert sorted(Media.objects.values_list("filename", flat=True)) == ["a.pdf", "c.pdf"]

@@ -1,14 +1,14 @@
 """The campaign form and its variables together, as a campaign that is not saved yet."""
 
+from collections.abc import Mapping
 from copy import copy
 from typing import Any
 
 from django import forms
 
 from campaigns import editing, options
-from campaigns.messages import media
 from campaigns.messages.versions import Version, versions_of
-from campaigns.models import Campaign, Media
+from campaigns.models import Campaign
 from campaigns.pages.facts import Facts, stage
 from campaigns.pages.forms.campaign import CampaignForm
 from campaigns.pages.forms.values import ValuesForm
@@ -63,7 +63,9 @@ class Editor:
     def blank_values(self) -> ValuesForm:
         """The variables of a template that was just chosen, keeping what was typed for the last."""
         self.draft.params = {**self.campaign.params, **self.draft.params}
-        return self._values(None, None)
+        values = self._values(None, None)
+        values.keep_files_in(self.values.data)
+        return values
 
     def is_valid(self) -> bool:
         return self.form.is_valid() and self.values.is_valid()
@@ -81,11 +83,9 @@ class Editor:
         accept = self.form.cleaned_data["accept_template"]
         return editing.change(self.campaign, actor, accept_template=accept, **given)
 
-    def pretend_file(self, filename: str) -> None:
-        """The preview is told the name of a chosen file, and not sent its bytes."""
-        if filename and (slot := self.values.media_slot):
-            format = next(format for format in media.FORMATS if format.kind == slot.kind)
-            self.draft.media = Media(filename=filename, content_type=format.content_type)
+    def pretend_files(self, data: Mapping[str, str]) -> None:
+        """The preview is told the names of chosen files, and not sent their bytes."""
+        self.draft.files = self.draft.files | self.values.files_named_in(data)
 
     def _values(self, data: Any, files: Any) -> ValuesForm:
         return ValuesForm(
@@ -93,14 +93,14 @@ class Editor:
             files,
             versions=self.versions(),
             params=self.draft.params,
-            stored=self.campaign.media,
+            stored=self.campaign.files,
             locked="params" not in options.editable(self.campaign),
         )
 
     def _message(self) -> dict[str, Any]:
         if self.values.locked or not self.values.is_bound:
             return {}
-        return {"params": self.values.params(), "media": self.values.file()}
+        return {"params": self.values.params(), "files": self.values.chosen_files()}
 
     def _apply(self, given: dict[str, Any]) -> None:
         for name, value in given.items():

@@ -7,24 +7,29 @@ from typing import Any
 from django import forms
 from django.core.validators import RegexValidator
 
-from campaigns.messages import media
 from campaigns.messages.patterns import BUILT_IN_FIELDS, split_fallback, with_fallback
 from campaigns.messages.versions import Version, own_key
 from campaigns.models import Media
 from campaigns.options import MAX_PARAM_LENGTH
-from core.refusals import Refusal
-from whatsapp.templates import HEADER, Kind, Slot
+from campaigns.pages.forms.files import MediaField
+from whatsapp.templates import HEADER, PLACE_ADDRESS, PLACE_NAME, Kind, Slot
 
 NO_BRACES = RegexValidator(r"[{}]", "A fallback is plain text, with no braces.", inverse_match=True)
+PLACE_LABELS = {PLACE_NAME: "Name of the place", PLACE_ADDRESS: "Its address"}
+
+Row = list[forms.BoundField]
 
 
 @dataclass
 class Group:
-    """One language's rows, each a value and perhaps its fallback."""
+    """One language's rows, each a file, or a value and perhaps its fallback."""
 
     language: str
-    rows: list[list[forms.BoundField]] = field(default_factory=list)
+    rows: dict[int | None, list[Row]] = field(default_factory=dict)  # By card.
     needs_attention: bool = False
+
+    def add(self, slot: Slot, row: Row) -> None:
+        self.rows.setdefault(slot.card, []).append(row)
 
 
 class ValuesForm(forms.Form):
@@ -35,16 +40,12 @@ class ValuesForm(forms.Form):
         *,
         versions: list[Version],
         params: Mapping[str, str],
-        stored: Media | None,
+        stored: Mapping[str, Media],
         locked: bool,
     ) -> None:
         super().__init__(data, files)
-        self.locked, self.keys = locked, list[str]()
-        header = versions[0].layout.header_slot if versions else None
-        self.media_slot = header if header and header.is_media else None
-        self.stored = stored if self.media_slot else None
-        if self.media_slot:
-            self.fields["file"] = self._file_field(self.media_slot)
+        self.locked, self.stored, self.keys = locked, stored, list[str]()
+        self.file_fields: dict[str, MediaField] = {}  # By slot key.
         self.groups = [self._group(version, versions[0], params) for version in versions]
 
     def params(self) -> dict[str, str]:
@@ -55,38 +56,31 @@ class ValuesForm(forms.Form):
             if (value := cleaned.get(f"value:{key}"))
         }
 
-    def file(self) -> Media | None:
-        """A new upload, else the stored file, unless a link has taken its place."""
-        if self.cleaned_data.get(f"value:{HEADER}"):
-            return None
-        return self.cleaned_data.get("file") or self.stored
+    def chosen_files(self) -> dict[str, Media]:
+        """For each header a new upload, else the stored file, unless a link has taken its place."""
+        cleaned = self.cleaned_data
+        return {
+            key: file
+            for key in self.file_fields
+            if (file := cleaned.get(f"file:{key}") or self.stored.get(key))
+            and not cleaned.get(f"value:{key}")
+        }
 
-    def clean_file(self) -> Media | None:
-        if not (upload := self.cleaned_data["file"]) or not self.media_slot:
-            return None
-        try:
-            file = media.read(upload.name, upload)
-        except Refusal as refusal:
-            raise forms.ValidationError(str(refusal)) from None
-        kind = self.media_slot.kind
-        if media.BY_CONTENT_TYPE[file.content_type].kind != kind:
-            raise forms.ValidationError(f"This {kind} header takes {media.accepted(kind)}.")
-        return file
+    def files_named_in(self, data: Mapping[str, str]) -> dict[str, Media]:
+        return {
+            key: file
+            for key, field in self.file_fields.items()
+            if (file := field.named_in(data, f"file:{key}"))
+        }
+
+    def keep_files_in(self, data: Mapping[str, str]) -> None:
+        for key, each in self.file_fields.items():
+            each.keep_from(data, f"file:{key}")
 
     def clean(self) -> None:
-        if self.cleaned_data.get("file") and self.cleaned_data.get(f"value:{HEADER}"):
-            self.add_error("file", "Give either a file or a link, not both.")
-
-    def _file_field(self, slot: Slot) -> forms.FileField:
-        types = ",".join(f.content_type for f in media.FORMATS if f.kind == slot.kind)
-        current = f" Now: {self.stored}." if self.stored else ""
-        return forms.FileField(
-            label=f"Header {slot.kind}",
-            required=False,
-            disabled=self.locked,
-            help_text=f"{media.accepted(slot.kind)}.{current}",
-            widget=forms.FileInput({"accept": types}),
-        )
+        for key in self.file_fields:
+            if f"file:{key}" in self.files and self.cleaned_data.get(f"value:{key}"):
+                self.add_error(f"file:{key}", "Give either a file or a link, not both.")
 
     def _group(self, version: Version, default: Version, params: Mapping[str, str]) -> Group:
         group = Group(version.template.language)
@@ -96,25 +90,38 @@ class ValuesForm(forms.Form):
                 key = slot.key
                 text = params.get(own_key(key, group.language)) or params.get(key, "")
                 text = text or ("" if params else _guess(slot))
+                if slot.is_media:
+                    group.add(slot, self._file_row(slot))
             else:
                 key = own_key(slot.key, group.language)
                 text = params.get(key) or ("" if slot.key in shared else params.get(slot.key, ""))
                 group.needs_attention |= bool(text) or (slot.required and slot.key not in shared)
-            if slot.key not in version.tracked and (slot.required or text):
+            is_fixed = slot.key in version.tracked and not slot.card
+            if not is_fixed and (slot.kind != Kind.PAYLOAD or text):
                 inherited = version is not default and slot.key in shared
-                group.rows.append(self._row(key, slot, version, text, inherited))
-        group.needs_attention |= version.layout.body_slots != default.layout.body_slots
+                group.add(slot, self._row(key, slot, version, text, inherited))
+        own, usual = ([part.body_slots for part in v.layout.parts] for v in (version, default))
+        group.needs_attention |= own != usual
         return group
 
-    def _row(
-        self, key: str, slot: Slot, version: Version, text: str, inherited: bool
-    ) -> list[forms.BoundField]:
+    def _file_row(self, slot: Slot) -> Row:
+        self.fields[f"file:{slot.key}"] = self.file_fields[slot.key] = MediaField(
+            slot.kind,
+            slot.key,
+            label=slot.kind.capitalize() if slot.card else f"Header {slot.kind}",
+            stored=self.stored.get(slot.key),
+            disabled=self.locked,
+        )
+        return [self[f"file:{slot.key}"]]
+
+    def _row(self, key: str, slot: Slot, version: Version, text: str, inherited: bool) -> Row:
         self.keys.append(key)
-        value, fallback = (text, "") if slot.is_media else split_fallback(text)
-        hint = "As in the default language" if inherited else _hint(slot)
+        is_address = slot.is_media or slot.key in version.tracked
+        value, fallback = (text, "") if is_address else split_fallback(text)
+        hint = "As in the default language" if inherited else _hint(slot, version)
         row = {f"value:{key}": self._text(_label(slot, version), value, hint)}
-        row[f"value:{key}"].widget.attrs["data-takes-fields"] = not slot.is_media
-        if not slot.is_media:
+        row[f"value:{key}"].widget.attrs["data-takes-fields"] = not is_address
+        if not is_address:
             row[f"fallback:{key}"] = self._text("If they have none", fallback, "Skip the person")
             row[f"fallback:{key}"].validators.append(NO_BRACES)
         self.fields.update(row)
@@ -138,14 +145,23 @@ def _guess(slot: Slot) -> str:
 def _label(slot: Slot, version: Version) -> str:
     if slot.is_media:
         return f"Or a link to the {slot.kind}"
-    for button in version.layout.buttons:
+    if slot.kind in (Kind.LOCATION, Kind.PLACE):
+        return PLACE_LABELS.get(slot.key, "Latitude and longitude")
+    for button in version.layout.every_button:
         if button.slot == slot:
+            if slot.key in version.tracked:
+                return f"“{button.label}” leads to"
             part = {Kind.URL: "End of the address", Kind.CODE: "Code"}.get(slot.kind, "Payload")
             return f"{part} for “{button.label}”"
-    return f"{{{{{slot.variable}}}}}" + f" in the {'header' if slot.key == HEADER else 'message'}"
+    place = "header" if slot.key == HEADER else "card" if slot.card else "message"
+    return f"{{{{{slot.variable}}}}} in the {place}"
 
 
-def _hint(slot: Slot) -> str:
+def _hint(slot: Slot, version: Version) -> str:
     if slot.is_media:
         return "https://"
+    if slot.key in version.tracked:
+        return "The same as the tracked link, below"
+    if slot.kind == Kind.PLACE:
+        return "Optional"
     return f"Such as {slot.example}" if slot.example else "Text, or a field"

@@ -3,6 +3,7 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from campaigns.messages.versions import destination
 from campaigns.models import Campaign
 from core import clock
 from deliveries.impact import clicks
@@ -13,14 +14,16 @@ from deliveries.sending import links
 @require_safe
 @never_cache
 def follow(request: HttpRequest, token: str) -> HttpResponse:
-    """Lead to the campaign's own address. Nothing in the request has a say in where that is."""
+    """Lead to the campaign's own address, or one of its cards'. A request can name no other."""
     link = links.read(token)
     if link is None:
         return _dead_end(request, sample=False)
     sample = link.names is links.LinkKind.SAMPLE or link.pk == 0
     delivery = None if sample else Delivery.objects.filter(pk=link.pk).first()
     campaign_id = link.pk if sample else delivery.campaign_id if delivery else 0
-    address = Campaign.objects.filter(pk=campaign_id).values_list("link_url", flat=True).first()
+    found = Campaign.objects.filter(pk=campaign_id).values_list("link_url", "params").first()
+    usual, params = found or ("", {})
+    address = destination(params, request.GET.get("to", "")) or usual
     if not address:
         return _dead_end(request, sample=sample)
     if delivery and clicks.is_a_person(request):

@@ -45,7 +45,7 @@ def scheduled(shop):
 @pytest.mark.parametrize("was_cancelled", [False, True])
 def test_discard_deletes_a_draft_and_frees_its_tag(marketer, draft, was_cancelled):
     file = Media.objects.create(filename="a.png", content_type="image/png", size=1, data=PNG)
-    editing.change(draft, "test", media=file)
+    editing.change(draft, "test", files={"header": file})
     if was_cancelled:
         assert actions.cancel(draft, "test").state == "cancelled"
     seen = shown(marketer, "discard")
