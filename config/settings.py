@@ -22,6 +22,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = environment.time_zone()
 USE_TZ = True
 DEFAULT_REGION = environment.region()
+WEBHOOKS_ALLOW_PRIVATE = environment.flag("WEBHOOKS_ALLOW_PRIVATE")
 DEBUG = environment.flag("DEBUG")
 DEMO = False
 CLOCK: Callable[[], datetime] | None = None

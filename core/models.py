@@ -5,6 +5,9 @@ from django.db import models
 from django.urls import reverse
 
 from core import clock
+from core.outbox.models import Endpoint, OutboxAttempt, OutboxEvent
+
+__all__ = ["Batch", "Endpoint", "Job", "OutboxAttempt", "OutboxEvent", "Submission"]
 
 
 class Submission(models.Model):

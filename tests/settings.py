@@ -26,6 +26,7 @@ os.environ.update(
     PUBLIC_URL="",
     TIME_ZONE="",
     DEFAULT_REGION="",
+    WEBHOOKS_ALLOW_PRIVATE="",
     DEBUG="",
     WORKERS="",
     WEB_WORKERS="",

@@ -11,6 +11,7 @@ from django.db.models import Count, Q
 from campaigns.messages.composer import Composer
 from campaigns.models import Campaign, Number
 from core import clock
+from core.models import Endpoint
 from deliveries.models import Alert, Attempt
 from deliveries.rules.outcomes import RETURNED, State
 from deliveries.sending import holds
@@ -39,6 +40,10 @@ def check(now: datetime) -> bool:
         for template in (v.template for v in composer.versions if not v.template.is_approved):
             key = f"template:{campaign.pk}:{template.pk}:{template.news_at}"
             sent |= email_once(key, f"“{campaign}” is paused", composer.hold, "Marketer", "Admin")
+    for endpoint in Endpoint.objects.exclude(off_reason=""):
+        key, subject = f"endpoint:{endpoint.pk}:{endpoint.off_since}", f"{endpoint} is switched off"
+        body = f"{endpoint.off_reason} Its events wait until you switch it on, under Webhooks."
+        sent |= email_once(key, subject, body, "Admin")
     return _check_failures(now) or sent
 
 

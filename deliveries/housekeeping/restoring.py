@@ -8,6 +8,8 @@ from django.db.models import Q
 from campaigns.models import Campaign
 from core import clock
 from core.bulk import chunks, insert_rows, read_ids
+from core.outbox import queue
+from core.outbox.models import Endpoint
 from deliveries.inbox import applying
 from deliveries.models import Attempt, Delivery, Heartbeat
 from deliveries.rules import retries
@@ -26,10 +28,15 @@ MAY_HAVE_RUN = (
     "This workspace was restored from a backup, which does not know whether this campaign has gone"
     " out since. Whoever had it then would get it again."
 )
+MAY_HAVE_POSTED = (
+    "This workspace was restored from a backup. Enter the missing opt-outs and erasures first, and"
+    " expect some events that the receiver has had before."
+)
 
 
 def after_restore(backed_up_at: datetime) -> int:
     """Mark as `unknown` whatever could have gone since. Gives how many."""
+    queue.switch_off(Endpoint.objects.all(), MAY_HAVE_POSTED, clock.now())
     # One paused before its start may have been resumed since, so it is enrolled like the rest.
     held = Campaign.objects.filter(state=Campaign.State.PAUSED, run=None)
     held.filter(starts_at__lte=clock.now()).update(paused_at=clock.now())

@@ -11,6 +11,7 @@ from django.db.models.functions import Coalesce, Greatest
 
 from campaigns.models import Number
 from campaigns.numbers import connections
+from core.outbox.publishing import noting_endpoints
 from deliveries.inbox import number_changes, parts, personal, senders
 from deliveries.inbox.erased import without_erased
 from deliveries.models import SetAside, Webhook
@@ -24,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 
 def apply_bodies(bodies: Sequence[Webhook], now: datetime) -> None:
-    ours = Number.objects.in_bulk()
+    ours = noting_endpoints(Number.objects.all()).in_bulk()
     arrivals = [(body, arrival) for body in bodies for arrival in _arrivals(body, ours)]
     faults = [(body, a.event, "") for body, a in arrivals if isinstance(a.event, Unreadable)]
     if _fault_in([arrival for _, arrival in arrivals], now):

@@ -43,6 +43,16 @@ def rows(
         yield tuple(map(_plain, row))
 
 
+def lines_by_id(ids: Sequence[int]) -> dict[int, dict[str, object]]:
+    """These deliveries' lines, each with its campaign and its claim link."""
+    lines = {}
+    for campaign, its in _by_campaign(ids):
+        more = {"campaign": campaign.slug, "claim_link": claim_link(campaign) or None}
+        for *row, pk in _rows(campaign, its, "id"):
+            lines[pk] = dict(zip(HEADER, map(_plain, row), strict=True), **more)
+    return lines
+
+
 def unreached_table(campaign: Campaign, format: str) -> tuple[list[str], Iterator[list[object]]]:
     """With what an SMS or email tool needs: each person's fields, and the claim link."""
     deliveries = campaign.deliveries.filter(unreached())
@@ -75,10 +85,7 @@ def page_table(format: str, *, with_campaign: bool) -> Table:
 def page_rows(
     ids: Sequence[int], header: list[str], fields: Sequence[str] | None = ()
 ) -> Iterator[list[object]]:
-    deliveries = Delivery.objects.filter(pk__in=ids)
-    for campaign in Campaign.objects.filter(pk__in=deliveries.values("campaign")):
-        # `+ 0` keeps SQLite on the ids. By the campaign's index, it would read all of its people.
-        its = deliveries.alias(of=F("campaign_id") + 0).filter(of=campaign.pk)
+    for campaign, its in _by_campaign(ids):
         link = claim_link(campaign) or None
         for *row, theirs in _rows(campaign, its, "contact__fields"):
             values: dict[str, Any] = dict(zip(HEADER, row, strict=True), campaign=campaign.slug)
@@ -88,6 +95,13 @@ def page_rows(
             values["error_code_in_words"] = None if code is None else errors.explain(code).meaning
             values["claim_link"] = link
             yield [*(values[name] for name in header), *_field_cells(theirs, fields)]
+
+
+def _by_campaign(ids: Sequence[int]) -> Iterator[tuple[Campaign, QuerySet[Delivery]]]:
+    deliveries = Delivery.objects.filter(pk__in=ids)
+    for campaign in Campaign.objects.filter(pk__in=deliveries.values("campaign")):
+        # `+ 0` keeps SQLite on the ids. By the campaign's index, it would read all of its people.
+        yield campaign, deliveries.alias(of=F("campaign_id") + 0).filter(of=campaign.pk)
 
 
 def _field_columns(deliveries: QuerySet[Delivery], format: str) -> list[str] | None:

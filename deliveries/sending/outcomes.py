@@ -8,6 +8,7 @@ from django.db.models import Q
 
 from campaigns.models import Campaign
 from contacts.models import Contact
+from core.outbox.publishing import noting_endpoints
 from deliveries.models import Attempt, Delivery
 from deliveries.rules import positions, retries
 from deliveries.rules.outcomes import (
@@ -42,7 +43,7 @@ def move(
     # Meta taking a message that was in flight changes nothing above the attempt.
     changes = [c for c in changes if (c.was, c.attempt.state) != (State.SENDING, State.ACCEPTED)]
     delivery_ids = {change.attempt.delivery_id for change in changes if change.attempt.delivery_id}
-    deliveries = list(Delivery.objects.filter(pk__in=delivery_ids))
+    deliveries = list(noting_endpoints(Delivery.objects.filter(pk__in=delivery_ids)))
     moved = {change.attempt.pk for change in changes if change.attempt.state != change.was}
     history: defaultdict[int | None, list[Attempt]] = defaultdict(list)
     for attempt in attempts:

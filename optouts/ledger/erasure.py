@@ -6,6 +6,7 @@ from datetime import datetime
 from django.db import transaction
 
 from core import clock
+from core.outbox import publishing
 from optouts import ledger
 from optouts.keyring import digest
 from optouts.ledger import aliases, locking
@@ -43,5 +44,6 @@ def forget(address: str) -> None:
             row.address, row.is_alias = "", row.key != digest(address)
         ConsentEvent.objects.filter(key__in=held.rows).update(address="", origin="", wording="")
         Alias.objects.filter(key__in=held.rows).update(address="", target="")
+    publishing.forget(held.rows)
     Review.objects.filter(key__in=held.rows).delete()
     Notice.objects.filter(address__in=addresses).delete()

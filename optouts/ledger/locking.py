@@ -12,7 +12,9 @@ from django.db.models import Q
 
 from core import clock
 from core.bulk import insert_rows, update_rows
+from core.outbox.publishing import noting_endpoints
 from optouts.keyring import digest
+from optouts.ledger import announcing
 from optouts.ledger.rules import Event, Standing, fold, stops_in_force
 from optouts.models import Alias, Consent, ConsentEvent, Notice, Scope
 
@@ -96,7 +98,7 @@ def _lock(addresses: dict[str, str]) -> People:
         keys = {*addresses, *(key for alias in aliases for key in (alias.key, alias.person))}
         if keys <= tried:
             break
-        wanted = Consent.objects.filter(key__in=keys - tried).order_by("key")
+        wanted = noting_endpoints(Consent.objects.filter(key__in=keys - tried).order_by("key"))
         rows.update({row.key: row for row in wanted.select_for_update()})
         tried |= keys
         if not connection.features.has_select_for_update:
@@ -115,7 +117,7 @@ def _lock(addresses: dict[str, str]) -> People:
 
 
 def _save(people: People, before: dict[str, tuple[object, ...]], now: datetime) -> None:
-    notices = []
+    notices, news = [], []
     for person in set(people.persons.values()):
         standing = fold(person.events)
         stop = stops_in_force(person.events)[0] if standing.scope else None
@@ -129,6 +131,10 @@ def _save(people: People, before: dict[str, tuple[object, ...]], now: datetime) 
                 row.changed_at = now
             if WIDTH[row.scope] > WIDTH[scope] and row.address and not row.is_alias:
                 notices.append((row.address, row.scope))
+                news.append((announcing.OPTED_OUT, row))
+            elif standing.label == "opted_in" != was.label and row.address and not row.is_alias:
+                news.append((announcing.OPTED_IN, row))
     changed = [row for key, row in people.rows.items() if _state(row) != before[key]]
     update_rows(changed, [*STATE, "changed_at"])
     insert_rows(Notice, ["address", "scope"], sorted(notices))
+    announcing.announce(news)

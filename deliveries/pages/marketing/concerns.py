@@ -12,6 +12,7 @@ from campaigns.models import Campaign, Number, Policy, Template
 from campaigns.models.quality import FALLEN, Rated
 from contacts.models import Contact
 from core.formatting import counted, percent
+from core.models import Endpoint
 from deliveries.housekeeping import health
 from deliveries.reports import saturation
 from deliveries.reports.cohorts import Share
@@ -53,6 +54,10 @@ def concerns(user: User, now: datetime) -> Iterator[Concern]:
     if waiting.exists() and (problem := health.status(now).problem):
         yield Concern("bad", "Sending may be stalled.", f"{problem} Tell your admin.")
     yield from _fallen_ratings(user)
+    if user.has_perm("core.view_endpoint"):
+        for endpoint in Endpoint.objects.exclude(off_reason=""):
+            url = endpoint.get_absolute_url()
+            yield Concern("warn", f"{endpoint} is switched off.", endpoint.off_reason, url, "Open")
     if reviews := Review.objects.filter(closed_at=None).count():
         yield Concern(
             "info",

@@ -1,0 +1,1 @@
+"""Events that wait to be posted to other systems, as Standard Webhooks."""
