@@ -19,6 +19,7 @@ from campaigns.models.campaign import DEFAULT_OFFER_LENGTH
 from core import audit, clock
 from core.audit import PRODUCT, Actor
 from core.formatting import stamp
+from core.outbox import publishing
 from core.refusals import Refusal
 
 State = Campaign.State
@@ -26,6 +27,7 @@ State = Campaign.State
 Guard = Callable[[Campaign], None] | None
 
 MEDIA_REFUSED = 131053
+PAUSED, FINISHED = "campaign.paused", "campaign.finished"
 UNPAUSED = {"paused_at": None, "pause_reason": "", "pause_code": None}
 
 
@@ -170,12 +172,26 @@ def locked(campaign: Campaign, guard: Guard = None) -> Iterator[Campaign]:
 
 def save_and_log(campaign: Campaign, actor: Actor, message: str, **fields: Any) -> Campaign:
     """Write these fields of a locked campaign, so that the workers notice, and log it."""
-    fields["changed_at"] = clock.now()
+    fields["changed_at"], was = clock.now(), campaign.state
     for name, value in fields.items():
         setattr(campaign, name, value)
     campaign.save(update_fields=fields)
     audit.log(actor, campaign, message)
+    if campaign.state == State.PAUSED != was:
+        announce_pause(campaign.pk, campaign.pause_reason)
     return campaign
+
+
+def announce_pause(campaign_id: int, reason: str) -> None:
+    _announce(PAUSED, campaign_id, state=State.PAUSED, pause_reason=reason or None)
+
+
+def announce_finish(campaign_id: int) -> None:
+    _announce(FINISHED, campaign_id, state=State.FINISHED)
+
+
+def _announce(type: str, campaign_id: int, **data: str | None) -> None:
+    publishing.publish([publishing.Event(type, f"campaign:{campaign_id}", data, is_complete=False)])
 
 
 def _current(campaign: Campaign, rows: QuerySet[Campaign]) -> Campaign:

@@ -8,6 +8,7 @@ from campaigns.messages import media
 from contacts import imports, limits
 from core import batches
 from core.models import Submission
+from core.outbox import queue
 from deliveries.models import Alert, Heartbeat, SetAside, Stray, Webhook
 
 # A little short of the seven days that we promise, so that a late run keeps the promise too.
@@ -32,6 +33,7 @@ def prune(now: datetime) -> bool:
         Heartbeat.objects.filter(beat_at__lt=now - STRAYS_KEPT_FOR),
         Submission.objects.filter(at__lt=now - SUBMISSIONS_KEPT_FOR),
         Alert.objects.filter(sent_at__lt=now - ALERTS_KEPT_FOR),
+        queue.expired(now),
         # django-q prunes its successes, but never its failures.
         Task.objects.filter(stopped__lt=now - RAW_KEPT_FOR),
     ]

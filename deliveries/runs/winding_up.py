@@ -5,6 +5,7 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import OuterRef, Q, Subquery
 
+from campaigns import states
 from campaigns.models import Campaign
 from deliveries.models import Attempt, Delivery
 from deliveries.rules import positions
@@ -83,6 +84,12 @@ def update_states(now: datetime) -> bool:
 def _move(ids: list[int], old: str, new: str, finished_at: datetime | None) -> bool:
     if not ids:
         return False
-    # The state is tested again under the row's lock, so that a pause in between is never undone.
-    still = Campaign.objects.filter(pk__in=ids, state=old)
-    return bool(still.update(state=new, finished_at=finished_at))
+    with transaction.atomic():
+        # The state is tested again under the row's lock, so a pause in between is never undone.
+        still = Campaign.objects.filter(pk__in=ids, state=old).select_for_update(no_key=True)
+        moved = list(still.order_by("pk").values_list("pk", flat=True))
+        Campaign.objects.filter(pk__in=moved).update(state=new, finished_at=finished_at)
+        if new == Campaign.State.FINISHED:
+            for campaign_id in moved:
+                states.announce_finish(campaign_id)
+    return bool(moved)
