@@ -90,9 +90,7 @@ def cautions(plan: Plan, header: Sequence[str]) -> list[str]:
             "No opt-in is recorded, so campaigns will skip anyone who has none yet."
             " Say where these people opted in (--consent), or add a consent column."
         )
-    elif plan.consent_scope == OptInScope.UPDATES or not (
-        plan.consent or Role.CONSENT in plan.roles
-    ):
+    elif plan.consent_scope == OptInScope.UPDATES or not (plan.consent or is_asked):
         notes.append("These opt-ins cover updates only: nobody gains an opt-in to marketing.")
     elif Role.UPDATES in plan.roles and not is_asked:
         notes.append(

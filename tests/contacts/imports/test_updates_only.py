@@ -38,49 +38,15 @@ def gets():
     )
 
 
-@pytest.mark.parametrize(
-    "header",
-    [
-        "WhatsApp Transactional Consent",
-        " whatsapp_transactional_consent",
-        " waTransactionalOptIn",
-        "\n    Transactional consent (WhatsApp)",
-        " Order updates on WhatsApp",
-        " Order Updates Opt-in",
-        "\n    Utility messages consent",
-        " Opted in to shipping notifications",
-        " Consent to service messages",
-        "\n    Can receive WhatsApp transactional messages",
-        " WhatsApp Transactional Subscription Status",
-        "\n    Consentimiento transaccional WhatsApp",
-        " Aceita atualizações do pedido",
-        " updates_opt_in",
-        "\n    Non-marketing consent",
-        " SMS and WhatsApp transactional consent",
-    ],
-)
+@pytest.mark.parametrize("header", [one.strip() for one in ABOUT_UPDATES.split(";")])
 def test_a_column_about_updates_is_known_by_its_header(run_import, header):
-    run_import(file(header.strip(), "yes", "no"))
+    run_import(file(header, "yes", "no"))
     assert gets() == "updates nothing"
 
 
-@pytest.mark.parametrize(
-    "header",
-    [
-        "SMS Transactional Consent",
-        " Email order updates opt-in",
-        " Order updates",
-        " Terms of service",
-        "\n    WhatsApp order updates sent",
-        " OTP consent",
-        " Payment consent",
-        " fields.transactional_consent",
-        "\n    Marketing and transactional consent",
-        " Transactional consent pending",
-    ],
-)
+@pytest.mark.parametrize("header", [one.strip() for one in ABOUT_OTHER_THINGS.split(";")])
 def test_a_column_about_something_else_is_not_taken_for_one(header):
-    assert updates_columns.role(header.strip(), ["yes", "no"]) is not Role.UPDATES
+    assert updates_columns.role(header, ["yes", "no"]) is not Role.UPDATES
 
 
 @pytest.mark.parametrize(
