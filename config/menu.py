@@ -48,6 +48,7 @@ SECTIONS = [
         "campaign",
         [
             table("Campaigns", "campaigns.campaign"),
+            table("Events", "campaigns.event"),
         ],
     ),
     Section(

@@ -11,6 +11,7 @@ def _on(model: str, actions: str) -> set[str]:
 
 MARKETER = {
     *_on("campaigns.campaign", "view add change"),
+    *_on("campaigns.event", "view"),
     *_on("campaigns.joinlink", "view add change delete"),
     *_on("campaigns.template", "view add"),
     *_on("campaigns.testrecipient", "view"),

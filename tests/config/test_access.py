@@ -14,7 +14,7 @@ from django.utils import timezone
 from django_q.models import OrmQ, Schedule, Task
 from django_q.tasks import async_task
 
-from campaigns.models import Campaign, Media, Policy, Price
+from campaigns.models import Campaign, Event, Media, Policy, Price
 from config.api import keys
 from config.menu import SECTIONS, SETTINGS
 from contacts.imports import uploads
@@ -81,6 +81,7 @@ ACCESS = {
         "admin:contacts_import_encoding",
         *each("admin:contacts_tag_", f"{READ} {WRITE}"),
         *each("admin:campaigns_campaign_", "changelist add change"),
+        *each("admin:campaigns_event_", READ),
         *each("admin:campaigns_joinlink_", f"{READ} {WRITE} qr"),
         *each("admin:campaigns_template_", "changelist add change preview sync"),
         *each("admin:campaigns_testrecipient_", READ),
@@ -114,6 +115,7 @@ ACCESS = {
         "admin:auth_user_delete",
         *each("admin:deliveries_delivery_", WRITE),
         *each("admin:deliveries_attempt_", WRITE),
+        *each("admin:campaigns_event_", WRITE),
         "admin:contacts_contact_delete",
         *each("admin:optouts_consent_", WRITE),
         *each("admin:optouts_consentevent_", WRITE),
@@ -177,6 +179,7 @@ def addresses():
         "admin:campaigns_campaign": campaign.pk,
         "admin:deliveries_attempt": attempt.pk,
         "admin:deliveries_delivery": delivery.pk,
+        "admin:campaigns_event": Event.objects.create(name="paid", at=now, received_at=now).pk,
         "admin:campaigns_joinlink": JoinLinkFactory(number=campaign.number).pk,
         "admin:campaigns_number": campaign.number.pk,
         "admin:campaigns_price": Price.objects.create(category="MARKETING", amount=1).pk,
