@@ -41,6 +41,7 @@ ADMIN = {
     *_on("campaigns.price", "view add change delete"),
     *_on("campaigns.testrecipient", "add change delete"),
     *_on("config.apikey", "view add change"),
+    *_on("core.endpoint", "view add change delete"),
     *_on("deliveries.heartbeat", "view"),
     *_on("deliveries.person", "erase"),
     *_on("deliveries.setaside", "view"),
