@@ -45,6 +45,7 @@ class Number(Rated):
     api_url = models.CharField("API address", max_length=300)
     marketing_api = models.BooleanField("Marketing Messages API", default=False)
     legacy_limit_codes = models.BooleanField(default=False)
+    watch_outside = models.BooleanField("watch outside messages", default=False)
     rate_override = models.PositiveIntegerField(null=True, blank=True)
 
     sealed_token = models.TextField(editable=False)

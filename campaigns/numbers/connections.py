@@ -35,6 +35,7 @@ def connect(
     clear_rate: bool = False,
     marketing_api: bool | None = None,
     legacy_limit_codes: bool | None = None,
+    watch_outside: bool | None = None,
     **secrets: str,
 ) -> Number:
     """Add or update a number. What is left out is kept, and nothing is saved unless it works."""
@@ -52,6 +53,7 @@ def connect(
         "legacy_limit_codes": (
             number.legacy_limit_codes if legacy_limit_codes is None else legacy_limit_codes
         ),
+        "watch_outside": number.watch_outside if watch_outside is None else watch_outside,
         **credentials.api_address(number, provider, api_url),
     }
     was_retired = number.retired_at is not None

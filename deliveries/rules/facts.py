@@ -50,10 +50,12 @@ class Person:
     last_undeliverable_at: datetime | None = None
     withheld_streak: int = 0
     last_withheld_at: datetime | None = None
+    # When Meta last withheld another app's message, which starts the cooldown and no rest.
+    outside_withheld_at: datetime | None = None
     # Their last message to the number that would send.
     wrote_at: datetime | None = None
     review_since: datetime | None = None
-    # When our other marketing went to them in the last week, oldest first.
+    # When other marketing, ours or a watched app's, went to them in the last week, oldest first.
     marketed_at: tuple[datetime, ...] = ()
     sooner_offer_due: bool = False
     # Meta's daily limit counts people, so a second message to this one costs it nothing.

@@ -114,10 +114,11 @@ def _waits(
         limits = offer.limits
         if person.review_since:
             yield Reason.REVIEW, person.review_since + LONGEST_REVIEW
-        if person.last_withheld_at:
-            yield Reason.COOLDOWN, person.last_withheld_at + COOLDOWN
-            if limits.rest and person.withheld_streak >= RESTING_AFTER:
-                yield Reason.RESTING, person.last_withheld_at + limits.rest
+        ours, outside = person.last_withheld_at, person.outside_withheld_at
+        if withheld_at := max(ours, outside) if ours and outside else ours or outside:
+            yield Reason.COOLDOWN, withheld_at + COOLDOWN
+        if ours and limits.rest and person.withheld_streak >= RESTING_AFTER:
+            yield Reason.RESTING, ours + limits.rest
         yield Reason.FREQUENCY_CAP, _cap_lifts_at(offer, person, now)
         yield Reason.QUIET_HOURS, limits.quiet_hours.next_allowed(now, person.zone)
     if limit_frees_at and uses_daily_limit(person, now):

@@ -1,7 +1,7 @@
 """What an attempt's receipts mean for its delivery, and for the person's others."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from datetime import datetime
 
 from django.db.models import Q
@@ -148,6 +148,13 @@ def replan_other_retries(
         contact = contacts.get(change.attempt.contact_id or 0)
         if contact and contact.last_withheld_at and change.attempt.state != change.was:
             moved[contact.pk].add(change.attempt.delivery_id)
+    replan_retries(moved, contacts, now)
+
+
+def replan_retries(
+    moved: Mapping[int, Set[int | None]], contacts: dict[int, Contact], now: datetime
+) -> None:
+    """`moved` has the deliveries with news, for each person. One is not planned for its own."""
     # By person alone, or SQLite may read all that a campaign has withheld.
     theirs = Delivery.objects.filter(contact__in=moved, withheld_at__isnull=False)
     by_campaign: defaultdict[int, list[Delivery]] = defaultdict(list)

@@ -72,7 +72,7 @@ WORDS = {
     ),
     Reason.FREQUENCY_CAP: Words(
         "{name} had had as much of our marketing lately as our own limit allows",
-        "The limit is in the sending policy.",
+        "The limit is in the sending policy. It counts other tools' offers from a watched number.",
     ),
     Reason.QUIET_HOURS: Words(
         "of the quiet hours where {name} is",

@@ -16,7 +16,7 @@ from whatsapp.providers import PROVIDERS
 
 SETTINGS = (
     *("phone_number_id", "account_id", "provider", "api_url"),
-    *("rate", "clear_rate", "marketing_api", "legacy_limit_codes"),
+    *("rate", "clear_rate", "marketing_api", "legacy_limit_codes", "watch_outside"),
 )
 
 
@@ -47,6 +47,11 @@ class Command(BaseCommand):
             action=BooleanOptionalAction,
             help="Count errors 1026 and 131026 as withheld.",
         )
+        parser.add_argument(
+            "--watch-outside",
+            action=BooleanOptionalAction,
+            help="Take account of the messages that other apps send from this number.",
+        )
 
     @as_command_error()
     @sensitive_variables()
@@ -66,6 +71,7 @@ class Command(BaseCommand):
             f"Webhook address: {number.webhook_url}",
             "Marketing goes through the Marketing Messages API." if number.marketing_api else "",
             "Errors 1026 and 131026 count as withheld." if number.legacy_limit_codes else "",
+            "Other apps' messages are watched." if number.watch_outside else "",
             f"The number is still paused. {number.pause_reason}" if number.pause_reason else "",
         ]
         self.stdout.write("\n".join(filter(None, lines)))

@@ -13,7 +13,7 @@ from whatsapp.providers import DEFAULT, PROVIDERS, choices
 
 SHOWN = (
     *("provider", "phone_number_id", "account_id", "api_url"),
-    *("marketing_api", "legacy_limit_codes"),
+    *("marketing_api", "legacy_limit_codes", "watch_outside"),
 )
 
 
@@ -54,6 +54,12 @@ class NumberForm(GuardedForm, forms.Form):
         required=False,
         help_text="Meta then honours a template's time to live. The limit on how much marketing"
         " one person gets still applies, and a higher max price does not lift it.",
+    )
+    watch_outside = forms.BooleanField(
+        label="Watch outside messages",
+        required=False,
+        help_text="For a number that another tool sends from too. Our offers then keep their"
+        " distance from its offers, and Home shows how many of those Meta withholds.",
     )
     legacy_limit_codes = forms.BooleanField(
         label="Legacy limit codes",
