@@ -17,7 +17,8 @@ from campaigns.messages.promotions import promotion_warning
 from campaigns.messages.versions import Version, destination, own_key, tracked_prefix, versions_of
 from campaigns.models import Campaign, Policy, Template
 from campaigns.options import WEB_ADDRESS
-from contacts.models import Contact
+from contacts.models import Contact, Segment
+from contacts.segments.wording import BROKEN, Wording
 from whatsapp.templates import Kind, Slot, coordinates
 
 # The host is fixed text: a person's values may fill in only what follows it.
@@ -33,6 +34,8 @@ def problems(campaign: Campaign, now: datetime) -> list[str]:
     if campaign.is_draft:
         found += schedule_problems(campaign, now)
         found += filter(None, map(reply_words.problem_with, campaign.reply_words))
+        broken = [segment for segment in _segments(campaign) if segment.conditions().is_broken]
+        found += [f"The segment “{segment}”: {BROKEN}" for segment in broken]
         if campaign.number.retired_at:
             found.append(f"{campaign.number} is retired. Choose another number.")
     return found
@@ -80,6 +83,9 @@ def warnings(campaign: Campaign, now: datetime) -> list[str]:
         found.append("Nobody is in this audience now. It is worked out when the campaign starts.")
     if campaign.is_draft and campaign.pause_reason:  # Left by a restore.
         found.append(campaign.pause_reason)
+    for segment in _segments(campaign):
+        missing = [one for one in Wording().warnings(segment.conditions()) if one != BROKEN]
+        found += [f"The segment “{segment}”: {warning}" for warning in missing]
     found += reply_words.shared_with_others(campaign, now)
     if number.pause_reason and not number.retired_at:
         found.append(f"Nothing will go until {number} is resumed. {number.pause_reason}")
@@ -91,6 +97,10 @@ def warnings(campaign: Campaign, now: datetime) -> list[str]:
     if Policy.load().sending_paused:
         found.append("All sending is paused. Nothing will go until an admin resumes it.")
     return list(dict.fromkeys(found))
+
+
+def _segments(campaign: Campaign) -> list[Segment]:
+    return list(filter(None, [campaign.segment, *campaign.exclude_segments]))
 
 
 def _template_problems(campaign: Campaign, template: Template) -> Iterator[str]:

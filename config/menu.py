@@ -81,7 +81,7 @@ SECTIONS = [
         "Segments",
         "filter_alt",
         [
-            Entry("Segments", "contacts:segments", "contacts.view_segment"),
+            table("Segments", "contacts.segment"),
             table("Tags", "contacts.tag"),
         ],
     ),

@@ -24,6 +24,7 @@ from unfold.forms import ActionForm
 from contacts import exports, limits, tagging
 from contacts.models import Contact, Import, Tag, Tagging
 from contacts.pages import contact, filters, imports, listing
+from contacts.segments import admin as segments_admin  # noqa: F401
 from core import batches
 from core.admin import ExportAdmin, ListAdmin, ModelAdmin, column, with_note
 from core.bulk import read_ids

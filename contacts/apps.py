@@ -10,6 +10,10 @@ class ContactsConfig(AppConfig):
 
     def ready(self) -> None:
         from contacts import segments
+        from contacts.models.conditions import KINDS
+        from contacts.segments.kinds import OF_CONTACTS
+
+        KINDS.update(OF_CONTACTS)
 
         def seed(**kwargs: Any) -> None:
             # The tables are absent after `migrate contacts zero`, or a migrate of another app.

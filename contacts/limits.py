@@ -95,11 +95,15 @@ def field_names(contacts: QuerySet[Contact]) -> list[str]:
 
 
 def free_field_names() -> None:
-    """Forget the names that nobody has any more. It reads every contact, so only near the limit."""
+    """Only near the limit, as it reads every contact."""
     if FieldName.objects.count() > MOST_FIELD_NAMES - MOST_FIELDS:
-        noted = set(FieldName.objects.values_list("name", flat=True))
-        for names in chunks(noted.difference(field_names(Contact.objects.all())), 5000):
-            FieldName.objects.filter(name__in=names).delete()
+        forget_unused_field_names()
+
+
+def forget_unused_field_names() -> None:
+    noted = set(FieldName.objects.values_list("name", flat=True))
+    for names in chunks(noted.difference(field_names(Contact.objects.all())), 5000):
+        FieldName.objects.filter(name__in=names).delete()
 
 
 class _Names:

@@ -120,7 +120,7 @@ def campaigns_using(tag_ids: Iterable[int]) -> QuerySet[Any]:
     found = Segment.objects.filter(tag_tests__tag__in=tag_ids)
     while more := set(found.values_list("pk", flat=True)) - segments:
         segments |= more
-        found = Segment.objects.filter(exclusions__excluded__in=more)
+        found = Segment.objects.filter(segment_tests__other__in=more)
     campaign: Any = Tag._meta.get_field("campaigns").related_model
     exclusion: Any = Tag._meta.get_field("campaign_exclusions").related_model
     named = Q(tag__in=tag_ids) | Q(segment__in=segments)

@@ -8,9 +8,12 @@ class DeliveriesConfig(AppConfig):
     def ready(self) -> None:
         from django_q.signals import post_spawn
 
+        from contacts.models.conditions import KINDS
         from deliveries import tasks
         from deliveries.housekeeping import upgrading
+        from deliveries.reports.segment_kinds import OF_DELIVERIES
 
+        KINDS.update(OF_DELIVERIES)
         post_migrate.connect(tasks.create_schedules, sender=self)
         post_migrate.connect(upgrading.catch_up, sender=self)
         # django-q's scheduler first ticks after 30 seconds, too late for a launch that is waiting.

@@ -13,6 +13,9 @@ from django.urls import reverse
 
 from benchmarks.speed.bench import say
 from campaigns.models import Campaign
+from contacts import segments
+from contacts.models import Segment
+from contacts.models.conditions import ANY, Condition, Group
 
 PHONE = "?q=%2B91+90000+54321"
 LOADS_ITSELF = re.compile(r'<[^>]*hx-trigger="[^"]*\b(?:load|revealed|intersect)\b[^>]*>')
@@ -35,6 +38,7 @@ def time_all(sent: Campaign, draft: Campaign) -> None:
 
 def _pages(sent: Campaign, draft: Campaign) -> dict[str, str]:
     people = f"{reverse('marketing:people')}?campaign={sent.slug}"
+    segment = _segment(sent)
     return {
         "Home": reverse("marketing:home"),
         "Campaigns": reverse("admin:campaigns_campaign_changelist"),
@@ -50,13 +54,24 @@ def _pages(sent: Campaign, draft: Campaign) -> dict[str, str]:
         "Replies": reverse("support:replies"),
         "Contacts": reverse("admin:contacts_contact_changelist"),
         "Contacts, by phone": reverse("admin:contacts_contact_changelist") + PHONE,
-        "Segments": reverse("contacts:segments"),
+        "Segments": reverse("admin:contacts_segment_changelist"),
+        "The segment builder": reverse("admin:contacts_segment_change", args=[segment.pk]),
+        "Its count and sample": reverse("contacts:preview", args=[segment.pk]),
         "Tags": reverse("admin:contacts_tag_changelist"),
         "Opt-outs": reverse("admin:optouts_consent_changelist"),
         "Opt-outs, by phone": reverse("admin:optouts_consent_changelist") + PHONE,
         "Consent ledger": reverse("admin:optouts_consentevent_changelist"),
         "Health": reverse("health"),
     }
+
+
+def _segment(sent: Campaign) -> Segment:
+    """With the two conditions that cost most."""
+    conditions = [
+        Condition("field", "above", "city", "500"),
+        Condition("campaign", "not_read", str(sent.pk)),
+    ]
+    return segments.find_or_make("Benchmark", Group(conditions, ANY))[0]
 
 
 def _get(client: Client, url: str, *, panel: bool = False) -> tuple[float, int, str]:

@@ -1,140 +1,126 @@
 """What a segment asks of a person, and the filter on contacts that it comes to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from functools import reduce
-from operator import or_
-from typing import ClassVar
+from datetime import datetime
+from string import Formatter
+from typing import Any, Self
 
-from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q, QuerySet
 
-from contacts.models.contacts import Tagging, Word
-from contacts.models.fields import FieldCondition
-from contacts.models.referrals import Referral
-from contacts.models.tiers import WINDOW, tier_filter
-from optouts.models import Consent
-
-
-class ConsentState(models.TextChoices):
-    OPTED_IN = "opted_in", "Opted in"
-    OPTED_OUT = "opted_out", "Opted out"
-    NONE = "none", "No opt-in"
-
-
-class TagMode(models.TextChoices):
-    ANY = "any", "Any of these tags"
-    ALL = "all", "All of these tags"
-    NONE = "none", "None of these tags"
+# An empty Q stays empty when negated, which would make "not everyone" mean everyone.
+EVERYONE = Q(pk__isnull=False)
+NOBODY = Q(pk__isnull=True)
+ALL, ANY = "all", "any"
+SEGMENT, TAG, FIELD = "segment", "tag", "field"
 
 
 @dataclass(frozen=True)
-class Conditions:
-    """A person must meet every condition that is set."""
+class Condition:
+    """One line of a segment. Its operator's wording says which of the inputs it uses."""
 
-    tiers: Sequence[str] = ()
-    read_days: int | None = None
-    not_read_days: int | None = None
-    replied_days: int | None = None
-    not_replied_days: int | None = None
-    words: Sequence[str] = ()
-    word_days: int | None = None
-    window_open: bool | None = None
-    withheld_days: int | None = None
-    not_withheld_days: int | None = None
-    countries: Sequence[str] = ()
-    not_countries: Sequence[str] = ()
-    consent: str = ""
-    from_ad: bool | None = None
-    ads: Sequence[str] = ()
-    any_tags: Sequence[int] = ()
-    all_tags: Sequence[int] = ()
-    no_tags: Sequence[int] = ()
-    fields: Sequence[FieldCondition] = ()
-    excluded: Sequence["Conditions"] = ()
+    kind: str = ""
+    operator: str = ""
+    subject: str = ""  # Which field, or which campaign.
+    value: str = ""
+    values: Sequence[str] = ()
+    days: int | None = None
+    # The conditions of the segments that it names. They are looked up, never stored.
+    inner: Sequence["Group"] = ()
 
-    # Those that a segment keeps in a column of the same name.
-    PLAIN: ClassVar = (
-        "tiers",
-        "read_days",
-        "not_read_days",
-        "replied_days",
-        "not_replied_days",
-        "words",
-        "word_days",
-        "window_open",
-        "withheld_days",
-        "not_withheld_days",
-        "countries",
-        "not_countries",
-        "consent",
-        "from_ad",
-        "ads",
-    )
+    @property
+    def named(self) -> Sequence[str]:
+        return [self.subject] if self.subject else self.values
+
+    def as_json(self) -> dict[str, Any]:
+        parts = {**vars(self), "values": list(self.values), "inner": None}
+        return {name: part for name, part in parts.items() if part not in ("", [], None)}
+
+    def as_filter(self, now: datetime) -> Q:
+        return KINDS[self.kind].operators[self.operator].where(self, now)
+
+
+@dataclass(frozen=True)
+class Group:
+    """All of, or any of, some conditions and groups. With none, it is everyone."""
+
+    conditions: Sequence["Condition | Group"] = ()
+    match: str = ALL
+    # It names a row that is gone. To carry on without that could widen an audience unseen.
+    is_broken: bool = False
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        items = stored.get("conditions", ())
+        found = [cls.from_json(item) if "match" in item else Condition(**item) for item in items]
+        return cls(found, stored.get("match", ALL))
+
+    def as_json(self) -> dict[str, Any]:
+        return {"match": self.match, "conditions": [item.as_json() for item in self.conditions]}
 
     def as_filter(self, now: datetime) -> Q:
         """Subqueries and no joins, so that nobody is counted twice."""
-        # An empty Q stays empty when negated, which would make "not everyone" mean everyone.
-        everyone = Q(pk__isnull=False)
-        return Q(everyone, *self._behaviour(now), *self._identity(), *self._exclusions(now))
+        if self.is_broken:
+            return NOBODY
+        # SQLite's parser has a small stack, and nesting takes least of it when it comes first.
+        deepest_first = sorted(self.conditions, key=_depth, reverse=True)
+        filters = [item.as_filter(now) for item in deepest_first] or [EVERYONE]
+        return Q(*filters, _connector=Q.OR if self.match == ANY else Q.AND)
 
-    def _behaviour(self, now: datetime) -> Iterator[Q]:
-        if self.tiers:
-            yield reduce(or_, (tier_filter(tier, now) for tier in self.tiers))
-        for column, within, not_within in [
-            ("last_read_at", self.read_days, self.not_read_days),
-            ("last_replied_at", self.replied_days, self.not_replied_days),
-            ("last_withheld_at", self.withheld_days, self.not_withheld_days),
-        ]:
-            if within is not None:
-                yield _since(column, now, within)
-            if not_within is not None:
-                yield ~_since(column, now, not_within)
-        if self.words:
-            said = Word.objects.filter(contact=OuterRef("pk"), word__in=self.words)
-            if self.word_days is not None:
-                said = said.filter(_since("at", now, self.word_days))
-            yield Q(Exists(said))
-        if self.window_open is not None:
-            is_open = Q(last_wrote_at__gt=now - WINDOW)
-            yield is_open if self.window_open else ~is_open
+    def own(self) -> Iterator[Condition]:
+        for item in self.conditions:
+            yield from item.own() if isinstance(item, Group) else [item]
 
-    def _identity(self) -> Iterator[Q]:
-        if self.countries:
-            yield Q(country__in=self.countries)
-        if self.not_countries:
-            yield ~Q(country__in=self.not_countries)
-        if self.any_tags:
-            yield _tagged(self.any_tags)
-        yield from (_tagged([tag]) for tag in self.all_tags)
-        if self.no_tags:
-            yield ~_tagged(self.no_tags)
-        yield from (field.as_filter() for field in self.fields)
-        if self.consent:
-            yield _consent(self.consent)
-        referred = Referral.objects.filter(address=OuterRef("phone"))
-        if self.from_ad is not None:
-            yield Q(Exists(referred) if self.from_ad else ~Exists(referred))
-        if self.ads:
-            yield Q(Exists(referred.filter(ad_id__in=self.ads)))
+    def throughout(self) -> Iterator[Condition]:
+        """With those of the segments that it names."""
+        for condition in self.own():
+            yield condition
+            for other in condition.inner:
+                yield from other.throughout()
 
-    def _exclusions(self, now: datetime) -> Iterator[Q]:
-        return (~other.as_filter(now) for other in self.excluded)
+    def named(self, kind: str) -> set[str]:
+        return {name for one in self.own() if one.kind == kind for name in one.named}
 
 
-def _since(column: str, now: datetime, days: int) -> Q:
-    return Q(**{f"{column}__gte": now - timedelta(days=days)})
+@dataclass(frozen=True)
+class Operator:
+    label: str
+    # With {subject}, {value}, {values} and {days} for the inputs that it takes.
+    wording: str
+    where: Callable[[Condition, datetime], Q]
+    # Gives a typed {value} as it is stored, or raises `Refusal`.
+    read: Callable[[str], str] = str
+    example: str = ""
+    joiner: str = " or "
+
+    @property
+    def inputs(self) -> list[str]:
+        return [name for _, name, _, _ in Formatter().parse(self.wording) if name]
 
 
-def _tagged(tags: Sequence[int]) -> Q:
-    return Q(Exists(Tagging.objects.filter(contact=OuterRef("pk"), tag__in=tags)))
+@dataclass(frozen=True)
+class Kind:
+    """Something that a segment can ask about."""
+
+    label: str
+    section: str
+    operators: Mapping[str, Operator]
+    # What {subject} or {values} is chosen from: labels by key, or rows with a name.
+    choices: Callable[[], Mapping[str, str]] = dict
+    rows: Callable[[], QuerySet[Any]] | None = None
+    unit: Callable[[], str] = str
+    note: str = ""
+
+    def options(self) -> Mapping[str, str]:
+        if self.rows is None:
+            return self.choices()
+        return {str(pk): name for pk, name in self.rows().values_list("pk", "name")}
 
 
-def _consent(state: str) -> Q:
-    theirs = Consent.objects.filter(address=OuterRef("phone"))
-    if state == ConsentState.OPTED_OUT:
-        return Q(Exists(theirs.filter(stopped_at__isnull=False)))
-    if state == ConsentState.OPTED_IN:
-        return Q(Exists(theirs.filter(opted_in=True, stopped_at=None)))
-    return ~Q(Exists(theirs.filter(Q(opted_in=True) | Q(stopped_at__isnull=False))))
+# Each app adds its own as it starts, so that `contacts` need not know what a campaign is.
+KINDS: dict[str, Kind] = {}
+
+
+def _depth(item: Condition | Group) -> int:
+    below = item.conditions if isinstance(item, Group) else item.inner
+    return 1 + max(map(_depth, below), default=0)

@@ -72,6 +72,11 @@ class Contact(models.Model):
     last_undeliverable_at = models.DateTimeField(null=True, editable=False)
     undeliverable_cleared_at = models.DateTimeField(null=True, editable=False)
     marketing_delivered = models.PositiveIntegerField(default=0, editable=False)
+    purchases = models.PositiveIntegerField(default=0, db_default=0, editable=False)
+    spent = models.DecimalField(
+        max_digits=15, decimal_places=3, default=0, db_default=0, editable=False
+    )
+    last_purchase_at = models.DateTimeField(null=True, editable=False)
 
     objects = PresentContacts()
     # An erased contact stays as a blank row, so that campaign totals do not change.

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 from glob import escape as escape_glob
 from typing import Any
 
 from django.db import models
 from django.db.models import BooleanField, F, FloatField, Func, Q, TextField, Value
 from django.db.models.functions import Cast, Left, Lower, StrIndex
-from django.db.models.lookups import Exact, GreaterThan, LessThan
+from django.db.models.lookups import Exact, GreaterThan, LessThan, Range
 
 from contacts import plain_values
 from contacts.plain_values import DATE, NUMBER
@@ -17,7 +18,7 @@ from contacts.plain_values import DATE, NUMBER
 DATE_GLOB = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*"
 
 
-class Operator(models.TextChoices):
+class Comparison(models.TextChoices):
     IS = "is", "is"
     IS_NOT = "is_not", "is not"
     CONTAINS = "contains", "contains"
@@ -100,20 +101,16 @@ class FieldCondition:
     def as_filter(self) -> Q:
         text = FieldText(self.field)
         match self.operator:
-            case Operator.IS | Operator.IS_NOT:
+            case Comparison.IS | Comparison.IS_NOT:
                 test = self._same_day() or self._has(text, whole=True)
-            case Operator.CONTAINS | Operator.LACKS:
+            case Comparison.CONTAINS | Comparison.LACKS:
                 test = self._has(text, whole=False)
-            case Operator.ABOVE | Operator.BELOW:
+            case Comparison.ABOVE | Comparison.BELOW:
                 test = self._in_either_spelling(self._compared)
             case _:
                 test = Q(Exact(text, ""))
-        negated = self.operator in (Operator.IS_NOT, Operator.LACKS, Operator.FILLED)
+        negated = self.operator in (Comparison.IS_NOT, Comparison.LACKS, Comparison.FILLED)
         return ~test if negated else test
-
-    @property
-    def is_ordered(self) -> bool:
-        return self.operator in (Operator.ABOVE, Operator.BELOW)
 
     @property
     def is_about_numbers(self) -> bool:
@@ -149,10 +146,21 @@ class FieldCondition:
         return self._in_either_spelling(lambda text: Q(Exact(Left(text, len(day)), day)))
 
     def _compared(self, text: Func) -> Q:
-        compare = GreaterThan if self.operator == Operator.ABOVE else LessThan
+        compare = GreaterThan if self.operator == Comparison.ABOVE else LessThan
         if self.is_about_numbers:
             return Q(IfShaped(IsNumber(text), compare(Cast(text, FloatField()), float(self.value))))
         return Q(compare(Left(text, len("2027-01-31")), self.value)) & self._is_readable(text)
+
+
+def between_days(field: str, first: date | None, last: date) -> Q:
+    """Those whose field is a date from the first day to the last, both included."""
+    days = [Value((first or date.min).isoformat()), Value(last.isoformat())]
+    spellings = [FieldText(field), FieldText(field, "plain_fields")]
+    tests = [
+        Q(Range(Left(text, len("2027-01-31")), days), Matches(text, DATE, DATE_GLOB))
+        for text in spellings
+    ]
+    return Q(*tests, _connector=Q.OR)
 
 
 def _either_case(letter: str) -> str:

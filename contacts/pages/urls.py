@@ -14,14 +14,22 @@ urlpatterns = [
     path("optouts/import/", opt_out_imports.upload, name="opt_out_import"),
     path("optouts/import/<int:pk>/", opt_out_imports.preview, name="opt_out_preview"),
     path("optouts/import/<int:pk>/act/", imports.act_on_list, name="opt_out_act"),
-    path("segments/", segments.index, name="segments"),
-    path("segments/new/", segments.new, name="new_segment"),
     path("segments/new/preview/", segments.preview, name="preview"),
-    path("segments/<int:pk>/", segments.edit, name="segment"),
     path("segments/<int:pk>/preview/", segments.preview, name="preview"),
     path("segments/<int:pk>/count/", segments.count, name="segment_count"),
     path("segments/<int:pk>/delete/", segments.delete, name="delete_segment"),
     # The addresses of release 1.0.
+    path("segments/", moved(segments.LIST, "contacts.view_segment"), name="segments"),
+    path(
+        "segments/new/",
+        moved("admin:contacts_segment_add", "contacts.add_segment"),
+        name="new_segment",
+    ),
+    path(
+        "segments/<int:pk>/",
+        moved("admin:contacts_segment_change", "contacts.view_segment"),
+        name="segment",
+    ),
     path(
         "contacts/",
         moved("admin:contacts_contact_changelist", "contacts.view_contact"),

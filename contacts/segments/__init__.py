@@ -1,5 +1,5 @@
 """Saved conditions that pick out people."""
 
-from contacts.segments.saving import check_exclusions, find, save, seed, unread
+from contacts.segments.saving import find, find_or_make, lock_all, save, seed
 
-__all__ = ["check_exclusions", "find", "save", "seed", "unread"]
+__all__ = ["find", "find_or_make", "lock_all", "save", "seed"]

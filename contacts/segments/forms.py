@@ -1,190 +1,156 @@
-"""The form in which a segment is built."""
+"""The builder's form. The page edits the conditions as JSON, and each is checked here."""
 
-import re
+import json
 from typing import Any
 
 from django import forms
-from django.db.models import Q
 
-from contacts import plain_values, segments
-from contacts.details import field_key
-from contacts.engagement import Tier, as_word
-from contacts.models import Referral, Segment, Tag
-from contacts.models.conditions import Conditions, ConsentState
-from contacts.models.fields import FieldCondition, Operator
+from contacts.models import Segment
+from contacts.models.conditions import ALL, ANY, FIELD, KINDS, TAG, Condition, Group
+from contacts.segments import saving
+from contacts.segments.wording import Wording
 from core.forms import as_field_error
-from core.guard.stale import GuardedForm
-from optouts import typed
+from core.guard.stale import GuardedForm, Posted
+from core.refusals import Refusal
+from core.text import storable
 from spreadsheets.cells import tidy
 
-TAG_LISTS = ["any_tags", "all_tags", "no_tags"]
-MOST_FIELDS = 10
-MOST_TAGS = 50
-SPARE_ROWS = 1
-ROW = ("field", "operator", "value")
-
-
-def days(label: str) -> forms.IntegerField:
-    label = f"{label} … days"
-    return forms.IntegerField(label=label, required=False, min_value=1, max_value=3650)
-
-
-def codes(label: str) -> forms.CharField:
-    widget = forms.TextInput({"placeholder": "Codes such as IN, BR"})
-    return forms.CharField(label=label, required=False, max_length=1000, widget=widget)
-
-
-def ticks(label: str, model: type[Tag | Segment]) -> "forms.ModelMultipleChoiceField[Any]":
-    return forms.ModelMultipleChoiceField(
-        model.objects.all(), label=label, required=False, widget=forms.CheckboxSelectMultiple
-    )
+MOST_CONDITIONS = 40
+MOST_TAGS_AT_ONCE = 50
+MOST_DAYS = 3650
+LONGEST_VALUE = 1000
+UNREADABLE = "The conditions could not be read. Reload the page, and enter them again."
 
 
 class SegmentForm(GuardedForm, forms.Form):
     name = forms.CharField(max_length=100)
-    tiers = forms.MultipleChoiceField(
-        label="In any of these tiers",
-        required=False,
-        choices=Tier.choices,
-        widget=forms.CheckboxSelectMultiple,
+    # Not a hidden input, which neither Back nor a new sign-in would give back.
+    rules = forms.CharField(
+        label="Who is in it",
+        widget=forms.Textarea({"hidden": True, "x-on:input": "load()"}),
+        error_messages={"required": UNREADABLE},
     )
-    read_days = days("Read a message in the last")
-    not_read_days = days("Read nothing in the last")
-    replied_days = days("Replied in the last")
-    not_replied_days = days("Did not reply in the last")
-    words = forms.CharField(
-        label="Replied with",
-        required=False,
-        max_length=1000,
-        widget=forms.TextInput({"placeholder": "YES, CONFIRM"}),
-        help_text="Their whole reply, whatever its case, accents or politeness.",
-    )
-    word_days = days("Said so in the last")
-    window_open = forms.NullBooleanField(
-        label="Their 24-hour window",
-        required=False,
-        widget=forms.Select(
-            choices=[("", "Open or closed"), (True, "Open now"), (False, "Closed")]
-        ),
-    )
-    withheld_days = days("Had a message withheld in the last")
-    not_withheld_days = days("Had none withheld in the last")
-    countries = codes("In these countries")
-    not_countries = codes("Not in these countries")
-    consent = forms.ChoiceField(required=False, choices=[("", "Any"), *ConsentState.choices])
-    from_ad = forms.NullBooleanField(
-        label="Came from an ad",
-        required=False,
-        widget=forms.Select(choices=[("", "Either way"), (True, "Yes"), (False, "No")]),
-    )
-    ads = forms.MultipleChoiceField(
-        label="From any of these ads", required=False, widget=forms.CheckboxSelectMultiple
-    )
-    any_tags = ticks("Has any of", Tag)
-    all_tags = ticks("Has all of", Tag)
-    no_tags = ticks("Has none of", Tag)
-    excluded = ticks("Leave out everyone in", Segment)
+    use_required_attribute = False
 
     def __init__(self, data: Any, segment: Segment) -> None:
-        self.segment = segment
-        saved = segment.conditions() if segment.pk else Conditions()
-        super().__init__(data, initial=_initial(segment, saved))
-        self.fields["excluded"].queryset = Segment.objects.exclude(pk=segment.pk)  # type: ignore[attr-defined]
-        # An ad that nobody is left from must stay ticked, or saving would widen the segment.
-        ads = {ad: f"ad {ad}" for ad in saved.ads} | Referral.objects.labels()
-        self.fields["ads"].choices = list(ads.items())  # type: ignore[attr-defined]
-        self.row_count = min(len(saved.fields) + SPARE_ROWS, MOST_FIELDS)
-        for n in range(MOST_FIELDS):
-            self.fields[f"field_{n}"] = forms.CharField(
-                label="Field", required=False, widget=forms.TextInput({"list": "field-names"})
-            )
-            self.fields[f"operator_{n}"] = forms.ChoiceField(
-                label="Test", required=False, choices=Operator.choices, initial=Operator.IS
-            )
-            self.fields[f"value_{n}"] = forms.CharField(
-                label="Value", required=False, max_length=255
-            )
-            if self.data.get(f"field_{n}") or self.data.get(f"value_{n}"):
-                self.row_count = max(self.row_count, n + 1)
+        self.segment, self.wording = segment, Wording()
+        self.saved = Group.from_json(segment.rules)
+        # What is wrong with each condition, by its place: "2", or "2.0" in a group.
+        self.problems: dict[str, str] = {}
+        initial = {"name": segment.name, "rules": json.dumps(self.saved.as_json())}
+        super().__init__(data, initial=initial)
 
-    def field_rows(self) -> list[list[forms.BoundField]]:
-        return [[self[f"{part}_{n}"] for part in ROW] for n in range(MOST_FIELDS)]
+    def worded(self, bound: forms.BoundField, stored: Posted) -> str:
+        if bound.name == "rules":
+            return self.wording.of_segment(self.segment)
+        return super().worded(bound, stored)
 
-    def conditions(self) -> Conditions:
-        data = self.cleaned_data
-        return Conditions(
-            **{name: data[name] for name in Conditions.PLAIN},
-            any_tags=[tag.pk for tag in data["any_tags"]],
-            all_tags=[tag.pk for tag in data["all_tags"]],
-            no_tags=[tag.pk for tag in data["no_tags"]],
-            fields=data["fields"],
-            excluded=[other.conditions() for other in data["excluded"]],
-        )
+    def options(self, key: str) -> dict[str, str]:
+        """What is there now, and what the segment has, which must survive being saved again."""
+        options = dict(self.wording.options(key))
+        if not KINDS[key].rows:
+            note = " (nobody has it)" if key == FIELD else ""
+            options |= {one: one + note for one in self.saved.named(key) - options.keys()}
+        return options
+
+    def kinds(self) -> dict[str, Any]:
+        """What the page needs to draw any condition."""
+        return {
+            key: {
+                "label": kind.label,
+                "section": kind.section,
+                "note": kind.note,
+                "unit": self.wording.unit(key),
+                "options": list(self.options(key).items()),
+                "operators": {
+                    name: {"label": one.label, "inputs": one.inputs, "example": one.example}
+                    for name, one in kind.operators.items()
+                },
+            }
+            for key, kind in KINDS.items()
+        }
 
     def clean_name(self) -> str:
-        name = " ".join(self.cleaned_data["name"].split())
-        others = Segment.objects.exclude(pk=self.segment.pk)
-        # Commands take either, so a name must not be another segment's slug.
-        if others.filter(Q(name__iexact=name) | Q(slug=name)).exists():
+        name = " ".join(storable(self.cleaned_data["name"]).split())
+        if saving.is_taken(name, but=self.segment):
             raise forms.ValidationError("There is already a segment with this name.")
         return name
 
-    def clean_words(self) -> list[str]:
-        listed = [word for word in re.split("[,،]", self.cleaned_data["words"]) if word.strip()]
-        for word in listed:
-            if not as_word(word):
-                raise forms.ValidationError(f"“{word.strip()}” must be one to three words.")
-        return sorted(set(map(as_word, listed)))
-
-    def clean_countries(self) -> list[str]:
+    def clean_rules(self) -> Group:
+        try:
+            posted = json.loads(self.cleaned_data["rules"])
+            typed = Group.from_json({key: posted[key] for key in ("match", "conditions")})
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+            raise forms.ValidationError(UNREADABLE) from None
+        if sum(1 for _ in typed.own()) > MOST_CONDITIONS:
+            raise forms.ValidationError(f"A segment can have {MOST_CONDITIONS} conditions at most.")
+        group = self._group(typed)
+        if self.problems:
+            raise forms.ValidationError(list(dict.fromkeys(self.problems.values())))
         with as_field_error():
-            return typed.regions(self.cleaned_data["countries"])
+            saving.check_nesting(self.segment, group)
+        return group
 
-    def clean_not_countries(self) -> list[str]:
-        with as_field_error():
-            return typed.regions(self.cleaned_data["not_countries"])
+    def _group(self, typed: Group, within: str = "") -> Group:
+        """Whatever is half made is an error. To drop it would change the segment unseen."""
+        if typed.match not in (ALL, ANY):
+            raise forms.ValidationError(UNREADABLE)
+        items: list[Condition | Group] = []
+        for n, item in enumerate(typed.conditions):
+            try:
+                if isinstance(item, Condition):
+                    items.append(self._condition(item))
+                elif within:
+                    raise Refusal("A group cannot hold another group.")
+                elif not item.conditions:
+                    raise Refusal("Give this group a condition, or remove it.")
+                else:
+                    items.append(self._group(item, f"{n}."))
+            except Refusal as refusal:
+                self.problems[f"{within}{n}"] = str(refusal)
+        return Group(items, typed.match)
 
-    def clean_excluded(self) -> list[Segment]:
-        with as_field_error():
-            segments.check_exclusions(self.segment, self.cleaned_data["excluded"])
-        return list(self.cleaned_data["excluded"])
+    def _condition(self, typed: Condition) -> Condition:
+        kind = KINDS.get(str(typed.kind))
+        if not kind or not (operator := kind.operators.get(str(typed.operator))):
+            raise Refusal("Choose what this condition is about, or remove it.")
+        given: dict[str, Any] = {}
+        try:
+            if "subject" in operator.inputs:
+                [given["subject"]] = self._chosen(typed.kind, [typed.subject])
+            if "values" in operator.inputs:
+                given["values"] = self._chosen(typed.kind, typed.values)
+            if "value" in operator.inputs:
+                given["value"] = operator.read(_text(typed.value))
+            if "days" in operator.inputs:
+                given["days"] = _days(typed.days)
+            if (typed.kind, typed.operator) == (TAG, ALL) and given["values"][MOST_TAGS_AT_ONCE:]:
+                raise Refusal(f"Choose {MOST_TAGS_AT_ONCE} at most.")
+        except Refusal as refusal:
+            raise Refusal(f"{kind.label}: {refusal}") from None
+        return Condition(typed.kind, typed.operator, **given)
 
-    def clean(self) -> None:
-        data = self.cleaned_data
-        if data.get("word_days") and data.get("words") == []:
-            self.add_error("words", "Say which words, or clear the number of days.")
-        if data.get("ads") and data.get("from_ad") is False:
-            self.add_error("ads", "Untick these, or nobody can be in the segment.")
-        if len(data.get("all_tags", ())) > MOST_TAGS:
-            self.add_error("all_tags", f"Choose {MOST_TAGS} at most.")
-        data["fields"] = [test for n in range(MOST_FIELDS) if (test := self._field_test(n))]
-
-    def _field_test(self, n: int) -> FieldCondition | None:
-        """A half-filled row is an error. To drop it would widen the segment."""
-        name, operator, value = (self.cleaned_data.get(f"{part}_{n}", "") for part in ROW)
-        operator, value = operator or Operator.IS, tidy(value)
-        needs_value = operator not in (Operator.FILLED, Operator.EMPTY)
-        if not name and not value and needs_value:
-            return None
-        if not field_key(name):
-            self.add_error(f"field_{n}", "Say which field.")
-        elif needs_value and not value:
-            self.add_error(f"value_{n}", "Give a value, or choose “is empty”.")
-        elif operator in (Operator.ABOVE, Operator.BELOW):
-            value = plain_values.of_text(value)
-            if not value:
-                advice = "Give a number such as 49.5, or a date such as 2027-01-31."
-                self.add_error(f"value_{n}", advice)
-        return FieldCondition(field_key(name), operator, value if needs_value else "")
+    def _chosen(self, key: str, typed: object) -> list[str]:
+        chosen = list(dict.fromkeys(map(str, typed))) if isinstance(typed, list) else []
+        if not any(chosen):
+            raise Refusal("Choose one from the list.")
+        if missing := sorted(set(chosen) - self.options(key).keys()):
+            which = "One of these" if KINDS[key].rows else f"“{storable(missing[0])[:60]}”"
+            raise Refusal(f"{which} does not exist. Choose from the list.")
+        return chosen
 
 
-def _initial(segment: Segment, saved: Conditions) -> dict[str, Any]:
-    initial = {name: getattr(saved, name) for name in [*Conditions.PLAIN, *TAG_LISTS]}
-    for name in ("words", "countries", "not_countries"):
-        initial[name] = ", ".join(initial[name])
-    for n, test in enumerate(saved.fields):
-        initial |= {f"{part}_{n}": getattr(test, part) for part in ROW}
-    excluded = (
-        [exclusion.excluded_id for exclusion in segment.exclusions.all()] if segment.pk else []
-    )
-    return {**initial, "name": segment.name, "excluded": excluded}
+def _text(typed: object) -> str:
+    text = tidy(storable(str(typed or "")))
+    if not text:
+        raise Refusal("Give a value.")
+    if len(text) > LONGEST_VALUE:
+        raise Refusal(f"A value can have {LONGEST_VALUE:,} characters at most.")
+    return text
+
+
+def _days(typed: object) -> int:
+    try:
+        return int(forms.IntegerField(min_value=1, max_value=MOST_DAYS).clean(str(typed)))
+    except forms.ValidationError:
+        raise Refusal(f"Give a whole number of days, from 1 to {MOST_DAYS:,}.") from None

@@ -66,6 +66,10 @@ class GuardedForm(forms.BaseForm):
             return merge_sets(then, typed, now)
         return typed
 
+    def worded(self, bound: forms.BoundField, stored: Posted) -> str:
+        """What to say that a field now is."""
+        return _in_words(bound.field, stored)
+
     def _stored(self) -> dict[str, Posted]:
         return {
             bound.name: _as_posted(
@@ -86,7 +90,7 @@ class GuardedForm(forms.BaseForm):
             if now is None and not is_untouched:
                 yield f"“{bound.label}” can no longer be changed"
             elif now and now != then:
-                yield _now(str(bound.label), _in_words(bound.field, now))
+                yield _now(str(bound.label), self.worded(bound, now))
                 for name, values in now.items():
                     versions = (set(version.get(name, [])) for version in (then, typed, now))
                     kept = values if is_untouched else sorted(self.merge(bound.name, *versions))

@@ -6,6 +6,7 @@ from decimal import Decimal
 from django.db import transaction
 
 from campaigns.models import Campaign
+from contacts import purchases
 from core import clock
 from core.refusals import Refusal
 from deliveries.models import Conversion, Delivery
@@ -61,6 +62,7 @@ def _credit(delivery: Delivery, key: str, amount: Decimal, at: datetime) -> tupl
         defaults={"campaign": delivery.campaign, "delivery": delivery, "amount": amount, "at": at},
     )
     if created:
+        purchases.note(delivery.contact_id, amount, at)
         delivery.converted_at = min(delivery.converted_at or at, at)
         delivery.save(update_fields=["converted_at"])
         drop_converted(delivery)

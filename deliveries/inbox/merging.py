@@ -1,6 +1,6 @@
 """Moves a contact to another phone, and folds in the contact that is there already."""
 
-from contacts import engagement
+from contacts import engagement, purchases
 from contacts.models import Contact
 from core import clock
 from deliveries.models import Attempt, Delivery, Reply
@@ -60,6 +60,7 @@ def _merge_details(contact: Contact, other: Contact) -> None:
     contact.plain_fields = other.plain_fields | contact.plain_fields
     contact.last_wrote_at = other.last_wrote_at
     contact.marketing_delivered += other.marketing_delivered
+    purchases.add(contact, other.purchases, other.spent, other.last_purchase_at)
     for field in LATEST_OF_BOTH:
         if at := getattr(other, field):
             people.advance(contact, at, field)

@@ -77,6 +77,7 @@ ACCESS = {
         "admin:contacts_contact_add",
         *each("corrections:", "phone delete"),
         *each("contacts:", "segments segment new_segment preview segment_count delete_segment"),
+        *each("admin:contacts_segment_", "changelist add change"),
         *each("admin:contacts_import_", "changelist add change columns preview act rejected"),
         "admin:contacts_import_encoding",
         *each("admin:contacts_tag_", f"{READ} {WRITE}"),
@@ -190,6 +191,7 @@ def addresses():
         "admin:optouts_consent_": Consent.objects.first().pk,
         "admin:optouts_consentevent": ConsentEvent.objects.first().pk,
         "admin:contacts_import": uploads.receive(BytesIO(PEOPLE), "people.csv", user).pk,
+        "admin:contacts_segment": SegmentFactory().pk,
         "admin:contacts_tag": campaign.tag.pk,
         "admin:core_job": batches.start(
             RemoveTag(campaign.tag.pk), [1], user, permissions=["contacts.change_contact"]
@@ -296,7 +298,7 @@ def reached_by_clicking(client):
 
 
 def test_every_form_that_edits_a_row_carries_what_it_showed(admin_client, addresses):
-    edits = ("_change", "edit", ":segment", ":phone", "policy_changelist")
+    edits = ("_change", "edit", ":phone", "policy_changelist")
     pages = {
         name: admin_client.get(url).text
         for name, url in addresses

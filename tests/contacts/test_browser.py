@@ -1,35 +1,12 @@
 from django.contrib import admin
 from playwright.sync_api import expect
 
-from contacts import segments
 from contacts.models import Contact
 from optouts.models import ConsentEvent
 from tests.factories.contacts import ContactFactory
 from tests.factories.users import UserFactory
 
 PATIENCE = 30_000
-
-
-def test_a_segments_count_follows_its_form(sign_in):
-    ContactFactory(name="Asha Rao", tags=["vip"], fields={"city": "Pune"})
-    ContactFactory(tags=["vip"], fields={"city": "Goa"})
-    ContactFactory()
-    page = sign_in(UserFactory(role="Marketer"))
-    page.goto("/admin/segments/new/")
-    preview = page.locator("aside.rp-card")
-    expect(preview).to_contain_text("3 people", timeout=PATIENCE)
-    page.get_by_role("group", name="Has any of").get_by_label("vip").check()
-    expect(preview).to_contain_text("2 people", timeout=PATIENCE)
-    page.get_by_role("button", name="Add a condition").click()
-    page.fill("[name=field_1]", "city")
-    page.fill("[name=value_1]", "pune")
-    expect(preview).to_contain_text("1 person", timeout=PATIENCE)
-    expect(preview).to_contain_text("Asha Rao")
-    page.fill("[name=name]", "Pune regulars")
-    page.get_by_role("button", name="Save segment").click()
-    row = page.get_by_role("row", name="Pune regulars")
-    expect(row).to_contain_text("1 person", timeout=PATIENCE)
-    assert segments.find("pune-regulars").field_tests.get().value == "pune"
 
 
 def test_all_who_match_are_tagged_though_one_page_shows(sign_in, monkeypatch):

@@ -8,6 +8,7 @@ from contacts.details import Details, OptIn
 from contacts.engagement import note_words
 from contacts.erasure import blank
 from contacts.models import Contact
+from contacts.models.conditions import Condition
 from contacts.upsert import upsert
 from optouts import keyring, ledger
 from optouts.ledger import aliases, staff
@@ -59,7 +60,8 @@ def test_an_erased_person_imported_again_after_a_key_rotation_is_blocked(erased,
     settings.SECRET_KEY_FALLBACKS = []
     upsert([Details(ASHA, opt_in=opt_in)], source="import", actor="someone")
     assert ledger.standing(ASHA).blocks(marketing=False)
-    assert SegmentFactory(consent="opted_out").contacts(timezone.now()).get().phone == ASHA
+    opted_out = SegmentFactory(where=[Condition("consent", "opted_out")])
+    assert opted_out.contacts(timezone.now()).get().phone == ASHA
 
 
 @pytest.mark.parametrize("address", [ASHA, USER_ID])

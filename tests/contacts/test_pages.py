@@ -5,17 +5,15 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from contacts import segments
-from contacts.models import Contact, Segment, Tag
+from contacts.models import Contact, Tag
 from contacts.pages import filters
 from optouts import ledger
-from tests.factories.campaigns import CampaignFactory
-from tests.factories.contacts import ContactFactory, SegmentFactory, TagFactory
+from tests.factories.contacts import ContactFactory, SegmentFactory, TagFactory, named
 from tests.factories.users import UserFactory
 from tests.optouts.stories import ASHA, ago, label, says
 
 pytestmark = pytest.mark.django_db
-CONTACTS, SEGMENTS = "/admin/contacts/", "/admin/segments/"
+CONTACTS, SEGMENTS = "/admin/contacts/", "/admin/contacts/segment/"
 LIST = f"{CONTACTS}contact/"
 
 
@@ -32,14 +30,14 @@ def found(client, **query):
 def test_every_page_needs_its_permission(client):
     client.force_login(UserFactory())
     paths = [CONTACTS + end for end in ["", "count/", "export/", "retag/", "add/", "1/", "tag/"]]
-    paths += [SEGMENTS + end for end in ["", "new/", "1/", "1/preview/", "1/count/", "1/delete/"]]
+    paths += [f"/admin/segments/{end}" for end in ["", "1/", "1/preview/", "1/count/", "1/delete/"]]
     for path in paths:
         assert client.get(path).status_code == client.post(path).status_code == 403, path
 
 
 def test_someone_who_may_only_look_cannot_save(client):
     client.force_login(UserFactory(permissions=["contacts.view_contact", "contacts.view_segment"]))
-    for path in (f"{CONTACTS}{ContactFactory().pk}/", f"{SEGMENTS}{SegmentFactory().pk}/"):
+    for path in (f"{CONTACTS}{ContactFactory().pk}/", f"{SEGMENTS}{SegmentFactory().pk}/change/"):
         assert client.get(path).status_code == 200
         assert client.post(path, {"name": "Changed"}).status_code == 403
 
@@ -68,7 +66,7 @@ def test_a_list_costs_the_same_queries_however_long_it_is(marketer, path):
     def queries_after_adding(count):
         for _ in range(count):
             tag = ContactFactory(tags=[TagFactory()]).tags.get()
-            SegmentFactory().tag_tests.create(tag=tag)
+            SegmentFactory(where=[named("tag", "any", tag)])
         with CaptureQueriesContext(connection) as queries:
             assert marketer.get(path).status_code == 200
         return len(queries)
@@ -181,63 +179,7 @@ def test_a_bad_contact_is_refused_with_its_cause(marketer, change, cause):
     assert not Contact.objects.exists()
 
 
-def test_a_segment_comes_back_in_its_form_as_it_was_saved(marketer):
-    form = {
-        "name": "Keen",
-        "tiers": ["new", "engaged"],
-        "words": "YES, Sí",
-        "window_open": "False",
-        "countries": "in br",
-        "no_tags": [TagFactory().pk],
-        "excluded": [segments.find("inactive").pk],
-        "field_3": "Home City",
-        "value_3": "Pune",
-    }
-    summary = marketer.post(f"{SEGMENTS}new/", form, follow=True).context["rows"][-1][1]
-    assert "replied SI or YES; did not write to us in the last 24 hours; in BR or IN" in summary
-    segment = segments.find("keen")
-    before, path = segment.conditions(), f"{SEGMENTS}{segment.pk}/"
-    shown = {f.name: f.value() for f in marketer.get(path).context["form"] if f.value() is not None}
-    assert marketer.post(path, shown).status_code == 302
-    assert segments.find("keen").conditions() == before
-
-
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        ({"value_0": "Pune"}, "Say which field"),
-        ({"field_0": "city"}, "Give a value"),
-        ({"field_0": "spent", "operator_0": "above", "value_0": "lots"}, "Give a number"),
-        ({"words": "👍"}, "one to three words"),
-        ({"word_days": "3"}, "Say which words"),
-        ({"countries": "UK"}, "two-letter"),
-        ({"any_tags": "999"}, "valid choice"),
-    ],
-)
-def test_a_half_made_condition_is_refused_rather_than_dropped(marketer, change, cause):
-    for path in ("new/", "new/preview/"):
-        assert cause in marketer.post(SEGMENTS + path, {"name": "Keen"} | change).text
-    assert not Segment.objects.filter(name="Keen").exists()
-
-
-def test_a_tag_or_segment_in_use_cannot_be_deleted(marketer):
-    in_segment, in_campaign, unused = TagFactory.create_batch(3)
-    left_out, outer, audience = SegmentFactory.create_batch(3)
-    outer.exclusions.create(excluded=left_out)
-    outer.tag_tests.create(tag=in_segment)
-    CampaignFactory(tag=in_campaign)
-    CampaignFactory(tag=None, segment=audience)
-    ContactFactory(tags=[unused])
-    for tag in (in_segment, in_campaign, unused):
-        marketer.post(f"{CONTACTS}tag/{tag.pk}/delete/", {"post": "yes"})
-    for segment in (left_out, audience, segments.find("new"), outer):
-        marketer.post(f"{SEGMENTS}{segment.pk}/delete/")
-    assert set(Tag.objects.all()) == {in_segment, in_campaign}
-    assert set(Segment.objects.filter(is_builtin=False)) == {left_out, audience}
-    assert (Segment.objects.count(), Contact.objects.count()) == (7, 1)
-
-
 def test_pages_that_show_someone_as_inactive_say_that_read_receipts_can_be_off(marketer):
     contact = ContactFactory(marketing_delivered=3)
-    for path in (LIST, f"{CONTACTS}{contact.pk}/", SEGMENTS, f"{SEGMENTS}new/"):
+    for path in (LIST, f"{CONTACTS}{contact.pk}/", SEGMENTS, f"{SEGMENTS}add/"):
         assert "switch read receipts off" in marketer.get(path).text, path

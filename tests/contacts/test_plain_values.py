@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from contacts import plain_values, segments, upsert
 from contacts.details import Details
 from contacts.models import Contact, Segment
-from contacts.models.conditions import Conditions
+from contacts.models.conditions import Condition, Group
 from contacts.models.fields import FieldCondition
 
 SPENT = ["950.00", "1,250.00", "₹2,400.00", "12,000", "3000.00", "Rs. 1500", "1500"]
@@ -103,8 +103,8 @@ def test_contacts_from_before_the_upgrade_are_compared_too(db):
 def test_the_segments_page_says_how_many_values_it_could_not_read(admin_client):
     give([*SPENT, "plenty", "2024-01-25"])
     Contact.objects.create(phone="+919000009999")
-    tests = [FieldCondition("it", "above", "1000"), FieldCondition("it", "below", "99999")]
-    segment = segments.save(Segment(name="Big"), Conditions(fields=tests))
+    tests = [Condition("field", "above", "it", "1000"), Condition("field", "below", "it", "99999")]
+    segment = segments.save(Segment(name="Big"), Group(tests))
     page = admin_client.get(reverse("contacts:preview", args=[segment.pk])).text
     assert "6 people" in page
     assert page.count("2 values of “it” could not be read as an amount") == 1

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from campaigns.models import Campaign
 from contacts import tagging
-from contacts.models import Contact, Exclusion, Tag, TagTest
+from contacts.models import Contact, Tag
 from core import batches, jobs
 from core.models import Batch, Job
 from deliveries import worker
@@ -20,7 +20,7 @@ from deliveries.runs import enrolment
 from optouts import ledger
 from optouts.models import Scope, Source
 from tests.factories.campaigns import CampaignFactory
-from tests.factories.contacts import ContactFactory, SegmentFactory, TagFactory
+from tests.factories.contacts import ContactFactory, SegmentFactory, TagFactory, named
 from tests.factories.deliveries import DeliveryFactory
 from tests.factories.users import UserFactory
 from tests.spreadsheets.files import cells
@@ -185,9 +185,9 @@ def test_a_pages_export_has_local_times_and_words(ada, settings):
 
 
 def test_adding_to_a_tag_that_exists_asks_first_and_names_its_campaigns(ada):
-    tag, inner, outer = TagFactory(name="vip"), SegmentFactory(), SegmentFactory()
-    TagTest.objects.create(segment=inner, tag=tag)
-    Exclusion.objects.create(segment=outer, excluded=inner)
+    tag = TagFactory(name="vip")
+    inner = SegmentFactory(where=[named("tag", "any", tag)])
+    outer = SegmentFactory(where=[named("segment", "none", inner)])
     CampaignFactory(name="By segment", tag=None, segment=outer, state="scheduled")
     DeliveryFactory()
 

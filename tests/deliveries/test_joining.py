@@ -8,6 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from campaigns.joining import links
 from campaigns.models import Join
 from contacts.models import Contact, Referral
+from contacts.models.conditions import Condition
 from core import clock
 from deliveries.housekeeping import erasure
 from deliveries.inbox import effects
@@ -44,8 +45,9 @@ def tags(phone):
     return [tag.name for tag in Contact.objects.get(phone=phone).tags.all()]
 
 
-def members(**conditions):
-    return {contact.phone for contact in SegmentFactory(**conditions).contacts(clock.now())}
+def from_ad(operator, *ads):
+    segment = SegmentFactory(where=[Condition("ad", operator, values=ads)])
+    return {contact.phone for contact in segment.contacts(clock.now())}
 
 
 def test_a_stranger_who_taps_the_link_is_a_tagged_contact_with_proof(shop, link, meera):
@@ -140,7 +142,7 @@ def test_a_user_id_becomes_a_contact_once_its_phone_is_known(shop, link, meera, 
 
     assert (Contact.objects.get().name, tags(MEERA), joined()) == ("Meera", tagged, len(tagged))
     assert ledger.standing(MEERA).label == "opted_in"
-    assert members(ads=["42"]) == {MEERA}
+    assert from_ad("any", "42") == {MEERA}
 
 
 @pytest.mark.parametrize("hidden", [False, True])
@@ -175,7 +177,7 @@ def test_two_joiners_who_are_one_person_count_once(shop, link, meera):
     meera.change_number(OTHER)
     shop.run()
 
-    assert (joined(), members(from_ad=True)) == (1, {OTHER})
+    assert (joined(), from_ad("ever")) == (1, {OTHER})
 
 
 def test_a_word_that_arrives_after_they_left_makes_no_contact_at_the_old_number(shop, link, meera):
@@ -211,7 +213,7 @@ def test_the_next_owner_of_a_number_is_a_contact_of_their_own(shop, link, meera,
     shop.sandbox.person(OTHER).write("Hello")
     shop.run()
     assert (Contact.objects.get(phone=OTHER), tags(OTHER)) == (former, ["customers"])
-    assert members(from_ad=True) == {OTHER}
+    assert from_ad("ever") == {OTHER}
 
 
 def test_a_crowd_joins_in_as_many_queries_as_a_few(shop, link):
@@ -241,8 +243,8 @@ def test_the_ad_is_on_their_page_and_in_segments(shop, link, client, settings):
     meera.write("START")
     shop.run()
 
-    assert members(from_ad=True) == members(ads=["42"]) == {MEERA}
-    assert (members(from_ad=False), members(ads=["7"])) == ({OTHER}, set())
+    assert from_ad("ever") == from_ad("any", "42") == {MEERA}
+    assert (from_ad("never"), from_ad("any", "7")) == ({OTHER}, set())
     client.force_login(UserFactory(role="Admin"))
     pk = Contact.objects.get(phone=MEERA).pk
     for path in (f"contacts/contact/{pk}/change/", f"support/person/?q={MEERA[1:]}"):
@@ -257,4 +259,4 @@ def test_the_sandbox_taps_links_through_its_control_route(shop, link):
     assert "none of the sandbox's numbers" in tap("https://wa.me/1?text=JOIN").json()["error"]
     assert tap(link.url).ok
     shop.run()
-    assert (joined(), members(ads=["42"])) == (1, {MEERA})
+    assert (joined(), from_ad("any", "42")) == (1, {MEERA})

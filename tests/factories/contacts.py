@@ -1,8 +1,9 @@
 import factory
 from django.utils.text import slugify
 
-from contacts import tagging
+from contacts import segments, tagging
 from contacts.models import Contact, Segment, Tag
+from contacts.models.conditions import Condition, Group
 from optouts import ledger
 from optouts.models import Kind, Source
 
@@ -53,11 +54,20 @@ def _opt_in(contact):
     return ledger.Entry(contact.phone, Kind.OPT_IN, Source.IMPORT, **proof)
 
 
+def named(kind, operator, *rows):
+    """A condition on these tags, or on these segments."""
+    return Condition(kind, operator, values=[str(row.pk) for row in rows])
+
+
 class SegmentFactory(factory.django.DjangoModelFactory):
-    """Everyone, unless given conditions such as `tiers=["engaged"]`."""
+    """Everyone, unless given conditions such as `where=[Condition("window", "open")]`."""
 
     class Meta:
         model = Segment
 
     name = factory.Sequence(lambda n: f"Segment {n}")
     slug = factory.LazyAttribute(lambda segment: slugify(segment.name))
+
+    @classmethod
+    def _create(cls, model, where=(), match="all", **fields):
+        return segments.save(model(**fields), Group(where, match))

@@ -7,11 +7,12 @@ from django.utils import timezone
 from campaigns.messages import catalogue
 from campaigns.models import Template
 from campaigns.numbers import syncing
-from contacts.models import Contact, Segment, Tag
+from contacts.models import Contact, Tag
+from contacts.models.conditions import Condition
 from deliveries.models import Delivery
 from deliveries.reports.launch_check import launch_check
 from deliveries.reports.opt_outs import opt_out_rate
-from tests.factories.contacts import ContactFactory
+from tests.factories.contacts import ContactFactory, SegmentFactory
 from tests.factories.deliveries import DeliveryFactory
 from whatsapp.events import TemplateChange
 
@@ -54,7 +55,7 @@ def test_saturation_can_be_narrowed_to_people_who_were_never_an_audience(markete
     figures = marketer.figures(url)
     assert {url: len(marketer.rows(url)) for url in figures} == figures
 
-    segment = Segment.objects.create(name="Indians", slug="indians", countries=["IN"])
+    segment = SegmentFactory(name="Indians", where=[Condition("country", "any", values=["IN"])])
     assert "People in Indians 3 of 9" in marketer.text(
         f"/admin/saturation/?members=segment:{segment.pk}"
     )

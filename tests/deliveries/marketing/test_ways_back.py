@@ -9,11 +9,13 @@ from django.utils import timezone
 from campaigns import editing, states
 from campaigns.models import Campaign, Media, Template
 from contacts.models import Segment, Tag
+from contacts.models.conditions import Condition
 from core.refusals import Refusal
 from deliveries.housekeeping import restoring
 from deliveries.models import Forecast, Run
 from deliveries.runs import actions, enrolment
 from tests.campaigns.files import PNG
+from tests.factories.contacts import SegmentFactory
 from tests.factories.users import UserFactory
 
 PAGE, EDIT = "/admin/results/sale/", "/admin/compose/sale/edit/"
@@ -71,10 +73,10 @@ def test_only_those_who_change_campaigns_have_a_way_back(client, draft, button):
 
 
 def test_launch_notices_a_new_definition_and_new_wording(marketer, shop):
-    segment = Segment.objects.create(name="Local", slug="local", countries=["IN"])
+    segment = SegmentFactory(where=[Condition("country", "any", values=["IN"])])
     draft = shop.draft(slug="sale", segment=segment)
     seen = shown(marketer, "launch")
-    Segment.objects.filter(pk=segment.pk).update(countries=[])
+    Segment.objects.filter(pk=segment.pk).update(rules={})
     Template.objects.filter(pk=draft.template_id).update(
         components=[{"type": "BODY", "text": "Everything is free."}]
     )
