@@ -1,12 +1,12 @@
 """Messages for looking at, never for sending. They are drawn however much is missing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from campaigns.messages.filling import Composed, Extras, TooLong, check_length, show, value_of
 from campaigns.messages.patterns import MissingValue
 from campaigns.messages.versions import Version, tracked_prefix
-from campaigns.models import Campaign, Template
+from campaigns.models import Campaign, Media, Template
 from contacts.models import Contact
 from core import clock
 
@@ -46,10 +46,11 @@ def first_suited(version: Version, contacts: Iterable[Contact]) -> Contact | Non
     return next((contact for contact in contacts if not why_skipped(version, contact)), None)
 
 
-def with_examples(template: Template) -> Composed:
+def with_examples(template: Template, samples: Mapping[str, Media] | None = None) -> Composed:
     """As Meta's reviewers see it."""
     version = Version.of(template, {})
-    return show(version, {slot.key: slot.example for slot in version.layout.slots if slot.example})
+    values = {slot.key: slot.example for slot in version.layout.slots if slot.example}
+    return show(version, values, Extras(samples or {}))
 
 
 def shortest(version: Version) -> Composed:

@@ -14,11 +14,13 @@ from campaigns.messages.promotions import promotion_warning
 from campaigns.models import Number, Template
 from campaigns.models.template import DELETED
 from campaigns.numbers import syncing
-from campaigns.pages.forms.template import TemplateForm, starting_from
+from campaigns.pages.forms.template import TemplateForm
+from campaigns.pages.forms.translation import starting_from
 from core.forms import as_form_error
 from core.pages import page, render_page, staff
 from core.refusals import Refusal
 from whatsapp import templates
+from whatsapp.templates import Kind
 from whatsapp.values import integer
 
 IN_REVIEW = ("PENDING", "IN_APPEAL")
@@ -73,7 +75,7 @@ def write(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         source = Template.objects.filter(pk=integer(request.GET.get("translate")) or 0).first()
         form = TemplateForm(initial=starting_from(source) if source else {})
-    elif (form := TemplateForm(request.POST)).is_valid():
+    elif (form := TemplateForm(request.POST, request.FILES)).is_valid():
         with as_form_error(form):
             sent = authoring.submit(form.draft(), form.cleaned_data["number"], staff(request))
             messages.success(request, "Submitted. Meta's verdict will show here.")
@@ -93,14 +95,20 @@ def preview(request: HttpRequest) -> HttpResponse:
     form = TemplateForm(request.POST)
     form.full_clean()
     draft = form.draft()
-    message = with_examples(Template(components=draft.components()))
+    samples = draft.samples | form.samples_named()
+    message = with_examples(Template(components=draft.components({})), samples)
     is_utility = draft.category == Template.Category.UTILITY
     context = {
         "message": message,
-        "faults": [fault for _, fault in draft.faults()],
+        "faults": dict.fromkeys(
+            fault for _, fault in draft.faults(form.cleaned_data.get("number"))
+        ),
         "warning": promotion_warning(message.words) if is_utility else "",
         "limit": templates.MAX_BODY,
-        "length": len(draft.body),
+        "length": len(draft.message.body),
+        "is_blank": not any(
+            part.body or part.header_kind != Kind.TEXT for part in draft.parts.values()
+        ),
     }
     if form.example_names != request.POST.get("example_names"):
         # Only when the variables change, or the box being typed in would lose the cursor.

@@ -1,25 +1,40 @@
 """The form for writing a template."""
 
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from django import forms
 from django.core.validators import RegexValidator
 
-from campaigns.messages.authoring import TemplateDraft, opt_out_label
+from campaigns.messages.authoring import Part, TemplateDraft, opt_out_label
 from campaigns.messages.versions import tracked_prefix
-from campaigns.models import Number, Template
+from campaigns.models import Media, Number, Template
 from campaigns.models.template import DELETED
 from campaigns.options import WEB_ADDRESS
+from campaigns.pages.forms.files import MediaField
 from contacts import lookup
 from core.forms import as_field_error
 from optouts.keywords import actions
 from optouts.models import Action
 from whatsapp import templates
-from whatsapp.templates import MAX_LABEL, Json
+from whatsapp.templates import CARD_COUNTS, HEADER, MAX_LABEL, MEDIA, Json, Kind
+from whatsapp.values import integer
 
 HOUR = 3600
 MOST_REPLIES = 6  # Of ten buttons, with a link, a phone, a code and the opt-out.
 MOST_VARIABLES = 100
+CAROUSELS = {"image_cards": Kind.IMAGE, "video_cards": Kind.VIDEO}
+FORMATS = {
+    Kind.TEXT.value: "Text only",
+    Kind.IMAGE.value: "An image above the text",
+    Kind.VIDEO.value: "A video above the text",
+    Kind.DOCUMENT.value: "A document above the text",
+    Kind.LOCATION.value: "A place on a map above the text",
+    "image_cards": "A carousel of images",
+    "video_cards": "A carousel of videos",
+}
+CARDS = [f"card.{index}." for index in range(max(CARD_COUNTS))]  # What their fields start with.
 
 
 def _text(label: str, limit: int, help_text: str = "", **attrs: Any) -> forms.CharField:
@@ -29,7 +44,38 @@ def _text(label: str, limit: int, help_text: str = "", **attrs: Any) -> forms.Ch
     )
 
 
+def _check_address(url: str) -> None:
+    if "{" in (fixed := url.removesuffix("{{1}}")):
+        raise forms.ValidationError("The address can have one variable, {{1}}, at its end.")
+    WEB_ADDRESS(fixed)
+
+
+def _address(label: str, help_text: str = "", placeholder: str = "https://") -> forms.CharField:
+    field = _text(label, templates.MAX_URL, help_text, placeholder=placeholder)
+    field.validators.append(_check_address)
+    return field
+
+
+def _sample_fields(prefix: str, *kinds: Kind) -> dict[str, forms.Field]:
+    return {
+        prefix + kind: MediaField(kind, prefix + HEADER, label=f"Sample {kind}") for kind in kinds
+    }
+
+
+def _card_fields(prefix: str) -> dict[str, forms.Field]:
+    text = forms.Textarea({"rows": 2, "dir": "auto", "maxlength": templates.MAX_CARD_BODY})
+    usual = "As under Buttons"
+    return {
+        **_sample_fields(prefix, *CAROUSELS.values()),
+        f"{prefix}body": forms.CharField(label="Text (optional)", required=False, widget=text),
+        f"{prefix}link_url": _address("Its own link address", placeholder=usual),
+        f"{prefix}reply": _text("Its own quick reply", MAX_LABEL, placeholder=usual),
+    }
+
+
 class TemplateForm(forms.Form):
+    """It has the fields of every format, and `reprise/template.js` shows the chosen one's."""
+
     number = forms.ModelChoiceField(
         Number.in_use.all(), label="For the account of", empty_label=None
     )
@@ -50,6 +96,13 @@ class TemplateForm(forms.Form):
             (Template.Category.MARKETING, "Marketing: offers, news and anything that sells"),
             (Template.Category.UTILITY, "Utility: news of an order or an account, with no offer"),
         ],
+    )
+    format = forms.ChoiceField(choices=FORMATS, required=False)
+    card_count = forms.ChoiceField(
+        label="Cards",
+        choices=[(count, count) for count in CARD_COUNTS],
+        required=False,
+        help_text="Every campaign sends this many.",
     )
     header = _text("Header (optional)", templates.MAX_HEADER)
     body = forms.CharField(
@@ -74,9 +127,7 @@ class TemplateForm(forms.Form):
         help_text="A reply opens a 24-hour window, in which WhatsApp does not count your offers.",
     )
     link_label = _text("Link button's label", MAX_LABEL)
-    link_url = _text(
-        "Its address", templates.MAX_URL, "It may end in {{1}}.", placeholder="https://"
-    )
+    link_url = _address("Its address", "It may end in {{1}}.")
     track_link = forms.BooleanField(
         label="Count its clicks",
         required=False,
@@ -98,34 +149,56 @@ class TemplateForm(forms.Form):
         " It counts only for marketing sent through the Marketing Messages API.",
     )
 
-    def __init__(self, data: Any = None, initial: dict[str, Any] | None = None) -> None:
-        super().__init__(data, initial=initial)
+    def __init__(
+        self, data: Any = None, files: Any = None, initial: dict[str, Any] | None = None
+    ) -> None:
+        super().__init__(data, files, initial=initial)
         if Number.in_use.values("account_id").distinct().order_by().count() == 1:
             self.fields["number"].widget = forms.HiddenInput()
             self.initial.setdefault("number", Number.in_use.first())
-        source = self.initial if data is None else data
-        wanted = {
-            f"example:{name}": f"Example of {{{{{name}}}}}"
-            for name in templates.variables(source.get("body", ""))[:MOST_VARIABLES]
-        }
-        if templates.variables(source.get("header", "")):
-            wanted = {"header_example": "Example of the header's variable", **wanted}
+        self.fields.update(_sample_fields("", *MEDIA))
+        for prefix in CARDS:
+            self.fields.update(_card_fields(prefix))
+        self._source = self.initial if data is None else data
+        format, count = self._typed("format"), integer(self._typed("card_count")) or 0
+        self._card_kind = CAROUSELS.get(format)
+        self._cards = CARDS[: max(count, min(CARD_COUNTS))] if self._card_kind else []
+        self._header_kind = Kind(format) if format in (*MEDIA, Kind.LOCATION) else Kind.TEXT
+        wanted = dict(islice(self._examples_wanted(), MOST_VARIABLES))
         self.fields.update({name: _text(label, 200) for name, label in wanted.items()})
         self.example_fields = [self[name] for name in wanted]
         self.example_names = " ".join(wanted)
 
+    def card_fields(self) -> list[dict[str, forms.BoundField]]:
+        names = ("image", "video", "body", "link_url", "reply")
+        return [{name: self[prefix + name] for name in names} for prefix in CARDS]
+
+    def samples_named(self) -> dict[str, Media]:
+        """Stand-ins for the files that are chosen and not sent yet, by slot key."""
+        return {
+            prefix + HEADER: file
+            for prefix, part in self.draft().parts.items()
+            if isinstance(field := self.fields.get(name := prefix + part.header_kind), MediaField)
+            and (file := field.named_in(self.data, name))
+        }
+
     def draft(self) -> TemplateDraft:
         """From whatever is valid so far, for the preview's sake."""
         cleaned, ttl = self.cleaned_data, self.cleaned_data.get("ttl_hours")
+        message = Part(
+            body=self._typed("body"),
+            header_kind=self._header_kind,
+            header=self._header(),
+            sample=cleaned.get(self._header_kind),
+            footer="" if self._cards else self._typed("footer"),
+            header_example=self._typed("header_example"),
+            examples=self._examples(""),
+            buttons=[] if self._cards else self._buttons(""),
+        )
         return TemplateDraft(
             **{part: cleaned.get(part, "") for part in ("name", "language", "category")},
-            **{part: self._typed(part) for part in ("header", "body", "footer", "header_example")},
-            examples={
-                name.removeprefix("example:"): templates.collapse(value)
-                for name, value in cleaned.items()
-                if name.startswith("example:")
-            },
-            buttons=self._buttons(),
+            message=message,
+            cards=[self._card(prefix) for prefix in self._cards],
             ttl_seconds=ttl * HOUR if ttl and self._is_marketing() else None,
         )
 
@@ -143,23 +216,19 @@ class TemplateForm(forms.Form):
         with as_field_error():
             return lookup.read_number(text, valid=True, infer_country=False) if text else ""
 
-    def clean_link_url(self) -> str:
-        url: str = self.cleaned_data["link_url"]
-        if "{" in (fixed := url.removesuffix("{{1}}")):
-            raise forms.ValidationError("The address can have one variable, {{1}}, at its end.")
-        if url:
-            WEB_ADDRESS(fixed)
-        return url
-
     def clean(self) -> None:
         draft = self.draft()
-        for part, fault in [*draft.faults(), *self._faults(draft)]:
-            if part not in self.errors:
-                self.add_error(part, fault)
+        self._add_faults(draft.faults(self.cleaned_data.get("number")))
+        self._add_faults(self._faults(draft))
+
+    def _add_faults(self, faults: Iterable[tuple[str, str]]) -> None:
+        for name, fault in faults:
+            if name not in self.errors:
+                self.add_error(name, fault)
 
     def _faults(self, draft: TemplateDraft) -> list[tuple[str, str]]:
         get = self.cleaned_data.get
-        has_link, opt_out = get("link_url") or get("track_link"), self._opt_out()
+        has_link, opt_out = self._links(), self._opt_out()
         verdict = actions.verdict_on(opt_out) if opt_out else None
         taken = Template.objects.exclude(status=DELETED).filter(
             account_id=getattr(get("number"), "account_id", ""),
@@ -168,9 +237,8 @@ class TemplateForm(forms.Form):
         )
         checks = [
             ("name", taken.exists(), "This name is already taken in this language."),
-            ("body", len(draft.body) > templates.MAX_BODY, "Keep it to 1,024 characters."),
-            ("link_label", has_link and not get("link_label"), "Give the button a label."),
-            ("link_url", get("link_label") and not has_link, "Give the button an address."),
+            ("link_label", any(has_link) and not get("link_label"), "Give the button a label."),
+            ("link_url", get("link_label") and not all(has_link), "Give the button an address."),
             ("link_url", get("link_url") and get("track_link"), "Leave it blank to count clicks."),
             ("phone_label", get("phone") and not get("phone_label"), "Give the button a label."),
             ("phone", get("phone_label") and not get("phone"), "Give the button a number."),
@@ -181,12 +249,53 @@ class TemplateForm(forms.Form):
                 " label, or ask an admin to add it to the rules.",
             ),
             *((f.name, not get(f.name), "Meta's reviewers need one.") for f in self.example_fields),
+            *(
+                (prefix + part.header_kind, not part.sample, "Meta's reviewers need one.")
+                for prefix, part in draft.parts.items()
+                if part.header_kind in MEDIA and "format" not in self.errors
+            ),
         ]
         return [(part, fault) for part, failed, fault in checks if failed]
 
-    def _typed(self, part: str) -> str:
+    def _typed(self, name: str) -> str:
         # Browsers send each line break as two characters.
-        return str(self.data.get(part, "")).replace("\r\n", "\n").strip()
+        return str(self._source.get(name, "")).replace("\r\n", "\n").strip()
+
+    def _header(self) -> str:
+        return self._typed("header") if self._header_kind == Kind.TEXT and not self._cards else ""
+
+    def _examples_wanted(self) -> Iterator[tuple[str, str]]:
+        if templates.variables(self._header()):
+            yield "header_example", "Example of the header's variable"
+        for number, prefix in enumerate(["", *self._cards]):
+            place = f" on card {number}" if prefix else ""
+            for name in templates.variables(self._typed(f"{prefix}body")):
+                yield f"{prefix}example:{name}", f"Example of {{{{{name}}}}}{place}"
+
+    def _examples(self, prefix: str) -> dict[str, str]:
+        return {
+            name.partition(":")[2]: templates.collapse(value)
+            for name, value in self.cleaned_data.items()
+            if name.startswith(f"{prefix}example:")
+        }
+
+    def _card(self, prefix: str) -> Part:
+        kind = self._card_kind or Kind.IMAGE
+        return Part(
+            body=self._typed(f"{prefix}body"),
+            header_kind=kind,
+            sample=self.cleaned_data.get(prefix + kind),
+            examples=self._examples(prefix),
+            buttons=self._buttons(prefix),
+        )
+
+    def _links(self) -> list[str]:
+        return [self._link(prefix) for prefix in self._cards or [""]]
+
+    def _link(self, prefix: str) -> str:
+        get = self.cleaned_data.get
+        usual = f"{tracked_prefix()}{{{{1}}}}" if get("track_link") else get("link_url", "")
+        return str((prefix and get(f"{prefix}link_url")) or usual)
 
     def _is_marketing(self) -> bool:
         return self.cleaned_data.get("category") == Template.Category.MARKETING
@@ -196,42 +305,17 @@ class TemplateForm(forms.Form):
             return ""
         return self._typed("opt_out_label") or opt_out_label(self.cleaned_data.get("language", ""))
 
-    def _buttons(self) -> list[Json]:
+    def _buttons(self, prefix: str) -> list[Json]:
         get, buttons = self.cleaned_data.get, list[Json]()
         if label := get("link_label"):
-            url = f"{tracked_prefix()}{{{{1}}}}" if get("track_link") else get("link_url", "")
+            url = self._link(prefix)
             example = {"example": [url.replace("{{1}}", "example")]} if "{{1}}" in url else {}
             buttons.append({"type": "URL", "text": label, "url": url, **example})
         if label := get("phone_label"):
             buttons.append({"type": "PHONE_NUMBER", "text": label, "phone_number": get("phone")})
-        if get("code") and self._is_marketing():
+        if get("code") and self._is_marketing() and not prefix:
             buttons.append({"type": "COPY_CODE", "example": get("code")})
         # Meta wants quick replies side by side.
-        replies = dict.fromkeys(filter(None, [*get("replies", []), self._opt_out()]))
+        labels = [own] if (own := get(f"{prefix}reply")) else get("replies", [])
+        replies = dict.fromkeys(filter(None, [*labels, self._opt_out()]))
         return buttons + [{"type": "QUICK_REPLY", "text": reply} for reply in replies]
-
-
-def starting_from(template: Template) -> dict[str, Any]:
-    """The form's first values for a translation of a template."""
-    layout = templates.read(template.components)
-    initial = {"header": layout.header, "body": layout.body, "footer": layout.footer}
-    initial |= {f"example:{slot.variable}": slot.example for slot in layout.body_slots}
-    initial["header_example"] = layout.header_slot.example if layout.header_slot else ""
-    replies = []
-    for button in layout.buttons:
-        if button.type == "URL":
-            initial |= {"link_label": button.label, "link_url": button.target}
-        elif button.type == "PHONE_NUMBER":
-            initial |= {"phone_label": button.label, "phone": button.target}
-        elif button.type == "COPY_CODE":
-            initial["code"] = "EXAMPLE"
-        elif button.type == "QUICK_REPLY" and button.label != opt_out_label(template.language):
-            replies.append(button.label)
-    return {
-        **initial,
-        "replies": "\n".join(replies),
-        "name": template.name,
-        "language": "",
-        "category": template.category,
-        "number": Number.in_use.filter(account_id=template.account_id).first(),
-    }
