@@ -67,6 +67,8 @@ class Contact(models.Model):
     last_clicked_at = models.DateTimeField(null=True, editable=False)
     last_engaged_at = models.DateTimeField(null=True, editable=False)
     last_withheld_at = models.DateTimeField(null=True, editable=False)
+    # Another app's marketing last reached them or was withheld, so the gate must look it up.
+    last_outside_at = models.DateTimeField(null=True, editable=False)
     withheld_streak = models.PositiveIntegerField(default=0, editable=False)
     undeliverable_streak = models.PositiveIntegerField(default=0, editable=False)
     last_undeliverable_at = models.DateTimeField(null=True, editable=False)
