@@ -16,7 +16,9 @@ from campaigns.messages.patterns import LINK
 from campaigns.messages.previews import preview_message, why_skipped
 from campaigns.messages.versions import Version, languages_of, versions_of
 from campaigns.models import Campaign, Media, Number, Policy, Template
+from campaigns.pages.forms.campaign import EVERYONE
 from campaigns.pages.forms.editor import Editor
+from campaigns.pages.forms.kinds import Kind
 from contacts.models import Contact
 from core import clock
 from core.forms import as_form_error
@@ -26,12 +28,14 @@ from whatsapp.values import integer
 SAMPLE_SIZE = 20
 # In the session: the draft that each recent New campaign page made, by that page's key.
 DRAFTS, MOST_DRAFTS = "drafts", 20
+SAVED = "Saved. Those who are still waiting get the changes."
+SAVED_TRIGGERED = "Saved. What already waits keeps the message and the times that it had."
 DISCARDED = "Someone discarded this draft since you opened it. Save again to make a new one."
 
 
 @page("campaigns.add_campaign")
 def new(request: HttpRequest) -> HttpResponse:
-    """`?template=ID` and `?audience=tag:ID`, `segment:ID` or `everyone` fill in the form."""
+    """`?template=ID`, `?event=NAME` and `?audience=tag:ID` or `segment:ID` fill in the form."""
     key = request.POST.get("draft") or request.GET.get("draft")
     made = Campaign.objects.filter(pk=dict(request.session.get(DRAFTS, [])).get(key, 0)).first()
     if made and request.method != "POST":
@@ -43,6 +47,8 @@ def new(request: HttpRequest) -> HttpResponse:
     if template and (number := Number.in_use.filter(account_id=template.account_id).first()):
         campaign.template, campaign.number = template, number
     preset = {"audience": request.GET.get("audience", ""), "template": str(campaign.template_id)}
+    if name := request.GET.get("event"):
+        preset |= {"kind": Kind.TRIGGER.value, "on_event": name, "audience": EVERYONE}
     return _save_or_show(request, Editor(campaign, *_sent(request), preset=preset))
 
 
@@ -63,16 +69,18 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
 @require_POST
 def values(request: HttpRequest) -> HttpResponse:
     editor = posted(request)
-    context = {"values": editor.blank_values(), "fields": _fields()}
+    context = {"values": editor.blank_values(), "fields": _fields(), "campaign": editor.campaign}
     return render(request, "campaigns/editor/values.html", context)
 
 
 @page()
 @require_POST
 def count(request: HttpRequest) -> HttpResponse:
-    draft = posted(request).draft
+    editor = posted(request)
+    draft = editor.draft
     size = draft.audience(clock.now()).count() if draft.has_audience else None
-    return render(request, "campaigns/editor/count.html", {"size": size, "campaign": draft})
+    context = {"size": size, "campaign": draft, "is_triggered": editor.is_triggered}
+    return render(request, "campaigns/editor/count.html", context)
 
 
 @page()
@@ -107,7 +115,7 @@ def _save_or_show(request: HttpRequest, editor: Editor) -> HttpResponse:
             request.session[DRAFTS] = drafts[-MOST_DRAFTS:]
         if saved.is_draft:
             return redirect("marketing:check", saved.slug)
-        messages.success(request, "Saved. Those who are still waiting get the changes.")
+        messages.success(request, SAVED_TRIGGERED if saved.is_triggered else SAVED)
         return redirect("marketing:campaign", saved.slug)
     return _form_page(request, editor)
 

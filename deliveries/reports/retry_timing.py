@@ -53,7 +53,10 @@ class Timings:
 
 def timings(campaign: Campaign, now: datetime) -> Timings:
     """The campaign need not be saved, nor have a template yet."""
-    start, zone = campaign.offer_start(now).astimezone(UTC), timezone.get_default_timezone()
+    start = campaign.offer_start(now)
+    if campaign.is_triggered:
+        start, _ = campaign.offer_after(max(start, now))
+    start, zone = start.astimezone(UTC), timezone.get_default_timezone()
     limits = facts.limits_of(Policy.load(), campaign)
     soon = Offer(campaign.offer_end(now).astimezone(UTC), limits, max_retries=campaign.max_retries)
     sent_at = limits.quiet_hours.next_allowed(start, zone)

@@ -3,6 +3,7 @@
 const form = document.getElementById("rp-editor");
 const refresh = () => form.dispatchEvent(new Event("input", { bubbles: true }));
 let lastValue = null;
+let lastEvent = null;
 
 // Back from the next page asks the server for what was saved: `draft` tells it which draft that was.
 const address = new URL(form.action + location.search);
@@ -25,14 +26,27 @@ form.addEventListener("focusin", ({ target }) => {
 });
 
 form.addEventListener("click", ({ target }) => {
-  const { field, word, person, language } = target.closest("button")?.dataset ?? {};
+  const { field, word, event, person, language } = target.closest("button")?.dataset ?? {};
   if (field) insert(`{${field}}`);
   else if (word) addWord(word);
+  else if (event) form.elements.on_event.value = event;
   else if (person) [form.elements.person.value, form.elements.language.value] = [person, ""];
   else if (language) form.elements.language.value = language;
   else return;
   refresh();
 });
+
+// The parts that follow a trigger are asked for only while there is one.
+function followKind() {
+  const { kind, on_event: eventName, when_they_write: writing } = form.elements;
+  if (kind.value !== "trigger") return;
+  if (writing.value === "only") writing.value = "";
+  form.dispatchEvent(new Event("rp-trigger"));
+  if (eventName.value !== lastEvent) form.dispatchEvent(new Event("rp-event"));
+  lastEvent = eventName.value;
+}
+form.addEventListener("input", followKind);
+window.addEventListener("pageshow", followKind);
 
 function addWord(label) {
   const input = form.elements.reply_words;
@@ -57,6 +71,8 @@ function showFallbacks() {
 form.addEventListener("input", showFallbacks);
 showFallbacks();
 
-form.addEventListener("htmx:afterSwap", ({ detail }) => {
-  if (detail.target.id === "rp-values") refresh();
+form.addEventListener("htmx:afterSettle", ({ detail }) => {
+  if (detail.target.id !== "rp-values") return;
+  lastEvent = null;
+  refresh();
 });

@@ -18,7 +18,7 @@ def test_a_marketer_builds_a_campaign_and_watches_its_preview(sign_in, number, a
     preview = page.get_by_role("complementary", name="Preview")
 
     page.get_by_label("Campaign name").fill("New coats")
-    page.get_by_label("Send to").select_option(label="vip")
+    page.get_by_label("Send to", exact=True).select_option(label="vip")
     expect(page.locator("#rp-count")).to_contain_text("2 people")
     page.get_by_label("Template", exact=True).select_option(
         label="new_arrivals (en_US) · marketing"
@@ -78,12 +78,12 @@ def test_a_marketer_makes_an_offer_on_request_with_a_buttons_word(sign_in, numbe
     page = sign_in(UserFactory(role="Marketer"))
     page.goto("/admin/compose/")
     page.get_by_label("Campaign name").fill("This week")
-    page.get_by_label("Send to").select_option(label="vip")
+    page.get_by_label("Send to", exact=True).select_option(label="vip")
     page.get_by_label("Template", exact=True).select_option(label="hello (en_US) · marketing")
     words, save = page.get_by_label("Reply words"), page.get_by_role("button", name="Save and")
     expect(words).to_be_hidden()
 
-    page.get_by_label("On request").check()
+    page.get_by_label("Send when they ask").check()
     expect(page.get_by_label("Retry withheld messages")).to_be_hidden()
     save.click()
     expect(page.get_by_text("Give the word")).to_be_visible()
@@ -98,7 +98,7 @@ def test_a_marketer_makes_an_offer_on_request_with_a_buttons_word(sign_in, numbe
 
     page.go_back()
     expect(words).to_have_value("YES, Tell me more")
-    page.get_by_label("Broadcast").check()
+    page.get_by_label("Send to a list").check()
     save.click()
     page.wait_for_url("**/check/")
     assert Campaign.objects.values_list("only_on_reply", "reply_words").get() == (False, [])

@@ -55,7 +55,7 @@ def test_the_form_makes_a_draft_with_every_option_and_leads_to_the_check(markete
         own_hours="on",
         quiet_start="22:00",
         quiet_end="07:00",
-        only_on_reply="on",
+        when_they_write="only",
         link_url="https://shop.example/sale",
     )
 

@@ -1,7 +1,8 @@
 import factory
 from factory.django import DjangoModelFactory
 
-from campaigns.models import Campaign, JoinLink, Number, Template, TestRecipient
+from campaigns.models import Campaign, Event, JoinLink, Number, Template, TestRecipient
+from core import clock
 from tests.factories.contacts import TagFactory
 
 ACCOUNT_ID = "100000000000001"
@@ -58,6 +59,19 @@ class CampaignFactory(DjangoModelFactory):
     tag = factory.Maybe("segment", None, factory.SubFactory(TagFactory))
     params = factory.LazyFunction(lambda: {"first_name": "{first_name|there}"})
     holdout_seed = 1
+
+
+class EventFactory(DjangoModelFactory):
+    """Stored, and not acted on. It is about a stranger unless given a `contact`."""
+
+    class Meta:
+        model = Event
+
+    key = factory.Sequence(lambda n: f"event-{n}")
+    name = "cart_abandoned"
+    contact = None
+    address = factory.LazyAttribute(lambda o: o.contact.phone if o.contact else "+919000099999")
+    at = received_at = factory.LazyFunction(clock.now)
 
 
 class TestRecipientFactory(DjangoModelFactory):

@@ -8,10 +8,12 @@ from typing import Any
 from django import forms
 from django.db.models import Q
 
-from campaigns import checks, options, reply_words
+from campaigns import checks, options, received, reply_words
 from campaigns.models import Campaign, Number, Policy, Template
 from campaigns.models.campaign import MAX_HOLDOUT_PERCENT
 from campaigns.models.template import APPROVED
+from campaigns.pages.forms import kinds
+from campaigns.pages.forms.kinds import Kind
 from campaigns.pages.forms.times import CampaignTimeField
 from contacts.models import Segment, Tag
 from core import clock
@@ -50,14 +52,21 @@ class WordsField(forms.CharField):
 
 
 EVERYONE = "everyone"
-BROADCAST, ON_REPLY, ON_WORD = "", "on", "word"
-KINDS = [
-    (BROADCAST, "Broadcast: send it to the whole audience"),
-    (ON_WORD, "On request: send it to those who reply with a word, such as YES"),
-    (ON_REPLY, "Only when they write: send it after any message of theirs"),
+# The rest have no field to themselves: `audience`, `kinds` and `ValuesForm` stand for them.
+LABELLED = [
+    option
+    for option in options.OPTIONS.values()
+    if option.label and option.name not in kinds.REPLY_OPTIONS
 ]
-# An option with no label has no field to itself: `audience` and `ValuesForm` stand for those.
-LABELLED = [option for option in options.OPTIONS.values() if option.label]
+# Each of the form's own fields can change when this option can.
+STANDS_FOR = {
+    "audience": "tag",
+    "kind": "only_on_reply",
+    "when_they_write": "send_on_reply",
+    "accept_template": "params",
+}
+STARTS_WHEN = [("", "Your shop reports an event"), ("on", "Someone enters the audience")]
+EVENT_INPUT = forms.TextInput({"list": "rp-event-names", "autocomplete": "off"})
 # Where the model's own form field will not do.
 OVERRIDES: dict[str, dict[str, Any]] = {
     "holdout_percent": {"required": False, "max_value": MAX_HOLDOUT_PERCENT},
@@ -68,10 +77,22 @@ OVERRIDES: dict[str, dict[str, Any]] = {
     "quiet_start": {"widget": clock_input()},
     "quiet_end": {"widget": clock_input()},
     "retry_timing": {"required": False},
+    "on_event": {"widget": EVENT_INPUT},
+    "cancel_on": {"widget": EVENT_INPUT},
 }
 
 
 class CampaignForm(forms.Form):
+    kind = forms.ChoiceField(
+        label="Kind of campaign", choices=Kind.choices, widget=forms.RadioSelect, required=False
+    )
+    when_they_write = forms.ChoiceField(
+        label="When one of them writes to you",
+        help_text="For 24 hours after someone writes, Meta does not count an offer toward their"
+        " limit. It does not promise that it arrives.",
+        widget=forms.RadioSelect,
+        required=False,
+    )
     audience = forms.ChoiceField(label="Send to")
     number = forms.ModelChoiceField(Number.in_use.all(), label="From", empty_label=None)
     template = forms.ModelChoiceField(Template.objects.none(), empty_label="Choose a template")
@@ -86,14 +107,14 @@ class CampaignForm(forms.Form):
         self.campaign = campaign
         self.fields.update({option.name: _field(option, campaign) for option in LABELLED})
         self.fields["audience"].choices = _audiences()  # type: ignore[attr-defined]
+        self.fields["when_they_write"].choices = kinds.writings(campaign)  # type: ignore[attr-defined]
         self._offer_templates()
         self.fields["own_hours"].help_text = _usual_hours(Policy.load())
         if [number.pk for number in Number.in_use.all()] == [campaign.number_id]:
             self.fields["number"].widget = forms.HiddenInput()
-        editable = options.editable(campaign)
+        self.editable = options.editable(campaign)
         for name, field in self.fields.items():
-            option = {"audience": "tag", "accept_template": "params"}.get(name, name)
-            field.disabled = option not in editable
+            field.disabled = STANDS_FOR.get(name, name) not in self.editable
 
     def sections(self) -> dict[str, list[forms.BoundField]]:
         sections = defaultdict(list)
@@ -103,17 +124,19 @@ class CampaignForm(forms.Form):
 
     def options(self) -> dict[str, Any]:
         """What is valid so far, and may change."""
-        given = {
-            name: value
-            for name, value in self.cleaned_data.items()
-            if name in options.OPTIONS and not self.fields[name].disabled
-        }
+        given = {name: value for name, value in self.cleaned_data.items() if name in self.editable}
         if (audience := self.cleaned_data.get("audience")) and self.campaign.is_draft:
             kind, _, pk = audience.partition(":")
             given["everyone"] = kind == EVERYONE
             given["tag"] = Tag.objects.get(pk=pk) if kind == "tag" else None
             given["segment"] = Segment.objects.get(pk=pk) if kind == "segment" else None
         return given
+
+    def kind_choices(self) -> list[tuple[Any, str]]:
+        return [(radio, kinds.EXAMPLES[radio.data["value"]]) for radio in self["kind"]]
+
+    def event_names(self) -> list[str]:
+        return received.names()
 
     def button_words(self) -> list[str]:
         return reply_words.on_buttons()
@@ -134,21 +157,24 @@ class CampaignForm(forms.Form):
             with as_form_error(self, "own_hours"):
                 options.check_hours(cleaned.get("quiet_start"), cleaned.get("quiet_end"))
         number, template = cleaned.get("number"), cleaned.get("template")
+        is_foreign = number and template and number.account_id != template.account_id
+        if is_foreign and "template" in self.editable:
+            self.add_error("template", f"This belongs to another account than {number}.")
         if self.campaign.is_draft:
-            if number and template and number.account_id != template.account_id:
-                self.add_error("template", f"This belongs to another account than {number}.")
             times = Campaign(**{name: cleaned.get(name) for name in ("starts_at", "offer_ends_at")})
             for problem in checks.schedule_problems(times, clock.now()):
                 self.add_error("offer_ends_at", problem)
 
     def _clean_kind(self) -> None:
-        cleaned = self.cleaned_data
-        kind = cleaned.get("only_on_reply")
-        cleaned["only_on_reply"] = bool(kind)
-        if kind != ON_WORD or self.fields["reply_words"].disabled:
-            cleaned["reply_words"] = []
-        elif not any(map(str.strip, cleaned.get("reply_words", ()))):
+        cleaned, kind = self.cleaned_data, self.cleaned_data.get("kind", "")
+        for name, blank in kinds.out_of_sight(cleaned).items():
+            self.errors.pop(name, None)
+            cleaned[name] = blank
+        cleaned |= kinds.reply_options(kind, cleaned.get("when_they_write", ""))
+        if kind == Kind.ASK and not any(map(str.strip, cleaned.get("reply_words", ()))):
             self.add_error("reply_words", "Give the word that people are to reply with.")
+        if kind == Kind.TRIGGER and not cleaned.get("on_entry") and cleaned.get("on_event") == "":
+            self.add_error("on_event", "Give the name of the event that starts it.")
 
     def _offer_templates(self) -> None:
         accounts = Number.in_use.values("account_id")
@@ -169,9 +195,14 @@ def _field(option: options.Option, campaign: Campaign) -> Any:
         )
     if option.type is timedelta:
         return LengthField(label=option.label, help_text=option.help, required=False)
-    if option.name == "only_on_reply":
-        return forms.ChoiceField(
-            label="Kind of campaign", choices=KINDS, widget=forms.RadioSelect, required=False
+    if option.name == "on_entry":
+        return forms.TypedChoiceField(
+            label="It starts when",
+            choices=STARTS_WHEN,
+            coerce=bool,
+            empty_value=False,
+            widget=forms.RadioSelect,
+            required=False,
         )
     if option.name in options.EXCLUSIONS:
         return forms.ModelMultipleChoiceField(
@@ -194,8 +225,8 @@ def _initial(campaign: Campaign) -> dict[str, Any]:
         audience = f"tag:{campaign.tag_id}" if campaign.tag_id else f"segment:{campaign.segment_id}"
         audience = EVERYONE if campaign.everyone else audience
         initial |= {"audience": audience, "template": campaign.template_id}
-    kind = ON_WORD if campaign.reply_words else ON_REPLY if campaign.only_on_reply else BROADCAST
-    return {**initial, "number": campaign.number_id, "only_on_reply": kind}
+    initial |= {"number": campaign.number_id, "on_entry": "on" if campaign.on_entry else ""}
+    return initial | kinds.initial(campaign)
 
 
 def audience_choices() -> list[tuple[str, Any]]:

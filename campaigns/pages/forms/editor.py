@@ -11,6 +11,7 @@ from campaigns.messages.versions import Version, versions_of
 from campaigns.models import Campaign
 from campaigns.pages.facts import Facts, stage
 from campaigns.pages.forms.campaign import CampaignForm
+from campaigns.pages.forms.kinds import Kind
 from campaigns.pages.forms.values import ValuesForm
 from core.audit import Actor
 from core.guard.stale import GuardedForm
@@ -50,7 +51,8 @@ class Editor:
             for change in changes:
                 self.form.add_error(None, change)
             self._apply(self.form.options())
-            if self.form.cleaned_data.get("accept_template"):
+            is_other = self.draft.template_id != campaign.template_id
+            if is_other or self.form.cleaned_data.get("accept_template"):
                 self.draft.content = {}
         self.values = self._values(data, files)
         if data is not None:
@@ -66,6 +68,11 @@ class Editor:
         values = self._values(None, None)
         values.keep_files_in(self.values.data)
         return values
+
+    @property
+    def is_triggered(self) -> bool:
+        """Even while the event has yet to be named."""
+        return bool(self.form["kind"].value() == Kind.TRIGGER)
 
     def is_valid(self) -> bool:
         return self.form.is_valid() and self.values.is_valid()

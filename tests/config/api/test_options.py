@@ -7,6 +7,7 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from campaigns.options import AUDIENCES, EXCLUSIONS, TYPED
+from campaigns.pages.forms.kinds import REPLY_OPTIONS
 from tests.factories.campaigns import CampaignFactory
 from tests.factories.contacts import SegmentFactory, TagFactory
 
@@ -63,9 +64,9 @@ def test_the_command_and_the_api_set_an_option_alike(draft, api, name):
 
 def test_the_editor_shows_each_option_once(draft, admin_client):
     page = admin_client.get(reverse("campaigns:edit", args=["sale"])).text
-    names = {option.name for option in TYPED} - {*AUDIENCES, *EXCLUSIONS, "params"} | {"audience"}
-    inputs = dict.fromkeys(names, 1) | {"only_on_reply": 3}
-    assert {name: page.count(f' name="{name}"') for name in names} == inputs
+    names = {option.name for option in TYPED} - {*AUDIENCES, *EXCLUSIONS, *REPLY_OPTIONS, "params"}
+    inputs = dict.fromkeys(names, 1) | {"audience": 1, "on_entry": 2, "when_they_write": 3}
+    assert {name: page.count(f' name="{name}"') for name in inputs} == inputs
 
 
 def test_giving_quiet_hours_puts_them_in_force(db, api):

@@ -4,35 +4,27 @@ import pytest
 from django.urls import reverse
 
 from campaigns import received
-from campaigns.models import Event
-from core import clock
 from deliveries.models import EventResult
+from tests.factories.campaigns import EventFactory
 from tests.factories.contacts import ContactFactory
 from tests.factories.deliveries import DeliveryFactory
 
 PAGE = reverse("admin:campaigns_event_changelist")
 
 
-def event(name, key, contact=None, **fields):
-    address, now = contact.phone if contact else "+919000099999", clock.now()
-    return Event.objects.create(
-        name=name, key=key, contact=contact, address=address, at=now, received_at=now, **fields
-    )
-
-
 @pytest.fixture
 def cart(db):
     delivery = DeliveryFactory(campaign__name="Cart", outcome="skipped", reason="no_consent")
-    cart = event("cart_abandoned", "7731", delivery.contact, values={"item": "<b>kurta</b>"})
+    cart = EventFactory(key="7731", contact=delivery.contact, values={"item": "<b>kurta</b>"})
     cart.results.create(campaign=delivery.campaign, delivery=delivery, result="started")
     return cart
 
 
 def test_each_event_says_what_it_started_or_why_not(marketer, cart):
     result = cart.results.get()
-    again = event("cart_abandoned", "7732", cart.contact)
+    again = EventFactory(contact=cart.contact)
     again.results.create(campaign=result.campaign, result=EventResult.Result.TOO_SOON)
-    event("browsed", "1")
+    EventFactory(name="browsed")
 
     html = marketer.get(PAGE).text
 
@@ -49,7 +41,7 @@ def test_each_event_says_what_it_started_or_why_not(marketer, cart):
     "query", ["q=7731", "q=Cart_Abandoned", "name=cart_abandoned", "q={phone}"]
 )
 def test_an_event_is_found_by_its_key_name_or_phone(marketer, cart, query):
-    event("browsed", "1")
+    EventFactory(name="browsed")
     page = marketer.get(f"{PAGE}?{query.format(phone=cart.address.replace('+', '%2B'))}")
     assert list(page.context["cl"].result_list) == [cart]
 
@@ -61,13 +53,13 @@ def test_a_name_that_never_came_lists_nothing(marketer, cart):
 def test_more_events_cost_no_more_queries(marketer, cart, django_assert_max_num_queries):
     result = cart.results.get()
     for contact in ContactFactory.create_batch(20):
-        one = event("cart_abandoned", contact.phone, contact)
+        one = EventFactory(contact=contact)
         one.results.create(campaign=result.campaign, delivery=result.delivery, result="started")
     with django_assert_max_num_queries(19):
         marketer.get(PAGE)
 
 
 def test_each_name_is_offered_once(cart):
-    for key, name in enumerate(["paid", "browsed", "paid"]):
-        event(name, key)
+    for name in ("paid", "browsed", "paid"):
+        EventFactory(name=name)
     assert received.names() == ["browsed", "cart_abandoned", "paid"]

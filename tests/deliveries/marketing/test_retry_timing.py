@@ -101,7 +101,7 @@ def test_the_check_the_results_and_support_follow_the_timing(shop, asha, markete
         ({"offer_ends_at": "2027-01-09T12:00"}, "No retry fits"),
         ({"offer_ends_at": "2020-01-01"}, "Correct the schedule"),
         ({"starts_at": "soonish"}, "Correct the schedule"),
-        ({"only_on_reply": "on"}, "never retried on a timer"),
+        ({"when_they_write": "only"}, "never retried on a timer"),
     ],
 )
 def test_the_timeline_needs_only_the_schedule(marketer, typed, says):

@@ -69,7 +69,7 @@ def test_an_open_check_neither_launches_nor_discards_what_it_did_not_show(tabs, 
     shop.draft(slug="sale")
     a.goto(CHECK)
     b.goto(EDIT)
-    b.get_by_label("Send to").select_option(label="suppliers")
+    b.get_by_label("Send to", exact=True).select_option(label="suppliers")
     b.get_by_label("Template", exact=True).select_option(label=WINTER_SALE)
     fill_value(b, "friend")
     press(b, "Save and check")
@@ -116,7 +116,7 @@ def test_a_double_click_and_back_make_no_second_draft(tabs):
     page, _ = tabs
     page.goto("/admin/compose/")
     page.get_by_label("Campaign name").fill("Sale")
-    page.get_by_label("Send to").select_option(label="customers")
+    page.get_by_label("Send to", exact=True).select_option(label="customers")
     page.get_by_label("Template", exact=True).select_option(label=WINTER_SALE)
     fill_value(page, "you")
     press_twice(page, "Save and check")
