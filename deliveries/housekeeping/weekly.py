@@ -18,6 +18,7 @@ from deliveries.reports.results import with_progress
 GROUPS = ("Marketer", "Admin")
 INTO_THE_WEEK = timedelta(hours=8)
 MOST_CAMPAIGNS = 20
+SHOWN = ("delivered", "read", "replied", "withheld_ever", "recovered", "opted_out")
 
 
 def send_if_due(now: datetime) -> bool:
@@ -29,10 +30,10 @@ def send_if_due(now: datetime) -> bool:
         return False
     if not User.objects.filter(is_active=True).exclude(email="").exists():
         return False  # Counting is slow, and the workers ask often.
-    series = activity(week, step=7)
+    series = activity(week, charted=SHOWN).series
     started = Campaign.objects.filter(week.holds("starts_at"), launched_at__isnull=False)
     campaigns = with_progress(started.order_by("starts_at")[:MOST_CAMPAIGNS])
-    if not (campaigns or any(one.total.count for one in series)):
+    if not (campaigns or any(one.rate.figure.count for one in series)):
         Alert.objects.get_or_create(key=key, defaults={"sent_at": now})
         return False
     context = {

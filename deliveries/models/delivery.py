@@ -120,12 +120,7 @@ class Delivery(models.Model):
                 condition=Q(window_due_at__isnull=False),
                 name="delivery_window_claim",
             ),
-            # Triggered deliveries only: their results over time, and those whose offer is over.
-            models.Index(
-                fields=["campaign", "created_at"],
-                condition=Q(created_at__isnull=False),
-                name="delivery_period",
-            ),
+            # Triggered deliveries whose offer is over.
             models.Index(
                 fields=["offer_ends_at"],
                 condition=Q(offer_ends_at__isnull=False, due_at__isnull=False),
@@ -143,18 +138,28 @@ class Delivery(models.Model):
                 name="delivery_recovered",
             ),
             models.Index(fields=["campaign"], condition=Q(held_out=True), name="delivery_holdout"),
-            # Home counts each day's stretch of these. A row joins one only once that has happened.
+            # A period's figures count each day's stretch of these, and read no rows.
             *(
-                models.Index(fields=fields, condition=happened, name=f"delivery_when_{event}")
-                for event, fields, happened in [
-                    ("delivered", ["delivered_at", "outcome"], Q(outcome=Outcome.DELIVERED)),
-                    ("retry", ["due_at", "outcome"], Q(outcome=Outcome.RETRY_SCHEDULED)),
-                    ("recovered", ["delivered_at"], Q(recovered_by__gt="")),
-                    ("withheld", ["withheld_at"], Q(withheld_at__isnull=False)),
-                    ("read", ["read_at"], Q(read_at__isnull=False)),
-                    ("replied", ["replied_at"], Q(replied_at__isnull=False)),
-                    ("opted_out", ["opted_out_at"], Q(opted_out_at__isnull=False)),
+                models.Index(
+                    fields=["sent_at", "campaign", field],
+                    condition=happened,
+                    name=f"delivery_sent_{event}",
+                )
+                for event, field, happened in [
+                    ("at_all", "outcome", Q(sent_at__isnull=False)),
+                    ("recovered", "recovered_by", Q(recovered_by__gt="")),
+                    ("withheld", "withheld_at", Q(withheld_at__isnull=False)),
+                    ("read", "read_at", Q(read_at__isnull=False)),
+                    ("clicked", "clicked_at", Q(clicked_at__isnull=False)),
+                    ("replied", "replied_at", Q(replied_at__isnull=False)),
+                    ("converted", "converted_at", Q(converted_at__isnull=False)),
+                    ("opted_out", "opted_out_at", Q(opted_out_at__isnull=False)),
                 ]
+            ),
+            models.Index(
+                fields=["due_at", "outcome"],
+                condition=Q(outcome=Outcome.RETRY_SCHEDULED),
+                name="delivery_when_retry",
             ),
             # Holds all that the failure queue filters and counts by, so it reads no rows.
             models.Index(

@@ -1,31 +1,30 @@
-"""What happened across all campaigns in a period, and which retries are coming."""
+"""What became of the messages sent in a period, and which retries are coming.
 
+A person counts on the day of their latest message, whenever they read it or bought. So each rate
+compares the same people, and sales stand against the cost of the messages that they followed.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from django.db.models import Count, Value
+from django.db.models import Count, Q, QuerySet, Value
 
 from campaigns.models import Campaign
+from campaigns.prices import price_list
+from deliveries.models import Attempt
 from deliveries.reports.cohorts import Cohort, Figure
 from deliveries.reports.periods import Days
+from deliveries.reports.totals import RATES, Rate, Totals, costs, sales, with_links
 
-# Measure: its name here, and its colour.
-HEADLINES = {
-    "delivered": ("Reached", "delivered"),
-    "read": ("Read", "read"),
-    "replied": ("Replied", "replied"),
-    "withheld_ever": ("Withheld", "withheld"),
-    "recovered": ("Recovered", "recovered"),
-    "opted_out": ("Opted out", "opted_out"),
-}
+CHARTED = ("delivered", "read", "clicked", "replied", "withheld_ever", "opted_out")
 DAYS_AHEAD = 7
 
 
 @dataclass(frozen=True)
 class Series:
-    label: str
-    tone: str
-    total: Figure
+    rate: Rate
     steps: list[Figure]
     before: Figure  # Over as many days, just before.
 
@@ -34,14 +33,42 @@ class Series:
         return max(step.count for step in self.steps)
 
 
-def activity(days: Days, step: int = 1) -> list[Series]:
-    """Each event is placed on the day that it happened, and a person counts once per campaign."""
-    series = []
-    for show, (label, tone) in HEADLINES.items():
-        before, *steps = _by_step(show, [days.before, *days.steps(step)])
-        total = Figure(Cohort(show, days=days), sum(figure.count for figure in steps))
-        series.append(Series(label, tone, total, steps, before))
-    return series
+@dataclass(frozen=True)
+class Activity:
+    totals: Totals
+    series: list[Series]
+
+    @property
+    def rows(self) -> list[tuple[tuple[str, Figure], ...]]:
+        """The series side by side, the latest step first."""
+        columns = ([(one.rate.label, step) for step in one.steps] for one in self.series)
+        return list(zip(*columns, strict=True))[::-1]
+
+
+def activity(
+    days: Days, campaign: Campaign | None = None, charted: tuple[str, ...] = CHARTED
+) -> Activity:
+    charts = {show: _by_step(show, [days.before, *days.bars], campaign) for show in charted}
+    counts = Counter({show: sum(f.count for f in steps[1:]) for show, steps in charts.items()})
+    for show in {"sent", "linked", *RATES} - set(charted):
+        counts[show] = _by_step(show, [days], campaign)[0].count
+    # Naming the campaigns lets the index `attempt_tally` answer alone.
+    sending = [campaign] if campaign else Campaign.objects.exclude(offer_ends_at__lt=days.start)
+    attempts = Attempt.objects.filter(days.holds("started_at"), campaign__in=sending)
+    totals = _with_money(Totals(Cohort(campaign=campaign, days=days), counts), attempts)
+    series = [Series(totals.rate(show), steps, before) for show, (before, *steps) in charts.items()]
+    return Activity(totals, series)
+
+
+def step_totals(days: Days, campaign: Campaign | None = None) -> Iterator[tuple[Days, Totals]]:
+    """The totals of each bar in the period's charts."""
+    charts = {show: _by_step(show, days.bars, campaign) for show in ("sent", "linked", *RATES)}
+    attempts = campaign.attempts.all() if campaign else Attempt.objects.all()
+    for n, step in enumerate(days.bars):
+        counts = Counter({show: figures[n].count for show, figures in charts.items()})
+        totals = Totals(Cohort(campaign=campaign, days=step), counts)
+        theirs = attempts.filter(step.holds("started_at")) if counts["sent"] else attempts.none()
+        yield step, _with_money(totals, theirs)
 
 
 def retries_due(today: date) -> list[Figure]:
@@ -54,12 +81,23 @@ def retries_due(today: date) -> list[Figure]:
     return [figure for figure in _by_step("retry_scheduled", steps) if figure.count]
 
 
-def _by_step(show: str, steps: list[Days]) -> list[Figure]:
-    # A part for each step, which counts its own stretch of an index. Grouping would sort every row.
-    cohorts = [Cohort(show, days=days) for days in steps]
+def _with_money(totals: Totals, attempts: QuerySet[Attempt]) -> Totals:
+    sold = sales(totals.among.campaign, totals.among.days)
+    for _, round_, money in [*costs(attempts, price_list()), *sold]:
+        totals.add(money, round_)
+    return totals
+
+
+def _by_step(show: str, steps: list[Days], campaign: Campaign | None = None) -> list[Figure]:
+    # A part for each step, which counts its own stretch of an index. Grouping would sort every row,
+    # and with the campaign in the WHERE, SQLite would read all of its rows for each step.
+    among = Q(campaign=campaign) if campaign else Q()
+    if show == "linked":
+        show, among = "delivered", among & Q(campaign__in=with_links())
+    people = Count("campaign", filter=among) if among else Count("*")
     first, *rest = (
-        cohort.deliveries().values_list(Value(n)).annotate(people=Count("*"))
-        for n, cohort in enumerate(cohorts)
+        Cohort(show, days=days).deliveries().values_list(Value(n)).annotate(people=people)
+        for n, days in enumerate(steps)
     )
-    counts = dict(first.union(*rest, all=True))
-    return [Figure(cohort, counts[n]) for n, cohort in enumerate(cohorts)]
+    counts = dict(first.union(*rest, all=True) if rest else first)
+    return [Figure(Cohort(show, campaign, days), counts[n]) for n, days in enumerate(steps)]

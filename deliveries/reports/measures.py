@@ -39,27 +39,28 @@ _FIRST = first_attempts("attempts__")
 
 MEASURES: dict[str, Measure] = {
     **{outcome.value: Measure(str(outcome.label), Q(outcome=outcome)) for outcome in Outcome},
-    "delivered": Measure("Delivered", Q(outcome=Outcome.DELIVERED), "delivered_at"),
     "retry_scheduled": Measure("Retry scheduled", Q(outcome=Outcome.RETRY_SCHEDULED), "due_at"),
     "audience": Measure("Everyone", Q()),
     "sent": Measure("Sent", _SENT),
-    "read": Measure("Read", Q(read_at__isnull=False), "read_at"),
+    "read": Measure("Read", Q(read_at__isnull=False)),
     "unread": Measure("Delivered, not seen to be read", Q(outcome=Outcome.DELIVERED, read_at=None)),
-    "replied": Measure("Replied", Q(replied_at__isnull=False), "replied_at"),
-    "clicked": Measure("Clicked", Q(clicked_at__isnull=False), "clicked_at"),
-    "converted": Measure("Took up the offer", Q(converted_at__isnull=False), "converted_at"),
-    "opted_out": Measure("Opted out", Q(opted_out_at__isnull=False), "opted_out_at"),
-    "left": Measure("Opted out after it arrived", Q(opted_out_at__isnull=False), "delivered_at"),
-    "billable": Measure("Billable", Q(billable=True), "delivered_at"),
-    "withheld_ever": Measure("Withheld at least once", Q(withheld_at__isnull=False), "withheld_at"),
-    # In the very terms of its index, or SQLite passes that over.
-    "recovered": Measure("Recovered", Q(recovered_by__gt=""), "delivered_at"),
-    "retried": Measure(
-        "Reached by a retry",
-        Q(recovered_by__gt="", recovered_by__startswith=Kind.RETRY.value),
-        "delivered_at",
+    "replied": Measure("Replied", Q(replied_at__isnull=False)),
+    "clicked": Measure("Clicked", Q(clicked_at__isnull=False)),
+    "converted": Measure("Took up the offer", Q(converted_at__isnull=False)),
+    "bought": Measure(
+        "Reached, and took up the offer", Q(outcome=Outcome.DELIVERED, converted_at__isnull=False)
     ),
-    "still_withheld": Measure("Still withheld", Q(outcome__in=STILL_WITHHELD), "withheld_at"),
+    "opted_out": Measure("Opted out", Q(opted_out_at__isnull=False)),
+    "left": Measure("Opted out after it arrived", Q(opted_out_at__isnull=False)),
+    "billable": Measure("Billable", Q(billable=True)),
+    "withheld_ever": Measure("Ever withheld", Q(withheld_at__isnull=False)),
+    # In the very terms of its index, or SQLite passes that over.
+    "recovered": Measure("Recovered", Q(recovered_by__gt="")),
+    "retried": Measure(
+        "Added by retries",
+        Q(recovered_by__gt="", recovered_by__startswith=Kind.RETRY.value),
+    ),
+    "still_withheld": Measure("Withheld, or with a retry scheduled", Q(outcome__in=STILL_WITHHELD)),
     "unreached": Measure("Unreached", unreached()),
     "first_sent": Measure("First attempts", _FIRST, "attempts__started_at"),
     "first_withheld": Measure(

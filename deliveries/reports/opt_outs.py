@@ -10,11 +10,11 @@ LEAST_RISE = 0.003
 
 
 def opt_out_rate(today: date) -> Comparison:
-    """By the day of delivery, so that late opt-outs do not count against a quiet week."""
+    """By the day of the message, so that late opt-outs do not count against a quiet week."""
     earlier, latest = map(_share, last_week_and_before(today))
     return Comparison(earlier, latest, LEAST_RISE)
 
 
 def _share(days: Days) -> Share:
-    cohorts = (Cohort(show, days=days) for show in ("left", "delivered"))
+    cohorts = (Cohort(show, days=days) for show in ("opted_out", "delivered"))
     return Share(*(Figure(cohort, cohort.deliveries().count()) for cohort in cohorts))

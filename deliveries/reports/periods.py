@@ -1,10 +1,13 @@
 """Stretches of whole days in the workspace's zone, cut into the steps of a chart."""
 
+import math
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
 from django.db.models import Q
 from django.utils import dateformat, timezone
+
+MOST_BARS = 31
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,8 @@ class Days:
         if self.first == self.last:
             return last
         same_month = self.first.replace(day=1) == self.last.replace(day=1)
-        return f"{dateformat.format(self.first, 'j' if same_month else 'j M')} to {last}"
+        first = "j" if same_month else "j M" if self.first.year == self.last.year else "j M Y"
+        return f"{dateformat.format(self.first, first)} to {last}"
 
     @property
     def start(self) -> datetime:
@@ -40,6 +44,12 @@ class Days:
     def before(self) -> "Days":
         """As many days again, just before these."""
         return Days.until(self.first - timedelta(days=1), len(self))
+
+    @property
+    def bars(self) -> list["Days"]:
+        """Days, or as few weeks at a time as fit in a chart."""
+        weeks = math.ceil(len(self) / MOST_BARS / 7)
+        return self.steps(1 if len(self) <= MOST_BARS else 7 * weeks)
 
     def steps(self, size: int) -> list["Days"]:
         starts = (self.first + timedelta(days=n) for n in range(0, len(self), size))

@@ -1,10 +1,9 @@
 """A campaign's summary, arranged for reading, with the people behind each number."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from decimal import Decimal
 
 from django.db.models import Count, Min
 
@@ -13,9 +12,11 @@ from deliveries.impact import holdout
 from deliveries.impact.forecast_accuracy import ForecastAccuracy, forecast_accuracy
 from deliveries.impact.rounds import FIGURES, Round, Rounds, by_round
 from deliveries.models import Delivery
+from deliveries.reports.activity import Activity, activity
 from deliveries.reports.cohorts import Cohort, Figure
-from deliveries.reports.measures import STILL_WITHHELD
+from deliveries.reports.periods import Days
 from deliveries.reports.summary import count, reason_in_words, summarise, total
+from deliveries.reports.totals import Money, Totals, with_links
 from deliveries.rules.outcomes import Kind, Outcome
 from deliveries.runs.attempt_counts import count_attempts
 
@@ -69,25 +70,16 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class Won:
-    """The retries' rounds, added up."""
-
-    people: Figure
-    converted: int
-    amount: Decimal
-    cost: Decimal | None  # None where a price is missing.
-
-
-@dataclass(frozen=True)
 class Results:
     progress: Progress
     groups: dict[str, list[OutcomeRow]]
     rounds: list[tuple[Round, dict[str, Figure]]]
     earnings: Rounds
-    won: Won | None
+    totals: Totals
     comparison: holdout.Comparison | None
     accuracy: ForecastAccuracy | None
     next_retry_at: datetime | None
+    activity: Activity | None  # Only where a period was asked for.
 
     @property
     def figures(self) -> dict[str, Figure]:
@@ -100,7 +92,7 @@ class Results:
         return [self.figures[show] for show in shows if show in usual or self.figures[show].count]
 
 
-def results(campaign: Campaign) -> Results:
+def results(campaign: Campaign, days: Days | None = None) -> Results:
     people, attempts = count(campaign), count_attempts(campaign)
     summary, delivered = summarise(campaign, people), total(people, Outcome.DELIVERED)
     reached = {"delivered": delivered["people"], **{name: delivered[name] for name in FIGURES}}
@@ -110,7 +102,6 @@ def results(campaign: Campaign) -> Results:
         **outcomes,
         **{name: summary[name] for name in TOTALS},
         "sent": summary["audience"] - outcomes[Outcome.QUEUED] - outcomes[Outcome.SKIPPED],
-        "still_withheld": sum(outcomes[outcome] for outcome in STILL_WITHHELD),
         "unreached": Cohort("unreached", campaign).deliveries().count(),
         "clicked": total(people)["clicked"],
         "converted": sum(row.converted for row in earnings.rounds) + earnings.converted_unreached,
@@ -134,24 +125,27 @@ def results(campaign: Campaign) -> Results:
         {name: standings for name, standings in groups.items() if standings},
         [(row, _of_round(campaign, row)) for row in earnings.rounds if row.sent],
         earnings,
-        _won(campaign, earnings),
+        _totals(campaign, counts, earnings),
         holdout.compare(campaign),
         forecast_accuracy(campaign, attempts),
         Cohort("retry_scheduled", campaign).deliveries().aggregate(at=Min("due_at"))["at"],
+        activity(days, campaign) if days else None,
     )
 
 
 def with_progress(campaigns: Iterable[Campaign]) -> list[tuple[Campaign, Progress]]:
     """One query, which an index answers alone."""
     campaigns = list(campaigns)
-    counts: dict[int, dict[str, int]] = defaultdict(lambda: dict.fromkeys(IN_ORDER, 0))
+    counts: dict[int, Counter[str]] = defaultdict(Counter)
     rows = Delivery.objects.filter(campaign__in=campaigns).values_list("campaign", "outcome")
     for campaign_id, outcome, people in rows.annotate(people=Count("*")):
         counts[campaign_id][outcome] = people
-    return [
-        (one, _progress(one, {**counts[one.pk], "audience": sum(counts[one.pk].values())}))
-        for one in campaigns
-    ]
+    return [(one, progress_of(one, counts[one.pk])) for one in campaigns]
+
+
+def progress_of(campaign: Campaign, counts: Counter[str]) -> Progress:
+    outcomes = {str(outcome): counts[outcome] for outcome in IN_ORDER}
+    return _progress(campaign, {**outcomes, "audience": sum(outcomes.values())})
 
 
 def _progress(campaign: Campaign, counts: dict[str, int]) -> Progress:
@@ -174,16 +168,15 @@ def _reasons(
     ]
 
 
-def _won(campaign: Campaign, earnings: Rounds) -> Won | None:
-    if not (retries := [row for row in earnings.rounds if row.name.startswith(Kind.RETRY)]):
-        return None
-    costs = [row.cost for row in retries if row.cost is not None]
-    return Won(
-        Figure(Cohort("retried", campaign), sum(row.delivered for row in retries)),
-        converted=sum(row.converted for row in retries),
-        amount=sum((row.amount for row in retries), Decimal()),
-        cost=sum(costs, Decimal()) if len(costs) == len(retries) else None,
-    )
+def _totals(campaign: Campaign, counts: dict[str, int], earnings: Rounds) -> Totals:
+    totals = Totals(Cohort(campaign=campaign), Counter(counts))
+    for row in earnings.rounds:
+        totals.add(Money(row.amount, row.cost), row.name)
+        totals.counts["bought"] += row.converted
+        totals.counts["retried"] += row.delivered if row.name.startswith(Kind.RETRY) else 0
+    if with_links().filter(pk=campaign.pk).exists():
+        totals.counts["linked"] = counts["delivered"]
+    return totals
 
 
 def _of_round(campaign: Campaign, row: Round) -> dict[str, Figure]:

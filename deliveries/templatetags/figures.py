@@ -1,11 +1,14 @@
 """Draws a number as a link to the people whom it counts."""
 
+from decimal import Decimal
+
 from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from core.formatting import number, percent
+from core.formatting import NOTHING, number, percent
 from deliveries.reports.cohorts import Figure, Share
+from deliveries.reports.totals import Rate
 
 register = template.Library()
 
@@ -26,6 +29,26 @@ def link(figure: Figure, text: str = "") -> SafeString:
 @register.filter
 def rate(share: Share) -> str:
     return percent(share.part.count, share.whole.count)
+
+
+@register.filter
+def count(rate: Rate) -> str:
+    return number(rate.figure.count) if rate.is_tracked else NOTHING
+
+
+@register.filter
+def in_words(rate: Rate) -> str:
+    """Like "68.5% of those reached"."""
+    if rate.base:
+        return f"{percent(rate.share)} {rate.of}"
+    return "None" if rate.is_tracked else "No clicks tracked"
+
+
+@register.filter
+def amount(money: Decimal, currency: str = "") -> str:
+    """One message can cost less than a cent, which must not read as nothing."""
+    figure = "<0.01" if 0 < money < Decimal("0.01") else f"{money:,.2f}"
+    return f"{figure} {currency}".strip()
 
 
 @register.filter

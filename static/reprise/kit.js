@@ -26,18 +26,32 @@ document.addEventListener("click", async (event) => {
 // Unfold writes a chosen file's name into the nearest text box, which in our forms is another field.
 document.addEventListener("DOMContentLoaded", () => (window.fileInputUpdatePath = () => {}));
 
-// A switch reloads the page. Give it the focus back, so that a keyboard keeps its place.
+// A switch reloads the page. It must come back under the finger, or with the keyboard's focus.
 const switches = () => [...document.querySelectorAll(".rp-switch")];
-document.addEventListener("submit", (event) => {
-  if (!event.defaultPrevented && event.submitter?.matches(".rp-switch:focus-visible")) {
-    sessionStorage.setItem("rp-switch", switches().indexOf(event.submitter));
-  }
+document.addEventListener("submit", ({ defaultPrevented, submitter }) => {
+  if (defaultPrevented || !submitter?.matches(".rp-switch")) return;
+  const place = {
+    path: location.pathname,
+    index: switches().indexOf(submitter),
+    top: submitter.getBoundingClientRect().top,
+    focused: submitter.matches(":focus-visible"),
+  };
+  sessionStorage.setItem("rp-switch", JSON.stringify(place));
 });
-// Not sooner: Unfold moves a list into its scrollbox, which drops the focus.
-window.addEventListener("load", () => {
-  switches()[sessionStorage.getItem("rp-switch")]?.focus({ preventScroll: true });
-  sessionStorage.removeItem("rp-switch");
-});
+const switched = JSON.parse(sessionStorage.getItem("rp-switch"));
+sessionStorage.removeItem("rp-switch");
+if (switched?.path === location.pathname) {
+  // What it did is said at the foot of the screen, where that pushes nothing down.
+  document.documentElement.classList.add("rp-switched");
+  const comeBack = () => {
+    const control = switches()[switched.index];
+    if (control) scrollBy(0, control.getBoundingClientRect().top - switched.top);
+    if (switched.focused) control?.focus({ preventScroll: true });
+  };
+  document.addEventListener("DOMContentLoaded", comeBack);
+  window.addEventListener("load", comeBack); // Unfold has moved things by then.
+  document.addEventListener("click", (event) => event.target.closest("#rp-messages")?.remove());
+}
 
 // On a page that Back has restored, the same form sent again is no double click.
 window.addEventListener("pageshow", ({ persisted }) => {

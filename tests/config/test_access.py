@@ -70,7 +70,7 @@ ACCESS = {
     MARKETER: [
         *each("marketing:", "campaigns campaign check check_people test switch offer duplicate"),
         *each("marketing:", "launch pause resume cancel people export tag saturation templates"),
-        *each("marketing:", "retry_timing discard back_to_draft"),
+        *each("marketing:", "retry_timing discard back_to_draft figures campaign_figures"),
         *each("campaigns:", "new edit values count preview picture"),
         *each("contacts:", "add export retag"),
         *each("admin:core_job_", "change download stop"),
@@ -81,7 +81,7 @@ ACCESS = {
         *each("admin:contacts_import_", "changelist add change columns preview act rejected"),
         "admin:contacts_import_encoding",
         *each("admin:contacts_tag_", f"{READ} {WRITE}"),
-        *each("admin:campaigns_campaign_", "changelist add change"),
+        *each("admin:campaigns_campaign_", "changelist add change export"),
         *each("admin:campaigns_event_", READ),
         *each("admin:campaigns_joinlink_", f"{READ} {WRITE} qr"),
         *each("admin:campaigns_template_", "changelist add change preview sync"),
@@ -128,6 +128,7 @@ ALLOWED = {name: roles for roles, names in ACCESS.items() for name in names}
 # Django's own: open to all, or answering only with what the user may view.
 SELF_GUARDED = set(each("admin:", "login app_list autocomplete view_on_site"))
 
+FILES = ("export", "figures")
 MENUS = {
     "Marketer": "Home Campaigns Templates People Segments Opt-outs Deliveries Settings",
     "Support": "Inbox People Opt-outs Deliveries Settings",
@@ -288,7 +289,7 @@ def reached_by_clicking(client):
     """The name of each address that is linked from the first page, or within two more clicks."""
     found, opened = {}, set()
     for _ in range(3):
-        paths = {path for name, path in found.items() if not name.endswith("export")} or {"/admin/"}
+        paths = {path for name, path in found.items() if not name.endswith(FILES)} or {"/admin/"}
         for path in paths - opened:
             html = getattr(client.get(path, follow=True), "content", b"").decode(errors="ignore")
             links = re.findall(r'href="(/admin/[^"#?]*)', html)

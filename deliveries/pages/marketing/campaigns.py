@@ -5,12 +5,13 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
 from campaigns.claims import claim_link
-from campaigns.models import Campaign
+from campaigns.models import Campaign, Policy
 from core import clock
 from core.pages import page
-from deliveries.models import Run
+from deliveries.models import Delivery, Run
 from deliveries.pages.marketing.forms import OfferForm
 from deliveries.pages.marketing.panels import is_refresh, render_with_panel
+from deliveries.pages.marketing.periods import PeriodForm
 from deliveries.reports.caching import CachedFigures, cached_figures
 from deliveries.reports.cohorts import Cohort
 from deliveries.reports.launch_check import sample_message
@@ -21,6 +22,7 @@ from deliveries.sending import holds
 State = Campaign.State
 # Seconds between refreshes. Reads and replies go on arriving after sending has stopped.
 WHILE_SENDING = 3
+TRICKLING = 10
 AT_REST = 30
 SETTLING = timedelta(minutes=10)
 
@@ -49,18 +51,26 @@ def campaign_page(request: HttpRequest, slug: str) -> HttpResponse:
     offer_is_on = campaign.offer_is_on
     has_work = campaign.state != State.FINISHED and not is_over
     starts_later = not is_over and bool(campaign.starts_at and now < campaign.starts_at)
+    period = PeriodForm(request.GET) if campaign.is_triggered else None
+    days = period.days if period else None
+    due, end = campaign.offer_after(now)
     return render_with_panel(
         request,
         "campaign",
         campaign.name,
         campaign=campaign,
+        currency=Policy.load().currency,
         counts=cached_figures(
-            ("results", campaign.pk, campaign.changed_at, campaign.state),
-            lambda: results(campaign),
-            over=campaign.deliveries.all(),
+            ("results", campaign.pk, campaign.changed_at, campaign.state, days),
+            lambda: results(campaign, days),
+            # A period is counted along the indexes that all campaigns share.
+            over=Delivery.objects.all() if days else campaign.deliveries.all(),
             wait=is_refresh(request),
         ),
-        every=WHILE_SENDING if is_lively(campaign, now) else AT_REST,
+        period=period,
+        validity=end - due,
+        repeat_pause=campaign.repeat_pause(marketing=campaign.template.is_marketing),
+        every=(TRICKLING if period else WHILE_SENDING) if is_lively(campaign, now) else AT_REST,
         state_changed=request.headers.get("X-Shown-State", campaign.state) != campaign.state,
         hold=(holds.hold_on(campaign, now) or holds.back_off_on(campaign.number, now))
         if has_work

@@ -80,6 +80,10 @@ def change_offer(request: HttpRequest, slug: str) -> HttpResponse | str:
 def _offer(done: actions.Replanned) -> str:
     retries = counted(done.campaign.max_retries, "retry,retries")
     retries += " spread over it" if done.campaign.spreads_retries else ""
+    if done.campaign.is_triggered:
+        end = done.campaign.offer_ends_at
+        ends = f"The campaign ends {when(end)}." if end else ""
+        return " ".join(filter(None, [ends, f"Each offer gets up to {retries}.", _plan(done)]))
     ends = when(done.campaign.offer_end(clock.now()))
     return f"The offer ends {ends}, with up to {retries}. {_plan(done)}".strip()
 

@@ -40,7 +40,8 @@ class OfferForm(GuardedForm, forms.Form):
         self.campaign = campaign
         end = self.fields["offer_ends_at"]
         end.initial, end.label = campaign.offer_ends_at, f"Offer ends ({zone_name()})"
-        end.required = not campaign.is_draft  # A draft's blank end follows its start.
+        # A draft's blank end follows its start, and a triggered campaign may run for good.
+        end.required = not (campaign.is_draft or campaign.is_triggered)
 
     def facts(self) -> Facts:
         return stage(self.campaign)

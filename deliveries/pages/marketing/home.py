@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from campaigns.models import Campaign
+from campaigns.models import Campaign, Policy
 from core import clock
 from core.pages import page, render_page, staff
 from deliveries.models import Delivery
@@ -17,26 +17,17 @@ from deliveries.pages.marketing.concerns import (
     rises,
 )
 from deliveries.pages.marketing.panels import is_refresh, render_with_panel
-from deliveries.reports.activity import Series, activity, retries_due
+from deliveries.pages.marketing.periods import PeriodForm
+from deliveries.reports.activity import Activity, activity, retries_due
 from deliveries.reports.caching import cached_figures
 from deliveries.reports.cohorts import Figure
-from deliveries.reports.periods import Days
 from deliveries.reports.results import with_progress
-
-# Days in the period: its name, and the days in each bar.
-PERIODS = {"7": ("7 days", 1), "30": ("30 days", 1), "91": ("13 weeks", 7)}
 
 
 class Overview(NamedTuple):
-    series: list[Series]
+    activity: Activity
     retries: list[Figure]
     rises: list[Concern]
-
-    @property
-    def rows(self) -> list[tuple[tuple[str, Figure], ...]]:
-        """The series side by side, the latest step first."""
-        columns = ([(one.label, step) for step in one.steps] for one in self.series)
-        return list(zip(*columns, strict=True))[::-1]
 
 
 @page()
@@ -47,16 +38,10 @@ def home(request: HttpRequest) -> HttpResponse:
     if not user.has_perm("campaigns.view_campaign"):
         return render_page(request, "deliveries/marketing/no_role.html", "Welcome")
 
-    period = request.GET.get("days", "")
-    period = period if period in PERIODS else "30"
-    days = Days.until(timezone.localdate(now), int(period))
+    period, today = PeriodForm(request.GET), timezone.localdate(now)
     counts = cached_figures(
-        ("home", days),
-        lambda: Overview(
-            activity(days, PERIODS[period][1]),
-            retries_due(days.last),
-            list(rises(days.last)),
-        ),
+        ("home", period.days, today),
+        lambda: Overview(activity(period.days), retries_due(today), list(rises(today))),
         over=Delivery.objects.all(),
         wait=is_refresh(request),
     )
@@ -66,9 +51,9 @@ def home(request: HttpRequest) -> HttpResponse:
         "home",
         "Home",
         counts=counts,
-        days=days,
         period=period,
-        periods=PERIODS,
+        today=today,
+        currency=Policy.load().currency,
         concerns=list(concerns(user, now)),
         campaigns=with_progress(live.order_by("starts_at")[:MOST_CAMPAIGNS]),
         steps=[] if Campaign.objects.exclude(launched_at=None).exists() else first_steps(user),

@@ -1,6 +1,7 @@
 """The list behind a number, to read, export, or tag for a follow-up."""
 
 from django.contrib import messages
+from django.db.models import Prefetch
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
@@ -13,7 +14,7 @@ from core.bulk import read_ids
 from core.pages import button, page, staff
 from core.paging import keyset
 from core.refusals import Refusal
-from deliveries.models import Delivery
+from deliveries.models import Delivery, Reply
 from deliveries.pages.marketing.forms import CohortForm
 from deliveries.pages.marketing.panels import is_refresh, render_with_panel
 from deliveries.reports import export as exporting
@@ -23,6 +24,7 @@ from deliveries.reports.cohorts import Cohort
 MAY_READ = ("campaigns.view_campaign", "contacts.view_contact")
 MAY_EXPORT = (*MAY_READ, "deliveries.export_delivery")
 FORMATS = {"csv": "CSV", "xlsx": "Excel", "jsonl": "JSON lines"}
+REPLIES_SHOWN = 3
 
 
 @page(*MAY_READ)
@@ -32,6 +34,10 @@ def people(request: HttpRequest) -> HttpResponse:
     among = cohort.campaign.deliveries.all() if cohort.campaign else Delivery.objects.all()
     total = cached_figures(cohort.query, deliveries.count, over=among, wait=is_refresh(request))
     rows = deliveries.prefetch_related("contact", "campaign")
+    shows_replies = cohort.show == "replied" and request.user.has_perm("deliveries.view_reply")
+    if shows_replies:
+        first = Reply.objects.order_by("at", "pk")[:REPLIES_SHOWN]
+        rows = rows.prefetch_related(Prefetch("replies", first, "first_replies"))
     return render_with_panel(
         request,
         "people",
@@ -40,6 +46,7 @@ def people(request: HttpRequest) -> HttpResponse:
         counts=total,
         page=None if is_refresh(request) else keyset(request, rows),
         formats=FORMATS,
+        shows_replies=shows_replies,
     )
 
 

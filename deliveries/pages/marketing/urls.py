@@ -7,6 +7,7 @@ from deliveries.pages.marketing import (
     controls,
     home,
     people,
+    periods,
     retry_timing,
     trends,
 )
@@ -33,6 +34,8 @@ urlpatterns = [
     path("results/<slug:slug>/back-to-draft/", controls.back_to_draft, name="back_to_draft"),
     path("results/<slug:slug>/discard/", controls.discard, name="discard"),
     path("results/<slug:slug>/duplicate/", controls.duplicate, name="duplicate"),
+    path("results/<slug:slug>/figures/", periods.export, name="campaign_figures"),
+    path("figures/", periods.export, name="figures"),
     path("people/", people.people, name="people"),
     path("people/export/", people.export, name="export"),
     path("people/tag/", people.tag, name="tag"),

@@ -137,6 +137,7 @@ def test_the_list_takes_the_same_queries_however_many_campaigns(marketer):
         return len(made)
 
     DeliveryFactory()
+    queries()  # The first visit makes the policy's row.
     few = queries()
     DeliveryFactory.create_batch(5)
 

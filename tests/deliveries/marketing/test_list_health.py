@@ -75,7 +75,7 @@ def reach(count, *, days_ago, left, left_days_ago=None):
             campaign=campaign,
             contact=contact,
             outcome="delivered",
-            delivered_at=at,
+            sent_at=at,
             opted_out_at=left_at if n < left else None,
         )
         for n, contact in enumerate(Contact.objects.bulk_create(ContactFactory.build_batch(count)))

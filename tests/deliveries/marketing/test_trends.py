@@ -24,23 +24,27 @@ def attempts(delivery, *, days_ago, sent, withheld, **fields):
     )
 
 
-def test_each_event_counts_on_the_day_that_it_happened(sale):
-    by_day = {one.label: [step.count for step in one.steps][4:] for one in activity(WEEK)}
+def test_a_person_counts_on_the_day_that_their_message_was_last_sent(shop, sale):
+    unread = sale.deliveries.filter(outcome="delivered", read_at=None, recovered_by="").first()
+    shop.sandbox.person(unread.contact.phone).read()  # A day after it was sent.
+    shop.run()
+
+    by_day = {one.rate.label: [s.count for s in one.steps][4:] for one in activity(WEEK).series}
 
     assert by_day["Reached"] == [4, 2, 0]
-    assert by_day["Recovered"] == [0, 2, 0]
-    assert by_day["Withheld"] == [2, 1, 0]
+    assert by_day["Read"] == [sale.deliveries.exclude(read_at=None).count(), 0, 0]
+    assert by_day["Ever withheld"] == [0, 3, 0]
     assert by_day["Opted out"] == [1, 0, 0]
 
 
 def test_days_begin_at_the_workspaces_midnight(db):
     midnight = datetime(2027, 1, 3, 18, 30, tzinfo=UTC)
     for at in (midnight - timedelta(microseconds=1), midnight, midnight + timedelta(days=7)):
-        DeliveryFactory(outcome="delivered", delivered_at=at)
+        DeliveryFactory(outcome="delivered", sent_at=at)
 
-    reached = activity(WEEK)[0]
+    reached = activity(WEEK).series[0]
 
-    assert (reached.before.count, reached.steps[0].count, reached.total.count) == (1, 1, 1)
+    assert (reached.before.count, reached.steps[0].count, reached.rate.figure.count) == (1, 1, 1)
 
 
 def test_retries_are_listed_by_day_and_overdue_ones_are_not_lost(sale):

@@ -7,12 +7,9 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from campaigns.claims import claim_link
-from campaigns.models import Price
 from contacts.models import Contact
 from deliveries.housekeeping import erasure
-from deliveries.models import Conversion
 from deliveries.reports.cohorts import Cohort
-from deliveries.reports.results import results
 from deliveries.rules.outcomes import Outcome, Reason, is_unreached
 from optouts import ledger
 from optouts.keywords import reviews
@@ -124,26 +121,5 @@ def test_the_claim_link_is_offered_only_while_the_offer_lasts(marketer, shop, mi
 def test_those_still_withheld_are_one_list_whether_or_not_a_retry_is_planned(marketer, sale):
     DeliveryFactory(campaign=sale, outcome="withheld", reason="retries_used")
 
-    assert "2 still withheld" in marketer.text("/admin/results/sale/")
     rows = marketer.rows(Cohort("still_withheld", sale).url)
     assert [row.outcome for row in rows] == ["retry_scheduled", "withheld"]
-
-
-def test_the_results_say_what_retrying_won(marketer, sale):
-    now = timezone.now()
-    for round, amount in [("retry_1", 40), ("", 7)]:
-        delivery = sale.deliveries.filter(outcome="delivered", recovered_by=round).first()
-        sale.deliveries.filter(pk=delivery.pk).update(converted_at=now)
-        Conversion.objects.create(
-            key=amount, campaign=sale, delivery=delivery, amount=amount, at=now
-        )
-
-    text = marketer.text("/admin/results/sale/")
-    assert "2 more people reached 1.00 USD spent 40.00 USD in sales, from 1 person" in text
-
-    Price.objects.all().delete()
-    assert results(sale).won.cost is None
-
-
-def test_a_campaign_that_made_no_retry_claims_no_win(marketer, missed):
-    assert "retrying won" not in marketer.text("/admin/results/sale/")

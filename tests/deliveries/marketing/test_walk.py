@@ -36,7 +36,7 @@ def test_from_the_check_to_a_follow_up(sign_in, shop):
 
     shop.run()
     # With no reload: the results and the state arrive by themselves.
-    expect(page.get_by_role("link", name="Delivered 2")).to_be_visible(timeout=30_000)
+    expect(page.get_by_role("link", name="Reached 2")).to_be_visible(timeout=30_000)
     expect(page.locator("#state")).to_have_text("Finished", timeout=30_000)
 
     page.goto("/admin/results/")
@@ -45,7 +45,7 @@ def test_from_the_check_to_a_follow_up(sign_in, shop):
     expect(page.get_by_role("switch", name="in Winter sale")).to_be_focused()
 
     page.get_by_role("link", name="Winter sale").click()
-    page.get_by_role("link", name="Ever withheld 1").click()
+    page.get_by_role("listitem").filter(has_text="Ever withheld").get_by_role("link").click()
     expect(page.locator("#people tbody tr")).to_have_count(1)
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()
@@ -84,3 +84,22 @@ def test_a_tests_result_arrives_without_a_reload(sign_in, shop):
     shop.run()
 
     expect(page.locator("#tests")).to_contain_text("Withheld", timeout=30_000)
+
+
+def test_on_a_phone_the_retry_switch_is_in_sight_and_stays_under_the_finger(sign_in, shop):
+    shop.sandbox.withhold(shop.people(2)[0].phone, times=1)
+    shop.launch(slug="sale")
+    shop.run()
+    page = sign_in(UserFactory(role="Marketer"), viewport=PHONE)
+    page.goto("/admin/results/sale/")
+    switch = page.get_by_role("switch", name="Retry withheld messages")
+    expect(switch).to_be_in_viewport()
+    assert page.get_by_role("button", name="Menu").bounding_box()["width"] >= 44
+
+    for scrolled, said in [(0, "Retries are off"), (150, "Retries are on")]:
+        page.evaluate(f"scrollTo(0, {scrolled})")
+        before = switch.bounding_box()["y"]
+        switch.click()
+        expect(page.get_by_text(said)).to_be_in_viewport()
+        page.wait_for_load_state()
+        assert switch.bounding_box()["y"] == pytest.approx(before, abs=1)

@@ -27,7 +27,7 @@ def test_it_goes_once_on_monday_morning_with_withheld_on_its_own_line(reader, ma
     assert email.subject == "[Reprise] Your week on WhatsApp, 4 to 10 Jan"
     lines = email.body.splitlines()
     assert "Reached: 6 (the week before: 0)" in lines
-    assert "Withheld: 3 (the week before: 0)" in lines
+    assert "Ever withheld: 3 (the week before: 0)" in lines
     assert "Weekend sale (running): 10 people" in lines
 
 
