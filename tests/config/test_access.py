@@ -71,7 +71,7 @@ ACCESS = {
         *each("marketing:", "campaigns campaign check check_people test switch offer duplicate"),
         *each("marketing:", "launch pause resume cancel people export tag saturation templates"),
         *each("marketing:", "retry_timing discard back_to_draft figures campaign_figures"),
-        *each("campaigns:", "new edit values count preview picture"),
+        *each("campaigns:", "new edit values count preview picture trigger"),
         *each("contacts:", "add export retag"),
         *each("admin:core_job_", "change download stop"),
         "admin:contacts_contact_add",
