@@ -94,6 +94,8 @@ class Delivery(models.Model):
     )
 
     objects = DeliveryQuerySet.as_manager()
+    # The stored outcome and reason, from when `position` is set until it is saved.
+    moved_from: tuple[str, str] | None = None
 
     class Meta:
         verbose_name_plural = "deliveries"
@@ -187,6 +189,7 @@ class Delivery(models.Model):
 
     @position.setter
     def position(self, position: Position) -> None:
+        self.moved_from = self.moved_from or (self.outcome, self.reason)
         self.outcome = position.outcome
         self.reason = position.reason or ""
         self.due_at = position.due_at
