@@ -63,8 +63,9 @@ SECTIONS = [
         "Inbox",
         "forum",
         [
-            Entry("Replies", "support:replies", "deliveries.view_reply"),
+            Entry("Conversations", "support:replies", "deliveries.view_reply"),
             Entry("Possible opt-outs", "optouts:reviews", "optouts.view_review"),
+            table("Saved replies", "deliveries.savedreply"),
         ],
     ),
     Section(

@@ -27,6 +27,7 @@ SUPPORT = {
     *_on("deliveries.attempt", "view"),
     *_on("deliveries.delivery", "view review"),
     *_on("deliveries.reply", "view answer"),
+    *_on("deliveries.savedreply", "view add change delete"),
     *_on("optouts.consent", "view add"),
     *_on("optouts.consentevent", "view"),
     *_on("optouts.review", "view change"),

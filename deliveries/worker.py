@@ -12,7 +12,7 @@ from django.db import InterfaceError, OperationalError, connection
 from core import clock
 from core.bulk import is_deadlock
 from deliveries.housekeeping import chores, supervision
-from deliveries.inbox import applying
+from deliveries.inbox import applying, attachments
 from deliveries.runs import stops
 from deliveries.sending import claim, recording
 from deliveries.sending.jobs import SendResult
@@ -104,6 +104,7 @@ class Worker:
             self._inbox_at = self._after(STATUSES_GATHER)
             busy |= applying.apply_batch()
         busy |= supervision.run(stops.follow_ledger)
+        busy |= attachments.collect(clock.now())
         if time.monotonic() >= self._chores_at:
             found = chores.do_some(slow=self._slow_chores and not self._senders.outstanding)
             self._chores_at = 0 if found else time.monotonic() + CHORES_EVERY

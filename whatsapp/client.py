@@ -205,6 +205,16 @@ class Client:
             answer = {}
         return str(values.integer(values.mapping(answer.get("data")).get("app_id")) or "app")
 
+    def media(self, media_id: str) -> Json:
+        """Where a file that a person sent can be fetched, for the next few minutes."""
+        params = {"phone_number_id": self.account.phone_number_id}
+        return self._call("GET", quote(media_id, safe=""), params=params)
+
+    def mark_read(self, message_id: str) -> None:
+        """Shows the person blue ticks on this message of theirs, and on those before it."""
+        body = {"messaging_product": "whatsapp", "status": "read", "message_id": message_id}
+        self._call("POST", f"{self._number}/messages", json=body)
+
     def _read_number(self) -> Json:
         """Meta refuses the whole call over one field, so then each is asked for by itself."""
         answer = self._read_fields(_BASIC_FIELDS, *_OPTIONAL_FIELDS)

@@ -37,6 +37,23 @@ class Ad:
 
 
 @dataclass(frozen=True, slots=True)
+class File:
+    """A photo, recording, video, document or sticker, which the provider holds under `id`."""
+
+    id: str = ""
+    content_type: str = ""
+    name: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    latitude: float
+    longitude: float
+    name: str = ""
+    address: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Message:
     """A person wrote. `kind` is Meta's type; `text` is the body, caption, label or emoji."""
 
@@ -51,6 +68,8 @@ class Message:
     payload: str = ""
     context_id: str = ""
     ad: Ad | None = None
+    file: File | None = None
+    place: Place | None = None
     backfill: bool = False  # Copied from the chat's history.
     standby: bool = False  # Written in a thread that another app answers.
 

@@ -3,6 +3,7 @@
 from whatsapp.values import Json
 
 TEXT_LENGTH = 4096
+CAPTION_LENGTH = 1024
 
 
 def envelope(to: str, content: Json, callback: str) -> Json:
@@ -24,3 +25,9 @@ def envelope(to: str, content: Json, callback: str) -> Json:
 def text(body: str) -> Json:
     """Free text, which Meta delivers only inside an open window."""
     return {"type": "text", "text": {"body": body, "preview_url": False}}
+
+
+def file(kind: str, media_id: str, filename: str, caption: str) -> Json:
+    """An uploaded image, video or document. It too needs an open window."""
+    parts = {"id": media_id, "caption": caption, "filename": filename if kind == "document" else ""}
+    return {"type": kind, kind: {name: value for name, value in parts.items() if value}}

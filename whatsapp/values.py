@@ -43,6 +43,11 @@ def identifier(value: object) -> str:
     return text(value, ID_LENGTH)
 
 
+def media_type(value: object) -> str:
+    """`audio/ogg`, from `audio/ogg; codecs=opus`."""
+    return text(value, 100).partition(";")[0].strip().lower()[:100]
+
+
 def integer(value: object) -> int | None:
     if isinstance(value, str) and _INTEGER.fullmatch(value):
         return int(value)

@@ -1,5 +1,7 @@
 """What the shop's customers do of their own accord: join, claim an offer, click and buy."""
 
+import struct
+import zlib
 from collections.abc import Iterable
 from decimal import Decimal
 from random import Random
@@ -59,3 +61,26 @@ def _order(delivery: Delivery, key: str, random: Random) -> None:
     amount = Decimal(random.randrange(6, 60) * 100 - 1)
     phone = delivery.contact.value("phone")
     conversions.record(phone, key=key, amount=amount, campaign=delivery.campaign)
+
+
+def show_us(sandbox: Sandbox) -> None:
+    """One customer sends a photo, and one their location."""
+    sandbox.person(scenario.phone(33)).send_file(
+        "image", "image/png", _gingham(), caption="Do you have cushions in this fabric?"
+    )
+    sandbox.person(scenario.STRANGER).send_location(15.4909, 73.8278, "Panaji", "Goa, India")
+
+
+def _gingham(size: int = 320, check: int = 32) -> bytes:
+    """A PNG of checked cloth."""
+    shades = (b"\xf7\xf1\xe3", b"\x8f\xc1\xb5", b"\x1f\x7a\x6d")
+    rows = (
+        b"\0" + b"".join(shades[x // check % 2 + y // check % 2] for x in range(size))
+        for y in range(size)
+    )
+    header = struct.pack(">IIBBBBB", size, size, 8, 2, 0, 0, 0)
+    chunks = (b"IHDR" + header, b"IDAT" + zlib.compress(b"".join(rows)), b"IEND")
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in chunks
+    )

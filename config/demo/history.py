@@ -16,9 +16,11 @@ from config.demo import customers, days, pipeline, scenario, shop, team
 from config.demo.scenario import ASHA, Launch, SampleCampaign
 from core import clock
 from core.forms import valid
+from deliveries.models import SavedReply
 from deliveries.rules.outcomes import Outcome
 from deliveries.runs import actions
-from deliveries.support import causes, conversations, lookup, reviewing
+from deliveries.support import answering, causes, lookup, reviewing, waiting
+from deliveries.support.conversations import Conversation
 from whatsapp.sandbox import Sandbox
 from whatsapp.sandbox.population import Reaction
 
@@ -80,6 +82,10 @@ class History:
             days.move_to(clock.now() + timedelta(minutes=self.random.randrange(3, 12)))
             name = "Gopal Passerby" if phone == scenario.STRANGER else ""
             self.sandbox.person(phone).write(text, name=name)
+        customers.show_us(self.sandbox)
+        SavedReply.objects.bulk_create(
+            SavedReply(title=title, text=text) for title, text in scenario.SAVED_REPLIES.items()
+        )
         for n in range(0, self.members, 2):
             self.sandbox.person(scenario.member(n)).write("Yes please")
         self._draft(scenario.DRAFT)
@@ -115,13 +121,15 @@ class History:
 
     def _answer_everyone(self) -> None:
         text = "Thanks for writing! Someone from the shop will be in touch today."
-        for reply in conversations.unanswered(clock.now()).order_by("pk"):
-            subject = lookup.at(reply.address)
-            conversations.answer(subject, self.number, text, self.team["support"], reply.pk)
+        for reply in waiting.to_answer().order_by("pk"):
+            conversation = Conversation(lookup.at(reply.address), self.number, clock.now())
+            if conversation.is_writable:
+                answering.answer(conversation, text, self.team["support"], conversation.seen)
+            answering.finish(conversation, conversation.seen, {})
 
 
 def _retries_due(campaign: Campaign) -> datetime | None:
     """When the next retries are all due, for the customers at home."""
-    waiting = campaign.deliveries.filter(outcome=Outcome.RETRY_SCHEDULED, contact__country="IN")
-    due: datetime | None = waiting.aggregate(at=Max("due_at"))["at"]
+    retries = campaign.deliveries.filter(outcome=Outcome.RETRY_SCHEDULED, contact__country="IN")
+    due: datetime | None = retries.aggregate(at=Max("due_at"))["at"]
     return due

@@ -7,7 +7,8 @@ from campaigns.messages import media
 from campaigns.numbers import syncing
 from contacts import imports
 from core import batches, clock
-from deliveries.housekeeping import alerts, pruning, supervision, weekly
+from deliveries.housekeeping import alerts, conversations, pruning, supervision, weekly
+from deliveries.inbox import attachments
 from deliveries.runs import enrolment, releasing, replanning, winding_up
 from deliveries.sending import matching, recording
 
@@ -33,10 +34,17 @@ QUICK: tuple[Chore, ...] = (
     winding_up.update_states,
     run_imports,
     run_batches,
+    attachments.start_next,
 )
 # These wait on another host, so a worker does them only while it has no sends in flight.
 SLOW: tuple[Chore, ...] = (syncing.refresh_next, media.upload_next)
-OCCASIONAL: tuple[Chore, ...] = (pruning.prune, alerts.check, weekly.send_if_due)
+OCCASIONAL: tuple[Chore, ...] = (
+    pruning.prune,
+    conversations.prune_files,
+    conversations.close_answered,
+    alerts.check,
+    weekly.send_if_due,
+)
 
 
 def do_some(*, slow: bool) -> bool:

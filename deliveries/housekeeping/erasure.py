@@ -10,7 +10,17 @@ from contacts import erasure as contact_erasure
 from contacts.models import Contact, Referral
 from core import audit, batches
 from core.bulk import read_rows
-from deliveries.models import Attempt, Delivery, Move, Reply, SetAside, Stray, Webhook
+from deliveries.models import (
+    Assignment,
+    Attachment,
+    Attempt,
+    Delivery,
+    Move,
+    Reply,
+    SetAside,
+    Stray,
+    Webhook,
+)
 from deliveries.rules.outcomes import Reason, State
 from deliveries.runs import number_history, stops
 from deliveries.sending import people
@@ -37,12 +47,15 @@ def erase(address: str, actor: audit.Actor) -> None:
         delivery.note = ""
     save_outcomes(deliveries, *stops.FIELDS, "note")
 
-    Reply.objects.filter(Q(contact__in=contacts) | Q(address__in=addresses)).delete()
+    replies = Reply.objects.filter(Q(contact__in=contacts) | Q(address__in=addresses))
+    Assignment.objects.filter(address__in=replies.values("address")).delete()
+    replies.delete()  # With their files.
     Join.objects.filter(Q(contact__in=contacts) | Q(user_id__in=addresses)).delete()
     Referral.objects.filter(address__in=addresses).delete()
     attempts = Attempt.objects.filter(
         Q(contact__in=contacts) | Q(delivery=None, address__in=addresses)
     )
+    Attachment.objects.filter(attempt__in=attempts).delete()
     attempts.filter(state=State.QUEUED).delete()
     # Meta's message ids have the phone number encoded in them.
     Stray.objects.filter(

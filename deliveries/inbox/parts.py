@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import asdict, fields, is_dataclass
 from datetime import datetime
 from typing import Any, get_args
 
@@ -11,10 +11,11 @@ from deliveries.inbox import senders
 from deliveries.models import Webhook
 from deliveries.models.inbox import ANYONE
 from whatsapp import webhooks
-from whatsapp.events import Event, Personal
+from whatsapp.events import Ad, Event, File, Personal, Place
 
 EVENTS_IN_A_PART = 200
 _KINDS = {kind.__name__: kind for kind in get_args(Event)}
+_NESTED = {"ad": Ad, "file": File, "place": Place}
 
 
 def events_in(body: Webhook, *, legacy: bool = False) -> list[Event]:
@@ -52,7 +53,7 @@ def _part(body: Webhook, events: Sequence[Event], named: str) -> Webhook:
 
 def _values(event: Event) -> dict[str, Any]:
     return {
-        field.name: value
+        field.name: asdict(value) if is_dataclass(type(value)) else value
         for field in fields(event)
         if (value := getattr(event, field.name)) != field.default
     }
@@ -61,5 +62,8 @@ def _values(event: Event) -> dict[str, Any]:
 def _load(kind: str, values: dict[str, Any]) -> Event:
     if values.get("at"):
         values["at"] = datetime.fromisoformat(values["at"])
+    for name in _NESTED.keys() & values.keys():
+        # A part that was cut before an upgrade may hold an ad as unreadable text.
+        values[name] = _NESTED[name](**values[name]) if isinstance(values[name], dict) else None
     event: Event = _KINDS[kind](**values)
     return event

@@ -5,6 +5,7 @@ They are applied in sets, in the same few queries however many there are.
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import asdict
 from datetime import datetime
 from hashlib import sha256
 from itertools import groupby
@@ -16,7 +17,7 @@ from campaigns.claims import claimed_id
 from campaigns.models import JoinLink
 from contacts.models import Contact, Referral
 from core.bulk import update_rows
-from deliveries.inbox import asks, joining, number_changes, senders, writers
+from deliveries.inbox import asks, attachments, joining, number_changes, senders, writers
 from deliveries.inbox.writers import Written
 from deliveries.models import Attempt, Reply, Webhook
 from deliveries.models.inbox import ANYONE
@@ -25,12 +26,13 @@ from deliveries.sending import direct, people, windows
 from deliveries.sending.arrivals import Arrival
 from optouts.keywords import actions
 from optouts.ledger import Entry, aliases
-from optouts.models import Kind, Source
+from optouts.models import Action, Kind, Source
 from whatsapp import phones
 from whatsapp.events import IdentityChange, Message, Personal, Preference, Signup
 
 # A reaction or a deletion starts no automatic send.
 UNSPOKEN = ("reaction", "revoke")
+ANSWERED_BY_RULES = (Action.OPT_OUT, Action.OPT_IN, Action.HELP)
 
 
 def contact_ids(arrivals: Sequence[Arrival[Personal]]) -> set[int]:
@@ -122,6 +124,8 @@ def _receive(written: Sequence[Written[Message]], now: datetime) -> list[Reply]:
     actions.hear(doubtful)
     number_history.carry_from({reply.address for reply in replies if reply.action != "nothing"})
     Reply.objects.bulk_create(replies)
+    files = zip(replies, (one.event.file for one in written), strict=True)
+    attachments.note([(reply, file) for reply, file in files if file], now)
     Attempt.objects.bulk_create(confirmations)
     _note_stops(stops)
     _note_messages([reply for reply in replies if not reply.backfill])
@@ -173,6 +177,8 @@ def _said(one: Written[Message], link: JoinLink | None) -> actions.Said:
 
 def _reply(one: Written[Message], action: str, now: datetime) -> Reply:
     event = one.event
+    is_ours = not (event.backfill or event.standby)
+    waits = is_ours and event.kind != "reaction" and action not in ANSWERED_BY_RULES
     return Reply(
         message_id=_message_id(event),
         number=one.prompt.campaign.number if one.prompt else one.arrival.numbers[0],
@@ -186,7 +192,8 @@ def _reply(one: Written[Message], action: str, now: datetime) -> Reply:
         action=action,
         backfill=event.backfill,
         standby=event.standby,
-        handled_at=now if event.standby else None,
+        place=event.place and asdict(event.place),
+        handled_at=None if waits else now,
     )
 
 

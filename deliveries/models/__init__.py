@@ -1,4 +1,5 @@
 from deliveries.models.attempt import Attempt
+from deliveries.models.conversation import Assignment, Attachment, SavedReply
 from deliveries.models.delivery import Delivery, Run
 from deliveries.models.event_result import EventResult
 from deliveries.models.impact import Conversion, Forecast
@@ -8,6 +9,8 @@ from deliveries.models.workers import Alert, Allowance, Chore, Heartbeat, Pace
 __all__ = [
     "Alert",
     "Allowance",
+    "Assignment",
+    "Attachment",
     "Attempt",
     "Chore",
     "Conversion",
@@ -19,6 +22,7 @@ __all__ = [
     "Pace",
     "Reply",
     "Run",
+    "SavedReply",
     "SetAside",
     "Stray",
     "Webhook",

@@ -9,6 +9,18 @@ from deliveries.models.delivery import Delivery
 
 # In place of a list of senders, where they are not known.
 ANYONE = "*"
+# By Meta's type, for a message that has no words.
+LABELS = {
+    "image": "Photo",
+    "audio": "Voice message",
+    "video": "Video",
+    "document": "Document",
+    "sticker": "Sticker",
+    "location": "Location",
+    "contacts": "Contact card",
+    "reaction": "Removed reaction",
+    "revoke": "Deleted message",
+}
 
 
 class WebhookQuerySet(models.QuerySet["Webhook"]):
@@ -122,6 +134,11 @@ class Reply(models.Model):
     backfill = models.BooleanField(default=False)
     # Written in a thread that another app answers, so nothing of ours follows by itself.
     standby = models.BooleanField(default=False)
+    # A location's latitude, longitude, name and address.
+    place = models.JSONField(null=True)
+    # When one of the team first had it on their screen.
+    read_at = models.DateTimeField(null=True)
+    # Empty while it waits for an answer.
     handled_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -131,10 +148,28 @@ class Reply(models.Model):
         indexes = [
             models.Index(fields=["address", "at"], name="reply_window"),
             models.Index(fields=["at"], name="reply_list"),
+            # Led by its own condition, or SQLite passes it over for the list of all.
+            models.Index(
+                fields=["handled_at", "at"],
+                condition=Q(handled_at__isnull=True),
+                name="reply_waiting",
+            ),
         ]
 
     def __str__(self) -> str:
         return f"Reply {self.pk}"
+
+    @property
+    def label(self) -> str:
+        return LABELS.get(self.kind, f"Message ({self.kind})")
+
+    @property
+    def coordinates(self) -> str:
+        return "{latitude:.6f},{longitude:.6f}".format_map(self.place) if self.place else ""
+
+    @property
+    def map_url(self) -> str:
+        return f"https://www.google.com/maps/search/?api=1&query={self.coordinates}"
 
 
 class Move(models.Model):

@@ -7,13 +7,14 @@ from datetime import datetime, timedelta
 from django.contrib.auth.models import User
 from django.db.models import Max
 
+from campaigns.messages import media
 from campaigns.messages.composer import Composed, Composer, MissingValue, TooLong, compose_template
 from campaigns.messages.previews import MOST_SAMPLED, first_suited
 from campaigns.models import Campaign, Number, Policy, Template, TestRecipient
 from contacts.models import Contact
 from core import audit, clock
 from core.refusals import Refusal
-from deliveries.models import Attempt, Reply
+from deliveries.models import Attachment, Attempt, Reply
 from deliveries.rules import gate
 from deliveries.rules.facts import WINDOW, Offer
 from deliveries.rules.gate import Stop, Wait
@@ -41,15 +42,25 @@ def confirmation(message: Reply, text: str, now: datetime) -> Attempt:
     return attempt
 
 
-def reply(number: Number, address: str, text: str, actor: audit.Actor) -> Attempt:
-    text = text.strip()
-    if not text:
+def reply(
+    number: Number, address: str, text: str, actor: audit.Actor, file: Attachment | None = None
+) -> Attempt:
+    """With a `file`, which the provider has already, the text is its caption."""
+    text, longest = text.strip(), payloads.CAPTION_LENGTH if file else LONGEST_TEXT
+    if not (text or file):
         raise Refusal("Write a reply first.")
-    if len(text) > LONGEST_TEXT:
-        raise Refusal(f"WhatsApp takes {LONGEST_TEXT:,} characters, and this has {len(text):,}.")
+    if len(text) > longest:
+        most = f"{longest:,} characters{' with a file' if file else ''}"
+        raise Refusal(f"WhatsApp takes {most}, and this has {len(text):,}.")
     address = aliases.resolve([address])[address]
-    contact = people.contact_at(address)
-    return _queue(_text(Kind.REPLY, number, address, contact, text, clock.now()), actor)
+    attempt = _text(Kind.REPLY, number, address, people.contact_at(address), text, clock.now())
+    if file is None:
+        return _queue(attempt, actor)
+    kind = media.BY_CONTENT_TYPE[file.content_type].kind
+    attempt.content = payloads.file(kind, file.media_id, file.filename, text)
+    file.attempt = _queue(attempt, actor)
+    file.save()
+    return attempt
 
 
 def one_off(
@@ -127,7 +138,7 @@ def requeue(settled: Sequence[Attempt], now: datetime) -> None:
         ):
             wait = max(FIRST_BACK_OFF * (1 << attempt.returns), explain(attempt.error_code).wait)
             same = ("kind", "number_id", "template_id", "contact_id", "address", "asked_by_id")
-            Attempt.objects.create(
+            copy = Attempt.objects.create(
                 **{name: getattr(attempt, name) for name in (*same, "content", "text", "confirms")},
                 state=State.QUEUED,
                 reason=Reason.THROTTLED,
@@ -135,6 +146,7 @@ def requeue(settled: Sequence[Attempt], now: datetime) -> None:
                 started_at=attempt.started_at,
                 due_at=now + wait,
             )
+            Attachment.objects.filter(attempt=attempt).update(attempt=copy)
         else:
             answers.reopen_if_lost(attempt)
 
@@ -169,7 +181,9 @@ def _queue(attempt: Attempt, actor: audit.Actor) -> Attempt:
         raise Refusal(f"It cannot be sent now. {verdict.reason.label}.")
     twins = Attempt.objects.filter(delivery=None, address=attempt.address, text=attempt.text)
     twins = twins.filter(state__in=[*answers.UNDER_WAY, State.UNKNOWN])
-    if twins.filter(kind=attempt.kind, started_at__gt=now - timedelta(seconds=10)).exists():
+    twins = twins.filter(kind=attempt.kind, started_at__gt=now - timedelta(seconds=10))
+    # Two photos in a row have the same text, which is none.
+    if any(twin.template_id or twin.content == attempt.content for twin in twins):
         raise Refusal("The same message went to them a moment ago.")
     attempt.asked_by = actor if isinstance(actor, User) else None
     attempt.save()

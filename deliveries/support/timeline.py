@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from deliveries.models import Attempt, Delivery, Reply
+from deliveries.models import Attachment, Attempt, Delivery, Reply
 from deliveries.rules.outcomes import Kind, Outcome, Reason, State
 from deliveries.rules.statuses import meaning_of
 from deliveries.support.lookup import Subject
@@ -45,6 +45,8 @@ class Entry:
     steps: tuple[Step, ...] = ()
     attempt: Attempt | None = None
     planned: bool = False
+    reply: Reply | None = None
+    file: Attachment | None = None
 
 
 def timeline(
@@ -58,13 +60,15 @@ def timeline(
 ) -> list[Entry]:
     """The newest `limit` entries, with what is planned above them."""
     attempts = subject.attempts.select_related("campaign", "number", "asked_by").order_by("-pk")
+    attempts = attempts.prefetch_related("attachment")
     # Of two entries at one time, the one that is added first here shows as the later.
     entries = [entry for pair in outlooks.items() for entry in _of_delivery(*pair, now)]
     entries += (_of_attempt(attempt, with_text=replies) for attempt in attempts[:limit])
     if consent:
         entries += map(_of_consent, ledger.history(subject.address).reverse()[:limit])
     if replies:
-        entries += map(_of_reply, subject.replies.order_by("-at", "-pk")[:limit])
+        theirs = subject.replies.prefetch_related("attachment").order_by("-at", "-pk")
+        entries += map(_of_reply, theirs[:limit])
     return sorted(entries, key=lambda entry: entry.at, reverse=True)[:limit]
 
 
@@ -124,6 +128,7 @@ def _of_attempt(attempt: Attempt, *, with_text: bool) -> Entry:
         quote=attempt.text if with_text else "",
         steps=tuple(_steps(attempt)),
         attempt=attempt,
+        file=getattr(attempt, "attachment", None) if with_text else None,
     )
 
 
@@ -139,11 +144,11 @@ def _steps(attempt: Attempt) -> Iterable[Step]:
 
 
 def _of_reply(reply: Reply) -> Entry:
-    title = _SAID.get(reply.kind, f"They sent a message ({reply.kind})")
+    title = _SAID.get(reply.kind, "They sent")
     text = "Copied from the phone's history, so it opened no window." if reply.backfill else ""
     text = "Written in a chat that another app answers." if reply.standby else text
     badge = "Possible opt-out" if reply.action == "review" else ""
-    return Entry(reply.at, title, "replied", badge, text, reply.text)
+    return Entry(reply.at, title, "replied", badge, text, reply.text, reply=reply)
 
 
 def _of_consent(event: ConsentEvent) -> Entry:

@@ -27,3 +27,27 @@ for (const box of document.querySelectorAll("[data-draft]")) {
   // Also after Back, when the browser would put an answer that has gone into the box again.
   window.addEventListener("pageshow", () => (box.value = sessionStorage.getItem(draftKey(box)) ?? ""));
 }
+
+document.addEventListener("change", ({ target }) => {
+  // data-submits on a list: choosing is the whole action.
+  if (target.matches("[data-submits]")) target.form.requestSubmit();
+  // data-inserts="name" on a list: the choice is typed into that box, to be edited before it goes.
+  if (target.matches("[data-inserts]")) {
+    const box = target.form.elements[target.dataset.inserts];
+    box.setRangeText(target.value, box.selectionStart, box.selectionEnd, "end");
+    box.dispatchEvent(new Event("input", { bubbles: true }));
+    box.focus();
+    target.value = "";
+  }
+});
+
+document.addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {
+  if (key === "Enter" && (ctrlKey || metaKey) && target.matches("[data-draft]")) target.form.requestSubmit();
+});
+
+// data-keep-scroll="key" on a list: opening one of its rows does not lose the place.
+for (const list of document.querySelectorAll("[data-keep-scroll]")) {
+  const key = `rp-scroll:${list.dataset.keepScroll}`;
+  if (list.querySelector("[aria-current]")) list.scrollTop = sessionStorage.getItem(key);
+  list.addEventListener("click", () => sessionStorage.setItem(key, list.scrollTop));
+}

@@ -20,6 +20,7 @@ from config.menu import SECTIONS, SETTINGS
 from contacts.imports import uploads
 from contacts.tagging import RemoveTag
 from core import audit, batches
+from deliveries.models import SavedReply
 from deliveries.rules.outcomes import Outcome
 from optouts.keywords import reviews
 from optouts.models import Consent, ConsentEvent, Review, Rule
@@ -47,6 +48,7 @@ def each(prefix, names):
 READ, WRITE = "changelist change", "add delete"
 LOGS = ["admin_logentry", *each("django_q_", "failure success schedule ormq")]
 WITH_HISTORY = [
+    "deliveries_savedreply",
     "auth_user",
     *each("campaigns_", "joinlink price testrecipient"),
     *each("contacts_", "contact tag"),
@@ -89,7 +91,9 @@ ACCESS = {
     ],
     SUPPORT: [
         *each("support:", "failures cause act opt_out clear_undeliverable template"),
-        *each("support:", "replies answer done offer stop_offer"),
+        *each("support:", "replies answer done reopen assign mark_read attachment"),
+        *each("support:", "offer stop_offer"),
+        *each("admin:deliveries_savedreply_", f"{READ} {WRITE}"),
         *each("admin:deliveries_attempt_", "changelist change"),
         "contacts:opt_out",
         *each("optouts:", "ledger reviews decide"),
@@ -168,6 +172,8 @@ def addresses():
     ]
     rows = {
         "health_release": 1,
+        "support:attachment": 1,
+        "admin:deliveries_savedreply": SavedReply.objects.create(title="Hello", text="Hi").pk,
         "marketing:": campaign.slug,
         "campaigns:edit": campaign.slug,
         "campaigns:picture": Media.objects.create(content_type="image/png", size=1, data=b"x").pk,

@@ -95,6 +95,7 @@ def test_an_answer_outlives_the_session_and_is_sent_only_when_asked(shop, page):
     shop.sandbox.person(shop.person().phone).write("Is it in stock?")
     shop.run()
     page.get_by_role("link", name="Inbox").first.click()
+    page.get_by_role("link", name="Is it in stock?").click()
     page.get_by_placeholder("Write an answer").fill("Yes, in blue.")
     Session.objects.all().delete()
     press(page, "Send")

@@ -16,7 +16,7 @@ from deliveries.impact.rounds import LABELS, reached_in
 from deliveries.inbox import applying
 from deliveries.models import Delivery, Reply
 from deliveries.runs import actions
-from deliveries.support import conversations
+from deliveries.support import waiting
 from deliveries.support.explanations import explain
 from deliveries.support.outlook import outlook_of
 from optouts import ledger
@@ -40,7 +40,7 @@ def claim(campaign):
 
 
 def to_answer():
-    return [reply.text for reply in conversations.unanswered(clock.now())]
+    return [reply.text for reply in waiting.unanswered()]
 
 
 def told(delivery):

@@ -5,7 +5,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from whatsapp import phones, values
-from whatsapp.events import Ad, Event, IdentityChange, Message, Status, StatusName, Unreadable
+from whatsapp.events import (
+    Ad,
+    Event,
+    File,
+    IdentityChange,
+    Message,
+    Place,
+    Status,
+    StatusName,
+    Unreadable,
+)
 from whatsapp.values import Json
 
 STATUSES: dict[str, StatusName] = {
@@ -15,6 +25,7 @@ STATUSES: dict[str, StatusName] = {
     "played": "read",
     "failed": "failed",
 }
+FILE_KINDS = ("image", "audio", "video", "document", "sticker")
 EXCERPT_LENGTH = 300
 
 _brief = reprlib.Repr()
@@ -101,6 +112,8 @@ def read_message(
         payload=payload,
         context_id=values.identifier(reacted_to or values.mapping(part.get("context")).get("id")),
         ad=_ad(values.mapping(part.get("referral"))),
+        file=_file(values.mapping(part.get(kind))) if kind in FILE_KINDS else None,
+        place=_place(values.mapping(part.get(kind))) if kind == "location" else None,
         backfill=backfill,
         standby=standby,
     )
@@ -132,6 +145,25 @@ def _ad(referral: Json) -> Ad | None:
         values.identifier(referral.get("headline")),
         values.text(referral.get("source_url")),
     )
+
+
+def _file(media: Json) -> File:
+    return File(
+        values.identifier(media.get("id")),
+        values.media_type(media.get("mime_type")),
+        values.identifier(media.get("filename")),
+    )
+
+
+def _place(location: Json) -> Place | None:
+    try:
+        latitude, longitude = float(location["latitude"]), float(location["longitude"])
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return None
+    if not (abs(latitude) <= 90 and abs(longitude) <= 180):
+        return None
+    name, address = (values.identifier(location.get(key)) for key in ("name", "address"))
+    return Place(latitude, longitude, name, address)
 
 
 def _words(part: Json, kind: str) -> tuple[str, str]:

@@ -11,6 +11,7 @@ PROVIDER = Provider(
     api_url="https://graph.facebook.com/v25.0",
     token_header="Authorization",
     token_prefix="Bearer ",
+    media_domains=("fbsbx.com", "fbcdn.net", "whatsapp.net"),
     signature_header="X-Hub-Signature-256",
     signature_prefix="sha256=",
     handshake=True,

@@ -22,6 +22,10 @@ class Provider:
     errors: Mapping[int, Meaning] = field(default_factory=dict)
     deferred_errors: Mapping[int, Meaning] = field(default_factory=dict)  # With a Retry-After.
 
+    # Files that people send. Beside the API's own host, they are fetched only from these domains.
+    media_domains: Sequence[str] = ()
+    signed_media_link: str = ""  # The key of a link that needs no token, if it gives one.
+
     # Webhooks. Bodies in Meta's format are read whoever sends them.
     signature_header: str
     signature_prefix: str = ""

@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl
 
 from whatsapp import values
 from whatsapp.providers import PROVIDERS
-from whatsapp.sandbox import identities, media, resumable, validation
+from whatsapp.sandbox import files, identities, media, resumable, validation
 from whatsapp.sandbox.errors import SIMULATED, Rejection, require
 from whatsapp.sandbox.numbers import BusinessNumber
 from whatsapp.sandbox.request_log import Request
@@ -22,6 +22,7 @@ from whatsapp.sandbox.webhook_sender import TICK, WebhookSender
 from whatsapp.values import Json
 
 _ROUTE = re.compile(r"(?:/[a-z]+)*/v\d+\.\d+/([^/?]+)(?:/(\w+))?(?:\?(.*))?")
+_READ_RECEIPT = re.compile(rb'"status": ?"read"')
 _HTML = b"<html><body><h1>Something went wrong</h1></body></html>"
 
 
@@ -43,11 +44,14 @@ class CloudApi:
             return Rejection(2500, "Unknown path. Is the version in it?").answer()
         owner, edge, query = route[1], route[2] or "", route[3] or ""
         now = self.simulation.catch_up()
-        if call.method == "POST" and edge in ("messages", "marketing_messages"):
+        is_receipt = _READ_RECEIPT.search(call.body) if edge == "messages" else None
+        if call.method == "POST" and edge in ("messages", "marketing_messages") and not is_receipt:
             return self._send(call, owner, edge, now)
         self.calls.append(f"{call.method} {edge or 'number'}")
         script = self.scripts.claim(len(self.calls), management=True)
         try:
+            if script.takes and edge == files.EDGE and owner in self.simulation.files:
+                return self._download(call, owner, query, now)
             result = self._manage(call, owner, edge, query, now) if script.takes else {}
         except Rejection as rejection:
             return rejection.answer()
@@ -83,7 +87,18 @@ class CloudApi:
         result = {"messaging_product": "whatsapp", "contacts": [contact], "messages": [message]}
         return self._answer(result, script, request)
 
+    def _download(self, call: Call, media_id: str, query: str, now: datetime) -> Response:
+        has_token = any(_has_token(call, each) for each in self.simulation.numbers.values())
+        is_signed = self.simulation.files.is_signed(media_id, query)
+        require(has_token or is_signed, 190, "The access token is not valid.")
+        return self.simulation.files.serve(media_id, now)
+
     def _manage(self, call: Call, owner: str, edge: str, query: str, now: datetime) -> Json:
+        if owner in self.simulation.files:
+            number = self._authorised(call, dict(parse_qsl(query)).get("phone_number_id", ""))
+            url = f"http://{call.headers.get('host')}{call.target.partition('?')[0]}"
+            signed = bool(PROVIDERS[number.provider].signed_media_link)
+            return self.simulation.files.describe(owner, url, now, signed=signed)
         if resumable.owns(owner, edge):
             self._authorise_app(call)
             return resumable.answer(call, owner, edge, query)
@@ -101,6 +116,11 @@ class CloudApi:
                         owner, template, TEMPLATE_STATUS, {"event": "APPROVED"}, self.review_seconds
                     )
                 return {key: template[key] for key in ("id", "status", "category")}
+            case "POST", "messages":
+                message_id = values.text(_decode(call.body).get("message_id"))
+                require(message_id.startswith("wamid."), 131009, "That is no message's id.")
+                self.simulation.marked_read.append(message_id)
+                return {"success": True}
             case "POST", "media":
                 upload = media.take(call.headers.get("content-type", ""), call.body, now)
                 self.uploads.append(upload)

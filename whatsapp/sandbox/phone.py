@@ -1,10 +1,12 @@
 """Making things happen on a person's phone: they write, tap, read or opt out."""
 
+from base64 import b64decode
 from datetime import timedelta
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from whatsapp import phones, values
+from whatsapp.parsing.parts import FILE_KINDS
 from whatsapp.sandbox import identities
 from whatsapp.sandbox.numbers import BusinessNumber
 from whatsapp.sandbox.population import HOUR
@@ -49,6 +51,23 @@ class Phone:
         if from_ad or referral:
             content["referral"] = SAMPLE_AD | (referral or {})
         return self._say(content, hide_phone, name)
+
+    def send_file(
+        self, kind: str, content_type: str, data: bytes | str, caption: str = "", filename: str = ""
+    ) -> str:
+        """An `image`, `audio`, `video`, `document` or `sticker`. As text, `data` is base64."""
+        if kind not in FILE_KINDS:
+            raise ValueError(f"A file's kind is one of {', '.join(FILE_KINDS)}.")
+        data = b64decode(data, validate=True) if isinstance(data, str) else bytes(memoryview(data))
+        media_id = self._simulation.files.add(content_type, data, self._simulation.clock())
+        file = {"id": media_id, "mime_type": content_type, "caption": caption, "filename": filename}
+        return self._say({"type": kind, kind: {key: value for key, value in file.items() if value}})
+
+    def send_location(
+        self, latitude: float, longitude: float, name: str = "", address: str = ""
+    ) -> str:
+        place = {"latitude": latitude, "longitude": longitude, "name": name, "address": address}
+        return self._say({"type": "location", "location": place})
 
     def tap_link(self, url: str, **how: Any) -> str:
         """Taps a wa.me link, and sends its text to the number that it names. `how` is as above."""

@@ -50,6 +50,7 @@ class Sandbox:
         self.post_to(webhook_url)
         self.number = self.add_number()
         self.requests, self.calls, self.uploads = simulation.requests, api.calls, api.uploads
+        self.marked_read = simulation.marked_read
 
     def start(self) -> Self:
         self._server = Server(self.port, self._handle, self._sender.run)

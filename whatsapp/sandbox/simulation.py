@@ -12,6 +12,7 @@ from threading import RLock
 from whatsapp import phones
 from whatsapp.sandbox import identities, scripts
 from whatsapp.sandbox.errors import status_error
+from whatsapp.sandbox.files import Files
 from whatsapp.sandbox.numbers import BusinessNumber
 from whatsapp.sandbox.population import DAY, WITHHELD, Memory, People, Reaction
 from whatsapp.sandbox.request_log import Request
@@ -40,6 +41,8 @@ class Simulation:
         self.templates = TemplateStore()
         self.webhooks = WebhookQueue(self.numbers, self._happen)
         self.requests: list[Request] = []
+        self.files = Files()
+        self.marked_read: list[str] = []
         self.lock = RLock()
         # Ids must not repeat after a restart, so they do not come from the seed.
         self._run, self._serial = secrets.token_hex(5).upper(), count(1)

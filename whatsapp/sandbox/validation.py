@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 
 from whatsapp import phones, values
-from whatsapp.payloads import TEXT_LENGTH
+from whatsapp.payloads import CAPTION_LENGTH, TEXT_LENGTH
 from whatsapp.sandbox import identities, media
 from whatsapp.sandbox.errors import Rejection, require
 from whatsapp.sandbox.numbers import BusinessNumber
@@ -47,11 +47,11 @@ def check(simulation: Simulation, number: BusinessNumber, request: Request, body
     require(number.admits_another(), 130429, "The number's throughput has been reached.")
     marketing_api = request.endpoint == "marketing_messages"
     kind = body.get("type", "text")
-    require(kind in ("text", "template"), 131051, "The sandbox takes text and templates.")
-    if kind == "text":
+    is_known = kind in ("text", "template", *media.KINDS)
+    require(is_known, 131051, "The sandbox takes text, files and templates.")
+    if kind != "template":
         require(not marketing_api, 131055, "This endpoint takes only marketing templates.")
-        text = values.text(values.mapping(body.get("text")).get("body"))
-        require(0 < len(text) <= TEXT_LENGTH, 100, "The text is empty or too long.")
+        _check_free_form(kind, values.mapping(body.get(kind)), request.at)
         request.category = "service"
         return TIME_TO_LIVE
     sent = values.mapping(body.get("template"))
@@ -66,6 +66,16 @@ def check(simulation: Simulation, number: BusinessNumber, request: Request, body
     barred = request.marketing and number.marketing_api_only
     require(not barred, 131063, "Marketing is switched off on the Cloud API.")
     return TIME_TO_LIVE
+
+
+def _check_free_form(kind: str, content: Json, now: datetime) -> None:
+    if kind == "text":
+        text = values.text(content.get("body"))
+        require(0 < len(text) <= TEXT_LENGTH, 100, "The text is empty or too long.")
+        return
+    media.check(values.text(content.get("id")), kind, now)
+    caption = values.text(content.get("caption"))
+    require(len(caption) <= CAPTION_LENGTH, 100, "The caption is too long.")
 
 
 def _check_marketing_api(

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from whatsapp import webhooks
+from whatsapp.parsing.parts import FILE_KINDS
 from whatsapp.providers import PROVIDERS, kapso
 from whatsapp.sandbox import identities
 from whatsapp.sandbox.numbers import BusinessNumber
@@ -142,6 +143,8 @@ def _kapso_v1(notice: Notice) -> Json:
             "created_at": _iso(int(part["timestamp"])),
             **_present({"referral": part.get("referral")}),
         }
+        if part["type"] in (*FILE_KINDS, "location"):
+            message["message_type_data"] = part[part["type"]]
     else:
         message |= {"direction": "outbound", "status": notice.kind, "updated_at": _iso(notice.at)}
         if "errors" in part:

@@ -2,18 +2,20 @@ from datetime import timedelta
 from typing import Any
 
 from django import forms
+from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db.models import Count, F, Max, QuerySet, Sum
 
-from campaigns.models import Campaign, Number, Template
+from campaigns.messages import media
+from campaigns.models import Campaign, Media, Number, Template
 from contacts.pages.number_form import NumberForm
 from core import clock
 from core.forms import as_field_error
 from core.guard.stale import checksum
-from deliveries.models import Delivery
+from deliveries.models import Attachment, Delivery
 from deliveries.rules.outcomes import Outcome, Reason
-from deliveries.sending.direct import LONGEST_TEXT
-from deliveries.support import causes, lookup
+from deliveries.support import answering, causes, lookup
+from deliveries.support.conversations import Conversation
 from deliveries.support.lookup import Subject
 from optouts.models import Scope
 from whatsapp import templates
@@ -119,15 +121,43 @@ class OfferForm(PersonForm):
     seen = forms.IntegerField(min_value=0, max_value=LARGEST_ID, required=False)
 
 
-class DoneForm(PersonForm):
-    seen = forms.IntegerField(min_value=0, max_value=LARGEST_ID, widget=forms.HiddenInput)
+class ConversationForm(PersonForm):
+    seen = forms.IntegerField(min_value=0, max_value=LARGEST_ID)
+
+    conversation: Conversation
+
+    def clean(self) -> None:
+        if self.errors.keys() & {"q", "seen"}:
+            return
+        reply = self.subject.replies.filter(pk=self.cleaned_data["seen"]).first()
+        if reply is None:
+            raise ValidationError("That conversation is no longer on record.")
+        self.conversation = Conversation(self.subject, reply.number, clock.now())
 
 
-class AnswerForm(DoneForm):
-    number = forms.ModelChoiceField(Number.objects.all(), widget=forms.HiddenInput)
-    text = forms.CharField(
-        label="Your answer", max_length=LONGEST_TEXT, widget=forms.Textarea({"rows": 5})
-    )
+class AssignForm(ConversationForm):
+    user = forms.ModelChoiceField(User.objects.none(), label="Handled by", required=False)
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.fields["user"].queryset = answering.colleagues()  # type: ignore[attr-defined]
+
+
+class AnswerForm(ConversationForm):
+    text = forms.CharField(label="Your answer", required=False)
+    file = forms.FileField(required=False)
+
+    def clean_text(self) -> str:
+        # A browser sends two characters for each line break, and counted one.
+        return str(self.cleaned_data["text"]).replace("\r\n", "\n")
+
+    def clean_file(self) -> Media | None:
+        if not (upload := self.cleaned_data["file"]):
+            return None
+        if upload.size > Attachment.LARGEST:
+            raise ValidationError(f"{upload.name} is over {Attachment.MOST_MEGABYTES} MB.")
+        with as_field_error():
+            return media.read(upload.name, upload)
 
 
 class TemplateForm(forms.Form):

@@ -63,10 +63,9 @@ def show(request: HttpRequest) -> HttpResponse:
     )
     consent = proof.of(subject.address)
     asked_about = _asked_about(found, request.GET.get("campaign", ""))
-    latest = subject.replies.order_by("-pk").first()
-    said = conversations.last_words([latest.address])[latest.address] if latest else {}
+    conversation = conversations.latest_of(subject, now)
     in_review = reviews.open_since([subject.address]).get(subject.address)
-    name = (subject.contact and subject.contact.name) or (latest and latest.name)
+    name = (subject.contact and subject.contact.name) or (conversation and conversation.name)
     return render_page(
         request,
         "deliveries/support/person.html",
@@ -79,14 +78,13 @@ def show(request: HttpRequest) -> HttpResponse:
         unfolded=max(UNFOLDED, asked_about + 1),
         entries=entries[:limit],
         has_older=len(entries) > limit,
-        latest=latest,
-        window=conversations.window_of(subject, now),
+        conversation=conversation,
+        seen=conversation and conversation.seen,
         standing=consent.standing,
-        said_stop=conversations.said_stop(latest, consent.standing),
         in_review=in_review,
         review_holds_until=in_review and review_holds_until(in_review, now),
         coming=conversations.coming_offers(list(outlooks), now).values(),
-        shown=shown_input(said if sees_replies else {}),
+        shown=shown_input(conversation.last_words if conversation and sees_replies else {}),
         shown_deliveries=shown_input(
             reviewing.states(d for d in outlooks if outlooks[d].may_resend)
         ),

@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from deliveries.models import SavedReply
+from tests.deliveries.support.test_attachments import PHOTO, SAMPLES
 from tests.factories.users import UserFactory
 
 PHONE = "+919000000001"
@@ -47,6 +49,7 @@ def test_a_morning_in_support(sign_in, shop):
     assert "We will try again on Saturday" in copied
 
     page.get_by_role("link", name="Inbox").click()
+    page.get_by_role("link", name="My sister got your offer").click()
     page.get_by_role("button", name="Send “Sale”").click()
     expect(page.get_by_text("“Sale” is on its way")).to_be_visible()
     page.get_by_placeholder("Write an answer").fill("Here it comes!")
@@ -112,13 +115,19 @@ def test_answers_go_once_keep_their_drafts_and_never_miss_what_came_since(sign_i
     shop.sandbox.person(ravi.phone).write("My parcel came broken")
     shop.run()
     page, colleague = (sign_in(UserFactory(role="Support")) for _ in range(2))
+    # As if each pressed Send in the seconds before their page fetched the news.
     for tab in (page, colleague):
+        tab.route("**/*version=*", lambda route: route.fulfill(status=204))
         tab.goto("/admin/support/replies/")
     to_asha, to_ravi = (f"Your answer to {one.phone}" for one in (asha, ravi))
+    page.get_by_role("link", name="Ravi Sample").click()
     page.get_by_label(to_ravi).fill("So sorry")
+    for tab in (page, colleague):
+        tab.get_by_role("link", name="Asha Sample").click()
     page.get_by_label(to_asha).fill("Yes, in blue")
     press_twice(page, "Send")
     expect(page.get_by_text("Sending your answer").first).to_be_visible()
+    page.get_by_role("link", name="Ravi Sample").click()
     expect(page.get_by_label(to_ravi)).to_have_value("So sorry")
     page.get_by_role("button", name="Stop this offer").click()
     expect(page.get_by_text("No offer will follow")).to_be_visible()
@@ -128,7 +137,7 @@ def test_answers_go_once_keep_their_drafts_and_never_miss_what_came_since(sign_i
     expect(colleague.get_by_role("alert")).to_contain_text("“Yes, in blue”, by")
     expect(colleague.get_by_label("Your answer")).to_have_value("Only in green")
     colleague.get_by_label("Your answer").fill("Yes, in blue")
-    colleague.get_by_role("button", name="Try again").click()
+    colleague.get_by_role("button", name="Send", exact=True).click()
     expect(colleague.get_by_text("so it was not sent again")).to_be_visible()
 
     shop.sandbox.person(ravi.phone).write("It was the lamp")
@@ -136,10 +145,42 @@ def test_answers_go_once_keep_their_drafts_and_never_miss_what_came_since(sign_i
     page.get_by_role("button", name="Send", exact=True).click()
     expect(page.get_by_role("alert")).to_contain_text("It was the lamp")
     shop.sandbox.script(ravi.phone, fail=131026, times=1)
-    page.get_by_role("button", name="Try again").click()
+    page.get_by_role("button", name="Send", exact=True).click()
     expect(page.locator("main")).to_contain_text("Nobody is waiting")
     shop.run()
     page.reload()
     expect(page.locator(".rp-bubble.is-lost").last).to_contain_text("So sorry")
     expect(page.get_by_label(to_ravi)).to_have_value("")
     assert [request.text for request in shop.sandbox.requests[2:]] == ["Yes, in blue", "So sorry"]
+
+
+def test_the_inbox_shows_files_takes_in_news_and_sends_a_saved_reply_with_a_photo(sign_in, shop):
+    shop.person(phone=PHONE, name="Asha Sample")
+    SavedReply.objects.create(title="Returns", text="Sorry {first_name}, we will collect it.")
+    asha = shop.sandbox.person(PHONE)
+    asha.send_file("image", "image/jpeg", PHOTO, caption="It came like this")
+    asha.send_file("video", "video/mp4", (SAMPLES / "h264.mp4").read_bytes())
+    shop.run()
+    user = UserFactory(role="Support")
+    page = sign_in(user, viewport={"width": 360, "height": 740})
+    page.goto("/admin/support/replies/")
+    page.get_by_role("link", name="Asha Sample").click()
+    expect(page.get_by_role("region", name="Conversations", exact=True)).to_be_hidden()
+    page.wait_for_function("document.querySelector('.rp-picture img').naturalWidth > 0")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+    page.get_by_label("Saved replies").select_option(label="Returns")
+    page.get_by_label("Attach").set_input_files(SAMPLES / "rgb.jpg")
+    asha.write("Can you replace it?")
+    shop.run()
+    expect(page.get_by_role("log")).to_contain_text("Can you replace it?", timeout=30_000)
+    page.get_by_role("button", name="Send", exact=True).click()
+    expect(page.get_by_label("Handled by")).to_have_value(str(user.pk))
+    shop.run()
+    assert shop.sandbox.taken[0].body["image"]["caption"] == "Sorry Asha, we will collect it."
+    assert shop.sandbox.marked_read
+
+    page.get_by_label("Handled by").select_option("")
+    expect(page.get_by_role("button", name="Reopen")).to_be_visible()
+    page.get_by_role("link", name="Back to the list").click()
+    expect(page.locator("main")).to_contain_text("Nobody is waiting")

@@ -179,7 +179,7 @@ def test_peoples_text_stays_text(desk, shop):
     shop.launch()
     shop.run()
     for page in ("person", "replies", "template"):
-        desk.get(page, q=contact.phone)
+        desk.get(page, q=contact.phone, **{"with": Reply.objects.get().pk})
         assert b"<script>alert" not in desk.response.content
         assert b"<img src=x" not in desk.response.content
 
@@ -191,7 +191,7 @@ def test_a_marketer_reads_the_timeline_without_the_messages_or_the_buttons(desk_
     marketer = desk_of("Marketer")
     assert "A private matter" not in marketer.look_up(asha)
     assert "Sale" in titles(marketer)
-    assert b'action="/admin/support/' not in marketer.response.content
+    assert b'method="post" action="/admin/support/' not in marketer.response.content
 
 
 @pytest.mark.parametrize(
@@ -201,7 +201,8 @@ def test_a_marketer_reads_the_timeline_without_the_messages_or_the_buttons(desk_
 def test_each_page_and_button_checks_permission(desk_of, role, allowed):
     client = desk_of(role).client
     for pattern in urlpatterns:
-        response = client.post(reverse(f"support:{pattern.name}"))
+        ids = dict.fromkeys(pattern.pattern.converters, 1)
+        response = client.post(reverse(f"support:{pattern.name}", kwargs=ids))
         assert (response.status_code != 403) == allowed(pattern.name), pattern.name
 
 

@@ -11,7 +11,7 @@ from optouts import ledger
 from optouts.keywords import reviews
 from optouts.models import Review
 from tests.deliveries.support.test_histories import MAYBE_STOP
-from tests.deliveries.support.test_replies import PHONE, answer, waiting, write
+from tests.deliveries.support.test_replies import PHONE, answer, opened, waiting, write
 
 
 @pytest.fixture
@@ -132,11 +132,11 @@ def test_a_stopped_offer_stays_stopped_until_the_window_closes(desk, shop, asha,
     shop.run()
     before, coming = len(shop.sandbox.requests), "“Sale” will be sent to them automatically"
     write(shop, "My parcel came broken")
-    assert coming in desk.get("replies")
+    assert coming in opened(desk)
     assert f"{coming} on Friday 18:05" in desk.look_up(asha).replace("18:04", "18:05")
     assert "Stopped." in desk.post("stop_offer", q=PHONE, campaign=sale.slug)
     write(shop, "And it was late")
-    assert coming not in desk.get("replies") + desk.look_up(asha)
+    assert coming not in opened(desk) + desk.look_up(asha)
     shop.later(minutes=10)
     assert len(shop.sandbox.requests) == before
 
