@@ -55,6 +55,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "oldest_due": status.oldest_due_at,
         "last_webhook": status.last_webhook_at,
     }
+    numbers = [(number, holds.number_hold(number, now)) for number in Number.in_use.all()]
     set_aside = keyset(request, SetAside.objects.all(), size=20, order=["-pk"])
     return render_page(
         request,
@@ -63,7 +64,8 @@ def overview(request: HttpRequest) -> HttpResponse:
         status=status,
         age={name: at and max(now - at, timedelta()) for name, at in moments.items()},
         sending_paused=Policy.load().sending_paused,
-        numbers=[(number, holds.number_hold(number, now)) for number in Number.in_use.all()],
+        numbers=numbers,
+        unready=[(n, hold) for n, hold in numbers if hold or n.has_wrong_secret or not n.heard_at],
         page=set_aside,
         failed_tasks=Failure.objects.count(),
     )
