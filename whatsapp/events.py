@@ -25,6 +25,7 @@ class Status:
     error_code: int | None = None
     error_detail: str = ""
     free: bool = False
+    marketing: bool = False  # By its price's category, which only some statuses have.
 
 
 @dataclass(frozen=True, slots=True)

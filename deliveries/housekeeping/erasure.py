@@ -23,7 +23,7 @@ from deliveries.models import (
 )
 from deliveries.rules.outcomes import Reason, State
 from deliveries.runs import number_history, stops
-from deliveries.sending import people
+from deliveries.sending import outside, people
 from deliveries.sending.transitions import save_outcomes
 from optouts import ledger
 from optouts.ledger import aliases
@@ -63,6 +63,7 @@ def erase(address: str, actor: audit.Actor) -> None:
     ).delete()
     attempts.update(message_id="", address="", content=None, text="", error_detail="")
     Move.objects.filter(Q(old__in=addresses) | Q(new__in=addresses)).delete()
+    outside.forget(addresses)
     _forget_raw_bodies(addresses)
 
     unblanked = {aliases.resolve([address])[address], *former} - {

@@ -12,7 +12,7 @@ from django.db.models.functions import Coalesce, Greatest
 from campaigns.models import Number
 from campaigns.numbers import connections
 from core.outbox.publishing import noting_endpoints
-from deliveries.inbox import number_changes, parts, personal, senders
+from deliveries.inbox import number_changes, parts, personal, senders, watching
 from deliveries.inbox.erased import without_erased
 from deliveries.models import SetAside, Webhook
 from deliveries.sending import matching, people
@@ -95,13 +95,17 @@ def _fault_in(arrivals: Sequence[Arrival[Event]], now: datetime) -> Unreadable |
 def _apply(arrivals: Sequence[Arrival[Any]], now: datetime) -> None:
     updates, strays = matching.match([a for a in arrivals if isinstance(a.event, Status)])
     from_people = [a for a in arrivals if isinstance(a.event, Personal)]
-    if from_people:
+    outside = watching.sightings(strays)
+    if from_people or outside:
         # Everyone at once and in order. Two rounds of locks could deadlock with another worker.
         people.locked(
-            {update.ref.contact_id for update in updates} | personal.contact_ids(from_people)
+            {update.ref.contact_id for update in updates}
+            | personal.contact_ids(from_people)
+            | {one.contact_id for one in outside}
         )
     settle(updates, now)
     matching.keep(strays)
+    watching.note(outside, now)
     number_changes.finish({update.alias for update in updates} - {""})
     personal.apply([*without_erased(from_people), *matching.stops_among(strays)], now)
     for arrival in arrivals:

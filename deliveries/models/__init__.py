@@ -4,6 +4,7 @@ from deliveries.models.delivery import Delivery, Run
 from deliveries.models.event_result import EventResult
 from deliveries.models.impact import Conversion, Forecast
 from deliveries.models.inbox import Move, Reply, SetAside, Stray, Webhook
+from deliveries.models.outside import OutsideMessage
 from deliveries.models.workers import Alert, Allowance, Chore, Heartbeat, Pace
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "Forecast",
     "Heartbeat",
     "Move",
+    "OutsideMessage",
     "Pace",
     "Reply",
     "Run",

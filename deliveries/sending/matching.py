@@ -11,7 +11,7 @@ from campaigns.models import Number
 from core.bulk import chunks
 from deliveries.models import Attempt, Stray
 from deliveries.rules.statuses import from_status, status_time
-from deliveries.sending import callbacks
+from deliveries.sending import callbacks, outside
 from deliveries.sending.arrivals import Arrival
 from deliveries.sending.jobs import AttemptRef
 from deliveries.sending.settling import AttemptUpdate, settle
@@ -105,6 +105,8 @@ def adopt_strays(now: datetime, message_ids: Collection[str] | None = None) -> b
     with transaction.atomic():
         updates, _ = match([_as_arrival(stray, numbers) for stray in strays])
         settle(updates, now)
+        if any(number.watch_outside for number in numbers.values()):
+            outside.disown({stray.message_id for stray in strays})
         Stray.objects.filter(pk__in=[stray.pk for stray in strays]).delete()
     return True
 

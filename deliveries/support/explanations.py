@@ -7,7 +7,7 @@ from typing import NamedTuple
 from core.formatting import stamp, when
 from deliveries.models import Attempt, Delivery
 from deliveries.rules.outcomes import RETURNED, Outcome, Reason, State
-from deliveries.support import reasons
+from deliveries.support import outside_waits, reasons
 from deliveries.support.outlook import Outlook
 from deliveries.support.timeline import trouble_of
 from whatsapp import errors, phones
@@ -39,6 +39,7 @@ def explain(
     what, then, advice = _by_outcome(delivery, attempts, name, now)
     if delivery.is_waiting:
         then = _next_send(outlook, name, now, retry=delivery.outcome == Outcome.RETRY_SCHEDULED)
+        then = f"{then} {outside_waits.note(delivery, outlook.plan, now)}".strip()
     if outlook.hold and (outlook.window_send_at or (outlook.plan and outlook.plan.due_at)):
         resumes = "Sending is paused. It will be tried when that ends, if the offer is still on."
         return Explanation(what, resumes, outlook.hold)

@@ -78,6 +78,7 @@ def read_status(part: Json, number_id: str, person: Sender) -> Iterator[Event]:
             error_detail=values.error_detail(error) if error else "",
             free=pricing.get("billable") is False
             or values.text(pricing.get("type")).startswith("free"),
+            marketing=values.text(pricing.get("category")).lower().startswith("marketing"),
         )
 
 

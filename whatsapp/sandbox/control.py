@@ -13,7 +13,16 @@ PREFIX = "/sandbox/"
 LARGEST_PAGE = 10_000
 PERSON_ACTIONS = (
     *("write", "write_to_other_app", "wrote", "tap", "tap_link", "read", "report"),
-    *("stop", "resume", "sign_up", "cap", "change_number", "send_file", "send_location"),
+    *(
+        "stop",
+        "resume",
+        "sign_up",
+        "cap",
+        "change_number",
+        "sent_by_other_app",
+        "send_file",
+        "send_location",
+    ),
 )
 MANAGER_ACTIONS = ("add_template", "change_template", "change_limit", "restrict", "announce")
 _SCRIPT_TYPES: dict[str, type | tuple[type, ...]] = {

@@ -11,6 +11,7 @@ from whatsapp.sandbox import identities
 from whatsapp.sandbox.numbers import BusinessNumber
 from whatsapp.sandbox.population import HOUR
 from whatsapp.sandbox.request_log import Request
+from whatsapp.sandbox.scripts import Script
 from whatsapp.sandbox.simulation import Simulation, preference, text_content
 from whatsapp.sandbox.templates import parts_of
 from whatsapp.sandbox.webhook_bodies import HISTORY, MESSAGE, PREFERENCE, STANDBY, Notice
@@ -83,6 +84,25 @@ class Phone:
     def write_to_other_app(self, text: str) -> None:
         """Writes in a thread that another app on the number answers."""
         self._say(text_content(text), kind=STANDBY)
+
+    def sent_by_other_app(
+        self,
+        category: str = "marketing",
+        *,
+        fail: int | None = None,
+        statuses: list[str] | None = None,
+        callback: str = "",
+    ) -> str:
+        """Another app on the number sends them a template, of which we get only the statuses.
+
+        It counts toward Meta's limit. `fail` and `statuses` are as in a script.
+        """
+        with self._simulation.lock:
+            request = Request(0, self._simulation.catch_up(), 0, self._number_id, "messages", b"")
+            request.to, request.category, request.callback = self.phone, category, callback
+            request.message_id = self._simulation.new_message_id()
+            self._simulation.carry(request, Script(fail=fail, statuses=statuses))
+            return request.message_id
 
     def wrote(self, text: str, *, hours_ago: float) -> None:
         """An old message of theirs arrives with the chat's history."""
