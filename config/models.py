@@ -1,3 +1,4 @@
 from config.api.models import ApiKey
+from config.two_factor.models import Authenticator, LoginPolicy
 
-__all__ = ["ApiKey"]
+__all__ = ["ApiKey", "Authenticator", "LoginPolicy"]

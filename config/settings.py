@@ -77,6 +77,8 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django_otp.middleware.OTPMiddleware",
+    "config.two_factor.middleware.TwoFactorMiddleware",
     "core.guard.unsent.UnsentMiddleware",
     "core.guard.repeats.ActOnceMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",

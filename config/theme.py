@@ -5,6 +5,7 @@ from typing import Any
 
 from django.http import HttpRequest
 from django.templatetags.static import static
+from django.urls import reverse_lazy
 
 # Every page has them all. Classes start with rp-, and their variants with is-.
 STYLESHEETS = ("kit", "forms", "message", "contacts", "support", "reports")
@@ -40,6 +41,12 @@ UNFOLD: dict[str, Any] = {
             "900": "#134e4a",
             "950": "#042f2e",
         }
+    },
+    "ACCOUNT": {
+        "navigation": [
+            {"title": "Change password", "link": reverse_lazy("admin:password_change")},
+            {"title": "Two-factor login", "link": reverse_lazy("two_factor:own")},
+        ]
     },
     "SIDEBAR": {"navigation": "config.menu.sidebar"},
 }

@@ -13,6 +13,7 @@ urlpatterns = [
     path("healthz/workers", health.workers),
     path("webhooks/", include("deliveries.inbox.urls")),
     path("admin/settings/", menu.settings_page, name="settings"),
+    path("admin/two-factor/", include("config.two_factor.pages")),
     path("admin/health/", health.overview, name="health"),
     path("admin/health/<int:pk>/release/", health.release, name="health_release"),
     path("admin/", include("deliveries.pages.marketing.urls")),

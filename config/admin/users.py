@@ -15,6 +15,7 @@ from unfold.forms import AdminPasswordChangeForm, UserCreationForm
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from config import roles
+from config.two_factor import authenticators
 from core.admin import ModelAdmin
 from core.pages import staff
 
@@ -41,7 +42,11 @@ class UserAdmin(auth.UserAdmin[User], ModelAdmin):
     add_form = UserCreationForm
     add_form_template = None
     change_password_form = NewPasswordForm
-    list_display = ("username", "full_name", "email", "role_names", "is_active", "last_login")
+    change_list_template = "config/users.html"
+    list_display = (
+        *("username", "full_name", "email", "role_names"),
+        *("is_active", "two_factor", "last_login"),
+    )
     list_filter = ("is_active",)
     filter_horizontal = ()
     readonly_fields = ("last_login", "new_password")
@@ -49,7 +54,7 @@ class UserAdmin(auth.UserAdmin[User], ModelAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         # Names in brackets stand in, in the audit log, for the command line and for API keys.
         users = super().get_queryset(request).exclude(username__startswith="[")
-        return users.prefetch_related("groups")
+        return users.prefetch_related("groups", "authenticator")
 
     def get_fieldsets(self, request: HttpRequest, obj: User | None = None) -> Any:
         access = ["groups"]
@@ -92,6 +97,13 @@ class UserAdmin(auth.UserAdmin[User], ModelAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
         # Their part of the audit log would go with them. A leaver is made inactive instead.
         return False
+
+    def requires_two_factor(self) -> bool:
+        return authenticators.is_required()
+
+    @admin.display(description="Two-factor")
+    def two_factor(self, user: User) -> str:
+        return "On" if hasattr(user, "authenticator") else "Off"
 
     @admin.display(description="Name")
     def full_name(self, user: User) -> str:

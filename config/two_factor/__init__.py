@@ -1,0 +1,1 @@
+"""Two-factor login: a code from an authenticator app after the password, on django-otp."""
