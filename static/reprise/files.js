@@ -34,3 +34,14 @@ form.addEventListener("htmx:afterSwap", () => {
     if (picture) frame?.replaceChildren(Object.assign(new Image(), { src: picture, alt: file.name }));
   }
 });
+
+// A carousel's preview is drawn afresh at each key, and stays at the card that is being filled in.
+let card = 1;
+form.addEventListener("focusin", ({ target }) => {
+  card = target.closest("[data-card]")?.dataset.card ?? card;
+});
+form.addEventListener("htmx:afterSwap", () => {
+  const strip = form.querySelector("#rp-preview .rp-cards");
+  const shown = strip?.children[card - 1];
+  if (shown) strip.scrollLeft = shown.offsetLeft - strip.children[0].offsetLeft;
+});

@@ -103,6 +103,19 @@ def test_a_faulty_card_stops_the_launch(draft, params, cause):
     assert cause in problems(draft("lookbook", LINKED | params))
 
 
+def test_a_tap_on_a_cards_stop_button_opts_out(sandbox, draft, asha, client):
+    states.launch(draft("lookbook", LINKED), "test")
+    work()
+
+    sandbox.person(asha.phone).tap("Stop promotions", card=1)
+    sandbox.deliver(client)
+    work()
+    later = states.launch(draft("lookbook", LINKED, slug="later"), "test")
+    work()
+
+    assert Delivery.objects.get(campaign=later).reason == "opted_out"
+
+
 @pytest.fixture
 def tracked(sandbox, number, draft):
     shop = link("Shop", tracked_prefix() + "{{1}}")

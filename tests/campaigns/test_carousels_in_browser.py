@@ -30,6 +30,7 @@ def test_a_marketer_writes_a_carousel_and_a_typo_loses_no_file(sign_in, number):
         card(page, index).get_by_label("Sample image").set_input_files(picture(f"{name}.png"))
         card(page, index).get_by_label("Text").fill(f"New {name}.")
     expect(preview.get_by_alt_text("scarves.png")).to_be_visible()
+    expect(preview.get_by_text("New scarves.")).to_be_in_viewport(ratio=0.9)
     expect(card(page, 3)).to_be_hidden()
 
     page.get_by_role("button", name="Submit to Meta").click()

@@ -11,10 +11,11 @@ from django.utils import timezone
 from campaigns.models import Campaign, Media
 from config.ops import readiness
 from config.ops.backups import manifest, saving, schema, tables
+from config.two_factor.models import Authenticator
 from contacts.models import Contact
 from core.refusals import Refusal
 from deliveries.rules.outcomes import Outcome
-from optouts import ledger
+from optouts import keyring, ledger
 from optouts.models import Scope, Source
 from tests.factories.campaigns import CampaignFactory, NumberFactory
 from tests.factories.contacts import ContactFactory, TagFactory
@@ -75,7 +76,9 @@ def backup(transactional_db, tmp_path):
         )
     ledger.opt_out("+919000099999", scope=Scope.ALL, source=Source.STAFF)
     Media.objects.create(filename="a.pdf", size=256, data=bytes(range(256)))
-    UserFactory(role="Support")
+    Authenticator.objects.create(
+        user=UserFactory(role="Support"), sealed_key=keyring.encrypt("KEY"), recovery_digests=["a"]
+    )
     saving.save(tmp_path / "backup.zip")
     return tmp_path / "backup.zip"
 
@@ -108,6 +111,7 @@ def test_a_restore_is_whole_migrated_paused_and_sends_nothing_again(
     assert (paused, outcomes) == ("True", "unknown retry_scheduled")
     assert token == Campaign.objects.get().number.token
     assert int(next_id) > 1_000_000, "a link sent since the backup must not name a new delivery"
+    assert fresh.python("print(Authenticator.objects.get().key)") == "KEY"
     assert "is not empty" in fresh.refused("restore", backup)
 
 

@@ -15,12 +15,9 @@ def test_an_admin_requires_it_sets_it_up_and_signs_in_with_a_recovery_code(sign_
     page.get_by_role("button", name="Require two-factor login").click()
 
     key = b32decode(page.locator("#key").inner_text().replace(" ", ""))
-    page.set_viewport_size({"width": 390, "height": 800})
     page.get_by_label("Code", exact=True).fill(f"{totp(key):06}")
     page.get_by_role("button", name="Turn on").dblclick()
     recovery_code = page.locator("#codes").inner_text().split()[0]
-    page.emulate_media(color_scheme="dark")
-    page.screenshot(path="/tmp/scratch/templates/t3.png")
     page.get_by_role("link", name="I have saved them").click()
     expect(page.get_by_role("button", name="Stop requiring")).to_be_visible()
 
@@ -33,5 +30,3 @@ def test_an_admin_requires_it_sets_it_up_and_signs_in_with_a_recovery_code(sign_
     page.get_by_role("button", name="Continue").dblclick()
 
     expect(page.get_by_role("main")).to_contain_text("You have 9 recovery codes left")
-    page.get_by_text("unfold_more").click()
-    page.wait_for_timeout(500)

@@ -13,7 +13,7 @@ from whatsapp.sandbox.population import HOUR
 from whatsapp.sandbox.request_log import Request
 from whatsapp.sandbox.scripts import Script
 from whatsapp.sandbox.simulation import Simulation, preference, text_content
-from whatsapp.sandbox.templates import parts_of
+from whatsapp.sandbox.templates import cards_of, parts_of
 from whatsapp.sandbox.webhook_bodies import HISTORY, MESSAGE, PREFERENCE, STANDBY, Notice
 from whatsapp.values import Json
 
@@ -112,17 +112,21 @@ class Phone:
         """Opts in through one of WhatsApp's sign-up links."""
         self._prefer("signup", False, signup_id=signup_id)
 
-    def tap(self, label: str) -> str:
+    def tap(self, label: str, card: int | None = None) -> str:
         """Taps a quick reply on the latest template, which returns the payload sent with it."""
         request = self._latest(template=True)
         templates = self._simulation.templates.of(self._number.account_id)
-        template = templates[request.template, request.language]
-        buttons = parts_of(template).get("BUTTONS", {}).get("buttons", [])
+        parts = parts_of(templates[request.template, request.language])
+        components = request.body.get("template", {}).get("components", [])
+        if card is not None:
+            cards = parts_of({"components": components})["CAROUSEL"]["cards"]
+            parts, components = cards_of(parts)[card], cards[card]["components"]
+        buttons = parts.get("BUTTONS", {}).get("buttons", [])
         labels = [each.get("text") if each["type"] == "QUICK_REPLY" else None for each in buttons]
         if label not in labels:
             raise ValueError(f"{request.template} has no quick reply called {label}.")
         payload = label
-        for sent in request.body.get("template", {}).get("components", []):
+        for sent in components:
             if values.integer(sent.get("index")) == labels.index(label):
                 payload = sent["parameters"][0]["payload"]
         context = {"from": self._number.display_phone[1:], "id": request.message_id}

@@ -169,10 +169,12 @@ class TemplateForm(forms.Form):
         super().__init__(*args, **kwargs)
         numbers = Number.in_use.filter(account_id=template.account_id)
         self.fields["number"].queryset = numbers  # type: ignore[attr-defined]
-        self.slots = [slot for slot in templates.read(template.components).slots if slot.required]
+        slots = templates.read(template.components).slots
+        self.slots = [slot for slot in slots if slot.kind != templates.Kind.PAYLOAD]
         for slot in self.slots:
             self.fields[f"value-{slot.key}"] = forms.CharField(
                 label=slot.key.replace("_", " ").replace(".", " ").capitalize(),
+                required=slot.required,
                 max_length=templates.MAX_URL,
                 initial=f"{{{slot.key}}}" if slot.key in ("first_name", "name") else "",
                 help_text=f"For example: {slot.example}" if slot.example else "",
