@@ -68,3 +68,15 @@ def test_the_page_shows_what_needs_an_admin(client):
     page = client.get("/admin/health/").text
     for words in ("The workers are running", "The token has expired.", "No id", "&lt;b&gt;hello"):
         assert words in page
+
+
+def test_the_page_leaves_out_what_is_in_order(client):
+    beat()
+    number = NumberFactory(heard_at=timezone.now())
+    client.force_login(UserFactory(role="Admin"))
+
+    page = client.get("/admin/health/").text
+
+    assert "The workers are running" in page
+    assert number.display_phone not in page
+    assert "set aside" not in page

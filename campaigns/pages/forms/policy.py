@@ -29,7 +29,7 @@ class PolicyForm(GuardedForm, forms.ModelForm[Policy]):
             "exclude_inactive": "Leave the inactive out of all marketing",
             "us_paused": "Skip US numbers",
             "retry_default": "Retry withheld messages in new campaigns",
-            "currency": "Currency of your prices",
+            "currency": "Currency of prices and sales",
         }
         help_texts = {
             "cap_hours": "At least this many, for one person. 0 turns it off.",
@@ -42,7 +42,7 @@ class PolicyForm(GuardedForm, forms.ModelForm[Policy]):
             " in the last 24 hours. Turn this off only once Meta has lifted that.",
             "retry_default": "Each campaign has its own switch. A retry always waits 24 hours or"
             " more, and no setting changes that.",
-            "currency": "Three letters, such as INR. Prices are not converted.",
+            "currency": "Three letters, such as INR. A change converts no price or past sale.",
         }
 
     def clean_currency(self) -> str:
