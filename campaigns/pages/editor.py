@@ -20,6 +20,7 @@ from campaigns.pages.forms.campaign import EVERYONE
 from campaigns.pages.forms.editor import Editor
 from campaigns.pages.forms.kinds import Kind
 from contacts.models import Contact
+from contacts.segments import counting
 from core import clock
 from core.forms import as_form_error
 from core.pages import page, render_page, staff
@@ -78,7 +79,7 @@ def values(request: HttpRequest) -> HttpResponse:
 def count(request: HttpRequest) -> HttpResponse:
     editor = posted(request)
     draft = editor.draft
-    size = draft.audience(clock.now()).count() if draft.has_audience else None
+    size = counting.size(draft.audience(clock.now())) if draft.has_audience else None
     context = {"size": size, "campaign": draft, "is_triggered": editor.is_triggered}
     return render(request, "campaigns/editor/count.html", context)
 

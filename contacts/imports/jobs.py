@@ -7,7 +7,6 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from contacts import limits
 from contacts.imports import chunks, undo, uploads
 from contacts.imports.plans import Plan
 from contacts.models import Import
@@ -89,8 +88,7 @@ def _live() -> QuerySet[Import]:
 def _step(job: Import) -> None:
     if job.state == State.UNDOING:
         _sweep(job)
-        if undo.advance(job).state == State.UNDONE and not job.is_opt_outs:
-            limits.forget_unused_field_names()  # So that a segment that names one says so.
+        undo.advance(job)
         return
     if job.state == State.FINISHED:
         Import.objects.filter(pk=job.pk, has_upload=True).update(has_upload=_sweep(job))

@@ -10,7 +10,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import PROTECT
 
-from contacts import engagement, erasure, upsert
+from contacts import engagement, erasure, limits, upsert
 from contacts.imports.records import CONTACT, FIELDS, NO, OPT_IN, TAG, join, of_kind
 from contacts.models import Contact, Import, ImportedPerson, Tagging
 from core import audit, clock
@@ -45,9 +45,16 @@ def start(job: Import, actor: audit.Actor, reason: str = "") -> None:
     job.refresh_from_db()
 
 
-@transaction.atomic
 def advance(job: Import) -> Import:
     """Undo the next people, and return the job as it then is."""
+    job = _undo_next(job)
+    if job.state == State.UNDONE and not job.is_opt_outs:
+        limits.forget_unused_field_names()  # So that a segment that names one says so.
+    return job
+
+
+@transaction.atomic
+def _undo_next(job: Import) -> Import:
     # Two undos at once could each leave something to the other.
     undoing = Import.objects.filter(state=State.UNDOING).order_by("pk")
     current = {one.pk: one for one in undoing.select_for_update(no_key=True)}.get(job.pk)

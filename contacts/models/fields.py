@@ -15,6 +15,7 @@ from django.db.models.lookups import Exact, GreaterThan, LessThan, Range
 from contacts import plain_values
 from contacts.plain_values import DATE, NUMBER
 
+ANY_NUMBER = r"^-?([0-9]+\.?[0-9]*|\.[0-9]+)\Z"
 DATE_GLOB = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*"
 
 
@@ -56,7 +57,8 @@ class IsNumber(Func):
     def as_sql(self, compiler: Any, connection: Any, *args: Any, **extra: Any) -> Any:
         text, params = compiler.compile(self.source_expressions[0])
         if connection.vendor != "sqlite":
-            return f"({text} ~ %s)", [*params, NUMBER]
+            # `NUMBER` limits the digits itself, which makes PostgreSQL many times slower.
+            return f"({text} ~ %s AND LENGTH({text}) < 203)", [*params, ANY_NUMBER, *params]
         # SQLite would run the pattern in Python. To it, only a number equals its own cast.
         return f"(CAST({text} AS NUMERIC) = {text} AND {text} NOT GLOB '*[^0-9.-]*')", params * 3
 

@@ -27,7 +27,7 @@ LIST = "admin:contacts_segment_changelist"
 
 @page("contacts.view_segment")
 def count(request: HttpRequest, pk: int) -> HttpResponse:
-    size = counting.size(get_object_or_404(Segment, pk=pk).conditions(), clock.now())
+    size = counting.size(get_object_or_404(Segment, pk=pk).contacts(clock.now()))
     return HttpResponse(with_note(size, "Estimated") if size.is_estimate else str(size))
 
 

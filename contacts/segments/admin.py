@@ -24,9 +24,7 @@ class SegmentAdmin(ListAdmin):
     add_label = "New segment"
     list_display = [
         column("Segment", lambda row: with_note(row.name, "Ready-made" if row.is_builtin else "")),
-        column(
-            "Who is in it", lambda row: render_to_string("contacts/segment_who.html", vars(row))
-        ),
+        column("Who", lambda row: render_to_string("contacts/segment_who.html", vars(row))),
         column("Now", lambda row: render_to_string("contacts/segment_size.html", vars(row))),
     ]
     search_fields = ["name"]

@@ -17,8 +17,8 @@ from core.time_limit import TooSlow, time_limit
 
 T = TypeVar("T")
 
-SECONDS = 0.45
-DRAWN = 20_000
+SECONDS = 0.5
+DRAWN = 10_000
 SHOWN = 8
 # One id from each stretch of ids. The golden ratio places it, so that the draw keeps step with no
 # pattern in an imported file, as every nth id would.
@@ -66,9 +66,8 @@ class Preview(NamedTuple):
     unread: list[Unread]
 
 
-def size(group: Group, now: datetime) -> Size:
-    members = group.as_filter(now)
-    return _in_time(lambda among, one_in: Size(among.filter(members).count(), one_in))
+def size(members: QuerySet[Contact]) -> Size:
+    return _in_time(members, lambda among, one_in: Size(among.count(), one_in))
 
 
 def preview(group: Group, now: datetime, *, exactly: bool = False) -> Preview:
@@ -88,20 +87,21 @@ def preview(group: Group, now: datetime, *, exactly: bool = False) -> Preview:
                 unread.append(Unread(test, total, str(first.fields[test.field])))
         return Preview(Size(found, one_in), sample, unread)
 
-    return look(Contact.objects.all(), 1) if exactly else _in_time(look)
+    everyone = Contact.objects.all()
+    return look(everyone, 1) if exactly else _in_time(everyone, look)
 
 
-def _in_time(look: Callable[[QuerySet[Contact], int], T]) -> T:
+def _in_time(contacts: QuerySet[Contact], look: Callable[[QuerySet[Contact], int], T]) -> T:
     ids = Contact.everyone.order_by("pk").values_list("pk", flat=True)
     first = ids.first() or 0
     span = (ids.last() or 0) - first
     one_in = span // DRAWN + 1
     if one_in == 1:
-        return look(Contact.objects.all(), 1)
+        return look(contacts, 1)
     with suppress(TooSlow), time_limit(SECONDS):
-        return look(Contact.objects.all(), 1)
+        return look(contacts, 1)
     drawn = RawSQL(_DRAW, [span // one_in, first, one_in, one_in])
-    return look(Contact.objects.filter(pk__in=drawn), one_in)
+    return look(contacts.filter(pk__in=drawn), one_in)
 
 
 def _comparisons(group: Group) -> list[FieldCondition]:

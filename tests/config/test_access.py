@@ -72,7 +72,9 @@ ACCESS = {
     MARKETER: [
         *each("marketing:", "campaigns campaign check check_people test switch offer duplicate"),
         *each("marketing:", "launch pause resume cancel people export tag saturation templates"),
-        *each("marketing:", "retry_timing discard back_to_draft figures campaign_figures"),
+        *each(
+            "marketing:", "retry_timing discard back_to_draft follow_up figures campaign_figures"
+        ),
         *each("campaigns:", "new edit values count preview picture trigger"),
         *each("contacts:", "add export retag"),
         *each("admin:core_job_", "change download stop"),
