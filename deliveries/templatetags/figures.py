@@ -11,6 +11,7 @@ from deliveries.reports.cohorts import Figure, Share
 from deliveries.reports.totals import Rate
 
 register = template.Library()
+WHOLE_FROM = 100_000  # Larger amounts fit their tile only without the cents.
 
 
 @register.filter
@@ -47,7 +48,8 @@ def in_words(rate: Rate) -> str:
 @register.filter
 def amount(money: Decimal, currency: str = "") -> str:
     """One message can cost less than a cent, which must not read as nothing."""
-    figure = "<0.01" if 0 < money < Decimal("0.01") else f"{money:,.2f}"
+    places = 2 if money < WHOLE_FROM else 0
+    figure = "<0.01" if 0 < money < Decimal("0.01") else f"{money:,.{places}f}"
     return f"{figure} {currency}".strip()
 
 

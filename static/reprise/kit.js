@@ -26,6 +26,12 @@ document.addEventListener("click", async (event) => {
 // Unfold writes a chosen file's name into the nearest text box, which in our forms is another field.
 document.addEventListener("DOMContentLoaded", () => (window.fileInputUpdatePath = () => {}));
 
+// On a phone, a section's last tabs are off the edge.
+window.addEventListener("load", () => {
+  const tab = document.querySelector(".rp-section-tabs > [aria-current]");
+  if (tab) tab.parentNode.scrollLeft = tab.offsetLeft - tab.parentNode.offsetLeft - 48;
+});
+
 // A switch reloads the page. It must come back under the finger, or with the keyboard's focus.
 const switches = () => [...document.querySelectorAll(".rp-switch")];
 document.addEventListener("submit", ({ defaultPrevented, submitter }) => {
