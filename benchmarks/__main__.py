@@ -13,7 +13,7 @@ import psycopg
 from tests.faults.postgresql import Server, find_programs
 from tests.fixtures.workspace import free_port
 
-SPEED = ("sending", "rates", "brake", "intake", "statuses", "loop", "replies", "scale")
+SPEED = ("cost", "sending", "rates", "brake", "intake", "statuses", "loop", "replies", "scale")
 SIMULATED = ("policies", "forecast")
 DATABASES = ("sqlite", "postgresql")
 

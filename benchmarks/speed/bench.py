@@ -85,8 +85,11 @@ class Bench:
         )
 
     def launch(self, count: int, rate: int = MAX_RATE) -> Campaign:
-        """A campaign to that many new people, with the provider's log started afresh."""
-        tag, _ = self.import_people(count)
+        """A campaign to that many new people."""
+        return self.start(self.import_people(count)[0], rate)
+
+    def start(self, tag: str, rate: int) -> Campaign:
+        """A campaign to the people with this tag, with the provider's log started afresh."""
         Number.objects.update(rate_override=rate, unheard=0, unheard_since=None)
         self.sandbox.requests.clear()
         return actions.launch(self.draft(tag), ACTOR)
