@@ -3,13 +3,24 @@ least likely to get it, and busy workers shut out webhooks and pages. Here all a
 
 import sqlite3
 import time
+from datetime import datetime
+from typing import Any
 
-from django.db.backends.sqlite3 import base
+from django.db.backends.sqlite3 import base, operations
 
 ASK_EVERY = 0.001
 
 
+class DatabaseOperations(operations.DatabaseOperations):
+    def convert_datetimefield_value(self, value: Any, expression: Any, connection: Any) -> Any:
+        """The usual case, at a third of the cost: the workers read dozens of times a message."""
+        if type(value) is datetime and value.tzinfo is None:
+            return datetime.combine(value, value.time(), connection.timezone)
+        return value and super().convert_datetimefield_value(value, expression, connection)
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    ops_class = DatabaseOperations
     transaction_mode: str
 
     def _start_transaction_under_autocommit(self) -> None:

@@ -1,0 +1,46 @@
+"""A quicker `__in` for long lists of plain ids or text, which the workers ask for all day.
+
+Django prepares each value as if it might be an expression, and that takes longer than the query.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+from django.db import models
+from django.db.models.fields.related_lookups import RelatedIn
+from django.db.models.lookups import In
+
+LONG = 10
+_TYPES = {
+    **dict.fromkeys([models.BigAutoField, models.BigIntegerField], int),
+    **dict.fromkeys([models.CharField, models.TextField], str),
+}
+
+
+class PlainIn(In):
+    is_plain = False
+
+    def get_prep_lookup(self) -> Any:
+        if isinstance(self.rhs, Collection) and len(self.rhs) >= LONG:
+            field = self.lhs.output_field
+            wanted = _TYPES.get(type(getattr(field, "target_field", field)))
+            self.is_plain = set(map(type, self.rhs)) == {wanted}
+        return list(self.rhs) if self.is_plain else super().get_prep_lookup()
+
+    def as_sql(self, compiler: Any, connection: Any) -> Any:
+        if not self.is_plain:
+            return super().as_sql(compiler, connection)
+        column, params = self.process_lhs(compiler, connection)
+        if connection.vendor == "postgresql":
+            return f"{column} = ANY(%s)", (*params, self.rhs)
+        return f"{column} IN ({', '.join(['%s'] * len(self.rhs))})", (*params, *self.rhs)
+
+
+class PlainRelatedIn(PlainIn, RelatedIn):
+    pass
+
+
+def install() -> None:
+    for field in _TYPES:
+        field.register_lookup(PlainIn)
+    models.ForeignKey.register_lookup(PlainRelatedIn)
