@@ -5,6 +5,7 @@ SQLite, where a turn means getting the only write lock from the workers.
 """
 
 import threading
+import time
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
@@ -19,6 +20,9 @@ FIELDS = (
     *("provider", "event_name", "body", "numbers", "received_at"),
     *("urgent", "senders", "is_part", "failures"),
 )
+# A commit costs as much as taking in several webhooks, so in a rush one waits for company.
+LONGEST_GATHERING = 0.01
+ENOUGH = 16
 
 
 @dataclass(eq=False, slots=True)
@@ -38,11 +42,15 @@ class WebhookWriter:
         self.waiting: list[ReceivedWebhook] = []
         self._writing = False
         self._changed = threading.Condition()
+        self._gather_until = 0.0
+        self._enough = threading.Event()
 
     def store(self, webhook: ReceivedWebhook) -> None:
         """Return once it is committed, by this thread or by another."""
         with self._changed:
             self.waiting.append(webhook)
+            if len(self.waiting) == ENOUGH:
+                self._enough.set()
             self._changed.wait_for(lambda: webhook.stored or not self._writing)
             if webhook.stored:
                 return
@@ -59,6 +67,10 @@ class WebhookWriter:
                 self._changed.notify_all()
 
     def _write(self) -> None:
+        self._enough.clear()
+        if len(self.waiting) < ENOUGH:
+            self._enough.wait(self._gather_until - time.monotonic())
+        began = time.monotonic()
         # On SQLite the lock comes first, so as to take along those that arrive while we wait.
         locked = transaction.atomic() if connection.vendor == "sqlite" else nullcontext()
         with locked:
@@ -66,6 +78,9 @@ class WebhookWriter:
             insert_values(Webhook, FIELDS, [_values(webhook) for webhook in webhooks])
         for webhook in webhooks:
             webhook.stored = True
+        # A sender that posts one at a time would only be slowed by waiting.
+        if len(self.waiting) > 1:
+            self._gather_until = began + LONGEST_GATHERING
 
 
 def _values(webhook: ReceivedWebhook) -> tuple[str | bytes | int | None, ...]:
