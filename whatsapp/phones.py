@@ -126,7 +126,10 @@ def zones(phone: str) -> tuple[str, ...]:
     number = _number(phone)
     if number is None:
         return ()
-    return timezones.arrange(tuple(timezone.time_zones_for_number(number)), country(phone))
+    own = country(phone)
+    if len(its_zones := timezones.of_country(own)) == 1:
+        return its_zones
+    return timezones.arrange(tuple(timezone.time_zones_for_number(number)), own)
 
 
 def is_limit_exempt(country: str) -> bool:

@@ -21,6 +21,11 @@ def arrange(names: tuple[str, ...], country: str) -> tuple[str, ...]:
     return (middle, *(name for name in known if name != middle))
 
 
+@cache
+def of_country(country: str) -> tuple[str, ...]:
+    return tuple(name for name, code in _countries().items() if code == country)
+
+
 def _middle(names: list[str]) -> str:
     ordered = sorted(names, key=_standard_offset)
     pair = ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2]

@@ -40,7 +40,7 @@ def text(value: object, length: int = TEXT_LENGTH) -> str:
 
 
 def identifier(value: object) -> str:
-    return text(value, ID_LENGTH)
+    return "" if value is None else text(value, ID_LENGTH)
 
 
 def media_type(value: object) -> str:

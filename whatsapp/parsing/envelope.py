@@ -1,12 +1,15 @@
 """Meta's envelope: entries, their changes, and each change's value."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from whatsapp import values
 from whatsapp.events import Event, Preference, Signup
 from whatsapp.parsing import accounts, parts
 from whatsapp.parsing.parts import Sender, identify, unreadable
 from whatsapp.values import Json
+
+_ONLY_STATUSES = {"messaging_product", "metadata", "contacts", "statuses"}
 
 
 def read(document: Json) -> Iterator[Event]:
@@ -32,12 +35,17 @@ def read_value(value: Json, *, backfill: bool = False, standby: bool = False) ->
     """A change's value, which is also the whole body from a gateway that sends no envelope."""
     metadata = values.mapping(value.get("metadata"))
     number_id = values.identifier(metadata.get("phone_number_id") or value.get("phone_number_id"))
-    business = identify(metadata.get("display_phone_number"), None).phone
     contacts = _Contacts(value)
     for part in values.items(value.get("statuses")):
         status = values.mapping(part)
-        person = contacts.find(status.get("recipient_id"), status.get("recipient_user_id"))
-        yield from parts.read_status(status, number_id, person)
+        ids = status.get("recipient_id"), status.get("recipient_user_id")
+        person = identify(*ids)
+        is_whole = person.phone and person.user_id
+        yield from parts.read_status(status, number_id, person if is_whole else contacts.find(*ids))
+    if value.keys() <= _ONLY_STATUSES:  # As nearly every body is.
+        return
+
+    business = identify(metadata.get("display_phone_number"), None).phone
     for part in values.items(value.get("messages")):
         message = values.mapping(part)
         person = contacts.find(message.get("from"), message.get("from_user_id"))
@@ -114,12 +122,17 @@ class _Contacts:
     """The value's `contacts`, which give the name and whichever id a part leaves out."""
 
     def __init__(self, value: Json) -> None:
-        self._known: dict[str, Sender] = {}
-        for contact in map(values.mapping, values.items(value.get("contacts"))):
+        self._listed = value.get("contacts")
+
+    @cached_property
+    def _known(self) -> dict[str, Sender]:
+        known: dict[str, Sender] = {}
+        for contact in map(values.mapping, values.items(self._listed)):
             name = values.mapping(contact.get("profile")).get("name")
             person = identify(contact.get("wa_id"), contact.get("user_id"), name)
-            self._known[person.phone] = self._known[person.user_id] = person
-        self._known.pop("", None)
+            known[person.phone] = known[person.user_id] = person
+        known.pop("", None)
+        return known
 
     def find(self, wa_id: object, user_id: object) -> Sender:
         named = identify(wa_id, user_id)
