@@ -9,6 +9,7 @@ from django.db.models import Q
 from contacts import names, plain_values
 from contacts.models.referrals import Referral
 from core import clock
+from core.bulk import ReadInBulk
 from core.formatting import stamp
 from whatsapp import phones
 
@@ -43,7 +44,7 @@ class PresentContacts(models.Manager["Contact"]):
 current_time = clock.now  # The name in released migrations.
 
 
-class Contact(models.Model):
+class Contact(ReadInBulk, models.Model):
     """A person. Their row is the lock for whatever is decided about them."""
 
     # NULL once erased, since many blanks could not be unique.

@@ -82,11 +82,16 @@ def _next_bodies() -> tuple[list[int], list[int]]:
 
 
 def _apply(ids: list[int], now: datetime | None) -> None:
-    if ids:
-        with transaction.atomic():
-            wait_for_lock(_INBOX_LOCK)
-            bodies = list(Webhook.objects.waiting().filter(pk__in=ids))
-            effects.apply_bodies(bodies, now or clock.now())
+    if not ids:
+        return
+    waiting = Webhook.objects.waiting().filter(pk__in=ids)
+    bodies = effects.read_bodies(waiting)
+    with transaction.atomic():
+        wait_for_lock(_INBOX_LOCK)
+        # If our lease ran out, another worker may have applied some.
+        left = set(waiting.values_list("pk", flat=True))
+        bodies = {body: arrivals for body, arrivals in bodies.items() if body.pk in left}
+        effects.apply_bodies(bodies, now or clock.now())
 
 
 def _take_alone(body: Webhook, now: datetime | None) -> None:

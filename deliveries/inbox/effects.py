@@ -1,7 +1,7 @@
 """What the events in some bodies do. The effects and the bodies' removal are one transaction."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -24,9 +24,14 @@ from whatsapp.events import AccountChange, Event, Personal, Status, TemplateChan
 logger = logging.getLogger(__name__)
 
 
-def apply_bodies(bodies: Sequence[Webhook], now: datetime) -> None:
+def read_bodies(bodies: Iterable[Webhook]) -> dict[Webhook, list[Arrival[Event]]]:
+    """The slow part of applying them that needs no lock."""
     ours = noting_endpoints(Number.objects.all()).in_bulk()
-    arrivals = [(body, arrival) for body in bodies for arrival in _arrivals(body, ours)]
+    return {body: list(_arrivals(body, ours)) for body in bodies}
+
+
+def apply_bodies(bodies: Mapping[Webhook, list[Arrival[Event]]], now: datetime) -> None:
+    arrivals = [(body, arrival) for body, its in bodies.items() for arrival in its]
     faults = [(body, a.event, "") for body, a in arrivals if isinstance(a.event, Unreadable)]
     if _fault_in([arrival for _, arrival in arrivals], now):
         # One bad event must not cost the others, so they go again one by one.
@@ -46,8 +51,8 @@ def apply_bodies(bodies: Sequence[Webhook], now: datetime) -> None:
         )
         for body, fault, holds in faults
     )
-    kept = {body.pk for body, *_ in faults}
-    Webhook.objects.filter(pk__in=kept).update(done_at=now)
+    if kept := {body.pk for body, *_ in faults}:
+        Webhook.objects.filter(pk__in=kept).update(done_at=now)
     Webhook.objects.filter(pk__in={body.pk for body in bodies} - kept).delete()
     _note_received(bodies)
 
@@ -117,7 +122,7 @@ def excerpt(event: Event) -> str:
     return phones.mask(repr(event))[:500]
 
 
-def _note_received(bodies: Sequence[Webhook]) -> None:
+def _note_received(bodies: Iterable[Webhook]) -> None:
     for signed_for, received_at in sorted(
         {body.numbers: body.received_at for body in bodies}.items()
     ):

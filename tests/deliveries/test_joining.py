@@ -222,7 +222,7 @@ def test_a_crowd_joins_in_as_many_queries_as_a_few(shop, link):
             shop.sandbox.person(f"+9190000{n:05}").tap_link(link.url, referral=AD)
         shop.hear()
         with CaptureQueriesContext(connection) as made:
-            effects.apply_bodies(list(Webhook.objects.waiting()), clock.now())
+            effects.apply_bodies(effects.read_bodies(Webhook.objects.waiting()), clock.now())
         return len(made)
 
     queries(range(1, 3))
