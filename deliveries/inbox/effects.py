@@ -112,7 +112,8 @@ def _apply(arrivals: Sequence[Arrival[Any]], now: datetime) -> None:
     matching.keep(strays)
     watching.note(outside, now)
     number_changes.finish({update.alias for update in updates} - {""})
-    personal.apply([*without_erased(from_people), *matching.stops_among(strays)], now)
+    if (stops := matching.stops_among(strays)) or from_people:
+        personal.apply([*without_erased(from_people), *stops], now)
     for arrival in arrivals:
         if isinstance(arrival.event, TemplateChange | AccountChange):
             connections.apply_change(arrival.event, arrival.numbers)

@@ -62,9 +62,9 @@ def settle(updates: Sequence[AttemptUpdate], now: datetime) -> list[Attempt]:
 def _attempts_around(refs: Sequence[AttemptRef]) -> dict[int, Attempt]:
     """These attempts, and every other attempt of their deliveries."""
     found = list(Attempt.objects.filter(delivery__in={r.delivery_id for r in refs} - {None}))
-    # One to a stranger has no contact to lock, so these are locked themselves.
-    alone = Attempt.objects.filter(pk__in=[r.attempt_id for r in refs if r.delivery_id is None])
-    found += alone.select_for_update(no_key=True).order_by("pk")
+    if alone := [r.attempt_id for r in refs if r.delivery_id is None]:
+        # One to a stranger has no contact to lock, so these are locked themselves.
+        found += Attempt.objects.filter(pk__in=alone).select_for_update(no_key=True).order_by("pk")
     return {attempt.pk: attempt for attempt in sorted(found, key=lambda attempt: attempt.pk)}
 
 
