@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from django.core.exceptions import ValidationError
 
 from campaigns import reply_words
-from campaigns.messages import media, media_checks
+from campaigns.messages import event_values, media, media_checks
 from campaigns.messages.filling import TooLong, check_length, filename_of
 from campaigns.messages.patterns import BUILT_IN_FIELDS, LINK, Field, Pattern
 from campaigns.messages.previews import shortest
@@ -29,7 +29,7 @@ NEWEST_CONTACTS = 200
 
 def problems(campaign: Campaign, now: datetime) -> list[str]:
     versions = versions_of(campaign)
-    found = list(_template_problems(campaign, versions[0].template))
+    found = list(template_problems(campaign, versions[0].template))
     found += message_problems(campaign, versions)
     if campaign.is_draft:
         found += schedule_problems(campaign, now)
@@ -52,7 +52,7 @@ def schedule_problems(campaign: Campaign, now: datetime) -> list[str]:
 
 def message_problems(campaign: Campaign, versions: list[Version]) -> list[str]:
     flaws = filter(None, map(media_checks.problem_with, campaign.files.values()))
-    return [*value_problems(campaign, versions), *flaws, *_unknown_fields(versions)]
+    return [*value_problems(campaign, versions), *flaws, *_unknown_fields(campaign, versions)]
 
 
 def value_problems(campaign: Campaign, versions: list[Version]) -> list[str]:
@@ -67,7 +67,9 @@ def value_problems(campaign: Campaign, versions: list[Version]) -> list[str]:
             for problem in own
             if problem not in found
         ]
-    if not campaign.link_url and any(version.uses_link for version in versions):
+    if not (campaign.link_url or campaign.on_event) and any(
+        version.uses_link for version in versions
+    ):
         found.append("The message has a tracked link, so give the address that it leads to.")
     return found
 
@@ -77,9 +79,11 @@ def warnings(campaign: Campaign, now: datetime) -> list[str]:
     found = [warning for version in versions for warning in _wording_warnings(campaign, version)]
     if campaign.link_url and not any(version.uses_link for version in versions):
         found.append("No variable holds {link}, so clicks will not be counted.")
+    if campaign.on_event and not campaign.link_url and any(v.uses_link for v in versions):
+        found.append("With no address for {link}, an event that brings no link is skipped.")
     if campaign.is_draft and campaign.starts_at and campaign.starts_at < now:
         found.append("The start has passed, so sending begins as soon as you launch.")
-    if campaign.is_draft and not campaign.audience(now).exists():
+    if campaign.is_draft and not campaign.is_triggered and not campaign.audience(now).exists():
         found.append("Nobody is in this audience now. It is worked out when the campaign starts.")
     if campaign.is_draft and campaign.pause_reason:  # Left by a restore.
         found.append(campaign.pause_reason)
@@ -103,7 +107,7 @@ def _segments(campaign: Campaign) -> list[Segment]:
     return list(filter(None, [campaign.segment, *campaign.exclude_segments]))
 
 
-def _template_problems(campaign: Campaign, template: Template) -> Iterator[str]:
+def template_problems(campaign: Campaign, template: Template) -> Iterator[str]:
     if template.account_id != campaign.number.account_id:
         yield f"The template {template} belongs to another account than {campaign.number}."
     if not template.is_approved:
@@ -211,8 +215,12 @@ def _unknown_keys(campaign: Campaign, versions: list[Version]) -> Iterator[str]:
         yield "The template has no header for a file."
 
 
-def _unknown_fields(versions: list[Version]) -> Iterator[str]:
+def _unknown_fields(campaign: Campaign, versions: list[Version]) -> Iterator[str]:
     used = {name for v in versions for pattern in v.patterns.values() for name in pattern.fields}
+    of_events = {name for name in used if name.startswith(event_values.PREFIX)}
+    for name in sorted(of_events) if not campaign.on_event else ():
+        yield f"Only a campaign that starts on an event can use {{{name}}}."
+    used -= of_events
     if not used - {*BUILT_IN_FIELDS, LINK}:
         return
     known = common_fields()

@@ -9,7 +9,7 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.utils.text import slugify
 
-from campaigns import checks, options, states
+from campaigns import checks, options, revisions, states
 from campaigns.messages import media
 from campaigns.messages.versions import freeze, versions_of
 from campaigns.models import Campaign, Media, Number, Policy, Template
@@ -86,11 +86,15 @@ def change(
     /,
     *,
     accept_template: bool = False,
+    language: str | None = None,
     files: dict[str, Media] | None = None,
     local_files: bool = False,
     **given: Any,
 ) -> Campaign:
     """Set options. `accept_template` takes up the wording and languages that Meta has now."""
+    if language or isinstance(given.get("template"), str):
+        name = given.get("template") or campaign.template.name
+        given["template"] = options.find_template(campaign.number, name, language)
     values = options.clean(given)
     local = {}
     if local_files:
@@ -111,7 +115,10 @@ def change(
         for name, value in changed.items():
             setattr(campaign, name, value)
         notes = [_describe(name, value) for name, value in changed.items()]
-        if accept_template and _take_up_template(campaign):
+        if "template" in changed and not campaign.is_draft:
+            freeze(campaign)
+            changed["content"] = campaign.content
+        elif accept_template and _take_up_template(campaign):
             changed["content"] = campaign.content
             notes.append("took up the template as it is now")
         if changed:
@@ -125,7 +132,17 @@ def change(
                 media.store(campaign)
             if has_new_files or "number" in changed:
                 media.request_upload(campaign)
+            if campaign.is_triggered and changed.keys() & {"params", "content"}:
+                _revise(campaign, is_reworded="content" in changed and "template" not in changed)
         return campaign
+
+
+def _revise(campaign: Campaign, *, is_reworded: bool) -> None:
+    """What waits keeps its message, unless Meta refused that or no longer has its wording."""
+    if is_reworded or (campaign.state == State.PAUSED and campaign.pause_reason):
+        revisions.correct(campaign)
+    elif not campaign.is_draft:
+        revisions.add(campaign)
 
 
 def _refuse_frozen(campaign: Campaign, changed: Iterable[str]) -> None:
@@ -139,10 +156,12 @@ def _refuse_frozen(campaign: Campaign, changed: Iterable[str]) -> None:
 
 
 def _fill_in_times(campaign: Campaign, values: dict[str, Any]) -> None:
-    """A launched campaign always has both times, so a blank one gets what a launch would give."""
+    """A blank time gets what a launch would give. Only a triggered campaign has no end."""
     now = clock.now()
     if values.get("starts_at", campaign.starts_at) != campaign.starts_at:
         values["starts_at"] = max(values["starts_at"] or now, now)
+    if campaign.is_triggered:
+        return
     if campaign.offer_ends_at and values.get("offer_ends_at", campaign.offer_ends_at) is None:
         starts_at = values.get("starts_at") or campaign.starts_at or now
         values["offer_ends_at"] = starts_at + DEFAULT_OFFER_LENGTH
@@ -165,6 +184,8 @@ def _check_launched(campaign: Campaign, changed: Iterable[str]) -> None:
     problems = []
     if {"starts_at", "offer_ends_at"}.intersection(changed):
         problems += checks.schedule_problems(campaign, clock.now())
+    if "template" in changed:
+        problems += checks.template_problems(campaign, campaign.template)
     if {"params", "link_url", "content"}.intersection(changed):
         problems += checks.message_problems(campaign, versions_of(campaign))
     if problems:

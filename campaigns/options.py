@@ -37,7 +37,7 @@ TIME_OF_DAY = forms.TimeField(
 )
 
 # What a triggered campaign may change as it runs, for the events to come.
-REVISABLE = frozenset({"template", "params", "media"})
+REVISABLE = frozenset({"template", "params"})
 TRIGGER_SETTINGS = ("delay", "valid_for", "repeat_after", "cancel_on")
 
 BEFORE_LAUNCH = frozenset({Campaign.State.DRAFT})
@@ -325,6 +325,8 @@ def check_trigger(campaign: Campaign) -> None:
         raise Refusal("A campaign starts either on an event or on entry, not both.")
     elif campaign.only_on_reply:
         raise Refusal("A triggered campaign cannot also wait for a message or a reply word.")
+    elif campaign.exclude_unlikely:
+        raise Refusal("A triggered campaign cannot leave out those least likely to be reached.")
     elif campaign.cancel_on and campaign.cancel_on == campaign.on_event:
         raise Refusal("The event that starts a campaign cannot also cancel it.")
     elif campaign.valid_for == timedelta():

@@ -10,7 +10,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from campaigns import checks
+from campaigns import checks, revisions
 from campaigns.messages import media
 from campaigns.messages.composer import template_hold
 from campaigns.messages.versions import freeze, versions_of
@@ -47,6 +47,9 @@ def launch(campaign: Campaign, actor: Actor, guard: Guard = None) -> Campaign:
         starts_at = max(campaign.starts_at or now, now)
         ends_at = campaign.offer_ends_at if campaign.is_triggered else campaign.offer_end(now)
         media.request_upload(campaign)
+        if campaign.is_triggered:
+            campaign.content = checked.content
+            revisions.add(campaign)
         return save_and_log(
             campaign,
             actor,

@@ -1,13 +1,15 @@
 """A campaign's message for each person, and whether it may go now. The sender's view."""
 
 from collections.abc import Iterable, Mapping
+from copy import copy
+from dataclasses import replace
 from datetime import datetime
 
 from campaigns.messages import languages, media
 from campaigns.messages.filling import Composed, Extras, TooLong, fill
 from campaigns.messages.patterns import MissingValue
 from campaigns.messages.versions import Version, versions_of
-from campaigns.models import Campaign, Template, Upload
+from campaigns.models import Campaign, Revision, Template, Upload
 from contacts.models import Contact
 from core import clock
 from core.refusals import Refusal
@@ -18,14 +20,14 @@ __all__ = ["Composed", "Composer", "MissingValue", "TooLong", "compose_template"
 class Composer:
     """Build one for each batch: it reads the template's status and category as they are now."""
 
-    def __init__(self, campaign: Campaign) -> None:
+    def __init__(self, campaign: Campaign, revision: Revision | None = None) -> None:
         now = clock.now()
-        self.campaign = campaign
+        self.campaign = campaign = revision.applied_to(campaign) if revision else campaign
         self.versions = versions_of(campaign)
         self.marketing = any(version.template.is_marketing for version in self.versions)
         self.uses_link = any(version.uses_link for version in self.versions)
         has_files = any(version.takes_files for version in self.versions)
-        uploads = media.uploads_of(campaign) if has_files else {}
+        uploads = media.uploads_of(campaign, revision) if has_files else {}
         self.hold = template_hold(self.versions) or _media_hold(uploads.values(), now)
         self._extras = Extras(
             {key: upload.media for key, upload in uploads.items()},
@@ -34,6 +36,12 @@ class Composer:
         )
         self._by_language = {version.template.language: version for version in self.versions}
         self._chosen: dict[tuple[str, str], Version] = {}
+
+    def ending(self, at: datetime) -> "Composer":
+        """For a delivery with an offer end of its own, which a limited-time offer shows."""
+        own = copy(self)
+        own._extras = replace(self._extras, offer_ends_at=at)
+        return own
 
     def version_for(self, contact: Contact) -> Version:
         key = contact.language, contact.country

@@ -8,9 +8,10 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import IO
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from campaigns.models import Campaign, HeaderFile, Media, Upload
+from campaigns.models import Campaign, HeaderFile, Media, Revision, Upload
+from campaigns.models.campaign import ending_after
 from core import clock, jobs
 from core.refusals import Refusal
 from core.text import storable
@@ -122,19 +123,20 @@ def request_upload(campaign: Campaign, *, afresh: bool = False) -> None:
             Upload.objects.filter(pk=upload.pk).update(due_at=now, expires_at=None, error="")
 
 
-def uploads_of(campaign: Campaign) -> dict[str, Upload]:
+def uploads_of(campaign: Campaign, revision: Revision | None = None) -> dict[str, Upload]:
     """The provider's copy of each of the campaign's files, by slot key. One query."""
     uploads = Upload.objects.select_related("media").defer("media__data")
-    held = uploads.filter(media__header_files__campaign=campaign, number=campaign.number_id)
+    holder = {"revision": revision} if revision else {"campaign": campaign}
+    files = {f"media__header_files__{name}": row for name, row in holder.items()}
+    held = uploads.filter(**files, number=campaign.number_id)
     return {upload.key: upload for upload in held.annotate(key=F("media__header_files__key"))}
 
 
 def due(now: datetime) -> QuerySet[Upload]:
-    live = Campaign.objects.exclude(state=Campaign.State.CANCELLED).filter(
-        Q(offer_ends_at=None) | Q(offer_ends_at__gt=now),
-        header_files__media__uploads__number=F("number"),
-    )
-    needed = Upload.objects.filter(pk__in=live.values("header_files__media__uploads"))
+    live = Campaign.objects.exclude(state=Campaign.State.CANCELLED).filter(ending_after(now))
+    senders = live.filter(number=OuterRef(OuterRef("number")))
+    held = HeaderFile.objects.filter(Q(campaign__in=senders) | Q(revision__campaign__in=senders))
+    needed = Upload.objects.filter(Exists(held.filter(media=OuterRef("media"))))
     return needed.filter(due_at__lte=now).order_by("due_at")
 
 

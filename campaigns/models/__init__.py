@@ -1,4 +1,5 @@
 from campaigns.models.campaign import Campaign
+from campaigns.models.entry import Entry
 from campaigns.models.event import Event
 from campaigns.models.exclusion import Exclusion
 from campaigns.models.join_link import Join, JoinLink
@@ -10,6 +11,7 @@ from campaigns.models.template import Template
 
 __all__ = [
     "Campaign",
+    "Entry",
     "Event",
     "Exclusion",
     "HeaderFile",

@@ -176,6 +176,12 @@ class Campaign(models.Model):
     def spreads_retries(self) -> bool:
         return self.retry_timing == self.RetryTiming.SPREAD
 
+    def is_listening(self, now: datetime) -> bool:
+        """Does a trigger make a delivery now? In a pause it does, and the delivery waits."""
+        if self.state in (self.State.DRAFT, self.State.CANCELLED) or self.paused_before_start:
+            return False
+        return (self.starts_at or now) <= now and now < self.offer_end(now)
+
     def offer_start(self, now: datetime) -> datetime:
         """When the offer began, or would if a draft were launched now."""
         start = self.starts_at or now

@@ -10,7 +10,7 @@ class Event(models.Model):
     name = models.CharField(max_length=100)
     address = models.CharField(max_length=255)
     # Null if they were not a contact when it arrived.
-    contact = models.ForeignKey(Contact, models.PROTECT, "events", null=True, blank=True)
+    contact = models.ForeignKey(Contact, models.CASCADE, "events", null=True, blank=True)
     values = models.JSONField(default=dict, blank=True)
     link = models.URLField(max_length=2000, blank=True)
     at = models.DateTimeField("happened")
@@ -22,6 +22,7 @@ class Event(models.Model):
             # One person's events: for cancelling, erasure and number changes.
             models.Index(fields=["address"], name="event_by_address"),
             models.Index(fields=["name", "id"], name="event_newest_by_name"),
+            models.Index(fields=["received_at"], name="event_pruning"),
         ]
 
     def __str__(self) -> str:

@@ -35,8 +35,10 @@ class HeaderFile(models.Model):
     """The file in one of a campaign's headers: the message's own, or a card's."""
 
     campaign = models.ForeignKey(
-        "campaigns.Campaign", models.CASCADE, related_name="header_files", db_index=False
+        "campaigns.Campaign", models.CASCADE, "header_files", null=True, db_index=False
     )
+    # In place of the campaign, for a triggered one's message as it was.
+    revision = models.ForeignKey("campaigns.Revision", models.CASCADE, "header_files", null=True)
     key = models.CharField(max_length=40)  # The slot's, such as card.0.header.
     media = models.ForeignKey(Media, models.PROTECT, related_name="header_files")
 

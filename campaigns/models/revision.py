@@ -4,20 +4,18 @@ from typing import Any
 from django.db import models
 
 from campaigns.models.campaign import Campaign
-from campaigns.models.media import Media
 from campaigns.models.template import Template
 
 
 class Revision(models.Model):
     """A triggered campaign's message as it was for a time. Its deliveries keep to it."""
 
-    MESSAGE = ("template_id", "content", "params", "media_id")
+    MESSAGE = ("template_id", "content", "params")
 
     campaign = models.ForeignKey(Campaign, models.CASCADE, "revisions")
     template = models.ForeignKey(Template, models.PROTECT, "revisions")
     content = models.JSONField(default=dict)
     params = models.JSONField(default=dict)
-    media = models.ForeignKey(Media, models.PROTECT, "revisions", null=True)
 
     class Meta:
         default_permissions = ()

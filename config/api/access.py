@@ -38,8 +38,7 @@ class Key(HttpBearer):
         if not keys.spend(key, now):
             message = f"This key may make {key.per_minute:,} requests a minute."
             raise ApiError(429, message, {"Retry-After": str(60 - now.second)})
-        if not any(scope in key.scopes for scope in self.scopes):
-            raise ApiError(403, f"This needs a key with the scope {' or '.join(self.scopes)}.")
+        _require(key, *self.scopes)
         if _is_too_large(request):
             raise ApiError(413, f"A request may hold {LARGEST_BODY // 1024**2} MB at most.")
         return key
@@ -47,6 +46,16 @@ class Key(HttpBearer):
 
 def actor(request: HttpRequest) -> str:
     return cast(ApiKey, cast(Any, request).auth).actor
+
+
+def require_scope(request: HttpRequest, scope: Scope) -> None:
+    """For a body that asks for more than its route's own scope allows."""
+    _require(cast(Any, request).auth, scope)
+
+
+def _require(key: ApiKey, *scopes: Scope) -> None:
+    if not any(scope in key.scopes for scope in scopes):
+        raise ApiError(403, f"This needs a key with the scope {' or '.join(scopes)}.")
 
 
 def _is_too_large(request: HttpRequest) -> bool:

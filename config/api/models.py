@@ -8,6 +8,7 @@ class Scope(models.TextChoices):
     OPTINS = "optins", "Record a new opt-in, which lifts an earlier opt-out"
     CAMPAIGNS = "campaigns", "Create, launch and steer campaigns, and read their totals"
     CONVERSIONS = "conversions", "Report conversions"
+    EVENTS = "events", "Report events, which start triggered campaigns"
 
 
 class ApiKey(models.Model):

@@ -14,7 +14,7 @@ from ninja import errors as ninja_errors
 from config.api import errors
 from config.api.access import JsonObject, Key
 from config.api.models import Scope
-from config.api.routes import campaigns, consent, contacts, conversions, reports
+from config.api.routes import campaigns, consent, contacts, conversions, events, reports
 
 DESCRIPTION = """
 Send a key as `Authorization: Bearer KEY`. An admin makes one under **API keys**, and chooses its
@@ -33,7 +33,7 @@ api = NinjaAPI(
     # Swagger UI would otherwise send the schema's address to an online validator.
     docs=Swagger(settings={"validatorUrl": None, "defaultModelsExpandDepth": 0}),
 )
-for routes in (contacts, consent, campaigns, reports, conversions):
+for routes in (contacts, consent, campaigns, reports, conversions, events):
     api.add_router("", routes.router)
 for kind in (Exception, ninja_errors.HttpError, ninja_errors.ValidationError):
     api.add_exception_handler(kind, errors.answer)

@@ -10,6 +10,7 @@ from core import batches
 from core.models import Submission
 from core.outbox import queue
 from deliveries.models import Alert, Heartbeat, SetAside, Stray, Webhook
+from deliveries.triggers import events
 
 # A little short of the seven days that we promise, so that a late run keeps the promise too.
 RAW_KEPT_FOR = timedelta(days=6, hours=20)
@@ -34,6 +35,7 @@ def prune(now: datetime) -> bool:
         Submission.objects.filter(at__lt=now - SUBMISSIONS_KEPT_FOR),
         Alert.objects.filter(sent_at__lt=now - ALERTS_KEPT_FOR),
         queue.expired(now),
+        events.expired(now),
         # django-q prunes its successes, but never its failures.
         Task.objects.filter(stopped__lt=now - RAW_KEPT_FOR),
     ]

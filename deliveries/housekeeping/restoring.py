@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from campaigns.models import Campaign
+from campaigns.models.campaign import ending_after
 from core import clock
 from core.bulk import chunks, insert_rows, read_ids
 from core.outbox import queue
@@ -17,7 +18,9 @@ from deliveries.rules.facts import WINDOW
 from deliveries.rules.outcomes import SENT, Kind, Outcome, Position, Reason, State
 from deliveries.runs import enrolment, releasing, replanning, stops, winding_up
 from deliveries.sending import matching, windows
+from deliveries.sending.terms import has_expired
 from deliveries.sending.transitions import save_outcomes
+from deliveries.triggers import entries
 
 CHUNK = 1000
 ATTEMPT_FIELDS = (
@@ -49,11 +52,12 @@ def after_restore(backed_up_at: datetime) -> int:
         or replanning.replan_next(backed_up_at)
         or winding_up.wind_up_next(backed_up_at)
         or enrolment.enrol_next(clock.now())
+        or entries.enrol_entered(backed_up_at)
     ):
         pass
     now = clock.now()
     live = Campaign.objects.exclude(state=Campaign.State.CANCELLED).filter(
-        Q(offer_ends_at__gt=backed_up_at) | Q(state=Campaign.State.DRAFT)
+        ending_after(backed_up_at) | Q(state=Campaign.State.DRAFT)
     )
     with transaction.atomic():
         Heartbeat.objects.all().delete()
@@ -90,6 +94,10 @@ def _could_have_gone_as(
 ) -> Kind | None:
     """A due time or a pause proves nothing: only the rules that no setting lowers do."""
     if delivery.held_out or delivery.closed or delivery.duplicate:
+        return None
+    if delivery.cancel_event_at or has_expired(delivery, since):
+        return None
+    if delivery.offer_starts_at and delivery.offer_starts_at > now:  # No setting moves its delay.
         return None
     if delivery.due_at and (delivery.outcome == Outcome.QUEUED or delivery.due_at <= now):
         return delivery.next_kind

@@ -4,8 +4,9 @@ from datetime import datetime
 from decimal import Decimal
 
 from django.db import transaction
+from django.db.models.functions import Coalesce
 
-from campaigns.models import Campaign
+from campaigns.models import Campaign, Template
 from contacts import purchases
 from core import clock
 from core.refusals import Refusal
@@ -39,13 +40,19 @@ def record(
 def _delivery(phone: str, campaign: Campaign | None, at: datetime) -> Delivery:
     # Being in the audience is enough. Were a message needed, the holdout could never convert.
     theirs = Delivery.objects.filter(contact__phone=phone).select_related("campaign")
+    theirs = theirs.alias(began=Coalesce("offer_starts_at", "campaign__starts_at"))
     if campaign is None:
-        running = theirs.filter(campaign__starts_at__lte=at, campaign__offer_ends_at__gt=at)
-        offers = running.exclude(campaign__state=Campaign.State.CANCELLED)
-        if delivery := offers.order_by("campaign__starts_at", "pk").last():
-            return delivery
+        offers = theirs.filter(began__lte=at).exclude(campaign__state=Campaign.State.CANCELLED)
+        # An order's own confirmation is no offer, and must still be sent.
+        offers = offers.exclude(
+            triggered_at__isnull=False, campaign__template__category=Template.Category.UTILITY
+        )
+        for offer in offers.order_by("-began", "-pk"):
+            if at < offer.offer_end:
+                return offer
         raise Refusal("This person was in no campaign whose offer was on then. Name the campaign.")
-    if not (delivery := theirs.filter(campaign=campaign).first()):
+    own = theirs.filter(campaign=campaign).exclude(triggered_at__gt=at + CLOCK_SKEW)
+    if not (delivery := own.order_by("began", "pk").last()):
         raise Refusal(f"This person has not been enrolled in {campaign.slug}.")
     if campaign.starts_at and at < campaign.starts_at - CLOCK_SKEW:
         raise Refusal(f"This conversion is dated before {campaign.slug} started.")

@@ -8,6 +8,7 @@ from django.db.models import F, Q, QuerySet
 
 from campaigns.claims import claimed_id
 from campaigns.models import Campaign
+from campaigns.models.campaign import ending_after
 from core.bulk import update_rows
 from deliveries.inbox.writers import Written
 from deliveries.models import Delivery, Reply
@@ -52,7 +53,7 @@ def _may_ask(reply: Reply) -> bool:
 def _on_offer(now: datetime) -> QuerySet[Campaign]:
     """Those that have started, though a worker may not have come to them yet."""
     return (
-        Campaign.objects.filter(starts_at__lte=now, offer_ends_at__gt=now)
+        Campaign.objects.filter(ending_after(now), starts_at__lte=now)
         .exclude(state__in=[Campaign.State.DRAFT, Campaign.State.CANCELLED])
         .exclude(state=Campaign.State.PAUSED, run=None, paused_at__lt=F("starts_at"))
     )
@@ -67,9 +68,7 @@ def _is_reply_word(one: Written[Message], campaign: Campaign) -> bool:
 
 def _line_up(campaign: Campaign, ask: Ask, replies: list[Reply], now: datetime) -> None:
     ids = {reply.contact_id for reply in replies if reply.contact_id}
-    theirs: dict[int | None, Delivery] = {
-        delivery.contact_id: delivery for delivery in campaign.deliveries.filter(contact__in=ids)
-    }
+    theirs = windows.one_each(campaign.deliveries.filter(contact__in=ids), now, ask)
     if ask is Ask.WORD:
         members = campaign.audience(now).filter(pk__in=ids.difference(theirs))
         theirs |= {
@@ -78,7 +77,7 @@ def _line_up(campaign: Campaign, ask: Ask, replies: list[Reply], now: datetime) 
     free = [one for one in theirs.values() if not (one.window_due_at and one.window_by_staff)]
     windows.line_up([(one, now) for one in free if windows.is_eligible(one, ask)], asked_with=ask)
     for reply in replies:
-        if (delivery := theirs.get(reply.contact_id)) and _answers(delivery, now):
+        if (delivery := theirs.get(reply.contact_id or 0)) and _answers(delivery, now):
             reply.asked_for = delivery
 
 

@@ -34,6 +34,7 @@ def move(contact: Contact, phone: str, other: Contact | None) -> None:
     contact.phone, contact.erased_at = phone, None
     contact.save()
     Reply.objects.filter(address=phone, contact=None).update(contact=contact)
+    contact.events.update(address=phone)  # So that an order still cancels a cart from before.
 
 
 def set_aside(contact: Contact) -> None:
@@ -71,13 +72,18 @@ def _merge_details(contact: Contact, other: Contact) -> None:
     other.joins.exclude(link__in=contact.joins.values("link")).update(contact=contact)
     other.joins.all().delete()
     other.replies.update(contact=contact)
+    other.events.update(contact=contact)
+    other.entries.update(contact=contact)
 
 
 def _merge_deliveries(contact: Contact, other: Contact) -> None:
-    """The contact keeps one delivery in each campaign. A second stays on the blank row."""
-    own = {delivery.campaign_id: delivery for delivery in contact.deliveries.all()}
+    """The contact keeps one delivery in each campaign, or for each event of a triggered one.
+
+    A second stays on the blank row.
+    """
+    own = {(one.campaign_id, one.event_id): one for one in contact.deliveries.all()}
     for delivery in list(other.deliveries.all()):
-        if rival := own.get(delivery.campaign_id):
+        if rival := own.get((delivery.campaign_id, delivery.event_id)):
             kept, spare = sorted([rival, delivery], key=_precedence)
             # If the spare may yet arrive, a retry of the other would be a second copy.
             kept.duplicate |= spare.duplicate or spare.outcome in SENT
@@ -93,10 +99,11 @@ def _merge_deliveries(contact: Contact, other: Contact) -> None:
 
 def _precedence(delivery: Delivery) -> tuple[bool, ...]:
     """First one that has gone, then one that must not go, then one that still can."""
+    is_taken_up = delivery.converted_at or delivery.cancel_event_at
     return (
         delivery.outcome != Outcome.DELIVERED,
         delivery.outcome not in SENT,
-        not (delivery.closed or delivery.converted_at or delivery.held_out),
+        not (delivery.closed or delivery.held_out or is_taken_up),
         delivery.withheld_at is None,
         not delivery.is_waiting,
     )

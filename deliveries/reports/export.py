@@ -130,11 +130,14 @@ def _rows(
     campaign: Campaign, deliveries: QuerySet[Delivery], *more: str
 ) -> Iterator[tuple[Any, ...]]:
     now = clock.now()
-    held, ends_at = bool(holds.hold_on(campaign, now)), campaign.offer_end(now)
+    held = bool(holds.hold_on(campaign, now))
     # A page at a time, so that a slow download holds no transaction open.
-    for row in read_rows(deliveries, (*_COLUMNS, *more), CHUNK):
+    for own_end, *row in read_rows(deliveries, ("offer_ends_at", *_COLUMNS, *more), CHUNK):
         phone, name, outcome, reason, code, requests, due, window, delivered, read, *rest = row
-        next_at = min((at for at in (due, window) if at and at < ends_at), default=None)
+        ends = [end for end in (own_end, campaign.offer_ends_at) if end]
+        next_at = min(
+            (at for at in (due, window) if at and all(at < end for end in ends)), default=None
+        )
         yield (
             *(phone, name or None, outcome, shown_reason(outcome, reason, held=held) or None),
             *(code, requests),

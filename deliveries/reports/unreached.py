@@ -26,4 +26,5 @@ def unreached() -> Q:
         closed=False,
         duplicate=False,
         converted_at=None,
+        cancel_event_at=None,
     )

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import F, Max, Q, QuerySet
 
 from campaigns.models import Campaign, Policy
+from campaigns.models.campaign import ending_after
 from contacts import tagging
 from contacts.engagement import Tier, tier
 from contacts.models import Contact
@@ -35,7 +36,7 @@ def unenrolled(now: datetime) -> QuerySet[Campaign]:
         # Or it would take only those whom the job has reached.
         started = started.exclude(pk__in=tagging.campaigns_using(changing))
     # Paused before its start, it can still be postponed or taken back while its offer lasts.
-    held = Q(state=Campaign.State.PAUSED, paused_at__lt=F("starts_at"), offer_ends_at__gt=now)
+    held = Q(ending_after(now), state=Campaign.State.PAUSED, paused_at__lt=F("starts_at"))
     return started.filter(~held | Q(run__isnull=False)).order_by("offer_ends_at", "pk")
 
 
@@ -93,8 +94,8 @@ def enrol_chunk(campaign: Campaign, now: datetime) -> bool:
 def _begin(campaign: Campaign, now: datetime) -> bool:
     """False if it was changed meanwhile: it may have been postponed, or be a draft again."""
     remember(campaign, now)
-    # A campaign that broadcasts nothing enrols its people one by one, as they write.
-    last_id = 0 if campaign.only_on_reply else Contact.everyone.aggregate(id=Max("pk"))["id"] or 0
+    # A campaign that broadcasts nothing enrols its people one by one.
+    last_id = Contact.everyone.aggregate(id=Max("pk"))["id"] or 0 if campaign.is_broadcast else 0
     with transaction.atomic():
         row = Campaign.objects.select_for_update(no_key=True).filter(pk=campaign.pk)
         as_read = row.filter(changed_at=campaign.changed_at, starts_at=campaign.starts_at)

@@ -12,7 +12,8 @@ from core.refusals import Refusal
 from deliveries.models import Attempt, Delivery, Run
 from deliveries.rules import positions
 from deliveries.rules.outcomes import Kind, Outcome, Position, State
-from deliveries.sending import facts, outcomes, people
+from deliveries.sending import outcomes, people
+from deliveries.sending.terms import Terms
 from deliveries.sending.transitions import save_outcomes
 
 CHUNK = 1000
@@ -75,16 +76,14 @@ def _release(deliveries: list[Delivery], run: Run, now: datetime) -> None:
     history: defaultdict[int | None, list[Attempt]] = defaultdict(list)
     for attempt in Attempt.objects.filter(delivery__in=deliveries).order_by("pk"):
         history[attempt.delivery_id].append(attempt)
-    offer = facts.offer_of(run.campaign)
-    persons = facts.persons_of(deliveries, run.campaign, offer, now)
-    for delivery, person in zip(deliveries, persons, strict=True):
+    for delivery, offer, person in Terms(run.campaign).cases(deliveries, now):
         *real, doubt = history[delivery.pk]
         summaries = outcomes.sum_up(delivery, real)
         position = positions.after_attempts(summaries, delivery.overrides, offer, person, now)
         ready = position == Position(Outcome.QUEUED, due_at=now)
         if ready or (doubt.kind == Kind.RESEND and position.outcome is not Outcome.UNKNOWN):
             # All at one time, so that the most engaged still go first.
-            position = Position(Outcome.QUEUED, due_at=run.began_at)
+            position = Position(Outcome.QUEUED, due_at=delivery.offer_starts_at or run.began_at)
         elif position == Position(Outcome.QUEUED):
             delivery.window_due_at = now
         delivery.position = position

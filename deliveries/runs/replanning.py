@@ -6,10 +6,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from campaigns.models import Campaign, Policy
+from campaigns.models.campaign import ending_after
 from deliveries.models import Delivery, Run
 from deliveries.rules import retries
 from deliveries.rules.outcomes import Outcome, Position, Reason
 from deliveries.sending import facts, people
+from deliveries.sending.terms import Terms
 from deliveries.sending.transitions import save_outcomes
 
 CHUNK = 1000
@@ -44,7 +46,7 @@ def fingerprint(campaign: Campaign, policy: Policy) -> str:
 
 def replan_next(now: datetime) -> bool:
     """Do a chunk for each campaign whose plans may be out of date, so that none waits."""
-    if not (live := _ENROLLED.filter(offer_ends_at__gt=now)):
+    if not (live := _ENROLLED.filter(ending_after(now))):
         return False
     policy = Policy.load()
     stale = [one for one in live if _is_stale(one, one.run, fingerprint(one, policy), now)]
@@ -69,16 +71,14 @@ def replan_chunk(campaign_id: int, now: datetime) -> bool:
     new_limits = run.limits_changed
 
     rows = campaign.deliveries.filter(pk__gt=run.last_replanned_id).order_by("pk")
-    ids, run.last_replanned_id = _next_affected(rows, new_limits)
+    ids, run.last_replanned_id = _next_affected(rows.exclude(offer_ends_at__lte=now), new_limits)
     deliveries = [
         delivery
         for delivery in people.locked_deliveries(ids)
         if _is_affected(delivery.outcome, delivery.reason, new_limits)
     ]
-    offer = facts.offer_of(campaign, policy)
-    persons = facts.persons_of(deliveries, campaign, offer, now)
     changed = []
-    for delivery, person in zip(deliveries, persons, strict=True):
+    for delivery, offer, person in Terms(campaign, policy).cases(deliveries, now):
         old = delivery.position
         if old.outcome is Outcome.QUEUED:
             # One that waits only for a window has no due time, and must not gain one.

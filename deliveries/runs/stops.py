@@ -8,7 +8,6 @@ from datetime import datetime
 
 from django.db import transaction
 
-from campaigns.messages.composer import Composer
 from campaigns.models import Campaign
 from contacts.models import Contact
 from core import clock
@@ -17,6 +16,7 @@ from deliveries.rules import positions
 from deliveries.rules.outcomes import Outcome, Position, Reason
 from deliveries.runs import number_history, reactions
 from deliveries.sending import people
+from deliveries.sending.terms import Terms
 from deliveries.sending.transitions import save_outcomes
 from optouts import ledger
 from optouts.ledger import aliases
@@ -75,7 +75,7 @@ def _drop_unagreed(contacts: list[Contact]) -> None:
     }
     theirs = list(Delivery.objects.filter(contact__in=unagreed).exclude(outcome=Outcome.DELIVERED))
     marketing = _is_marketing(theirs)
-    lost = [d for d in theirs if not unagreed[d.contact_id].agrees(marketing[d.campaign_id])]
+    lost = [d for d in theirs if not unagreed[d.contact_id].agrees(marketing[d.pk])]
     for delivery in lost:
         drop(delivery, Reason.NO_CONSENT)
     save_outcomes(lost, *FIELDS)
@@ -83,7 +83,8 @@ def _drop_unagreed(contacts: list[Contact]) -> None:
 
 def _is_marketing(deliveries: list[Delivery]) -> dict[int, bool]:
     campaigns = Campaign.objects.filter(pk__in={delivery.campaign_id for delivery in deliveries})
-    return {campaign.pk: Composer(campaign).marketing for campaign in campaigns}
+    terms = {campaign.pk: Terms(campaign) for campaign in campaigns}
+    return {one.pk: terms[one.campaign_id].composer(one).marketing for one in deliveries}
 
 
 def _follow(scopes: dict[int, set[str]], now: datetime) -> None:
@@ -93,7 +94,7 @@ def _follow(scopes: dict[int, set[str]], now: datetime) -> None:
     marketing = _is_marketing(deliveries)
     for delivery in deliveries:
         scope = scopes[delivery.contact_id]
-        if Scope.ALL in scope or (Scope.MARKETING in scope and marketing[delivery.campaign_id]):
+        if Scope.ALL in scope or (Scope.MARKETING in scope and marketing[delivery.pk]):
             drop(delivery, Reason.OPTED_OUT)
             continue
         # A review may have been closed. The gate will say whether another is still open.

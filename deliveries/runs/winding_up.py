@@ -7,6 +7,7 @@ from django.db.models import OuterRef, Q, Subquery
 
 from campaigns import states
 from campaigns.models import Campaign
+from campaigns.models.campaign import TRIGGERED, ending_after
 from deliveries.models import Attempt, Delivery
 from deliveries.rules import positions
 from deliveries.rules.outcomes import WAITING, Outcome, Position, Reason, State
@@ -23,9 +24,10 @@ _ARMED = Delivery.objects.filter(window_due_at__isnull=False).order_by("window_d
 _CAMPAIGNS = Campaign.objects.annotate(first_waiting=_FIRST_WAITING)
 _STANDINGS = (
     _CAMPAIGNS.filter(state__in=[Campaign.State.RUNNING, Campaign.State.FINISHED])
+    .annotate(listens=TRIGGERED | Q(only_on_reply=True))
     .order_by()
     .values_list(
-        *("pk", "state", "only_on_reply", "offer_ends_at", "run__enrolled_at", "first_waiting"),
+        *("pk", "state", "listens", "offer_ends_at", "run__enrolled_at", "first_waiting"),
         named=True,
     )
 )
@@ -37,7 +39,19 @@ def wind_up_next(now: datetime) -> bool:
     armed = set(_ARMED.values_list("campaign", flat=True))
     waits = Q(first_waiting__isnull=False) | Q(pk__in=armed)
     ids = _CAMPAIGNS.filter(over, waits).values_list("pk", flat=True)
-    return sum(wind_up_chunk(pk, now) for pk in ids) > 0
+    return sum(wind_up_chunk(pk, now) for pk in ids) + _expire(now) > 0
+
+
+def _expire(now: datetime) -> bool:
+    """A triggered delivery's own offer ends, though its campaign goes on."""
+    over = Delivery.objects.filter(offer_ends_at__lte=now, due_at__isnull=False)
+    if not (ids := list(over.order_by("offer_ends_at").values_list("pk", flat=True)[:CHUNK])):
+        return False
+    with transaction.atomic():
+        deliveries = people.locked_deliveries(ids)
+        for campaign in Campaign.objects.filter(pk__in={one.campaign_id for one in deliveries}):
+            _end([one for one in deliveries if one.campaign_id == campaign.pk], campaign, now)
+    return True
 
 
 @transaction.atomic
@@ -51,7 +65,12 @@ def wind_up_chunk(campaign_id: int, now: datetime) -> bool:
     ids = (
         ids or [pk for pk, of in _ARMED.values_list("pk", "campaign") if of == campaign_id][:CHUNK]
     )
-    deliveries = people.locked_deliveries(ids)
+    _end(people.locked_deliveries(ids), campaign, now)
+    return bool(ids)
+
+
+def _end(deliveries: list[Delivery], campaign: Campaign, now: datetime) -> None:
+    cancelled = campaign.state == Campaign.State.CANCELLED
     reason = Reason.CANCELLED if cancelled else Reason.OFFER_ENDED
     held = bool(holds.hold_on(campaign, now))
     for delivery in deliveries:
@@ -62,15 +81,14 @@ def wind_up_chunk(campaign_id: int, now: datetime) -> bool:
                 position = Position(Outcome.QUEUED, Reason.PAUSED)
             delivery.position = positions.dropped(position, reason, delivery.overrides)
     save_outcomes(deliveries, "window_due_at")
-    return bool(deliveries)
 
 
 def update_states(now: datetime) -> bool:
     """Finish each campaign in which nothing waits, and reopen one in which something does."""
     in_flight = set(_IN_FLIGHT.all())
     done, again = [], []
-    for one in _STANDINGS.filter(Q(state=Campaign.State.RUNNING) | Q(offer_ends_at__gt=now)):
-        listens = one.only_on_reply and one.offer_ends_at and one.offer_ends_at > now
+    for one in _STANDINGS.filter(Q(state=Campaign.State.RUNNING) | ending_after(now)):
+        listens = one.listens and (one.offer_ends_at is None or one.offer_ends_at > now)
         busy = one.first_waiting or one.pk in in_flight or listens
         if one.state == Campaign.State.FINISHED and busy:
             again.append(one.pk)

@@ -1,7 +1,7 @@
 """Runs the gate on one campaign's due deliveries, and writes an attempt for each that passes."""
 
-from collections.abc import Collection, Sequence
-from datetime import datetime
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
 
@@ -11,18 +11,20 @@ from contacts import engagement
 from core.bulk import insert_rows
 from deliveries.models import Attempt, Delivery
 from deliveries.rules import gate, positions, retries
-from deliveries.rules.facts import Person
+from deliveries.rules.facts import Offer, Person
 from deliveries.rules.forecast import withheld_lately
 from deliveries.rules.gate import Stop, Wait
 from deliveries.rules.outcomes import WINDOW_SENDS, Kind, Outcome, Position, Reason
-from deliveries.sending import facts, rivals, windows
-from deliveries.sending.composing import compose
+from deliveries.sending import rivals, windows
 from deliveries.sending.dispatch import Dispatch
 from deliveries.sending.jobs import AttemptRef
+from deliveries.sending.terms import Terms
 from deliveries.sending.transitions import save_outcomes
 
 # Those turned back use no slot, so a batch may look at many more people than it sends to.
 MOST_LOOKED_AT = 500
+# A triggered delivery's template may be held when the campaign's present one is not.
+OLD_MESSAGE_HELD_FOR = timedelta(minutes=5)
 
 ATTEMPT_FIELDS = (
     *("delivery", "campaign", "contact", "number", "template", "kind", "retry", "started_at"),
@@ -33,9 +35,10 @@ DELIVERY_FIELDS = ("error_code", "requests", "marketing", "sent_at", "window_due
 
 class Batch:
     def __init__(self, dispatch: Dispatch, campaign: Campaign, composer: Composer) -> None:
-        self._dispatch, self._campaign, self._composer = dispatch, campaign, composer
-        self._offer = facts.offer_of(campaign, dispatch.policy, composer)
-        self._capped = bool(self._offer.limits.cap_gap or self._offer.limits.cap_per_week)
+        self._dispatch, self._campaign = dispatch, campaign
+        self._terms = Terms(campaign, dispatch.policy, composer)
+        limits = self._terms.current.limits
+        self._capped = bool(limits.cap_gap or limits.cap_per_week)
         self._going: list[tuple[Delivery, Person, Composed, Kind]] = []
         self._waits: dict[str, Wait] = {}
 
@@ -57,15 +60,14 @@ class Batch:
         now = self._dispatch.now
         due = Delivery.objects.window_due(now).filter(pk__in=ids[:MOST_LOOKED_AT])
         deliveries = self._lock(due.order_by("pk"), self._dispatch.slots.left)
-        persons = facts.persons_of(deliveries, self._campaign, self._offer, now)
         welcome = windows.welcome_automatic(deliveries, self._campaign, now)
-        for delivery, person in zip(deliveries, persons, strict=True):
+        for delivery, offer, person in self._cases(deliveries):
             is_wanted = delivery.pk in welcome or not delivery.window_is_automatic
             is_eligible = windows.is_eligible(delivery, delivery.asked_with)
             if not (is_wanted and is_eligible and person.window_open(now)):
                 windows.drop(delivery, Reason.WINDOW_CLOSED)
                 continue
-            match self._check(delivery, person, windows.heeded(delivery)):
+            match self._check(delivery, offer, person, windows.heeded(delivery)):
                 case Stop(reason):
                     windows.drop(delivery, reason)
                 case Wait() as wait:
@@ -73,6 +75,16 @@ class Batch:
                 case Composed() as message:
                     self._going.append((delivery, person, message, delivery.window_kind))
         self._write(deliveries)
+
+    def _cases(self, deliveries: Sequence[Delivery]) -> Iterator[tuple[Delivery, Offer, Person]]:
+        """In a triggered campaign, one person may be here twice. What has just passed counts."""
+        now = self._dispatch.now
+        for delivery, offer, person in self._terms.cases(deliveries, now):
+            for other, *_ in self._going if delivery.triggered_at else ():
+                if other.contact_id == delivery.contact_id:
+                    person.counted_today = True
+                    person.marketed_at += (now,) if self._terms.offer(other).marketing else ()
+            yield delivery, offer, person
 
     def _lock(self, due: QuerySet[Delivery], limit: int) -> list[Delivery]:
         if not limit:
@@ -87,7 +99,7 @@ class Batch:
 
     def _contested(self, deliveries: Sequence[Delivery], sooner: Collection[Campaign]) -> set[int]:
         """Which of these people an offer that ends sooner has yet to go to."""
-        if not (sooner and self._offer.marketing):
+        if not (sooner and self._terms.current.marketing):
             return set()
         ids, now = [delivery.contact_id for delivery in deliveries], self._dispatch.now
         if self._capped:
@@ -97,19 +109,19 @@ class Batch:
         return due | rivals.to_enrol(sooner, ids)
 
     def _gate_due(self, deliveries: list[Delivery], most: int, contested: Collection[int]) -> int:
-        now, offer = self._dispatch.now, self._offer
+        now = self._dispatch.now
         if not self._capped:
             # With no cap to wait on, they keep their place and go on the next turn.
             deliveries = [one for one in deliveries if one.contact_id not in contested]
-        persons = facts.persons_of(deliveries, self._campaign, offer, now)
         seen = []
-        for delivery, person in zip(deliveries, persons, strict=True):
+        for delivery, offer, person in self._cases(deliveries):
             if len(self._going) == most or self._dispatch.daily_limit.in_doubt:
                 break
             seen.append(delivery)
             person.sooner_offer_due = delivery.contact_id in contested
-            verdict = self._check(delivery, person)
-            if not isinstance(verdict, Stop) and (plan := self._retry_withdrawn(delivery, person)):
+            verdict = self._check(delivery, offer, person)
+            is_stopped = isinstance(verdict, Stop)
+            if not is_stopped and (plan := self._retry_withdrawn(delivery, offer, person)):
                 delivery.position = plan
             elif isinstance(verdict, Composed):
                 self._going.append((delivery, person, verdict, delivery.next_kind))
@@ -123,26 +135,32 @@ class Batch:
         return self._write(seen)
 
     def _check(
-        self, delivery: Delivery, person: Person, heeded: Collection[Reason] = gate.EVERY_WAIT
+        self,
+        delivery: Delivery,
+        offer: Offer,
+        person: Person,
+        heeded: Collection[Reason] = gate.EVERY_WAIT,
     ) -> Stop | Wait | Composed:
         if not delivery.contact.phone:
             return Stop(Reason.OPTED_OUT)
-        message = compose(self._composer, delivery.contact, delivery.pk)
+        message = self._terms.message(delivery)
         verdict = gate.check(
-            self._offer,
+            offer,
             person,
             self._dispatch.now,
             unfit=message if isinstance(message, Reason) else None,
             limit_frees_at=self._dispatch.daily_limit.frees_at,
             heeded=heeded,
         ) or self._waits.get(delivery.contact.phone)
+        if not verdict and self._terms.composer(delivery).hold:
+            return Wait(Reason.PAUSED, self._dispatch.now + OLD_MESSAGE_HELD_FOR)
         return verdict or (Stop(message) if isinstance(message, Reason) else message)
 
-    def _retry_withdrawn(self, delivery: Delivery, person: Person) -> Position | None:
+    def _retry_withdrawn(self, delivery: Delivery, offer: Offer, person: Person) -> Position | None:
         """The last word on a retry, whatever made it due: the toggle may have just been flipped."""
         if delivery.outcome != Outcome.RETRY_SCHEDULED:
             return None
-        withheld, offer, now = delivery.withheld, self._offer, self._dispatch.now
+        withheld, now = delivery.withheld, self._dispatch.now
         is_early = now < retries.timer(withheld, offer, person.zone)
         if is_early or retries.refusal(withheld, offer, person):
             return retries.plan_retry(withheld, offer, person, now)
@@ -150,7 +168,7 @@ class Batch:
 
     def _write(self, deliveries: Sequence[Delivery]) -> int:
         going, self._going = self._going, []
-        dispatch, marketing = self._dispatch, self._offer.marketing
+        dispatch = self._dispatch
         slots = [dispatch.slots.take() for _ in going]
         insert_rows(
             Attempt,
@@ -164,7 +182,7 @@ class Batch:
             delivery.position = Position(Outcome.ACCEPTED)
             delivery.error_code = delivery.window_due_at = None
             delivery.requests += 1
-            delivery.marketing, delivery.sent_at = marketing, slot
+            delivery.marketing, delivery.sent_at = self._terms.composer(delivery).marketing, slot
             delivery.window_used |= kind in WINDOW_SENDS
             ref = AttemptRef(attempt_ids[delivery.pk], delivery.pk, delivery.contact_id)
             to = str(delivery.contact.phone)
@@ -181,7 +199,7 @@ class Batch:
         return (
             *(delivery.pk, delivery.campaign_id, contact.pk, self._dispatch.number.pk),
             *(message.template.pk, kind, delivery.retries + 1 if kind is Kind.RETRY else 0, slot),
-            self._offer.marketing,
+            self._terms.composer(delivery).marketing,
             engagement.tier(contact.last_engaged_at, contact.marketing_delivered, now),
             contact.country,
             person.window_open(now),

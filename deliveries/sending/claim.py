@@ -11,6 +11,7 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from campaigns.messages.composer import Composer
 from campaigns.models import Campaign, Number, Policy
+from campaigns.models.campaign import ending_after
 from campaigns.numbers.connections import pause
 from contacts import imports
 from core import clock
@@ -132,16 +133,18 @@ def _claim_campaigns(dispatch: Dispatch) -> bool:
     for due, batch, _ in ours:
         if due.window_sends:
             batch.claim_windows(due.window_sends)
-    _share([(due.campaign, batch, rivals) for due, batch, rivals in ours if due.sends], dispatch)
+    sends = [(due.campaign, batch, rivals) for due, batch, rivals in ours if due.sends]
+    _share([one for one in sends if one[0].is_triggered], dispatch)
+    _share([one for one in sends if not one[0].is_triggered], dispatch)
     return bool(ours)
 
 
-def _share(broadcasts: list[tuple[Campaign, Batch, list[Campaign]]], dispatch: Dispatch) -> None:
+def _share(sends: list[tuple[Campaign, Batch, list[Campaign]]], dispatch: Dispatch) -> None:
     """They take turns at a whole claim, which costs no more queries than one campaign alone."""
-    slots, ids = dispatch.slots, [campaign.pk for campaign, *_ in broadcasts]
+    slots, ids = dispatch.slots, [campaign.pk for campaign, *_ in sends]
     last, offered = slots.last_served, slots.left
     first = ids.index(last) + 1 if last in ids else 0
-    for campaign, batch, rivals in broadcasts[first:] + broadcasts[:first]:
+    for campaign, batch, rivals in sends[first:] + sends[:first]:
         if not (before := slots.left):
             return
         batch.claim_due(_most_at_once(campaign, dispatch), rivals)
@@ -171,10 +174,19 @@ def _due_campaigns(now: datetime) -> list[Due]:
     campaigns = _sending(now, in_windows).select_related("number", "template", "run")
     return [
         Due(one, one.first_due is not None and one.first_due <= now, in_windows[one.pk])
-        for one in campaigns.order_by("offer_ends_at", "pk")
+        for one in sorted(campaigns, key=lambda one: (_next_end(one, now), one.pk))
     ]
+
+
+def _next_end(campaign: Campaign, now: datetime) -> datetime:
+    """The offer end of the delivery that it would send next."""
+    if campaign.is_triggered and (
+        first := campaign.deliveries.filter(due_at__lte=now).order_by("due_at").first()
+    ):
+        return first.offer_end
+    return campaign.offer_end(now)
 
 
 def _sending(now: datetime, armed: Iterable[object]) -> QuerySet[Any]:
     """The campaigns with a send due, and those of `armed`, which have a window send due."""
-    return _BEGUN.filter(Q(first_due__lte=now) | Q(pk__in=armed), offer_ends_at__gt=now)
+    return _BEGUN.filter(Q(first_due__lte=now) | Q(pk__in=armed), ending_after(now))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
+from itertools import zip_longest
 
 from campaigns.messages.composer import Composer
 from campaigns.models import Campaign, Number, Policy
@@ -49,11 +50,12 @@ def offer_of(
 
 
 def persons_of(
-    deliveries: Sequence[Delivery], campaign: Campaign, offer: Offer, now: datetime
+    deliveries: Sequence[Delivery], campaign: Campaign, now: datetime, *, marketing: bool
 ) -> list[Person]:
     """The facts for each of a campaign's deliveries, whose contacts are already loaded."""
     contacts = [delivery.contact for delivery in deliveries]
-    found = persons(contacts, campaign.number, now, marketing=offer.marketing, campaign=campaign)
+    own = [delivery.pk for delivery in deliveries]
+    found = persons(contacts, campaign.number, now, marketing=marketing, campaign=campaign, own=own)
     for delivery, person in zip(deliveries, found, strict=True):
         if delivery.duplicate:
             person.number_changed = True
@@ -61,7 +63,7 @@ def persons_of(
         if delivery.pk:  # The draw goes by the contact's id, which a merge can change.
             person.holdout = delivery.held_out
         person.opted_out |= delivery.closed
-        person.converted = delivery.converted_at is not None
+        person.converted = bool(delivery.converted_at or delivery.cancel_event_at)
     return found
 
 
@@ -72,8 +74,12 @@ def persons(
     *,
     marketing: bool,
     campaign: Campaign | None = None,
+    own: Sequence[int | None] = (),
 ) -> list[Person]:
-    """The facts for each contact, in the same few queries however many there are."""
+    """The facts for each contact, in the same few queries however many there are.
+
+    `own` has the id of each one's delivery, which does not count against itself.
+    """
     phones = [contact.phone for contact in contacts if contact.phone]
     standings = ledger.standings(phones)
     in_review = reviews.open_since(phones) if marketing else {}
@@ -81,11 +87,12 @@ def persons(
     sent = _sent_lately([contact.pk for contact in contacts if contact.pk], campaign, now)
 
     found = []
-    for contact in contacts:
+    for contact, own_id in zip_longest(contacts, own):
         if not contact.phone:
             found.append(Person(opted_in=False))
             continue
-        standing, lately = standings[contact.phone], sent.get(contact.pk, ())
+        standing = standings[contact.phone]
+        lately = [send for pk, send in sent.get(contact.pk, {}).items() if pk != own_id]
         person = Person(
             zone=contact.zone,
             # A move ends the opt-in at the old number, and is the better reason to give.
@@ -113,14 +120,16 @@ def persons(
 
 def _sent_lately(
     contact_ids: Collection[int], campaign: Campaign | None, now: datetime
-) -> dict[int, list[tuple[datetime, bool]]]:
+) -> dict[int, dict[int, tuple[datetime, bool]]]:
     others = Delivery.objects.filter(
         contact__in=contact_ids, outcome__in=SENT, sent_at__gt=now - CAP_PERIOD
     )
-    sent = defaultdict(list)
-    for contact_id, campaign_id, at, marketing in others.values_list(
-        "contact_id", "campaign_id", "sent_at", "marketing"
+    # Only a triggered campaign can have sent them another.
+    left_out = campaign.pk if campaign and not campaign.is_triggered else None
+    sent: defaultdict[int, dict[int, tuple[datetime, bool]]] = defaultdict(dict)
+    for pk, contact_id, campaign_id, at, marketing in others.values_list(
+        "pk", "contact_id", "campaign_id", "sent_at", "marketing"
     ):
-        if at and not (campaign and campaign_id == campaign.pk):
-            sent[contact_id].append((at, marketing))
+        if at and campaign_id != left_out:
+            sent[contact_id][pk] = at, marketing
     return sent

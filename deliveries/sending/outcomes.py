@@ -7,6 +7,7 @@ from datetime import datetime
 from django.db.models import Q
 
 from campaigns.models import Campaign
+from campaigns.models.campaign import ending_after
 from contacts.models import Contact
 from core.outbox.publishing import noting_endpoints
 from deliveries.models import Attempt, Delivery
@@ -22,8 +23,9 @@ from deliveries.rules.outcomes import (
     State,
 )
 from deliveries.rules.positions import AttemptSummary
-from deliveries.sending import facts, windows
+from deliveries.sending import windows
 from deliveries.sending.changes import AttemptChange
+from deliveries.sending.terms import Terms, has_expired
 from deliveries.sending.transitions import save_outcomes
 from whatsapp.errors import explain
 
@@ -69,10 +71,9 @@ def move(
             undecided[delivery.campaign_id].append((delivery, summaries))
 
     for campaign in Campaign.objects.filter(pk__in=undecided).select_related("number"):
-        offer = facts.offer_of(campaign)
         batch = undecided[campaign.pk]
-        persons = facts.persons_of([delivery for delivery, _ in batch], campaign, offer, now)
-        for (delivery, summaries), person in zip(batch, persons, strict=True):
+        cases = Terms(campaign).cases([delivery for delivery, _ in batch], now)
+        for (_, summaries), (delivery, offer, person) in zip(batch, cases, strict=True):
             overrides = delivery.overrides
             delivery.position = positions.after_attempts(summaries, overrides, offer, person, now)
             if summaries[-1].kind in WINDOW_SENDS and summaries[-1].state in RETURNED:
@@ -160,15 +161,18 @@ def replan_retries(
     by_campaign: defaultdict[int, list[Delivery]] = defaultdict(list)
     for delivery in theirs.filter(Q(due_at__isnull=False) | Q(reason=Reason.OFFER_ENDED)):
         is_retry = delivery.outcome in (Outcome.RETRY_SCHEDULED, Outcome.WITHHELD)
-        if is_retry and moved[delivery.contact_id] != {delivery.pk}:
+        if (
+            is_retry
+            and not has_expired(delivery, now)
+            and moved[delivery.contact_id] != {delivery.pk}
+        ):
             delivery.contact = contacts[delivery.contact_id]
             by_campaign[delivery.campaign_id].append(delivery)
 
-    live = Campaign.objects.filter(pk__in=by_campaign, offer_ends_at__gt=now)
+    live = Campaign.objects.filter(ending_after(now), pk__in=by_campaign)
     for campaign in live.exclude(state=Campaign.State.CANCELLED).select_related("number"):
-        offer, deliveries = facts.offer_of(campaign), by_campaign[campaign.pk]
-        persons = facts.persons_of(deliveries, campaign, offer, now)
-        for delivery, person in zip(deliveries, persons, strict=True):
+        deliveries = by_campaign[campaign.pk]
+        for delivery, offer, person in Terms(campaign).cases(deliveries, now):
             plan = retries.plan_retry(delivery.withheld, offer, person, now)
             delivery.position = retries.keep_wait(delivery.position, plan, offer)
         save_outcomes(deliveries)

@@ -5,7 +5,6 @@ from datetime import datetime
 
 from django.db import transaction
 
-from campaigns.messages.composer import Composer
 from contacts.models import Contact
 from core import audit, clock
 from core.refusals import Refusal
@@ -13,8 +12,8 @@ from deliveries.models import Delivery
 from deliveries.rules import gate, positions, retries
 from deliveries.rules.facts import Offer, Person
 from deliveries.rules.outcomes import RESENDABLE, Outcome, Position, Reason
-from deliveries.sending import facts, holds, people
-from deliveries.sending.composing import compose
+from deliveries.sending import holds, people
+from deliveries.sending.terms import Terms
 from deliveries.sending.transitions import save_outcomes
 
 NOT_RESENDABLE = {
@@ -61,12 +60,11 @@ def _plan(delivery: Delivery, now: datetime, *, accept_risk: bool) -> Position:
             "The first message may have arrived. Confirm that a second is worth the risk."
         )
 
-    composer = Composer(campaign)
-    offer = facts.offer_of(campaign, composer=composer)
-    [person] = facts.persons_of([delivery], campaign, offer, now)
+    terms = Terms(campaign)
+    [(_, offer, person)] = terms.cases([delivery], now)
     if reason := gate.stop(offer, person, now):
         raise _stopped(reason)
-    if isinstance(unfit := compose(composer, delivery.contact, delivery.pk), Reason):
+    if isinstance(unfit := terms.message(delivery), Reason):
         raise _stopped(unfit)
     if outcome in RESENDABLE:
         delivery.resend_of, position = outcome, Position(Outcome.QUEUED, due_at=now)

@@ -40,6 +40,6 @@ def hurry(
     for campaign in campaigns:
         if campaign.number_id == number.pk and (due := due_in([campaign], contact_ids, now)):
             front = campaign.run.began_at - timedelta(seconds=1)
-            campaign.deliveries.filter(contact__in=due).update(due_at=front)
+            campaign.deliveries.filter(contact__in=due, due_at__lte=now).update(due_at=front)
             found |= due
     return found

@@ -1,16 +1,16 @@
 """Window sends: a waiting offer goes while the person's 24-hour window is open."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
-from campaigns.messages.composer import Composer
 from campaigns.models import Campaign
+from campaigns.models.campaign import ending_after
 from contacts.models import Contact
 from core import audit, clock
 from core.formatting import stamp
@@ -27,8 +27,8 @@ from deliveries.rules.windows import (
     may_go_when_asked,
     window_opened_at,
 )
-from deliveries.sending import facts, holds, people
-from deliveries.sending.composing import compose
+from deliveries.sending import holds, people
+from deliveries.sending.terms import Terms, has_expired
 from deliveries.sending.transitions import save_outcomes
 
 MAY_BE_A_STOP = ("opt_out", "review")
@@ -40,6 +40,12 @@ def is_eligible(delivery: Delivery, ask: str = "") -> bool:
         return False
     position = delivery.position
     return may_go_when_asked(position, ask) if ask else may_go_in_window(position)
+
+
+def one_each(deliveries: Iterable[Delivery], now: datetime, ask: str = "") -> dict[int, Delivery]:
+    """Of one campaign's, by contact. Where someone has several: the newest that could go."""
+    ranked = sorted(deliveries, key=lambda d: (is_eligible(d, ask), d.pk))
+    return {one.contact_id: one for one in ranked if not has_expired(one, now)}
 
 
 def heeded(delivery: Delivery) -> Collection[Reason]:
@@ -76,7 +82,7 @@ def arm(writers: Collection[Contact], number_id: int, now: datetime) -> None:
         if campaign.reply_words:
             continue
         held = bool(holds.hold_on(campaign, now))
-        deliveries = {d.contact_id: d for d in campaign.deliveries.filter(contact__in=unserved)}
+        deliveries = one_each(campaign.deliveries.filter(contact__in=unserved), now)
         if campaign.only_on_reply:
             members = campaign.audience(now).filter(pk__in=unserved.keys() - deliveries.keys())
             for contact_id in members.values_list("pk", flat=True):
@@ -128,13 +134,11 @@ def coming(deliveries: Sequence[Delivery], now: datetime) -> dict[int, datetime]
             armed[delivery.campaign].append(delivery)
     found = {}
     for campaign, theirs in armed.items():
-        composer = Composer(campaign)
-        offer = facts.offer_of(campaign, composer=composer)
+        terms = Terms(campaign)
         welcome = welcome_automatic(theirs, campaign, now + LULL)
-        persons = facts.persons_of(theirs, campaign, offer, now)
-        for delivery, person in zip(theirs, persons, strict=True):
+        for delivery, offer, person in terms.cases(theirs, now):
             wanted = not delivery.window_is_automatic or delivery.pk in welcome
-            fits = not isinstance(compose(composer, delivery.contact, delivery.pk), Reason)
+            fits = not isinstance(terms.message(delivery), Reason)
             if wanted and fits and (at := _passes_at(delivery, offer, person, now)):
                 found[delivery.pk] = at
     return found
@@ -147,6 +151,8 @@ def stop_automatic(contact: Contact, campaign: Campaign, user: User) -> None:
     contact = people.locked([contact.pk])[contact.pk]
     theirs = contact.deliveries.filter(campaign__number=number)
     offers = Attempt.objects.filter(contact=contact, campaign=campaign, kind__in=WINDOW_SENDS)
+    if campaign.is_triggered:  # An earlier window may have had another of its deliveries.
+        offers = offers.filter(started_at__gt=now - WINDOW)
     if gone := offers.exclude(state__in=RETURNED).first():
         raise Refusal(f"Too late: “{campaign}” was sent on {stamp(gone.started_at)}.")
     armed = theirs.exclude(window_due_at=None)
@@ -183,12 +189,13 @@ def may_go_if_they_write(delivery: Delivery, now: datetime) -> bool:
 
 def offers_for(contact: Contact, now: datetime) -> list[Campaign]:
     """The running offers that staff may send this person now."""
-    deliveries = {delivery.campaign_id: delivery for delivery in contact.deliveries.all()}
-    return [
-        campaign
-        for campaign in _open_offers(now)
-        if not _objection(deliveries.get(campaign.pk), contact, campaign, now)
-    ]
+    theirs = list(contact.deliveries.all())
+    offers = []
+    for campaign in _open_offers(now):
+        own = one_each((one for one in theirs if one.campaign_id == campaign.pk), now)
+        if not _objection(own.get(contact.pk), contact, campaign, now):
+            offers.append(campaign)
+    return offers
 
 
 @transaction.atomic
@@ -198,7 +205,7 @@ def send_now(contact: Contact, campaign: Campaign, actor: audit.Actor) -> None:
     running = _open_offers(now).filter(pk=campaign.pk).first()
     if running is None:
         raise Refusal(f"The offer of “{campaign}” is not running.")
-    delivery = running.deliveries.filter(contact=contact).first()
+    delivery = one_each(running.deliveries.filter(contact=contact), now).get(contact.pk)
     if objection := _objection(delivery, contact, running, now):
         raise Refusal(objection)
     delivery = delivery or enrolment(running, contact.pk)
@@ -223,10 +230,11 @@ def _objection(
     writes: bool = False,
 ) -> str:
     delivery = delivery or enrolment(campaign, contact.pk)
+    if campaign.is_triggered and not delivery.pk:
+        return "This goes only when something triggers it, and nothing has for them lately."
     delivery.contact = contact
-    composer = Composer(campaign)
-    offer = facts.offer_of(campaign, composer=composer)
-    [person] = facts.persons_of([delivery], campaign, offer, now)
+    terms = Terms(campaign)
+    [(_, offer, person)] = terms.cases([delivery], now)
     if writes:
         person = writing(person, now)
     if not person.window_open(now):
@@ -239,7 +247,7 @@ def _objection(
         return "It is already on its way."
     if not is_eligible(delivery):
         return f"This offer is not waiting for a window ({delivery.get_outcome_display()})."
-    if isinstance(unfit := compose(composer, contact, delivery.pk or 0), Reason):
+    if isinstance(unfit := terms.message(delivery), Reason):
         return f"It cannot be sent. {unfit.label}."
     return holds.hold_on(campaign, now)
 
@@ -247,10 +255,10 @@ def _objection(
 def _open_offers(now: datetime) -> QuerySet[Campaign]:
     states = [Campaign.State.RUNNING, Campaign.State.PAUSED, Campaign.State.FINISHED]
     return (
-        Campaign.objects.filter(state__in=states, offer_ends_at__gt=now)
+        Campaign.objects.filter(ending_after(now), state__in=states)
         .filter(run__enrolled_at__isnull=False)
         .select_related("number", "template")
-        .order_by("offer_ends_at", "pk")
+        .order_by(F("offer_ends_at").asc(nulls_first=True), "pk")
     )
 
 

@@ -4,13 +4,12 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from campaigns.messages.composer import Composer
 from deliveries.models import Delivery
 from deliveries.rules import gate, positions, retries
 from deliveries.rules.facts import Limits, Offer, Person
 from deliveries.rules.outcomes import Outcome, Position, Reason
-from deliveries.sending import facts, holds, resends, windows
-from deliveries.sending.composing import compose
+from deliveries.sending import holds, resends, windows
+from deliveries.sending.terms import Terms
 
 FAR_OFF = timedelta(days=365)
 
@@ -33,10 +32,9 @@ def outlook_of(delivery: Delivery, now: datetime) -> Outlook:
     if delivery.outcome in (Outcome.DELIVERED, Outcome.ACCEPTED):
         return Outlook()
     campaign = delivery.campaign
-    composer = Composer(campaign)
-    offer = facts.offer_of(campaign, composer=composer)
-    [person] = facts.persons_of([delivery], campaign, offer, now)
-    message = compose(composer, delivery.contact, delivery.pk or 0)
+    terms = Terms(campaign)
+    [(_, offer, person)] = terms.cases([delivery], now)
+    message = terms.message(delivery)
     unfit = message if isinstance(message, Reason) else None
 
     def is_retried_under(changed: Offer) -> bool:
@@ -52,12 +50,17 @@ def outlook_of(delivery: Delivery, now: datetime) -> Outlook:
             plan = Position(Outcome.SKIPPED, stop)
     return Outlook(
         plan=plan,
-        hold=holds.hold_on(campaign, now),
+        hold=holds.hold_on(campaign, now)
+        or (delivery.revision_id and terms.composer(delivery).hold)
+        or "",
         window_send_at=windows.coming([delivery], now).get(delivery.pk),
         may_resend=resends.is_possible(delivery, now),
         may_go_if_they_write=windows.may_go_if_they_write(delivery, now),
         retries_would_help=is_retried_under(replace(offer, retry=True)),
-        later_end_would_help=is_retried_under(replace(offer, ends_at=now + FAR_OFF)),
+        # Nothing moves a triggered delivery's own end.
+        later_end_would_help=is_retried_under(
+            replace(offer, ends_at=delivery.offer_ends_at or now + FAR_OFF)
+        ),
     )
 
 

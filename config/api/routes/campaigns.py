@@ -63,6 +63,13 @@ class NewCampaign(Options):
     number: Name | None = Field(None, description="A phone number id. Needed if you have several.")
 
 
+class Changes(Options):
+    template: str | None = Field(
+        None, max_length=512, description="For a draft, or a triggered campaign's future events."
+    )
+    language: Name | None = Field(None, description="Needed if the template has several.")
+
+
 class Campaign(ShownOptions):
     slug: str
     state: Literal["draft", "scheduled", "running", "paused", "finished", "cancelled"]
@@ -123,7 +130,7 @@ def get_campaign(request: HttpRequest, slug: Slug) -> Campaign:
 
 
 @router.patch("/campaigns/{slug}", response=or_error({200: Campaign}))
-def change_campaign(request: HttpRequest, slug: Slug, body: Options) -> Campaign:
+def change_campaign(request: HttpRequest, slug: Slug, body: Changes) -> Campaign:
     """The toggles and the offer's end work after the launch too, and replan the retries."""
     times = {option.name for option in TYPED if option.type in (datetime, time, timedelta)}
     given = {name: v for name, v in body.given().items() if v is not None or name in times}

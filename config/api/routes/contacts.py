@@ -9,7 +9,7 @@ from config.api.access import Key, actor
 from config.api.errors import ApiError, or_error
 from config.api.models import Scope
 from config.api.values import MOST_PEOPLE, Address, Incoming, Past, Time, Words
-from contacts import details, exports, limits, lookup, models
+from contacts import details, entries, exports, limits, lookup, models
 from contacts.upsert import merged, upsert
 from core.refusals import Refusal
 from optouts.ledger import aliases
@@ -27,10 +27,9 @@ class OptIn(Incoming):
     )
 
 
-class Person(Incoming):
-    """What is left out, blank or null leaves the contact's own value alone."""
+class Profile(Incoming):
+    """A person, apart from their phone."""
 
-    phone: str = Field(examples=["+919000000001"])
     name: str | None = Field(None, examples=["Asha Rao"])
     fields: dict[str, str] | None = Field(None, examples=[{"city": "Pune"}])
     tags: list[str] | None = Field(None, description="Added to those they have.")
@@ -41,8 +40,8 @@ class Person(Incoming):
         False, description="Takes back an earlier opt-in. A new one to updates may come with it."
     )
 
-    def checked(self) -> details.Details:
-        phone = lookup.read_number(self.phone, valid=True, infer_country=False)
+    def details_of(self, typed_phone: str) -> details.Details:
+        phone = lookup.read_number(typed_phone, valid=True, infer_country=False)
         opt_in, updates = None, details.NO_UPDATES if self.consent_withdrawn else None
         if yes := self.consent:
             opt_in = details.OptIn(yes.source, yes.wording, yes.at)
@@ -63,8 +62,18 @@ class Person(Incoming):
         )
 
 
+class Person(Profile):
+    """What is left out, blank or null leaves the contact's own value alone."""
+
+    phone: str = Field(examples=["+919000000001"])
+
+    def checked(self) -> details.Details:
+        return self.details_of(self.phone)
+
+
 class People(Incoming):
     contacts: list[Person] = Field(max_length=MOST_PEOPLE)
+    as_entry: bool = Field(False, description="Lets them start campaigns that send on entry.")
 
 
 class Contact(BaseModel):
@@ -108,7 +117,8 @@ def upsert_contact(request: HttpRequest, body: Person) -> Status[Contact]:
     with transaction.atomic():
         if reason := limits.refusals([person])[0]:
             raise ApiError(422, reason)
-        [result] = upsert([person], source=Source.API, actor=actor(request))
+        with entries.watching([person.phone]):
+            [result] = upsert([person], source=Source.API, actor=actor(request))
     return Status(201 if result.created else 200, _shown(person.phone))
 
 
@@ -128,7 +138,8 @@ def upsert_contacts(request: HttpRequest, body: People) -> Upserted:
             else:
                 people.append(checked[index])
         distinct = merged(people)
-        results = upsert(distinct, source=Source.API, actor=actor(request))
+        with entries.watching([one.phone for one in distinct] if body.as_entry else []):
+            results = upsert(distinct, source=Source.API, actor=actor(request))
     created = sum(result.created for result in results)
     return Upserted(
         rows=len(body.contacts),

@@ -56,6 +56,8 @@ class Command(BaseCommand):
         change.add_argument(
             "--accept-template", action="store_true", help="Take up its wording as it is now."
         )
+        change.add_argument("--template", metavar="NAME", help="In a draft or a triggered one.")
+        change.add_argument("--language", metavar="L", help="The default language.")
         _add_options(change, needs_audience=False)
 
         action("preview", "Show what a launch would do. Sends nothing.").add_argument(
@@ -116,6 +118,7 @@ class Command(BaseCommand):
 
     def _set(self, campaign: Campaign, options: dict[str, Any]) -> None:
         given = _given(options, campaign.params)
+        given |= {name: options[name] for name in ("template", "language") if options[name]}
         if options["accept_template"]:
             given["accept_template"] = True
         if not given:

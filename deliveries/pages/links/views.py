@@ -14,7 +14,7 @@ from deliveries.sending import links
 @require_safe
 @never_cache
 def follow(request: HttpRequest, token: str) -> HttpResponse:
-    """Lead to the campaign's own address, or one of its cards'. A request can name no other."""
+    """Lead to the event's or the campaign's address, or a card's. A request can name no other."""
     link = links.read(token)
     if link is None:
         return _dead_end(request, sample=False)
@@ -23,6 +23,9 @@ def follow(request: HttpRequest, token: str) -> HttpResponse:
     campaign_id = link.pk if sample else delivery.campaign_id if delivery else 0
     found = Campaign.objects.filter(pk=campaign_id).values_list("link_url", "params").first()
     usual, params = found or ("", {})
+    if delivery and delivery.revision:
+        params = delivery.revision.params
+    usual = (delivery and delivery.link_url) or usual
     address = destination(params, request.GET.get("to", "")) or usual
     if not address:
         return _dead_end(request, sample=sample)

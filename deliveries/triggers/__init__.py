@@ -1,0 +1,1 @@
+"""Turns events, and entries into an audience, into the deliveries of triggered campaigns."""
