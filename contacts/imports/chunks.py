@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import transaction
 
-from contacts import limits, upsert
+from contacts import entries, limits, upsert
 from contacts.details import Details
 from contacts.imports import opt_outs, records
 from contacts.imports.plans import Plan
@@ -53,7 +53,9 @@ def advance(job: Import, table: Table) -> Import:
             opt_outs.save(current, readings)
         else:
             _reject_past_limits(readings)
-            _save_people(current, readings)
+            phones = [one.person.phone for one in readings if one.person]
+            with entries.watching(phones if job.plan.get("as_entry") else []):
+                _save_people(current, readings)
             _save_problems(current, readings)
         current.next_place, current.next_row = str(bookmark.place), bookmark.number
         current.changed_at = clock.now()

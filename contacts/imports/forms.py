@@ -75,6 +75,11 @@ class PlanForm(forms.Form):
         help_text="Such as “checkout form”. Fill it in only if they agreed to WhatsApp messages"
         " from you. A “no” or “unsubscribed” in the file still holds.",
     )
+    as_entry = forms.BooleanField(
+        label="Treat them as newcomers",
+        required=False,
+        help_text="Whoever this brings into the audience of a welcome campaign is sent it.",
+    )
     consent_scope = forms.ChoiceField(
         label="Their opt-in covers",
         required=False,
@@ -122,6 +127,7 @@ class PlanForm(forms.Form):
             consent=data["consent"],
             consent_wording=data["consent_wording"],
             consent_scope=data["consent_scope"] or OptInScope.ALL.value,
+            as_entry=data["as_entry"],
         )
         self.plan.date_order = data["date_order"] or guessing.date_order(self.plan, self.sample)
         try:

@@ -54,6 +54,7 @@ class Plan:
     consent_wording: str = ""
     date_order: str = ""
     consent_scope: str = OptInScope.ALL.value
+    as_entry: bool = False  # They may start campaigns that send on entry.
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:

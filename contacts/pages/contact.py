@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 
-from contacts import details, limits, tagging
+from contacts import details, entries, limits, tagging
 from contacts.engagement import tier
 from contacts.models import Contact
 from contacts.names import corrected_parts
@@ -143,7 +143,7 @@ class ContactForm(GuardedForm, NumberForm):
 def add(request: HttpRequest) -> HttpResponse:
     form = ContactForm(request.POST or None, Contact())
     if form.is_valid():
-        with transaction.atomic():
+        with entries.watching([form.cleaned_data["phone"]]):
             contact, _ = Contact.objects.get_or_create(phone=form.cleaned_data["phone"])
             ledger.recall([contact.value("phone")])
             return _save(request, contact, form, "Added by hand.")
@@ -161,7 +161,8 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
             contact = get_object_or_404(Contact.objects.select_for_update(no_key=True), pk=pk)
             form = ContactForm(request.POST, contact)
             if form.is_valid():
-                return _save(request, contact, form, "Edited by hand.")
+                with entries.watching([contact.value("phone")]):
+                    return _save(request, contact, form, "Edited by hand.")
     else:
         contact = get_object_or_404(Contact.objects, pk=pk)
         form = ContactForm(None, contact)

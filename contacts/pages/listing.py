@@ -1,6 +1,7 @@
 """Describing the contacts in a list, and tagging them."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from django.contrib import admin, messages
@@ -9,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from contacts import tagging
+from contacts import entries, tagging
 from contacts.engagement import Tier, tier
 from contacts.models import Contact, Tag, Tagging
 from core import batches, clock, progress
@@ -75,7 +76,10 @@ def _carry_out(
 ) -> HttpResponse | str:
     back = reverse("admin:contacts_contact_changelist", query={"tag": tag.pk})
     job = {"title": title, "back": back, "permissions": ["contacts.change_contact"]}
-    return progress.answer(batches.carry_out(change, ids, staff(request), **job))
+    # A change to one person may be their entry into an audience. One to a list is not.
+    alone = Contact.objects.filter(pk=ids[0]).first() if len(ids) == 1 else None
+    with entries.watching([alone.value("phone")]) if alone else nullcontext():
+        return progress.answer(batches.carry_out(change, ids, staff(request), **job))
 
 
 def _as_action(request: HttpRequest, result: HttpResponse | str) -> HttpResponse | None:

@@ -11,6 +11,7 @@ from deliveries.housekeeping import alerts, conversations, pruning, supervision,
 from deliveries.inbox import attachments
 from deliveries.runs import enrolment, releasing, replanning, winding_up
 from deliveries.sending import matching, recording
+from deliveries.triggers import entries
 
 Chore = Callable[[datetime], bool]
 
@@ -28,6 +29,7 @@ QUICK: tuple[Chore, ...] = (
     recording.recover,
     matching.adopt_strays,
     enrolment.enrol_next,
+    entries.enrol_entered,
     releasing.release_next,
     replanning.replan_next,
     winding_up.wind_up_next,

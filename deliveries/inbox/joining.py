@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from campaigns.models import Join, JoinLink
 from campaigns.models.join_link import plain_word
-from contacts import upsert
+from contacts import entries, upsert
 from contacts.details import LONGEST_NAME, Details
 from contacts.models import Contact, Referral
 from core import audit
@@ -94,7 +94,8 @@ def _contacts(joiners: Sequence[Joiner]) -> dict[str, Contact]:
         )
         for phone, name, link in joiners
     )
-    upsert.save(upsert.merged(details), source=Source.KEYWORD, actor=audit.PRODUCT)
+    with entries.watching(phones):
+        upsert.save(upsert.merged(details), source=Source.KEYWORD, actor=audit.PRODUCT)
     return {contact.value("phone"): contact for contact in theirs.all()}
 
 

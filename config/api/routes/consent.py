@@ -20,10 +20,11 @@ from config.api.values import (
     Time,
     Words,
 )
-from contacts import lookup
+from contacts import entries, lookup
 from core import audit, clock
 from deliveries.runs import actions
 from optouts import ledger
+from optouts.ledger import aliases
 from optouts.ledger.locking import standing_in
 from optouts.models import Alias, Consent, ConsentEvent, Kind, OptInScope, Source
 
@@ -140,15 +141,16 @@ def check_opt_outs(request: HttpRequest, body: Phones) -> Standings:
 @router.post("/optins", auth=Key(Scope.OPTINS), response=or_error({200: Recorded}))
 def add_opt_in(request: HttpRequest, body: NewOptIn) -> Recorded:
     """The person has agreed anew. Read `opted_out` in the answer: a later opt-out still holds."""
-    changed = ledger.start(
-        body.phone,
-        source=Source.API,
-        origin=body.source,
-        wording=body.wording,
-        at=body.at,
-        actor=actor(request),
-        scope=OptInScope(body.scope),
-    )
+    with entries.watching(aliases.resolve([body.phone]).values()):
+        changed = ledger.start(
+            body.phone,
+            source=Source.API,
+            origin=body.source,
+            wording=body.wording,
+            at=body.at,
+            actor=actor(request),
+            scope=OptInScope(body.scope),
+        )
     if changed:
         audit.log(actor(request), Consent, "Recorded a new opt-in")
     return _recorded(body.phone, changed)

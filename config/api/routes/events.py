@@ -96,7 +96,7 @@ def add_event(request: HttpRequest, body: NewEvent) -> Status[Event]:
     if rejected:
         raise ApiError(422, rejected[0].reason)
     [(event, is_new)] = recorded
-    results = event.results.order_by("campaign").values_list("campaign__slug", "result")
+    results = event.results.order_by("campaign_id").values_list("campaign__slug", "result")
     effects = [Effect(campaign=slug, result=EventResult.Result(what)) for slug, what in results]
     shown = Event(idempotency_key=event.key, name=event.name, at=event.at, results=effects)
     return Status(201 if is_new else 200, shown)

@@ -41,6 +41,7 @@ class Command(BaseCommand):
         add("--region", help="the country of numbers that have no country code, such as IN")
         add("--consent", default="", metavar="SOURCE", help="where these people opted in")
         add("--consent-wording", default="", metavar="TEXT", help="what they agreed to")
+        add("--as-entry", action="store_true", help="let them start campaigns that send on entry")
         add(
             "--consent-scope",
             choices=OptInScope.values,
@@ -170,6 +171,7 @@ def _plan(table: Table, options: dict[str, Any]) -> Plan:
         consent=options["consent"],
         consent_wording=options["consent_wording"],
         consent_scope=options["consent_scope"],
+        as_entry=options["as_entry"],
     )
     plan.date_order = options["date_order"] or guessing.date_order(plan, sample)
     return plan
