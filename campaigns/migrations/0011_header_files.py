@@ -1,10 +1,12 @@
+from typing import Any
+
 import django.db.models.deletion
 from django.db import migrations, models
 
 import core.clock
 
 
-def move_files(apps, schema_editor):
+def move_files(apps: Any, schema_editor: Any) -> None:
     alias = schema_editor.connection.alias
     campaigns = apps.get_model("campaigns", "Campaign").objects.using(alias).exclude(media=None)
     HeaderFile = apps.get_model("campaigns", "HeaderFile")

@@ -8,7 +8,7 @@ from django_otp.oath import TOTP
 from optouts import keyring
 
 
-class Authenticator(ThrottlingMixin, Device):  # type: ignore[misc]
+class Authenticator(ThrottlingMixin, Device):
     """A user's app and recovery codes. django-otp's own devices would keep both in the clear."""
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE)

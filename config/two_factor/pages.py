@@ -45,7 +45,7 @@ def login(request: HttpRequest) -> HttpResponse:
         with as_form_error(form, "code"):
             if authenticators.check(authenticator, form.cleaned_data["code"]):
                 left = counted(len(authenticator.recovery_digests), "recovery code")
-                messages.warning(request, f"You have {left} left. Two-factor login has new ones.")
+                messages.warning(request, f"You have {left} left. Get more under Two-factor login.")
             mark_verified(request, authenticator)
             return redirect(onward)
     return render_page(request, "config/two_factor/login.html", "Enter your code", form=form)

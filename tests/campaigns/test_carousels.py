@@ -12,15 +12,16 @@ from campaigns import checks, editing, states
 from campaigns.messages import media
 from campaigns.messages.composer import Composer
 from campaigns.messages.versions import tracked_prefix
-from campaigns.models import Campaign, Media, TestRecipient
+from campaigns.models import Campaign, Media, Template, TestRecipient
 from campaigns.numbers import syncing
 from deliveries.models import Delivery
+from deliveries.pages.support.forms import TemplateForm
 from deliveries.sending import direct
 from deliveries.worker import work
 from tests.campaigns.files import JPEG, PDF, PNG
 from tests.factories.contacts import ContactFactory
 from whatsapp import templates
-from whatsapp.sandbox.samples import card, carousel, link
+from whatsapp.sandbox.samples import card, carousel, header, link
 
 WORDS = {
     "1": "{first_name}",
@@ -175,6 +176,21 @@ def test_each_person_is_sent_their_own_place_or_skipped(sandbox, draft):
         ["18.5204", "73.8567", "Rao, Sons & Co"],
     ]
     assert Delivery.objects.get(contact=lost).reason == "missing_value"
+
+
+def test_support_sends_one_person_a_place(sandbox, number, asha):
+    sandbox.manager().add_template("pickup", "It is ready.", header("LOCATION"), category="UTILITY")
+    syncing.sync(number)
+    template = Template.objects.get(name="pickup")
+    typed = {"number": number.pk, "value-header": "18.52, 73.85", "value-header.address": "1 Road"}
+    form = TemplateForm(template, typed)
+    assert form.is_valid()
+
+    direct.one_off(number, asha, template, form.params, "test")
+    work()
+
+    [place] = sandbox.taken[0].body["template"]["components"][0]["parameters"]
+    assert place["location"] == {"latitude": "18.52", "longitude": "73.85", "address": "1 Road"}
 
 
 @pytest.mark.parametrize(

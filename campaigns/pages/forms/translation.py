@@ -39,7 +39,7 @@ def starting_from(template: Template) -> dict[str, Any]:
 
 
 def _from_buttons(part: templates.Layout, language: str) -> dict[str, Any]:
-    initial, replies = {}, []
+    initial, replies = dict[str, str](), []
     for button in part.buttons:
         if button.type == "URL":
             initial |= {"link_label": button.label, "link_url": button.target}

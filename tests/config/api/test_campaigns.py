@@ -154,6 +154,18 @@ def test_a_media_header_is_never_read_from_a_path(shop, api, tmp_path):
     assert not Media.objects.exists()
 
 
+def test_a_carousel_is_launched_with_a_link_for_each_card(shop, api):
+    shop.person()
+    card = {"header": "https://files.example/a.jpg", "1": "₹900", "button.0": "coats"}
+    params = {f"card.{n}.{key}": value for n in (0, 1) for key, value in card.items()}
+    api.post("campaigns", SALE | {"template": "lookbook", "params": params | {"1": "you"}}, 201)
+
+    api.post("campaigns/sale/launch")
+    shop.run()
+
+    assert [request.template for request in shop.sandbox.taken] == ["lookbook"]
+
+
 def test_a_conversion_is_counted_once_and_shows_in_the_proof(api, sent):
     Price.objects.create(country="IN", amount="0.0118")
     sale = {"idempotency_key": "order-1", "phone": sent[1].phone, "amount": 1499.9}
