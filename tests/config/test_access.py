@@ -57,6 +57,7 @@ WITH_HISTORY = [
 ACCESS = {
     SIGNED_IN: [
         "marketing:home",
+        *each("two_factor:", "own login"),
         "settings",
         "admin:core_job_changelist",
         *each("admin:", "index logout password_change password_change_done jsi18n search"),
@@ -102,6 +103,7 @@ ACCESS = {
         *each("admin:optouts_consentevent_", READ),
     ],
     ADMIN: [
+        "two_factor:require",
         "health_release",
         "health",
         "support:erase",
@@ -273,8 +275,8 @@ def test_a_role_opens_its_own_addresses_and_no_others(client, addresses, role):
                 wrong[name] = "accepted"
     assert wrong == {}
     writes = [q["sql"] for q in queries if q["sql"].startswith(("INSERT", "UPDATE", "DELETE"))]
-    # An export is a GET, and goes in the audit log.
-    assert [sql for sql in writes if "django_admin_log" not in sql] == []
+    # An export is a GET, and goes in the audit log. A two-factor key on offer is in the session.
+    assert [sql for sql in writes if not re.search("django_(admin_log|session)", sql)] == []
 
 
 @pytest.mark.parametrize("role", ROLES)
