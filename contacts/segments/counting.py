@@ -17,7 +17,7 @@ from core.time_limit import TooSlow, time_limit
 
 T = TypeVar("T")
 
-SECONDS = 0.5
+SECONDS = 0.4
 DRAWN = 10_000
 SHOWN = 8
 # One id from each stretch of ids. The golden ratio places it, so that the draw keeps step with no
@@ -75,10 +75,13 @@ def preview(group: Group, now: datetime, *, exactly: bool = False) -> Preview:
 
     def look(among: QuerySet[Contact], one_in: int) -> Preview:
         members = among.filter(where)
-        sample = list(members.order_by("-pk")[:SHOWN])
-        found = len(sample)
-        if found == SHOWN:
-            found += members.filter(pk__lt=sample[-1].pk).count()
+        newest = members.order_by("-pk").values_list("pk", flat=True)
+        # One pass either way. A draw is read whole to be sorted, so all its ids cost no more.
+        ids = list(newest if one_in > 1 else newest[:SHOWN])
+        found = len(ids)
+        if one_in == 1 and found == SHOWN:
+            found += members.filter(pk__lt=ids[-1]).count()
+        sample = list(Contact.objects.filter(pk__in=ids[:SHOWN]).order_by("-pk"))
         unread = []
         for test in comparisons:
             theirs = among.filter(test.unread())

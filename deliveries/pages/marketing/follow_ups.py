@@ -14,7 +14,7 @@ from core.refusals import Refusal
 from deliveries.pages.marketing.campaigns import campaign_url, find
 from deliveries.reports.segment_kinds import CAMPAIGN, OUTCOMES
 
-MESSAGE = ("number", "template", "translate", "media", "link_url")
+MESSAGE = ("number", "template", "translate", "files", "link_url")
 
 
 @button("campaigns.add_campaign", "contacts.add_segment", back=campaign_url)
