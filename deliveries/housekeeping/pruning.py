@@ -9,7 +9,7 @@ from contacts import imports, limits
 from core import batches
 from core.models import Submission
 from core.outbox import queue
-from deliveries.models import Alert, Heartbeat, SetAside, Stray, Webhook
+from deliveries.models import Alert, Heartbeat, OutsideMessage, SetAside, Stray, Webhook
 from deliveries.triggers import events
 
 # A little short of the seven days that we promise, so that a late run keeps the promise too.
@@ -17,6 +17,7 @@ RAW_KEPT_FOR = timedelta(days=6, hours=20)
 STRAYS_KEPT_FOR = timedelta(days=1)
 SUBMISSIONS_KEPT_FOR = timedelta(days=3)
 ALERTS_KEPT_FOR = timedelta(days=400)
+OUTSIDE_KEPT_FOR = timedelta(days=31)
 CHUNK = 2000
 
 
@@ -31,6 +32,7 @@ def prune(now: datetime) -> bool:
         SetAside.objects.filter(webhook__in=bodies, holds=""),
         bodies.filter(set_aside=None),
         Stray.objects.filter(received_at__lt=now - STRAYS_KEPT_FOR),
+        OutsideMessage.objects.filter(sent_at__lt=now - OUTSIDE_KEPT_FOR),
         Heartbeat.objects.filter(beat_at__lt=now - STRAYS_KEPT_FOR),
         Submission.objects.filter(at__lt=now - SUBMISSIONS_KEPT_FOR),
         Alert.objects.filter(sent_at__lt=now - ALERTS_KEPT_FOR),

@@ -6,12 +6,12 @@ from core import clock
 from deliveries.models import Attempt, Delivery, Reply
 from deliveries.rules.outcomes import SENT, Outcome, Reason
 from deliveries.runs import stops
-from deliveries.sending import people
+from deliveries.sending import outside, people
 from deliveries.sending.transitions import save_outcomes
 
 LATEST_OF_BOTH = (
     *("last_read_at", "last_replied_at", "last_clicked_at", "last_engaged_at"),
-    "last_withheld_at",
+    *("last_withheld_at", "last_outside_at"),
 )
 
 
@@ -31,6 +31,8 @@ def move(contact: Contact, phone: str, other: Contact | None) -> None:
     people.recount_streaks([contact])
     if withheld_at:  # The cooldown holds even if its attempt stayed on the blank row.
         people.advance(contact, withheld_at, "last_withheld_at")
+    if contact.phone:
+        outside.move(contact.phone, phone)
     contact.phone, contact.erased_at = phone, None
     contact.save()
     Reply.objects.filter(address=phone, contact=None).update(contact=contact)

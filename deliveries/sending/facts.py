@@ -16,7 +16,7 @@ from deliveries.rules.gate import CAP_PERIOD
 from deliveries.rules.holdout import in_holdout
 from deliveries.rules.hours import QuietHours
 from deliveries.rules.outcomes import SENT
-from deliveries.sending import people
+from deliveries.sending import outside, people
 from optouts import ledger
 from optouts.keywords import reviews
 
@@ -85,6 +85,7 @@ def persons(
     in_review = reviews.open_since(phones) if marketing else {}
     wrote = people.last_wrote(phones, number)
     sent = _sent_lately([contact.pk for contact in contacts if contact.pk], campaign, now)
+    elsewhere = outside.lately(contacts, number, now) if marketing else {}
 
     found = []
     for contact, own_id in zip_longest(contacts, own):
@@ -112,6 +113,9 @@ def persons(
         if lately:
             person.marketed_at = tuple(sorted(at for at, marketed in lately if marketed))
             person.counted_today = any(at > now - WINDOW for at, _ in lately)
+        if theirs := elsewhere.get(contact.phone):
+            person.outside_withheld_at = theirs.withheld_at
+            person.marketed_at = tuple(sorted([*person.marketed_at, *theirs.delivered]))
         if campaign:
             person.holdout = in_holdout(campaign.holdout_seed, contact.pk, campaign.holdout_percent)
         found.append(person)
