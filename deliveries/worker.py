@@ -13,6 +13,7 @@ from core import clock
 from core.bulk import is_deadlock
 from deliveries.housekeeping import chores, supervision
 from deliveries.inbox import applying, attachments
+from deliveries.outbox.dispatch import Dispatcher
 from deliveries.runs import stops
 from deliveries.sending import claim, recording
 from deliveries.sending.jobs import SendResult
@@ -28,6 +29,8 @@ STATUSES_GATHER = 0.4
 CHORES_EVERY = 1.0
 # Past the client's own timeouts. What is still unanswered by then is left to its lease.
 LONGEST_WIND_DOWN = 27.0
+# A webhook that is still unanswered by then is sent again.
+OUTBOX_WIND_DOWN = 3.0
 
 
 class Worker:
@@ -37,6 +40,7 @@ class Worker:
         self.recorded = 0
         self._on_step, self._slow_chores = on_step, slow_chores
         self._senders = Senders()
+        self._outbox, self._outbox_is_open = Dispatcher(), True
         # Kept until written, so that a database restart loses no answer.
         self._answers: list[SendResult] = []
         self._record_at = self._inbox_at = self._chores_at = 0.0
@@ -67,9 +71,13 @@ class Worker:
         """Do what falls due for some seconds, outlasting any trouble with the database."""
         began = busy_at = time.monotonic()
         with self._graceful():
-            while not self._stopping and time.monotonic() < min(
-                began + longest, busy_at + longest_idle
-            ):
+            while not self._stopping:
+                # Past its time it starts no webhook. It goes on sending while it waits for one.
+                self._outbox_is_open &= time.monotonic() < min(
+                    began + longest, busy_at + longest_idle
+                )
+                if not (self._outbox_is_open or self._outbox.outstanding):
+                    break
                 try:
                     if self._tick():
                         busy_at = time.monotonic()
@@ -105,12 +113,19 @@ class Worker:
             busy |= applying.apply_batch()
         busy |= supervision.run(stops.follow_ledger)
         busy |= attachments.collect(clock.now())
-        if time.monotonic() >= self._chores_at:
+        if chores_are_due := time.monotonic() >= self._chores_at:
             found = chores.do_some(slow=self._slow_chores and not self._senders.outstanding)
             self._chores_at = 0 if found else time.monotonic() + CHORES_EVERY
             busy |= found
         busy |= not self._stopping and claim.claim(self._senders)
-        return busy or self._senders.outstanding > 0
+        busy |= self._post_webhooks(look=chores_are_due)
+        return busy or self._senders.outstanding + self._outbox.outstanding > 0
+
+    def _post_webhooks(self, *, look: bool) -> bool:
+        ended = self._outbox.record_turns(clock.now())
+        if (look or ended) and self._outbox_is_open and not self._stopping:
+            return supervision.run(self._outbox.start_turns) or ended
+        return ended
 
     def _record(self) -> bool:
         self._answers += self._senders.collect()
@@ -123,10 +138,14 @@ class Worker:
         return True
 
     def _wind_down(self) -> None:
-        until = time.monotonic() + LONGEST_WIND_DOWN
-        while (self._senders.outstanding or self._answers) and time.monotonic() < until:
+        began = time.monotonic()
+        while (waited := time.monotonic() - began) < LONGEST_WIND_DOWN:
+            is_posting = self._outbox.outstanding and waited < OUTBOX_WIND_DOWN
+            if not (self._senders.outstanding or self._answers or is_posting):
+                return
             try:
                 self._record()
+                self._outbox.record_turns(clock.now())
                 time.sleep(BUSY_TICK / 4)
             except (OperationalError, InterfaceError) as error:
                 _reconnect_later(error)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from secrets import token_hex
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from django.db.models import BooleanField, Model, QuerySet
 from django.db.models.expressions import RawSQL
@@ -50,7 +50,7 @@ def noting_endpoints(rows: QuerySet[M]) -> QuerySet[M]:
 
     A cache would save the same query, but miss an endpoint that another process has just added.
     """
-    return rows.annotate(any_endpoint=_ANY_ENDPOINT)
+    return cast("QuerySet[M]", rows.annotate(any_endpoint=_ANY_ENDPOINT))
 
 
 def is_wanted(row: Model) -> bool:

@@ -1,5 +1,5 @@
 """Importing a module registers its lists."""
 
-from deliveries.admin import campaigns, events, records, saved_replies
+from deliveries.admin import campaigns, events, records, saved_replies, webhooks
 
-__all__ = ["campaigns", "events", "records", "saved_replies"]
+__all__ = ["campaigns", "events", "records", "saved_replies", "webhooks"]

@@ -20,6 +20,7 @@ from config.menu import SECTIONS, SETTINGS
 from contacts.imports import uploads
 from contacts.tagging import RemoveTag
 from core import audit, batches
+from core.models import Endpoint
 from deliveries.models import SavedReply
 from deliveries.rules.outcomes import Outcome
 from optouts.keywords import reviews
@@ -118,6 +119,8 @@ ACCESS = {
         *each("admin:campaigns_testrecipient_", WRITE),
         *each("admin:auth_user_", f"{READ} add password_change"),
         *each("admin:config_apikey_", "changelist add revoke"),
+        *each("admin:core_endpoint_", f"{READ} {WRITE} edit test replay rotate"),
+        *each("admin:core_endpoint_", "switch_on switch_off"),
         *(name for table in LOGS for name in each(f"admin:{table}_", READ)),
     ],
     NOBODY: [
@@ -204,6 +207,7 @@ def addresses():
         "admin:contacts_import": uploads.receive(BytesIO(PEOPLE), "people.csv", user).pk,
         "admin:contacts_segment": SegmentFactory().pk,
         "admin:contacts_tag": campaign.tag.pk,
+        "admin:core_endpoint": Endpoint.objects.create(types=[], created_at=now).pk,
         "admin:core_job": batches.start(
             RemoveTag(campaign.tag.pk), [1], user, permissions=["contacts.change_contact"]
         ).pk,
