@@ -139,8 +139,10 @@ def change(
 
 def _revise(campaign: Campaign, *, is_reworded: bool) -> None:
     """What waits keeps its message, unless Meta refused that or no longer has its wording."""
-    if is_reworded or (campaign.state == State.PAUSED and campaign.pause_reason):
-        revisions.correct(campaign)
+    if campaign.state == State.PAUSED and campaign.pause_reason:
+        revisions.correct(campaign, campaign.revisions.all())
+    elif is_reworded:
+        revisions.correct(campaign, campaign.revisions.filter(template=campaign.template))
     elif not campaign.is_draft:
         revisions.add(campaign)
 

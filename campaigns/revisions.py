@@ -11,10 +11,10 @@ def add(campaign: Campaign) -> None:
     _hold_files(campaign, campaign.revisions.filter(pk=revision.pk))
 
 
-def correct(campaign: Campaign) -> None:
-    """It is for those that wait too, since their own has been found not to work."""
-    campaign.revisions.update(**Revision.message_of(campaign))
-    _hold_files(campaign, campaign.revisions.all())
+def correct(campaign: Campaign, broken: QuerySet[Revision]) -> None:
+    """It also takes the place of these, so that what waits with one of them can go."""
+    _hold_files(campaign, broken)
+    broken.update(**Revision.message_of(campaign))
 
 
 def _hold_files(campaign: Campaign, revisions: QuerySet[Revision]) -> None:

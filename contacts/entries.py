@@ -18,11 +18,16 @@ from core.bulk import insert_rows
 
 @contextmanager
 def watching(phones: Collection[str]) -> Iterator[None]:
-    """What is done to these people inside the block counts as an entry. It is a transaction."""
+    """What is done to these people inside the block counts as an entry.
+
+    With any, it is a transaction. With none, it costs no query.
+    """
+    if not phones:
+        yield
+        return
     entry: Any = Contact._meta.get_field("entries").related_model
     with transaction.atomic():
-        audiences = entry.awaited_in(clock.now()) if phones else {}
-        if not audiences:
+        if not (audiences := entry.awaited_in(clock.now())):
             yield
             return
         # Locked, so that no change in bulk gets between the two looks.

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from contacts.models import Contact, Import, ImportedPerson, RowProblem, SeenPhone, Tagging, Word
 from core import clock
@@ -34,11 +35,20 @@ def empty(ids: Collection[int]) -> None:
     """Clear these contacts' rows, and block nobody."""
     Tagging.objects.filter(contact__in=ids).delete()
     Word.objects.filter(contact__in=ids).delete()
+    _theirs("events", ids).delete()
+    _theirs("deliveries", ids).exclude(event_id=None).update(event_values=None, link_url=None)
     rows = Contact.everyone.filter(pk__in=ids)
     rows.filter(erased_at=None).update(erased_at=clock.now())
     rows.update(
         **{f.name: f.get_default() for f in Contact._meta.concrete_fields if f.name not in KEPT}
     )
+
+
+def _theirs(relation: str, ids: Collection[int]) -> QuerySet[Any]:
+    """Rows of a higher package, which every way of emptying a contact must clear."""
+    model: Any = Contact._meta.get_field(relation).related_model
+    rows: QuerySet[Any] = model.objects.filter(contact__in=ids)
+    return rows
 
 
 def forget_imports(addresses: Collection[str], contact: Contact | None = None) -> None:

@@ -12,7 +12,6 @@ from deliveries.rules.outcomes import Reason
 from deliveries.runs import stops
 from deliveries.sending import people
 from deliveries.sending.transitions import save_outcomes
-from deliveries.triggers import events
 from optouts import ledger
 from optouts.ledger import Entry, aliases, locking, proof
 from optouts.models import Kind, Notice, Source
@@ -70,7 +69,6 @@ def delete(contact: Contact, actor: audit.Actor) -> None:
         for delivery in waiting:
             stops.drop(delivery, Reason.NO_CONSENT)
         save_outcomes(waiting, *stops.FIELDS)
-        events.forget([contact.pk])
         erasure.empty([contact.pk])
 
 

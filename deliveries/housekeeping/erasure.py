@@ -5,7 +5,7 @@ from collections.abc import Collection
 from django.db import transaction
 from django.db.models import Q
 
-from campaigns.models import Join
+from campaigns.models import Event, Join
 from contacts import erasure as contact_erasure
 from contacts.models import Contact, Referral
 from core import audit, batches
@@ -51,6 +51,7 @@ def erase(address: str, actor: audit.Actor) -> None:
     Assignment.objects.filter(address__in=replies.values("address")).delete()
     replies.delete()  # With their files.
     Join.objects.filter(Q(contact__in=contacts) | Q(user_id__in=addresses)).delete()
+    Event.objects.filter(address__in=addresses).delete()
     Referral.objects.filter(address__in=addresses).delete()
     attempts = Attempt.objects.filter(
         Q(contact__in=contacts) | Q(delivery=None, address__in=addresses)

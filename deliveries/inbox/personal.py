@@ -15,6 +15,7 @@ from django.db.models import Q
 
 from campaigns.claims import claimed_id
 from campaigns.models import JoinLink
+from contacts.entries import watching
 from contacts.models import Contact, Referral
 from core.bulk import update_rows
 from deliveries.inbox import asks, attachments, joining, number_changes, senders, writers
@@ -104,8 +105,10 @@ def _entry(one: Written[Preference | Signup]) -> Entry:
 def _receive(written: Sequence[Written[Message]], now: datetime) -> list[Reply]:
     links = joining.links_in([one.event for one in written])
     said = [_said(one, link) for one, link in zip(written, links, strict=True)]
-    heard = actions.hear(said)
-    _admit(written, links, heard)
+    # The opt-in alone may bring a contact into an audience, so this looks before it is recorded.
+    with watching([one.address for one, link in zip(written, links, strict=True) if link]):
+        heard = actions.hear(said)
+        _admit(written, links, heard)
     _note_ads(written)
     replies, doubtful, stops, confirmations = [], [], [], []
     for one, words, result in zip(written, said, heard, strict=True):

@@ -9,6 +9,7 @@ from django.db.models import Max
 
 from campaigns.messages import media
 from campaigns.messages.composer import Composed, Composer, MissingValue, TooLong, compose_template
+from campaigns.messages.event_values import sample_values, with_event
 from campaigns.messages.previews import MOST_SAMPLED, first_suited
 from campaigns.models import Campaign, Number, Policy, Template, TestRecipient
 from contacts.models import Contact
@@ -84,6 +85,8 @@ def send_test(campaign: Campaign, recipient: TestRecipient, actor: audit.Actor) 
         raise Refusal(composer.hold)
     audience = campaign.audience(clock.now()).order_by("pk")[:MOST_SAMPLED]
     samples = [*audience, Contact(phone=recipient.phone, name=recipient.name)]
+    values = sample_values(campaign)
+    samples = [with_event(contact, values) for contact in samples]
     sample = first_suited(composer.versions[0], samples) or samples[0]
     try:
         message = composer.compose(sample, sample_link(campaign))

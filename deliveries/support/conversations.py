@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 from django.utils.text import Truncator
 
 from campaigns.models import Campaign, Number
+from campaigns.models.campaign import ending_after
 from core.formatting import stamp
 from deliveries.models import Assignment, Attempt, Delivery, Reply
 from deliveries.rules.outcomes import Kind, State
@@ -166,16 +167,17 @@ class Conversation:
     def offers(self) -> list[Campaign]:
         """Those that did not reach them. The gate is asked when the button is pressed."""
         free = (one for one in self._deliveries if not (one.window_due_at and one.window_by_staff))
-        return [one.campaign for one in free if windows.is_eligible(one)]
+        return list(dict.fromkeys(one.campaign for one in free if windows.is_eligible(one)))
 
     @cached_property
     def _deliveries(self) -> list[Delivery]:
         if not (self.window and self.subject.contact):
             return []
         live = self.subject.contact.deliveries.filter(
-            campaign__number=self.number, campaign__offer_ends_at__gt=self.now
+            campaign__in=Campaign.objects.filter(ending_after(self.now), number=self.number)
         ).exclude(campaign__state=Campaign.State.CANCELLED)
-        return list(live.select_related("campaign").order_by("campaign__offer_ends_at"))
+        live = live.exclude(offer_ends_at__lte=self.now).select_related("campaign")
+        return sorted(live, key=lambda delivery: delivery.offer_end)
 
     @cached_property
     def _waiting_ids(self) -> list[int]:

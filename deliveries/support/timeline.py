@@ -106,7 +106,9 @@ def _of_delivery(delivery: Delivery, outlook: Outlook, now: datetime) -> Iterato
         at = max(plan.due_at, now)
         yield Entry(at, title, delivery.outcome, "Planned", why, planned=True)
     elif delivery.outcome == Outcome.SKIPPED and not delivery.requests and campaign.starts_at:
-        yield Entry(campaign.starts_at, str(campaign), "skipped", "Not sent", why)
+        yield Entry(
+            delivery.created_at or campaign.starts_at, str(campaign), "skipped", "Not sent", why
+        )
 
 
 def _of_attempt(attempt: Attempt, *, with_text: bool) -> Entry:

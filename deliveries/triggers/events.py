@@ -1,6 +1,6 @@
 """Takes in the shop's events, and acts on them in the same transaction."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from contacts.models import Contact
 from contacts.upsert import upsert
 from core import clock
 from core.bulk import insert_rows
-from deliveries.models import Delivery, EventResult
+from deliveries.models import EventResult
 from deliveries.sending import people
 from deliveries.triggers import cancelling, starting
 from optouts.ledger import aliases
@@ -81,13 +81,6 @@ def expired(now: datetime) -> QuerySet[Event]:
     ]
     before = now - max([KEPT_FOR, *reaches])
     return Event.objects.filter(received_at__lt=before)
-
-
-def forget(contact_ids: Collection[int], addresses: Collection[str] = ()) -> None:
-    """Delete these locked people's events, and what their deliveries kept of them."""
-    Event.objects.filter(Q(contact__in=contact_ids) | Q(address__in=addresses)).delete()
-    theirs = Delivery.objects.filter(contact__in=contact_ids, event_id__isnull=False)
-    theirs.update(event_values=None, link_url=None)
 
 
 def _locked(phones: Sequence[str]) -> dict[str | None, Contact]:

@@ -4,10 +4,11 @@ from typing import Any
 from django import forms
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.db.models import Count, F, Max, QuerySet, Sum
+from django.db.models import Count, F, Max, Q, QuerySet, Sum
 
 from campaigns.messages import media
 from campaigns.models import Campaign, Media, Number, Template
+from campaigns.models.campaign import TRIGGERED
 from contacts.pages.number_form import NumberForm
 from core import clock
 from core.forms import as_field_error
@@ -57,7 +58,10 @@ class FilterForm(forms.Form):
             found = found.filter(error_code=None if chosen["code"] == NO_CODE else chosen["code"])
         if chosen["days"]:
             since = clock.now() - timedelta(days=int(chosen["days"]))
-            found = found.filter(of__in=Campaign.objects.filter(starts_at__gte=since).values("pk"))
+            recent = Q(of__in=Campaign.objects.filter(starts_at__gte=since).values("pk"))
+            if triggered := list(Campaign.objects.filter(TRIGGERED).values_list("pk", flat=True)):
+                recent |= Q(of__in=triggered, created_at__gte=since)
+            found = found.filter(recent)
         return found
 
     def shown(self) -> QuerySet[Delivery]:
