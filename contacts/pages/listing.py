@@ -34,9 +34,12 @@ def add_tag(
     name = request.POST.get("name", "")
     if tag := tagging.find(name):
         tagging.require_settled(tag)
-        # One that has started has its people, unless it takes them as they write.
+        # One that has started has its people, unless it takes them as they write, or at events.
         campaigns = tagging.campaigns_using([tag.pk]).filter(
-            Q(run__enrolled_at=None) | Q(send_on_reply=True) | Q(only_on_reply=True),
+            Q(run__enrolled_at=None)
+            | Q(send_on_reply=True)
+            | Q(only_on_reply=True)
+            | ~Q(on_event=""),
             state__in=["scheduled", "running", "paused"],
         )
         facts = {"The campaigns that use the tag": ", ".join(map(str, campaigns))}

@@ -75,7 +75,7 @@ def _by_outcome(
     because = _because(reason, name)
     advice = "" if reason in reasons.USUALLY else reasons.advice(reason)
     if reason == Reason.OFFER_ENDED and delivery.offer_ends_at:
-        advice = f"Each triggered message has its own offer end. This one's is {stamp(delivery.offer_end)}."
+        advice = f"This message has an offer end of its own: {stamp(delivery.offer_end)}."
     match Outcome(delivery.outcome):
         case Outcome.QUEUED:
             again = " again" if delivery.resend_of else ""

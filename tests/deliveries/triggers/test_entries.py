@@ -77,8 +77,8 @@ def test_tagging_one_person_is_an_entry_and_a_list_is_not(
 ):
     ids = [one.pk for one in shop.people(ticked, tag="leads")]
     page, typed = reverse("contacts:retag"), {"name": "customers", "contact": ids}
-    if (asked := marketer.post(page, typed)).status_code == 200:  # Whether to add to that tag.
-        marketer.post(page, hidden_inputs(asked) | typed)
+    asked = marketer.post(page, typed)
+    marketer.post(page, hidden_inputs(asked) | typed | {"merge": "yes"})
 
     assert welcome.tag.contacts.count() == 1 + ticked
     assert len(welcomed()) == count
