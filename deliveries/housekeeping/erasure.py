@@ -10,6 +10,7 @@ from contacts import erasure as contact_erasure
 from contacts.models import Contact, Referral
 from core import audit, batches
 from core.bulk import read_rows
+from core.outbox import publishing
 from deliveries.models import (
     Assignment,
     Attachment,
@@ -24,7 +25,7 @@ from deliveries.models import (
 from deliveries.rules.outcomes import Reason, State
 from deliveries.runs import number_history, stops
 from deliveries.sending import outside, people
-from deliveries.sending.transitions import save_outcomes
+from deliveries.sending.transitions import save_outcomes, subject
 from optouts import ledger
 from optouts.ledger import aliases
 from optouts.ledger import erasure as ledger_erasure
@@ -46,6 +47,7 @@ def erase(address: str, actor: audit.Actor) -> None:
         stops.drop(delivery, Reason.OPTED_OUT)
         delivery.note = ""
     save_outcomes(deliveries, *stops.FIELDS, "note")
+    publishing.forget(map(subject, deliveries))
 
     replies = Reply.objects.filter(Q(contact__in=contacts) | Q(address__in=addresses))
     Assignment.objects.filter(address__in=replies.values("address")).delete()

@@ -18,7 +18,8 @@ from campaigns.models import JoinLink
 from contacts.entries import watching
 from contacts.models import Contact, Referral
 from core.bulk import update_rows
-from deliveries.inbox import asks, attachments, joining, number_changes, senders, writers
+from core.outbox.publishing import is_wanted
+from deliveries.inbox import announcing, asks, attachments, joining, number_changes, senders, writers
 from deliveries.inbox.writers import Written
 from deliveries.models import Attempt, Reply, Webhook
 from deliveries.models.inbox import ANYONE
@@ -130,6 +131,8 @@ def _receive(written: Sequence[Written[Message]], now: datetime) -> list[Reply]:
     files = zip(replies, (one.event.file for one in written), strict=True)
     attachments.note([(reply, file) for reply, file in files if file], now)
     Attempt.objects.bulk_create(confirmations)
+    if written and is_wanted(written[0].arrival.numbers[0]):
+        announcing.announce(replies)
     _note_stops(stops)
     _note_messages([reply for reply in replies if not reply.backfill])
     return replies
