@@ -5,6 +5,7 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import Q
 
+from campaigns import states
 from campaigns.models import Campaign
 from campaigns.models.campaign import ending_after
 from core import clock
@@ -66,11 +67,11 @@ def after_restore(backed_up_at: datetime) -> int:
         )
         # These have no deliveries to mark for the people whom they may have reached.
         unlisted = live.filter(Q(run=None, starts_at__gt=now) | Q(only_on_reply=True))
-        unlisted.exclude(state=Campaign.State.DRAFT).update(
-            state=Campaign.State.PAUSED,
-            paused_at=now,
-            pause_reason=f"{MAY_HAVE_RUN} Resume it if you know that nobody did.",
-        )
+        unlisted = unlisted.exclude(state=Campaign.State.DRAFT)
+        reason = f"{MAY_HAVE_RUN} Resume it if you know that nobody did."
+        for campaign in unlisted.exclude(state=Campaign.State.PAUSED):
+            states.announce_pause(campaign.pk, reason)
+        unlisted.update(state=Campaign.State.PAUSED, paused_at=now, pause_reason=reason)
         live.filter(state=Campaign.State.DRAFT).update(pause_reason=MAY_HAVE_RUN)
         return sum(_doubt(campaign, backed_up_at, now) for campaign in live)
 
