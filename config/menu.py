@@ -73,7 +73,7 @@ SECTIONS = [
         "group",
         [
             table("Contacts", "contacts.contact"),
-            Entry("Look up a person", "support:person", "deliveries.review_delivery"),
+            Entry("Find a person", "support:person", "deliveries.view_delivery"),
             table("Imports", "contacts.import"),
             table("Join links", "campaigns.joinlink"),
         ],

@@ -16,6 +16,7 @@ from campaigns.models import Campaign
 from contacts import segments
 from contacts.models import Segment
 from contacts.models.conditions import ANY, Condition, Group
+from deliveries.models import Reply
 
 PHONE = "?q=%2B91+90000+54321"
 LOADS_ITSELF = re.compile(r'<[^>]*hx-trigger="[^"]*\b(?:load|revealed|intersect)\b[^>]*>')
@@ -38,7 +39,7 @@ def time_all(sent: Campaign, draft: Campaign) -> None:
 
 def _pages(sent: Campaign, draft: Campaign) -> dict[str, str]:
     people = f"{reverse('marketing:people')}?campaign={sent.slug}"
-    segment = _segment(sent)
+    segment, inbox = _segment(sent), reverse("support:replies")
     return {
         "Home": reverse("marketing:home"),
         "Campaigns": reverse("admin:campaigns_campaign_changelist"),
@@ -51,7 +52,10 @@ def _pages(sent: Campaign, draft: Campaign) -> dict[str, str]:
         "Template results": reverse("marketing:templates"),
         "Failed deliveries": reverse("support:failures"),
         "A person's timeline": reverse("support:person") + PHONE,
-        "Replies": reverse("support:replies"),
+        "A person, by name": reverse("support:person") + "?q=nobody+has+this+name",
+        "Inbox": inbox,
+        "Inbox, all and oldest first": f"{inbox}?show=all&oldest=1",
+        "A conversation": f"{inbox}?with={Reply.objects.latest('pk').pk}",
         "Contacts": reverse("admin:contacts_contact_changelist"),
         "Contacts, by phone": reverse("admin:contacts_contact_changelist") + PHONE,
         "Segments": reverse("admin:contacts_segment_changelist"),

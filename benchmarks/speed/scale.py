@@ -13,8 +13,8 @@ from benchmarks.speed.bench import Bench, Cost, measure, say
 from campaigns.models import Campaign, Number
 from contacts.models import Contact
 from core import clock
-from core.bulk import chunks, insert_rows
-from deliveries.models import Attempt, Delivery
+from core.bulk import chunks, insert_rows, read_rows
+from deliveries.models import Attempt, Delivery, Reply
 
 WORKERS = 2  # As many as a cluster has.
 # The workers would enrol and send together. This enrols alone, so that each has its own figure.
@@ -57,6 +57,7 @@ def main(size: str, most_sends: str) -> None:
     _make_up_attempts(campaign, rest)
     report("Export", measure("campaign", "export", campaign.slug))
 
+    _make_up_messages(campaign.number)
     _make_up_results()
     pages.time_all(campaign, bench.draft(tag, "next"))
 
@@ -89,6 +90,29 @@ def _make_up_attempts(campaign: Campaign, unsent: QuerySet[Delivery]) -> None:
                 ((*row, "accepted", *same) for row in rows),
             )
         unsent.update(outcome="accepted", due_at=None, sent_at=now, requests=1, marketing=True)
+
+
+def _make_up_messages(number: Number) -> None:
+    """Everyone has written once, a second apart. One in ten still waits for an answer."""
+    now, same = clock.now(), (number.pk, "text", "Is it in stock?", "nothing")
+    fields = ("message_id", "contact", "address", "at", "handled_at")
+    for rows in chunks(read_rows(Contact.objects.all(), ["pk", "phone"], 20_000), 20_000):
+        with transaction.atomic():
+            insert_rows(
+                Reply,
+                (*fields, "number", "kind", "text", "action"),
+                (
+                    (
+                        f"wamid.{pk}",
+                        pk,
+                        phone,
+                        now - timedelta(seconds=pk),
+                        now if pk % 10 else None,
+                        *same,
+                    )
+                    for pk, phone in rows
+                ),
+            )
 
 
 def _make_up_results() -> None:

@@ -9,10 +9,10 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.utils import timezone
 
 from contacts import details, entries, limits, tagging
-from contacts.engagement import tier
 from contacts.models import Contact
 from contacts.names import corrected_parts
 from contacts.pages.number_form import NumberForm
@@ -22,7 +22,6 @@ from core.guard.stale import GuardedForm, merge_sets, shown_input
 from core.pages import page, render_page, staff
 from core.times import day_start
 from optouts import ledger
-from optouts.ledger import proof
 from optouts.models import Kind, OptInScope, Scope, Source
 from spreadsheets.cells import join_list, split_list
 
@@ -152,6 +151,7 @@ def add(request: HttpRequest) -> HttpResponse:
 
 @page("contacts.view_contact")
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
+    """The form, with `?edit`. Otherwise the address leads to the person's page."""
     may_edit = request.user.has_perm("contacts.change_contact")
     if request.method == "POST" and not may_edit:
         raise PermissionDenied
@@ -165,6 +165,8 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
                     return _save(request, contact, form, "Edited by hand.")
     else:
         contact = get_object_or_404(Contact.objects, pk=pk)
+        if "edit" not in request.GET and request.user.has_perm("deliveries.view_delivery"):
+            return redirect(reverse("support:person", query={"q": contact.phone}))
         form = ContactForm(None, contact)
     return render_page(
         request,
@@ -172,8 +174,6 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
         contact.name or contact.value("phone"),
         form=form,
         contact=contact,
-        tier=tier(contact.last_engaged_at, contact.marketing_delivered, clock.now()),
-        proof=proof.of(contact.value("phone")),
         may_edit=may_edit,
         shown=shown_input(contact_facts(contact)),
     )

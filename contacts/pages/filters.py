@@ -75,6 +75,10 @@ def search(text: str) -> Q:
     digits = typed.digits(text)
     if digits and not any(map(str.isalpha, text)):
         return Q(phone__contains=digits)
+    return name_has(text)
+
+
+def name_has(text: str) -> Q:
     # SQLite ignores the case of ASCII letters only, so try the usual ways to write the rest.
     forms = {text} if text.isascii() else {text, text.lower(), text.title(), text.upper()}
     return Q.create([("name__icontains", form) for form in forms], connector=Q.OR)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from campaigns.models import Campaign
 from contacts.models import Contact
+from core import clock
 from core.formatting import stamp, when
 from deliveries.models import Attempt, Delivery, Run
 from deliveries.sending import windows
-from deliveries.support import reasons
+from deliveries.support import customer_words, reasons
 from deliveries.support.explanations import IN_WINDOW, Explanation, explain
 from deliveries.support.lookup import Subject
 from deliveries.support.outlook import Outlook, outlook_of
@@ -28,6 +29,12 @@ class CampaignStatus(NamedTuple):
     last_attempt: Attempt | None = None
     # They were erased since it began, and the record of what they got went with that.
     is_forgotten: bool = False
+
+    @property
+    def for_customer(self) -> str:
+        if self.delivery:
+            return customer_words.for_customer(self.delivery, self.outlook, clock.now())
+        return customer_words.NOT_KNOWN if self.is_forgotten else customer_words.NOT_SENT
 
 
 def campaign_history(subject: Subject, now: datetime, limit: int) -> list[CampaignStatus]:

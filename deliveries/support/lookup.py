@@ -1,12 +1,14 @@
-"""Finds who is meant by whatever staff paste: a number in any form, a user id or a message id."""
+"""Finds who is meant by whatever staff type: a name, a number in any form, or an id."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
 from contacts.models import Contact
+from contacts.pages import filters
 from core.refusals import Refusal
 from core.text import storable
 from deliveries.models import Attempt, Delivery, Reply
@@ -14,6 +16,7 @@ from optouts.ledger import aliases
 from whatsapp import phones
 
 CHAT_LINK = re.compile(r"(?:https?://)?(?:wa\.me/|api\.whatsapp\.com/send/?\?phone=)\+?(\d+).*")
+MOST_MATCHES = 20
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,12 @@ class Subject:
         return Reply.objects.filter(address__in=self.addresses)
 
 
+class Match(NamedTuple):
+    address: str
+    name: str
+    is_contact: bool
+
+
 def find(text: str, read_number: Callable[..., str]) -> Subject:
     """`read_number` is the form's, which offers a choice where a number could be several people."""
     text = storable(text).strip()
@@ -61,6 +70,29 @@ def at(address: str) -> Subject:
     addresses = frozenset(aliases.addresses_of(address))
     contacts = Contact.objects.filter(phone__in=addresses)
     return Subject(address, addresses, tuple(sorted(contacts, key=lambda c: c.phone != address)))
+
+
+def search(text: str, *, strangers: bool) -> list[Match]:
+    """By name or by part of a number: contacts, then others who wrote, by their WhatsApp name."""
+    if not (text := storable(text).strip()):
+        return []
+    contacts = Contact.objects.filter(filters.search(text)).values_list("phone", "name")
+    found = {str(phone): Match(str(phone), name, True) for phone, name in contacts[:MOST_MATCHES]}
+    if strangers and len(found) < MOST_MATCHES:
+        wrote = Reply.objects.filter(filters.name_has(text), contact=None)
+        for address, name in wrote.values_list("address", "name").distinct()[:MOST_MATCHES]:
+            found.setdefault(address, Match(address, name, False))
+    return sorted(found.values(), key=lambda one: (not one.is_contact, one.name))[:MOST_MATCHES]
+
+
+def names_at(addresses: Collection[str]) -> dict[str, str]:
+    """The contact's name, or else the one that they go by on WhatsApp."""
+    wrote = Reply.objects.filter(address__in=addresses).exclude(name="")
+    names = dict(wrote.values_list("address", "name").distinct())
+    resolved = aliases.resolve(addresses)
+    contacts = Contact.objects.filter(phone__in=resolved.values()).exclude(name="")
+    known = dict(contacts.values_list("phone", "name"))
+    return names | {one: known[phone] for one, phone in resolved.items() if phone in known}
 
 
 def _who_wrote(addresses: set[str]) -> Iterable[str]:

@@ -42,7 +42,8 @@ class Row(NamedTuple):
 
     @property
     def age(self) -> str:
-        return timesince(self.reply.at, self.now, depth=1)
+        is_new = self.now - self.reply.at < timedelta(minutes=1)
+        return "now" if is_new else timesince(self.reply.at, self.now, depth=1)
 
 
 def unanswered() -> QuerySet[Reply]:

@@ -36,7 +36,7 @@ def test_the_greeting_follows_a_corrected_name(db, old, first, new, given, greet
 def test_a_name_corrected_on_the_page_corrects_its_parts(db, client):
     contact = saved("Ashaa Sha", first_name="Ashaa", last_name="Sha")
     client.force_login(UserFactory(role="Marketer"))
-    url = reverse("admin:contacts_contact_change", args=[contact.pk])
+    url = reverse("admin:contacts_contact_change", args=[contact.pk], query={"edit": 1})
     shown = {field.name: field.value() or "" for field in client.get(url).context["form"]}
 
     client.post(url, shown | {"name": "Asha Shah"})

@@ -182,4 +182,4 @@ def test_a_bad_contact_is_refused_with_its_cause(marketer, change, cause):
 def test_pages_that_show_someone_as_inactive_say_that_read_receipts_can_be_off(marketer):
     contact = ContactFactory(marketing_delivered=3)
     for path in (LIST, f"{CONTACTS}{contact.pk}/", SEGMENTS, f"{SEGMENTS}add/"):
-        assert "switch read receipts off" in marketer.get(path).text, path
+        assert "switch read receipts off" in marketer.get(path, follow=True).text, path

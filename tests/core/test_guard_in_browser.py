@@ -32,6 +32,7 @@ def sign_in_again(page):
 def test_saving_an_open_contact_keeps_what_was_imported_since(page):
     asha = ContactFactory(tags=["old"])
     page.goto(reverse("admin:contacts_contact_change", args=[asha.pk]))
+    page.get_by_role("link", name="Edit", exact=True).click()
     page.fill("[name=tags]", "old, mine")
     upsert([Details(asha.phone, fields={"city": "Pune"}, tags=("vip",))], source="import", actor="")
     press(page, "Save")

@@ -64,7 +64,7 @@ def test_another_contacts_phone_is_refused(shop):
 
 def test_an_open_contact_records_no_opt_in_for_a_phone_that_it_did_not_show(shop, admin_client):
     asha = shop.person(phone=WRONG)
-    url = reverse("admin:contacts_contact_change", args=[asha.pk])
+    url = reverse("admin:contacts_contact_change", args=[asha.pk], query={"edit": 1})
     typed = {**hidden_inputs(admin_client.get(url)), "origin": "the till"}
     admin_client.post(reverse("corrections:phone", args=[asha.pk]), {"phone": RIGHT})
     assert f"is now {RIGHT}" in admin_client.post(url, typed).text

@@ -248,7 +248,7 @@ def test_the_ad_is_on_their_page_and_in_segments(shop, link, client, settings):
     client.force_login(UserFactory(role="Admin"))
     pk = Contact.objects.get(phone=MEERA).pk
     for path in (f"contacts/contact/{pk}/change/", f"support/person/?q={MEERA[1:]}"):
-        assert "“&lt;b&gt;Rugs&lt;/b&gt;” (ad 42)" in client.get(f"/admin/{path}").text
+        assert "“&lt;b&gt;Rugs&lt;/b&gt;” (ad 42)" in client.get(f"/admin/{path}", follow=True).text
 
 
 def test_the_sandbox_taps_links_through_its_control_route(shop, link):

@@ -158,7 +158,6 @@ def _version(conversation: Conversation) -> int:
         for line in conversation.lines
         if (row := line.reply or line.attempt)
     ]
-    window = conversation.window
-    hours_left = window and window.left.total_seconds() // 3600
-    state = conversation.is_waiting, conversation.handling, conversation.standing, hours_left
+    is_closing = conversation.window and conversation.window.is_closing
+    state = conversation.is_waiting, conversation.handling, conversation.standing, is_closing
     return checksum([lines, state, [offer.campaign.pk for offer in conversation.coming]])

@@ -1,4 +1,4 @@
-"""One person: why they did not get it, and all that has passed between us."""
+"""One person's page: who they are, what they got, and all that has passed between us."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ from deliveries.pages.support.forms import OptOutForm, PersonForm
 from deliveries.rules.gate import is_dead_number
 from deliveries.runs import actions
 from deliveries.sending import resends, windows
-from deliveries.support import conversations, reviewing
+from deliveries.support import conversations, lookup, reviewing
 from deliveries.support.after_opt_out import sent_after_opt_out
 from deliveries.support.campaign_history import CampaignStatus, campaign_history
 from deliveries.support.lookup import Subject
@@ -31,7 +31,6 @@ from optouts.ledger import proof
 from optouts.ledger import staff as by_staff
 from optouts.models import Scope
 
-TITLE = "Why didn't they get it?"
 ENTRIES = 40
 MOST_ENTRIES = 1000
 # The campaigns that show before the rest are folded away.
@@ -51,7 +50,7 @@ def way_back(request: HttpRequest) -> str:
 def show(request: HttpRequest) -> HttpResponse:
     form = PersonForm(request.GET if request.GET.get("q", "").strip() else None)
     if not form.is_valid():
-        return render_page(request, "deliveries/support/lookup.html", TITLE, form=form)
+        return _search(request, form)
     subject, now, user = form.subject, clock.now(), staff(request)
     limit = MOST_ENTRIES if "all" in request.GET else ENTRIES
     sees_replies = user.has_perm("deliveries.view_reply")
@@ -145,6 +144,26 @@ def _erase(request: HttpRequest, subject: Subject) -> HttpResponse:
     return redirect("support:person")
 
 
+def _search(request: HttpRequest, form: PersonForm) -> HttpResponse:
+    """What is not one person's number may be a name, or part of a number."""
+    user, text, matches = staff(request), request.GET.get("q", "")[:255], []
+    if user.has_perm("contacts.view_contact") and not form.choices:
+        matches = lookup.search(text, strangers=user.has_perm("deliveries.view_reply"))
+    # Digits that are only part of a number may well be meant for someone else.
+    is_name = any(map(str.isalpha, text)) and not text.strip().startswith("wamid.")
+    if is_name and len(matches) == 1:
+        return redirect(person_url(matches[0].address))
+    return render_page(
+        request,
+        "deliveries/support/lookup.html",
+        "Find a person",
+        form=form,
+        matches=matches,
+        has_more=len(matches) == lookup.MOST_MATCHES,
+        is_name=is_name,
+    )
+
+
 def _asked_about(found: list[CampaignStatus], slug: str) -> int:
     """Which to open: the one that the link names, else the latest that they were in."""
     ranks = [(answer.campaign.slug != slug, not answer.delivery) for answer in found]
@@ -157,6 +176,7 @@ def _about_contact(subject: Subject) -> dict[str, Any]:
         return {}
     return {
         "contact": contact,
+        "fields": sorted(contact.fields.items()),
         "tier": tier(contact.last_engaged_at, contact.marketing_delivered, now),
         "is_dead": is_dead_number(contact.undeliverable_streak, contact.last_undeliverable_at, now),
         "offers": windows.offers_for(contact, now),

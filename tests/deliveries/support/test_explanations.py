@@ -9,6 +9,7 @@ from deliveries.models import Delivery
 from deliveries.rules.outcomes import Outcome, Position, Reason
 from deliveries.support import reasons
 from deliveries.support.causes import Cause, Duty
+from deliveries.support.customer_words import for_customer
 from deliveries.support.explanations import explain
 from deliveries.support.outlook import Outlook
 from whatsapp.errors import TABLE
@@ -97,3 +98,25 @@ def test_a_name_is_never_read_as_a_placeholder():
 def test_no_failed_delivery_is_filed_under_we_will_retry():
     codes = [None, 999999, *(code for codes, _ in TABLE for code in codes)]
     assert Duty.RETRY not in {Cause.of("failed", "", code).about.duty for code in codes}
+
+
+def told(outcome, reason="", hold="", **fields):
+    contact = Contact(name="Asha", phone="+919000000001", time_zone="Asia/Kolkata")
+    times = {"sent_at": NOW, "delivered_at": NOW}
+    delivery = Delivery(contact=contact, outcome=outcome, reason=reason, **times, **fields)
+    return for_customer(delivery, Outlook(delivery.position, hold), NOW)
+
+
+@pytest.mark.parametrize("outcome", Outcome.values)
+def test_the_words_to_copy_speak_to_the_customer_and_keep_our_business_out(outcome):
+    for reason in ["", *Reason.values]:
+        words = told(outcome, reason)
+        assert " you" in words
+        assert not any(ours in words for ours in ("Asha", "campaign", "holdout", "policy", "–"))
+
+
+def test_the_customer_is_promised_a_retry_in_their_own_time_unless_sending_is_paused():
+    words = told("retry_scheduled", due_at=NOW + DAY)
+    assert words.startswith("We tried to send you a message on 8 Jan 2027, 17:30 IST")
+    assert words.endswith("We will try again on Saturday 17:30 IST.")
+    assert "We will" not in told("retry_scheduled", hold="Paused.", due_at=NOW + DAY)

@@ -38,14 +38,13 @@ def test_a_morning_in_support(sign_in, shop):
     page.get_by_role("button", name="Send 1 message again anyway").click()
     expect(page.get_by_text("1 message will go again now")).to_be_visible()
 
-    page.get_by_role("link", name="People", exact=True).click()
-    page.get_by_role("link", name="Look up a person").first.click()
-    page.get_by_label("Paste their number").fill("090000 00001")
+    page.get_by_role("link", name="Inbox").first.click()
+    page.get_by_label("Find a person").fill("090000 00001")
     page.keyboard.press("Enter")
-    page.get_by_role("button", name="Copy explanation").click()
+    page.get_by_role("button", name="Copy for the customer").click()
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
     copied = page.evaluate("navigator.clipboard.readText()")
-    assert copied.startswith("WhatsApp held this back because Asha")
+    assert copied.startswith("We tried to send you a message")
     assert "We will try again on Saturday" in copied
 
     page.get_by_role("link", name="Inbox").click()

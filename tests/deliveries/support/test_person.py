@@ -48,6 +48,43 @@ def test_what_names_nobody_is_refused_with_a_cause(desk, typed):
     assert desk.response.context["form"].errors["q"]
 
 
+def test_a_name_finds_a_contact_or_a_stranger_who_wrote(desk_of, shop, asha):
+    desk, ravi = desk_of("Support"), shop.person(name="Ravi Sample")
+    shop.sandbox.person("+919000070001").write("Hello", name="Émile Sample")
+    shop.run()
+    desk.look_up("asha")
+    assert desk.response.context["contact"] == asha
+    assert "Not a contact" in desk.look_up("émile")
+    desk.look_up("sample")
+    found = [match.address for match in desk.response.context["matches"]]
+    assert found == [PHONE, ravi.phone, "+919000070001"]
+    assert "Asha Sample" in desk.look_up(PHONE[-6:])
+    assert "Nobody has that name" in desk_of("Marketer").look_up("émile")
+
+
+@pytest.mark.parametrize(("role", "may_edit"), [("Support", False), ("Marketer", True)])
+def test_a_contacts_own_addresses_lead_to_their_one_page(desk_of, shop, role, may_edit):
+    contact, client = shop.person(fields={"city": "Pune"}), desk_of(role).client
+    for name in ("admin:contacts_contact_change", "contacts:edit"):
+        page = client.get(reverse(name, args=[contact.pk]), follow=True)
+        assert page.resolver_match.view_name == "support:person"
+        assert "Pune" in page.text
+        assert ("?edit" in page.text) == may_edit
+
+
+def test_a_search_among_contacts_that_finds_none_offers_everyone_else(desk):
+    page = desk.client.get(reverse("admin:contacts_contact_changelist"), {"q": "Gopal"})
+    assert reverse("support:person", query={"q": "Gopal"}) in page.text
+
+
+def test_possible_opt_outs_names_contacts_and_strangers(desk, shop, asha):
+    for phone in (PHONE, "+919000070001"):
+        shop.sandbox.person(phone).write("Can you stop by our office?", name="Gopal Passerby")
+    shop.run()
+    page = desk.client.get(reverse("optouts:reviews")).text
+    assert (page.count("Asha Sample"), page.count("Gopal Passerby")) == (1, 1)
+
+
 def test_it_answers_for_a_stranger(desk):
     assert "not among our contacts, so no campaign has gone to it" in desk.look_up("+919000070001")
 

@@ -121,7 +121,7 @@ def test_a_marketer_cannot_read_a_reviewed_message_anywhere(desk_of, shop, asha)
     ]
     for role, count in (("Marketer", 0), ("Support", 4)):
         client = desk_of(role).client
-        assert sum(MAYBE_STOP in client.get(url).content.decode() for url in pages) == count
+        assert sum(MAYBE_STOP in client.get(url, follow=True).text for url in pages) == count
 
 
 @pytest.mark.parametrize("campaign", [{"send_on_reply": True}, {"only_on_reply": True}])

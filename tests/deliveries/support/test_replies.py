@@ -1,14 +1,18 @@
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
+from django.utils import timezone
 
 from campaigns.models import Template
 from deliveries.models import Reply, SavedReply
 from deliveries.support import conversations
 from optouts import ledger
+from optouts.keywords import reviews
 from tests.factories.deliveries import ReplyFactory
 from tests.fixtures.guard import hidden_inputs
 
@@ -298,3 +302,21 @@ def test_more_conversations_take_no_more_queries(desk, shop, asha, django_assert
     shop.run()
     with django_assert_max_num_queries(allowed):
         assert len(rows(desk)) == 7
+
+
+def test_an_upgrade_lists_only_what_went_unanswered_in_the_last_week(desk, shop):
+    def old(text, days=0, **fields):
+        at = timezone.now() - timedelta(days=days)
+        return ReplyFactory(number=shop.number, text=text, at=at, **fields)
+
+    old("Unanswered", days=6)
+    old("Long ago", days=8)
+    old("STOP", action="opt_out")
+    old("👍", kind="reaction")
+    old("From the history", backfill=True)
+    reviewed = old("Stop these, and where is my order?", action="opt_out")
+    reviews.ask(
+        reviewed.address, text=reviewed.text, at=reviewed.at, message_id=reviewed.message_id
+    )
+    import_module("deliveries.migrations.0013_inbox").close_what_needs_no_answer(apps, None)
+    assert [row.reply.text for row in rows(desk)] == [reviewed.text, "Unanswered"]
