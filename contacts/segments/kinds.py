@@ -67,7 +67,8 @@ def _in_segments(asked: Condition, now: datetime) -> Q:
 
 
 def _tagged(tags: Sequence[str]) -> Q:
-    return Q(Exists(Tagging.objects.filter(contact=OuterRef("pk"), tag__in=tags)))
+    ids = [int(tag) for tag in tags]
+    return Q(Exists(Tagging.objects.filter(contact=OuterRef("pk"), tag__in=ids)))
 
 
 def _said(asked: Condition, now: datetime) -> Q:

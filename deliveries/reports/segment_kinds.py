@@ -41,7 +41,9 @@ def _happened(words: str, measure: str, *, but_never: str = "") -> Operator:
         in_campaign = Exact(Unindexed(F("campaign")), int(asked.subject))
         theirs = Delivery.objects.filter(in_campaign, contact=OuterRef("pk"))
         found = Q(Exists(theirs.filter(MEASURES[measure].where)))
-        return found & ~Exists(theirs.filter(MEASURES[but_never].where)) if but_never else found
+        if but_never:
+            found &= Q(~Exists(theirs.filter(MEASURES[but_never].where)))
+        return found
 
     return Operator(words, f"“{{subject}}”: {words}", where)
 
