@@ -308,3 +308,17 @@ def test_a_restore_switches_endpoints_off_and_keeps_what_waits(receiver):
     assert receiver.requests == []
     assert "restored from a backup" in Endpoint.objects.get().off_reason
     assert OutboxEvent.objects.get().state == "waiting"
+
+
+def test_two_workers_post_each_event_once_after_a_change_of_key(workspace, receiver):
+    workspace.env["WEBHOOKS_ALLOW_PRIVATE"] = "on"
+    receiver.secret = workspace.run("webhook", "add", receiver.url).stdout.strip()
+    phones = [f"+9190000{n:05}" for n in range(300)]
+    (workspace.folder / "people.csv").write_text("\n".join(["phone", *phones]))
+    workspace.run("contacts", "import", "people.csv", "--consent", "Checkout")
+    workspace.run("rotatekey")
+
+    workers = [workspace.start("work") for _ in range(2)]
+
+    assert [one.wait() for one in workers] == [0, 0]
+    assert sorted(data["phone"] for data in receiver.data()) == phones
