@@ -121,6 +121,7 @@ SETTINGS = {
     ],
     "Your other tools": [
         table("API keys", "config.apikey", "Let your shop send contacts and sales."),
+        table("Webhooks", "core.endpoint", "Tell your shop or CRM what happens here."),
     ],
     "You": [
         Entry(
