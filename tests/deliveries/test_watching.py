@@ -1,9 +1,11 @@
 """Another app sends from our number, and we are shown its statuses."""
 
+import io
 from datetime import timedelta
 from itertools import permutations
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -51,6 +53,15 @@ def told(shop, campaign):
 def drop_our_tag(monkeypatch):
     monkeypatch.setattr("deliveries.sending.callbacks.attempt_id", lambda text: None)
     monkeypatch.setattr("deliveries.sending.callbacks.tag", lambda *_: "")
+
+
+def test_the_command_keeps_the_setting_unless_told(shop):
+    def connect(*options):
+        call_command("connect", *shop.sandbox.connect_arguments(), *options, stdout=io.StringIO())
+        return Number.objects.get().watch_outside
+
+    found = [connect(), connect("--no-watch-outside"), connect(), connect("--watch-outside")]
+    assert found == [True, False, False, True]
 
 
 def test_an_outside_131049_starts_the_cooldown_and_changes_no_figure_of_ours(shop, asha):
