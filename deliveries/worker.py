@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 BUSY_TICK = 0.04
 IDLE_TICK = 0.25
+LONGEST_LULL = 0.15
 # Answers and statuses are left to gather, since writing one costs nearly as much as fifty.
 ANSWERS_GATHER = 0.2
 STATUSES_GATHER = 0.4
@@ -43,7 +44,7 @@ class Worker:
         self._outbox, self._outbox_is_open = Dispatcher(), True
         # Kept until written, so that a database restart loses no answer.
         self._answers: list[SendResult] = []
-        self._record_at = self._inbox_at = self._chores_at = 0.0
+        self._claim_at = self._record_at = self._inbox_at = self._chores_at = 0.0
         self._stopping = False
         self._began = time.monotonic()
 
@@ -88,17 +89,13 @@ class Worker:
                     busy_at = time.monotonic()
 
     def _tick(self) -> bool:
-        ends_at = self._after(BUSY_TICK)
         try:
-            busy = self._step()
+            return self._step()
         except OperationalError as error:
             if not is_deadlock(error):
                 raise
             logger.warning("Lost a race for locks; trying again")
-            busy = True
-        if busy:
-            time.sleep(max(0, ends_at - time.monotonic()))
-        return busy
+            return True
 
     def _after(self, seconds: float) -> float:
         """The end of a wait. Waits start short, so that a small job is done at once."""
@@ -117,9 +114,19 @@ class Worker:
             found = chores.do_some(slow=self._slow_chores and not self._senders.outstanding)
             self._chores_at = 0 if found else time.monotonic() + CHORES_EVERY
             busy |= found
-        busy |= not self._stopping and claim.claim(self._senders)
+        busy |= self._claim()
         busy |= self._post_webhooks(look=chores_are_due)
         return busy or self._senders.outstanding + self._outbox.outstanding > 0
+
+    def _claim(self) -> bool:
+        # The loop rests here, so that its other work falls between claims and delays none.
+        time.sleep(max(0, self._claim_at - time.monotonic()))
+        self._claim_at = self._after(BUSY_TICK)
+        wait = None if self._stopping else claim.claim(self._senders)
+        if wait:
+            lull = min(wait.total_seconds(), LONGEST_LULL)
+            self._claim_at = max(self._claim_at, self._after(lull))
+        return wait is not None
 
     def _post_webhooks(self, *, look: bool) -> bool:
         ended = self._outbox.record_turns(clock.now())

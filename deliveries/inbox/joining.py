@@ -60,7 +60,8 @@ def finish(user_ids: Collection[str]) -> None:
     """Bring to each phone what was kept under its user id."""
     joins = Join.objects.exclude(user_id="").filter(user_id__in=user_ids).values_list("user_id")
     ads = Referral.objects.filter(address__in=user_ids).values_list("address")
-    waiting = [address for (address,) in joins.union(ads)] if user_ids else []
+    if not (waiting := [address for (address,) in joins.union(ads)] if user_ids else []):
+        return
     for user_id, address in (found := aliases.resolve(waiting)).items():
         Referral.objects.filter(address=user_id).update(address=address)
     _admit_waiting(found)

@@ -31,6 +31,8 @@ logger = logging.getLogger(__name__)
 
 # A trial send that has had no answer for this long stops holding up the rest.
 TRIAL_PATIENCE = timedelta(seconds=5)
+# A worker that got no slot comes back this much after the one that did, in case that one is late.
+STANDING_BY = timedelta(milliseconds=40)
 
 # The first in the index's order, not EXISTS, for which PostgreSQL may read the whole table.
 _WAITING = Delivery.objects.filter(campaign=OuterRef("pk"), due_at__isnull=False)
@@ -52,21 +54,22 @@ class Due(NamedTuple):
     window_sends: list[int]
 
 
-def claim(senders: Senders) -> bool:
-    """Hand the threads what may start now. True if anything is due, even if it must wait."""
+def claim(senders: Senders) -> timedelta | None:
+    """Hand the threads what may start now. Gives the wait for more, or None if nothing is due."""
     now = clock.now()
     numbers = _numbers_with_due(now)
-    busy = False
+    again: list[datetime | None] = []
     for number in numbers:
         senders.warm_up()
         # A slow number must leave threads for the others.
         room = senders.room // len(numbers)
         slots = Slots(getattr(number, "pace", Pace()), number, now, room)
         if slots.left:
-            busy |= _claim_for(number, room, senders)
-        else:
-            busy |= not slots.backing_off
-    return busy
+            again.append(_claim_for(number, room, senders))
+        elif not slots.backing_off:
+            again.append(slots.more_at + STANDING_BY)
+    first = min(filter(None, again), default=None)
+    return first and first - clock.now()
 
 
 def _numbers_with_due(now: datetime) -> list[Number]:
@@ -80,7 +83,7 @@ def _numbers_with_due(now: datetime) -> list[Number]:
     return [number for number in numbers if not holds.number_hold(number, now, policy)]
 
 
-def _claim_for(number: Number, room: int, senders: Senders) -> bool:
+def _claim_for(number: Number, room: int, senders: Senders) -> datetime | None:
     try:
         with transaction.atomic():
             dispatch, found = _dispatch(number.pk, room)
@@ -91,9 +94,11 @@ def _claim_for(number: Number, room: int, senders: Senders) -> bool:
         logger.exception("Could not claim for number %s", number.pk)
         cause = str(error) if isinstance(error, Refusal) else "Reprise met an error: see its log."
         pause(number, cause, None)
-        return True
+        return clock.now()
     senders.submit(dispatch.jobs)
-    return found
+    if not found:
+        return None
+    return dispatch.slots.more_at + (timedelta() if dispatch.jobs else STANDING_BY)
 
 
 def _dispatch(number_id: int, room: int) -> tuple[Dispatch, bool]:

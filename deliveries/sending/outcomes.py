@@ -45,6 +45,8 @@ def move(
     # Meta taking a message that was in flight changes nothing above the attempt.
     changes = [c for c in changes if (c.was, c.attempt.state) != (State.SENDING, State.ACCEPTED)]
     delivery_ids = {change.attempt.delivery_id for change in changes if change.attempt.delivery_id}
+    if not delivery_ids:
+        return
     deliveries = list(noting_endpoints(Delivery.objects.filter(pk__in=delivery_ids)))
     moved = {change.attempt.pk for change in changes if change.attempt.state != change.was}
     history: defaultdict[int | None, list[Attempt]] = defaultdict(list)
@@ -130,7 +132,8 @@ def reconsider_waits(changes: Sequence[AttemptChange], now: datetime) -> None:
         if (change.was in MAY_ARRIVE and change.attempt.state in not_arriving)
         or (change.was is State.WITHHELD and change.attempt.state != State.WITHHELD)
     }
-    wake(contact_ids - {None}, now)
+    if contact_ids := contact_ids - {None}:
+        wake(contact_ids, now)
 
 
 def wake(contact_ids: Iterable[int | None], now: datetime) -> None:
@@ -149,7 +152,8 @@ def replan_other_retries(
         contact = contacts.get(change.attempt.contact_id or 0)
         if contact and contact.last_withheld_at and change.attempt.state != change.was:
             moved[contact.pk].add(change.attempt.delivery_id)
-    replan_retries(moved, contacts, now)
+    if moved:
+        replan_retries(moved, contacts, now)
 
 
 def replan_retries(

@@ -41,6 +41,11 @@ class Slots:
         self.left -= 1
         return slot
 
+    @property
+    def more_at(self) -> datetime:
+        """When enough will be free for the next claim."""
+        return self._next - pacing.HORIZON / 2
+
     def save(self) -> None:
         if self._next == self._first:
             return
