@@ -19,11 +19,18 @@ def with_event(contact: Contact, values: Mapping[str, str] | None) -> Contact:
     return person
 
 
+def keys_used(campaign: Campaign) -> list[str]:
+    fields = (f for text in campaign.params.values() for f in Pattern.parse(text).fields)
+    return [field.removeprefix(PREFIX) for field in fields if field.startswith(PREFIX)]
+
+
+def stand_ins(campaign: Campaign) -> dict[str, str]:
+    return {key: f"[{key}]" for key in keys_used(campaign)} if campaign.on_event else {}
+
+
 def sample_values(campaign: Campaign) -> dict[str, str]:
     """For tests and forecasts: the newest event's values, and a stand-in for any that it lacks."""
     if not campaign.on_event:
         return {}
-    fields = (f for text in campaign.params.values() for f in Pattern.parse(text).fields)
-    wanted = [field.removeprefix(PREFIX) for field in fields if field.startswith(PREFIX)]
     newest = Event.objects.filter(name=campaign.on_event).order_by("pk").last()
-    return {key: f"[{key}]" for key in wanted} | (newest.values if newest else {})
+    return stand_ins(campaign) | (newest.values if newest else {})

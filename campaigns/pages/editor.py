@@ -10,12 +10,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.crypto import get_random_string
 from django.views.decorators.http import require_POST
 
-from campaigns import checks
+from campaigns import checks, received
 from campaigns.messages import languages
+from campaigns.messages.event_values import stand_ins, with_event
 from campaigns.messages.patterns import LINK
 from campaigns.messages.previews import preview_message, why_skipped
 from campaigns.messages.versions import Version, languages_of, versions_of
-from campaigns.models import Campaign, Media, Number, Policy, Template
+from campaigns.models import Campaign, Event, Media, Number, Policy, Template
+from campaigns.pages import event_requests
 from campaigns.pages.forms.campaign import EVERYONE
 from campaigns.pages.forms.editor import Editor
 from campaigns.pages.forms.kinds import Kind
@@ -30,7 +32,7 @@ SAMPLE_SIZE = 20
 # In the session: the draft that each recent New campaign page made, by that page's key.
 DRAFTS, MOST_DRAFTS = "drafts", 20
 SAVED = "Saved. Those who are still waiting get the changes."
-SAVED_TRIGGERED = "Saved. What already waits keeps the message and the times that it had."
+SAVED_TRIGGERED = "Saved. Messages that start from now on get the changes."
 DISCARDED = "Someone discarded this draft since you opened it. Save again to make a new one."
 
 
@@ -160,23 +162,38 @@ def _fields() -> list[str]:
 
 
 def _preview(request: HttpRequest, draft: Campaign, versions: list[Version]) -> dict[str, Any]:
-    people: list[Contact] = []
-    if draft.has_audience and request.user.has_perm("contacts.view_contact"):
-        people = list(draft.audience(clock.now()).order_by("pk")[:SAMPLE_SIZE])
-    index = (integer(request.POST.get("person")) or 0) % max(len(people), 1)
-    person = people[index] if people else Contact(name="Sam Sample", phone="+15555550100")
+    samples = _samples(request, draft)
+    index = (integer(request.POST.get("person")) or 0) % max(len(samples), 1)
+    person, event = samples[index] if samples else (_made_up(), None)
+    person = with_event(person, event.values if event else stand_ins(draft))
     by_language = {version.template.language: version for version in versions}
     theirs = languages.choose(list(by_language), person.language, person.country)
     version = by_language.get(request.POST.get("language", ""), by_language[theirs])
     return {
         "message": preview_message(version, person, draft),
         "person": person,
-        "people": len(people),
+        "people": len(samples),
+        "event": event,
         "index": index,
         "languages": list(by_language),
-        "skipped": why_skipped(version, person) if people else "",
+        "skipped": why_skipped(version, person) if samples else "",
         "problems": checks.value_problems(draft, versions),
     }
+
+
+def _samples(request: HttpRequest, draft: Campaign) -> list[tuple[Contact, Event | None]]:
+    """Real events where there are any, and else people of the audience."""
+    if not request.user.has_perm("contacts.view_contact"):
+        return []
+    may_see = draft.on_event and request.user.has_perm("campaigns.view_event")
+    if events := received.newest(draft.on_event) if may_see else []:
+        return [(event.contact or _made_up(), event) for event in events]
+    people = draft.audience(clock.now()).order_by("pk")[:SAMPLE_SIZE] if draft.has_audience else []
+    return [(person, None) for person in people]
+
+
+def _made_up() -> Contact:
+    return Contact(name="Sam Sample", phone=event_requests.NOBODY)
 
 
 def _drift(campaign: Campaign) -> list[dict[str, Any]]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.conf import settings
 
+from campaigns.messages.event_values import keys_used
 from campaigns.messages.versions import Version
 from campaigns.models import Campaign
 
@@ -18,7 +19,7 @@ def needed(campaign: Campaign, versions: list[Version]) -> dict[str, str]:
     lines = {}
     if campaign.on_event:
         more: dict[str, Any] = {}
-        if keys := event_keys(versions):
+        if keys := keys_used(campaign):
             more["values"] = {key: f"Example {key}" for key in keys}
         if any(version.uses_link for version in versions):
             more["link"] = "https://shop.example/1001"
@@ -29,12 +30,6 @@ def needed(campaign: Campaign, versions: list[Version]) -> dict[str, str]:
             campaign.cancel_on, values=sale
         )
     return lines
-
-
-def event_keys(versions: list[Version]) -> list[str]:
-    patterns = [pattern for version in versions for pattern in version.patterns.values()]
-    fields = {name for pattern in patterns for name in pattern.fields}
-    return sorted(name.removeprefix("event.") for name in fields if name.startswith("event."))
 
 
 def _curl(name: str, **more: Any) -> str:

@@ -1,5 +1,6 @@
 """What to know before a launch, beyond the gate's preview: time, cost, retries and repeats."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from decimal import Decimal
@@ -8,6 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from campaigns.messages.composer import Composed
+from campaigns.messages.event_values import sample_values, with_event
 from campaigns.messages.previews import MOST_SAMPLED, first_suited, preview_message
 from campaigns.messages.versions import versions_of
 from campaigns.models import Campaign
@@ -78,7 +80,7 @@ def launch_check(campaign: Campaign, now: datetime, sample: int | None = SAMPLE)
         takes=takes,
         days_by_limit=days,
         outlasts_offer=start + takes >= offer.ends_at or Reason.MESSAGING_LIMIT in found.skipped,
-        cost=_cost(found, offer.marketing),
+        cost=cost_of(found.countries, offer.marketing),
         # Once left out, the inactive are in no sample of the audience.
         inactive=drawn.estimate(idle) if drawn and not campaign.exclude_inactive else idle.count(),
         had_lately=drawn.estimate(repeats) if drawn else repeats.count(),
@@ -107,9 +109,10 @@ def sample_message(campaign: Campaign, now: datetime) -> Composed:
         if enrolled
         else campaign.audience(now).order_by()[:MOST_SAMPLED]
     )
-    version = versions_of(campaign)[0]
+    version, values = versions_of(campaign)[0], sample_values(campaign)
+    samples = [with_event(contact, values) for contact in [*people, Contact()]]
     # Even a blank contact shows the fixed values and the fallbacks.
-    contact = first_suited(version, people) or next(iter(people), Contact())
+    contact = first_suited(version, samples[:-1]) or samples[0]
     return preview_message(version, contact, campaign)
 
 
@@ -118,11 +121,11 @@ def _first_person(campaign: Campaign, now: datetime) -> Contact | None:
     return next(iter(campaign.audience(now).order_by()[:1]), None)
 
 
-def _cost(found: Preview, marketing: bool) -> Cost:
+def cost_of(countries: Counter[str], marketing: bool) -> Cost:
     prices, amount, unpriced = price_list(), Decimal(0), []
-    for country, people in found.countries.most_common():
+    for country, people in countries.most_common():
         if (price := prices.of(country, marketing)) is None:
             unpriced.append(country_name(country))
         else:
             amount += price * people
-    return Cost(amount, prices.currency, unpriced, len(unpriced) < len(found.countries))
+    return Cost(amount, prices.currency, unpriced, len(unpriced) < len(countries))

@@ -8,6 +8,7 @@ from campaigns.models import Campaign
 from core.formatting import duration, when
 from deliveries.reports.launch_check import LaunchCheck
 from deliveries.reports.summary import reason_in_words
+from deliveries.reports.trigger_check import TriggerCheck
 from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.runs.actions import Replanned
 
@@ -42,6 +43,20 @@ def check(ahead: LaunchCheck) -> str:
         *_reasons(found.waiting, 3),
     ]
     return "\n".join([*lines, *_prospects(ahead)])
+
+
+def trigger_check(campaign: Campaign, ahead: TriggerCheck) -> str:
+    trial, opening = ahead.trial, "Launching sends nothing by itself. It goes"
+    if campaign.on_entry:
+        return f"{opening} to people who enter the audience later, not the {ahead.members} in it."
+    return "\n".join(
+        [
+            f"{opening} out for each later {campaign.on_event} event.",
+            f"The audience has {ahead.members} now. {trial.scope}:",
+            _line(trial.sendable, "Could be sent"),
+            *(_line(count, why) for why, count in trial.reasons),
+        ]
+    )
 
 
 def _prospects(ahead: LaunchCheck) -> Iterator[str]:

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from campaigns.models import Campaign, Template
 from tests.campaigns.files import PNG
-from tests.factories.campaigns import TemplateFactory
+from tests.factories.campaigns import EventFactory, TemplateFactory
 from tests.factories.contacts import ContactFactory
 from tests.factories.users import UserFactory
 
@@ -102,3 +102,34 @@ def test_a_marketer_makes_an_offer_on_request_with_a_buttons_word(sign_in, numbe
     save.click()
     page.wait_for_url("**/check/")
     assert Campaign.objects.values_list("only_on_reply", "reply_words").get() == (False, [])
+
+
+def test_a_marketer_makes_a_cart_reminder_from_an_event_that_came(sign_in, number, asha):
+    EventFactory(name="cart_abandoned", contact=asha, values={"item": "a blue kurta"})
+    page = sign_in(UserFactory(role="Marketer"))
+    page.goto("/admin/compose/")
+    preview = page.get_by_role("complementary", name="Preview")
+    expect(page.get_by_label("Wait first")).to_be_hidden()
+
+    page.get_by_label("Send it only then").check()
+    page.get_by_label("Send when something happens").check()
+    expect(page.get_by_label("Send nothing more")).to_be_checked()
+    expect(page.get_by_label("Send it only then")).to_be_hidden()
+    page.get_by_label("Campaign name").fill("Cart")
+    page.get_by_role("button", name="cart_abandoned").click()
+    expect(page.get_by_text("The latest arrived")).to_be_visible()
+    page.get_by_label("Wait first").fill("1 hour")
+    page.get_by_label("Send to", exact=True).select_option(label="Everyone")
+    expect(page.locator("#rp-count")).to_contain_text("1 person today. An event starts")
+    page.get_by_label("Template", exact=True).select_option(
+        label="weekend_sale (en_US) · marketing"
+    )
+    page.get_by_label("{{1}}").fill("{first_name}")
+    page.get_by_label("{{2}}").focus()
+    page.get_by_role("button", name="event.item").click()
+    expect(preview).to_contain_text("Hi Asha, our weekend sale is on, with a blue kurta off")
+    page.get_by_text("For your shop's developer").click()
+    expect(page.locator("#rp-request-1")).to_contain_text('"item": "Example item"')
+
+    page.get_by_role("button", name="Save and check").click()
+    expect(page.get_by_text("Launching sends nothing by itself")).to_be_visible()

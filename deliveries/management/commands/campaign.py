@@ -13,7 +13,7 @@ from core import audit, clock
 from core.audit import COMMAND_LINE
 from core.downloads import print_table
 from core.refusals import Refusal, as_command_error
-from deliveries.reports import export, launch_check, preview, summary, wording
+from deliveries.reports import export, launch_check, preview, summary, trigger_check, wording
 from deliveries.runs import actions
 from deliveries.sending import direct, holds
 
@@ -130,6 +130,9 @@ class Command(BaseCommand):
         now = clock.now()
         if as_json:
             self.stdout.write(json.dumps(preview.preview(campaign, now).as_json()))
+        elif campaign.is_triggered:
+            ahead = trigger_check.trigger_check(campaign, now)
+            self.stdout.write(wording.trigger_check(campaign, ahead))
         else:
             self.stdout.write(wording.check(launch_check.launch_check(campaign, now, sample=None)))
         self._advise(campaign)

@@ -1,4 +1,5 @@
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -53,7 +54,6 @@ def campaign_page(request: HttpRequest, slug: str) -> HttpResponse:
     starts_later = not is_over and bool(campaign.starts_at and now < campaign.starts_at)
     period = PeriodForm(request.GET) if campaign.is_triggered else None
     days = period.days if period else None
-    due, end = campaign.offer_after(now)
     return render_with_panel(
         request,
         "campaign",
@@ -68,8 +68,7 @@ def campaign_page(request: HttpRequest, slug: str) -> HttpResponse:
             wait=is_refresh(request),
         ),
         period=period,
-        validity=end - due,
-        repeat_pause=campaign.repeat_pause(marketing=campaign.template.is_marketing),
+        **trigger_terms(campaign, now),
         every=(TRICKLING if period else WHILE_SENDING) if is_lively(campaign, now) else AT_REST,
         state_changed=request.headers.get("X-Shown-State", campaign.state) != campaign.state,
         hold=(holds.hold_on(campaign, now) or holds.back_off_on(campaign.number, now))
@@ -94,6 +93,13 @@ def campaign_page(request: HttpRequest, slug: str) -> HttpResponse:
 def _audience(request: HttpRequest, campaign: Campaign, now: datetime) -> CachedFigures[int]:
     people, key = campaign.audience(now), ("audience", campaign.pk, campaign.changed_at)
     return cached_figures(key, people.count, over=people, wait=is_refresh(request))
+
+
+def trigger_terms(campaign: Campaign, now: datetime) -> dict[str, Any]:
+    """What `trigger.html` says beyond the campaign's own fields."""
+    due, end = campaign.offer_after(now)
+    pause = campaign.repeat_pause(marketing=campaign.template.is_marketing)
+    return {"validity": end - due, "repeat_pause": pause}
 
 
 def is_lively(campaign: Campaign, now: datetime) -> bool:

@@ -8,18 +8,20 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from campaigns import checks
+from campaigns.messages.versions import versions_of
 from campaigns.models import Campaign, Policy, TestRecipient
-from campaigns.pages import facts
+from campaigns.pages import event_requests, facts
 from core import clock
 from core.pages import page, render_page
 from core.paging import Page, after_id
-from deliveries.pages.marketing.campaigns import find
+from deliveries.pages.marketing.campaigns import find, trigger_terms
 from deliveries.pages.marketing.forms import OfferForm
 from deliveries.pages.marketing.panels import is_refresh, render_with_panel
 from deliveries.pages.marketing.people import MAY_READ
 from deliveries.reports import launch_check, launch_lists
-from deliveries.reports.caching import cached_figures
+from deliveries.reports.caching import CachedFigures, cached_figures
 from deliveries.reports.sent_tests import latest_tests
+from deliveries.reports.trigger_check import trigger_check
 from deliveries.rules.gate import Stop
 from deliveries.rules.outcomes import Reason
 from deliveries.rules.retries import KNOWN_WAITS
@@ -36,22 +38,11 @@ def check(request: HttpRequest, slug: str) -> HttpResponse:
         return redirect("marketing:campaign", slug)
     if request.headers.get("HX-Target") == "tests":
         return render(request, "deliveries/marketing/tests.html", _tests(campaign, now))
-    counts = cached_figures(
-        ("check", campaign.pk, facts.everything(campaign), Policy.load().changed_at),
-        lambda: launch_check.launch_check(campaign, now, launch_check.SAMPLE),
-        over=campaign.audience(now),
-        many=launch_lists.AT_ONCE,
-        wait=is_refresh(request),
-    )
     context: dict[str, Any] = {
         "campaign": campaign,
-        "counts": counts,
         "locked": not request.user.has_perm("campaigns.change_campaign"),
+        **(_trial(campaign, now) if campaign.is_triggered else _counts(request, campaign, now)),
     }
-    if counts.figures:
-        context["skipped"] = _labelled(counts.figures.preview.skipped)
-        context["waits"] = WAITS
-        context["waiting"] = _labelled(counts.figures.preview.waiting)
     if not is_refresh(request):
         context |= {
             "problems": checks.problems(campaign, now),
@@ -61,7 +52,8 @@ def check(request: HttpRequest, slug: str) -> HttpResponse:
             "offer_form": OfferForm(campaign),
             **_tests(campaign, now),
         }
-    return render_with_panel(request, "check", campaign.name, **context)
+    name = "trigger_check" if campaign.is_triggered else "check"
+    return render_with_panel(request, name, campaign.name, **context)
 
 
 @page(*MAY_READ)
@@ -84,6 +76,32 @@ def people(request: HttpRequest, slug: str) -> HttpResponse:
         gated=show in launch_lists.GATED,
         page=Page([contact for contact, _ in rows], next_after, is_first=after is None),
     )
+
+
+def _counts(request: HttpRequest, campaign: Campaign, now: datetime) -> dict[str, Any]:
+    counts = cached_figures(
+        ("check", campaign.pk, facts.everything(campaign), Policy.load().changed_at),
+        lambda: launch_check.launch_check(campaign, now, launch_check.SAMPLE),
+        over=campaign.audience(now),
+        many=launch_lists.AT_ONCE,
+        wait=is_refresh(request),
+    )
+    if not counts.figures:
+        return {"counts": counts}
+    return {
+        "counts": counts,
+        "skipped": _labelled(counts.figures.preview.skipped),
+        "waits": WAITS,
+        "waiting": _labelled(counts.figures.preview.waiting),
+    }
+
+
+def _trial(campaign: Campaign, now: datetime) -> dict[str, Any]:
+    return {
+        "counts": CachedFigures(trigger_check(campaign, now)),
+        "requests": event_requests.needed(campaign, versions_of(campaign)),
+        **trigger_terms(campaign, now),
+    }
 
 
 def _tests(campaign: Campaign, now: datetime) -> dict[str, Any]:
