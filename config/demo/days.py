@@ -9,7 +9,7 @@ from django.db.models import F
 from django.utils import timezone
 from django_q.models import OrmQ, Schedule
 
-from config.demo import customers
+from config.demo import carts, customers
 from config.demo.clock import in_daytime
 from core import clock
 from deliveries.housekeeping import health
@@ -35,8 +35,10 @@ def skip() -> int:
         Heartbeat.objects.update(beat_at=F("beat_at") + (then - now))
         _wake_workers()
         move_to(then)
+    carts.leave(6)
     _let_workers_finish()
     customers.buy_after_retries()
+    carts.come_back()
     return due
 
 

@@ -12,7 +12,7 @@ from django.db.models import Max
 from campaigns import editing
 from campaigns.joining.forms import JoinLinkForm
 from campaigns.models import Campaign
-from config.demo import customers, days, pipeline, scenario, shop, team
+from config.demo import carts, customers, days, pipeline, scenario, shop, team
 from config.demo.scenario import ASHA, Launch, SampleCampaign
 from core import clock
 from core.forms import valid
@@ -41,6 +41,8 @@ class History:
 
     def play(self, until: datetime, report: Callable[[str], None]) -> None:
         """From `LENGTH` before that morning, where the clock must stand, up to it."""
+        for sample in (scenario.WELCOME, scenario.CART):
+            actions.launch(self._draft(sample), self.team["marketer"])
         for launch in scenario.EARLIER:
             report(launch.sample.name)
             self._earlier(launch, until - timedelta(days=launch.days_ago))
@@ -57,7 +59,9 @@ class History:
         customers.buy(campaign, self.random, recovered=False)
         for wait in RETRIES if campaign.retry else ():
             due = _retries_due(campaign) if campaign.spreads_retries else None
-            pipeline.run_at(due or start + wait, self.sandbox)
+            days.move_to(due or start + wait)
+            carts.leave(12)
+            pipeline.run(self.sandbox)
         if launch.sample in (scenario.DELIVERY, scenario.CERAMICS):
             customers.claim(self.sandbox, campaign)
             pipeline.run(self.sandbox)
@@ -91,7 +95,10 @@ class History:
         self._draft(scenario.DRAFT)
         scheduled = self._draft(scenario.SCHEDULED, starts_at=until + timedelta(days=4))
         actions.launch(scheduled, self.team["marketer"])
-        pipeline.run_at(until, self.sandbox)
+        days.move_to(until)
+        carts.leave(6, ago=timedelta(minutes=20))
+        pipeline.run(self.sandbox)
+        carts.come_back()
 
     def _launch(self, launch: Launch, start: datetime) -> Campaign:
         days.move_to(start)

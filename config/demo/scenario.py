@@ -12,7 +12,7 @@ ASHA = phone(1)
 
 class SampleCampaign(NamedTuple):
     name: str
-    tag: str
+    tag: str | None
     template: str
     values: dict[str, str] = {}
     options: dict[str, Any] = {}
@@ -59,6 +59,17 @@ TODAY = Launch(
 )
 ON_REQUEST = SampleCampaign(
     "Club offer", "club", "big_sale", {"discount": "25%"}, {"reply_words": ["YES"]}
+)
+CART_LEFT, ORDERED = "cart_abandoned", "order_placed"
+WELCOME = SampleCampaign(
+    "Club welcome", ON_REQUEST.tag, "welcome", options={"on_entry": True, "cancel_on": ORDERED}
+)
+CART = SampleCampaign(
+    "Abandoned cart",
+    None,
+    "cart_reminder",
+    {"item": "{event.item}"},
+    {"everyone": True, "on_event": CART_LEFT, "delay": "1h", "cancel_on": ORDERED},
 )
 SCHEDULED = SampleCampaign("Rugs collection", "vip", "new_collection", {"collection": "rugs"})
 # To people who had nothing today, so that our own cap does not hold up a newcomer's launch.

@@ -54,6 +54,14 @@ OFFERS: dict[str, tuple[Any, ...]] = {
     "free_delivery": (
         "Hi {{first_name}}, delivery is on us all week at {{link}} with no minimum.",
     ),
+    "welcome": (
+        "Hi {{first_name}}, welcome to the Marigold club! Take 10% off your first order at"
+        " {{link}} this week.",
+    ),
+    "cart_reminder": (
+        "Hi {{first_name}}, the {{item}} is still in your cart. Pick it up at {{link}} when you"
+        " are ready.",
+    ),
     "ask_a_stylist": (
         "Hi {{first_name}}, which room are you planning next? Tell us, and a stylist will send"
         " you three ideas.",

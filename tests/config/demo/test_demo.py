@@ -27,6 +27,8 @@ print(json.dumps({
     "states": sorted(set(Campaign.objects.values_list("state", flat=True))),
     "outcomes": sorted(set(Delivery.objects.values_list("outcome", flat=True))),
     "draft": preview(Campaign.objects.get(state="draft"), timezone.now()).as_json(),
+    "triggered": sorted(set(Delivery.objects.exclude(triggered_at=None).exclude(converted_at=None)
+        .filter(outcome="delivered").values_list("campaign__slug", flat=True))),
     "stops": Consent.objects.opted_out().count(),
     "key": settings.SECRET_KEY,
     "email": settings.EMAIL_BACKEND,
@@ -65,6 +67,7 @@ def test_a_newcomer_watches_a_retry_recover_a_message(new_workspace, open_page):
     facts = json.loads(workspace.python(FACTS % workspace.port, **IN_DEMO))
     assert facts["states"] == ["draft", "finished", "running", "scheduled"]
     assert {"failed", "retry_scheduled", "undeliverable", "unknown"} < set(facts["outcomes"])
+    assert facts["triggered"] == ["abandoned-cart", "club-welcome"]
     assert facts["stops"]
     assert facts["draft"]["expected_withheld"]
     assert facts["draft"]["sendable"]
