@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from django.core.exceptions import ValidationError
 
-from campaigns import reply_words
+from campaigns import reply_words, trigger_warnings
 from campaigns.messages import event_values, media, media_checks
 from campaigns.messages.filling import TooLong, check_length, filename_of
 from campaigns.messages.patterns import BUILT_IN_FIELDS, LINK, Field, Pattern
@@ -91,6 +91,7 @@ def warnings(campaign: Campaign, now: datetime) -> list[str]:
         missing = [one for one in Wording().warnings(segment.conditions()) if one != BROKEN]
         found += [f"The segment “{segment}”: {warning}" for warning in missing]
     found += reply_words.shared_with_others(campaign, now)
+    found += trigger_warnings.warnings(campaign, now)
     if number.pause_reason and not number.retired_at:
         found.append(f"Nothing will go until {number} is resumed. {number.pause_reason}")
     elif number.quality in ("YELLOW", "RED"):

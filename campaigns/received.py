@@ -1,5 +1,7 @@
 """What the shop has reported lately, for a marketer to build on. Each read uses one index."""
 
+from django.db.models import prefetch_related_objects
+
 from campaigns.models import Event
 
 MOST_NAMES = 40
@@ -16,7 +18,13 @@ def names() -> list[str]:
 
 
 def newest(name: str, count: int = NEWEST) -> list[Event]:
-    return list(Event.objects.filter(name=name).order_by("-pk").prefetch_related("contact")[:count])
+    return list(Event.objects.filter(name=name).order_by("-pk")[:count])
+
+
+def for_previews(name: str) -> list[Event]:
+    """The newest, with those about contacts first."""
+    prefetch_related_objects(events := newest(name), "contact")
+    return sorted(events, key=lambda event: event.contact is None)
 
 
 def value_keys(events: list[Event]) -> list[str]:

@@ -186,7 +186,7 @@ def _samples(request: HttpRequest, draft: Campaign) -> list[tuple[Contact, Event
     if not request.user.has_perm("contacts.view_contact"):
         return []
     may_see = draft.on_event and request.user.has_perm("campaigns.view_event")
-    if events := received.newest(draft.on_event) if may_see else []:
+    if events := received.for_previews(draft.on_event) if may_see else []:
         return [(event.contact or _made_up(), event) for event in events]
     people = draft.audience(clock.now()).order_by("pk")[:SAMPLE_SIZE] if draft.has_audience else []
     return [(person, None) for person in people]

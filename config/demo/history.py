@@ -66,6 +66,7 @@ class History:
             customers.claim(self.sandbox, campaign)
             pipeline.run(self.sandbox)
         customers.buy(campaign, self.random, recovered=True)
+        carts.come_back()
 
     def _today(self, until: datetime) -> None:
         start = until - timedelta(minutes=90)
@@ -98,7 +99,6 @@ class History:
         days.move_to(until)
         carts.leave(6, ago=timedelta(minutes=20))
         pipeline.run(self.sandbox)
-        carts.come_back()
 
     def _launch(self, launch: Launch, start: datetime) -> Campaign:
         days.move_to(start)

@@ -8,6 +8,7 @@ from decimal import Decimal
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from campaigns import received
 from campaigns.messages.composer import Composed
 from campaigns.messages.event_values import sample_values, with_event
 from campaigns.messages.previews import MOST_SAMPLED, first_suited, preview_message
@@ -103,13 +104,18 @@ def had_lately(campaign: Campaign, now: datetime) -> QuerySet[Contact]:
 
 def sample_message(campaign: Campaign, now: datetime) -> Composed:
     """The message in its default language, as one of its people would see it."""
+    version = versions_of(campaign)[0]
+    events = received.for_previews(campaign.on_event) if campaign.on_event else []
+    theirs = (with_event(event.contact, event.values) for event in events if event.contact)
+    if real := first_suited(version, theirs):
+        return preview_message(version, real, campaign)
     enrolled = list(campaign.deliveries.order_by("pk").values_list("contact")[:MOST_SAMPLED])
     people = (
         Contact.objects.filter(pk__in=[pk for (pk,) in enrolled]).order_by("pk")
         if enrolled
         else campaign.audience(now).order_by()[:MOST_SAMPLED]
     )
-    version, values = versions_of(campaign)[0], sample_values(campaign)
+    values = sample_values(campaign)
     samples = [with_event(contact, values) for contact in [*people, Contact()]]
     # Even a blank contact shows the fixed values and the fallbacks.
     contact = first_suited(version, samples[:-1]) or samples[0]

@@ -66,6 +66,8 @@ class Preview:
 
 def preview(campaign: Campaign, now: datetime, sample: int | None = None) -> Preview:
     """With `sample`, an audience larger than that is judged from about so many of its people."""
+    if campaign.is_triggered:  # Its launch sends nothing.
+        return Preview(Forecaster.load(campaign, now))
     drawn = draw(campaign, now, over=sample, wanted=sample) if sample else None
     return preview_from(drawn, campaign, now)
 

@@ -92,6 +92,13 @@ def _absence(
     ruled_out = stop and f"It is not expected to go because {reasons.why(stop, name)}."
     if campaign.state == Campaign.State.CANCELLED and not enrolled_at:
         return Explanation(f"The campaign was cancelled before it came to {name}.", NOT_ADDED)
+    if campaign.is_triggered:
+        what = f"This campaign goes only to people who enter {audience} while it is on."
+        if event := campaign.on_event:
+            what = f"This campaign goes to someone in {audience} when our shop reports {event}."
+        may_start = campaign.is_listening(now) or not campaign.start_has_passed
+        ahead = "It has started no message for them so far." if may_start else NOT_ADDED
+        return Explanation(what, ahead)
     if campaign.only_on_reply:
         words = " or ".join(f"“{word}”" for word in campaign.reply_words)
         write = f"send us {words}" if words else "write to us"

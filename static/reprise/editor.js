@@ -40,7 +40,7 @@ form.addEventListener("click", ({ target }) => {
 function followKind() {
   const { kind, on_event: eventName, when_they_write: writing } = form.elements;
   if (kind.value !== "trigger") return;
-  if (writing.value === "only") writing.value = "";
+  if (writing.value === "only") writing[0].checked = true;
   form.dispatchEvent(new Event("rp-trigger"));
   if (eventName.value !== lastEvent) form.dispatchEvent(new Event("rp-event"));
   lastEvent = eventName.value;

@@ -9,9 +9,12 @@ from django.core.management import call_command
 from django.test import Client
 from django.urls import reverse
 
+from campaigns import checks, editing
 from campaigns.models import Event, Price, Template
 from config.api import keys
+from core import clock
 from deliveries.runs import actions
+from deliveries.support import campaign_history, lookup
 from tests.deliveries.triggers.conftest import CART, said
 from tests.factories.contacts import ContactFactory
 from tests.factories.users import UserFactory
@@ -97,6 +100,20 @@ def test_with_no_event_yet_the_check_gives_requests_that_work(shop, marketer, dr
     ]
 
 
+def test_the_check_warns_of_a_twin_and_of_what_the_shop_never_sent(shop, cart, asha, happens):
+    happens(asha, values={"product": "Rug"})
+    first = cart(name="First", delay="1h")
+    copy = editing.duplicate(first, STAFF)
+
+    twin, value = checks.warnings(copy, clock.now())
+    later = editing.change(copy, STAFF, delay="1d", cancel_on="payed")
+    _, order = checks.warnings(later, clock.now())
+
+    assert twin.startswith("“First” has the same trigger and the same wait")
+    assert value.endswith("has the value item. They have: product.")
+    assert order.startswith("No payed event has arrived")
+
+
 def test_the_preview_steps_through_real_events(marketer, draft, asha, happens):
     happens(asha, values={})
     happens(asha)
@@ -125,3 +142,10 @@ def test_a_running_campaigns_message_is_changed_for_later_events(
     assert 'name="value:first_name"' in boxes.text
     assert saved.status_code == 302
     assert sorted(said(shop.sandbox)) == [["Asha", "Blue kurta"], ["friend"]]
+
+
+def test_support_is_told_what_would_start_it(shop, cart, asha):
+    cart()
+    shop.run()
+    [status] = campaign_history.campaign_history(lookup.at(asha.phone), clock.now(), 5)
+    assert status.explanation.what.endswith("the tag “customers” when our shop reports cart.")
