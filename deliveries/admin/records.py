@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 
-from campaigns.models import Campaign
+from campaigns.models import Campaign, Event
 from contacts.lookup import read_number
 from contacts.models import Contact
 from core.admin import ListAdmin, ReadOnlyAdmin, badge, column, with_note
@@ -84,7 +84,7 @@ class RecordAdmin(ListAdmin, ReadOnlyAdmin):
             request, context | {"show_history": False}, *args, **kwargs
         )
 
-    def person(self, row: Delivery | Attempt) -> str:
+    def person(self, row: Delivery | Attempt | Event) -> str:
         if not row.contact:
             return "Not a contact"
         if not (phone := row.contact.phone):

@@ -84,8 +84,8 @@ def _absence(
     audience = "our contacts"
     if group := campaign.tag or campaign.segment:
         audience = f"the {'tag' if campaign.tag else 'segment'} “{group}”"
-    if left_out := [*campaign.exclude_tags, *campaign.exclude_segments]:
-        audience += f" (less those in {' or '.join(f'“{one}”' for one in left_out)})"
+    if excluded := [*campaign.exclude_tags, *campaign.exclude_segments]:
+        audience += f" (less those in {' or '.join(f'“{one}”' for one in excluded)})"
     enrolled_at = run.enrolled_at if run else None
     in_window = IN_WINDOW if outlook.may_go_if_they_write else ""
     stop = outlook.plan and outlook.plan.reason
@@ -97,8 +97,8 @@ def _absence(
         if event := campaign.on_event:
             what = f"This campaign goes to someone in {audience} when our shop reports {event}."
         may_start = campaign.is_listening(now) or not campaign.start_has_passed
-        ahead = "It has started no message for them so far." if may_start else NOT_ADDED
-        return Explanation(what, ahead)
+        next_step = "It has started no message for them so far." if may_start else NOT_ADDED
+        return Explanation(what, next_step)
     if campaign.only_on_reply:
         words = " or ".join(f"“{word}”" for word in campaign.reply_words)
         write = f"send us {words}" if words else "write to us"

@@ -200,7 +200,7 @@ def _field(option: options.Option, campaign: Campaign) -> Any:
             label="It starts when",
             choices=STARTS_WHEN,
             coerce=bool,
-            empty_value=False,
+            empty_value=False,  # type: ignore[arg-type]
             widget=forms.RadioSelect,
             required=False,
         )
