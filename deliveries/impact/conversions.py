@@ -40,7 +40,7 @@ def record(
 def _delivery(phone: str, campaign: Campaign | None, at: datetime) -> Delivery:
     # Being in the audience is enough. Were a message needed, the holdout could never convert.
     theirs = Delivery.objects.filter(contact__phone=phone).select_related("campaign")
-    theirs = theirs.alias(began=Coalesce("offer_starts_at", "campaign__starts_at"))
+    theirs = theirs.annotate(began=Coalesce("offer_starts_at", "campaign__starts_at"))
     if campaign is None:
         offers = theirs.filter(began__lte=at).exclude(campaign__state=Campaign.State.CANCELLED)
         # An order's own confirmation is no offer, and must still be sent.
