@@ -32,8 +32,10 @@ def start(campaign: Campaign, triggers: Sequence[Trigger], now: datetime) -> dic
     revision_id = campaign.revisions.order_by("pk").values_list("pk", flat=True).last()
     kept = _without_repeats(campaign, triggers, now)
     insert_rows(Delivery, FIELDS, (_row(campaign, one, revision_id, now) for one in kept))
-    made = campaign.deliveries.filter(created_at=now)
-    return dict(made.values_list("event_id", "pk"))
+    made = Delivery.objects.filter(contact__in={one.contact_id for one in kept})
+    # By person alone. Given the campaign too, SQLite may read all of its deliveries.
+    rows = made.filter(created_at=now).values_list("campaign", "event_id", "pk")
+    return {event_id: pk for campaign_id, event_id, pk in rows if campaign_id == campaign.pk}
 
 
 def _without_repeats(
@@ -45,7 +47,6 @@ def _without_repeats(
     """
     if not (pause := campaign.repeat_pause(marketing=campaign.template.is_marketing)):
         return triggers
-    # By person alone. Given the campaign too, SQLite may read all of its deliveries.
     theirs = Delivery.objects.filter(
         contact__in={one.contact_id for one in triggers},
         triggered_at__gt=triggers[0].at - pause,
