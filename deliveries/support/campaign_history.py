@@ -4,6 +4,8 @@ from collections import defaultdict
 from datetime import datetime
 from typing import NamedTuple
 
+from django.db.models.functions import Coalesce
+
 from campaigns.models import Campaign
 from contacts.models import Contact
 from core import clock
@@ -31,6 +33,11 @@ class CampaignStatus(NamedTuple):
     is_forgotten: bool = False
 
     @property
+    def began_at(self) -> datetime | None:
+        """A triggered campaign began for them when their delivery was made."""
+        return (self.delivery and self.delivery.created_at) or self.campaign.starts_at
+
+    @property
     def for_customer(self) -> str:
         if self.delivery:
             return customer_words.for_customer(self.delivery, self.outlook, clock.now())
@@ -41,7 +48,7 @@ def campaign_history(subject: Subject, now: datetime, limit: int) -> list[Campai
     """The newest campaign first."""
     deliveries = list(
         subject.deliveries.select_related("contact", "campaign__number", "reviewed_by").order_by(
-            "-campaign__starts_at"
+            Coalesce("created_at", "campaign__starts_at").desc()
         )[:limit]
     )
     attempts = defaultdict(list)
@@ -55,7 +62,7 @@ def campaign_history(subject: Subject, now: datetime, limit: int) -> list[Campai
         found.append(CampaignStatus(delivery.campaign, explanation, outlook, delivery, last))
     if subject.contact:
         found += _absences(subject, subject.contact, now)
-    return sorted(found, key=lambda answer: answer.campaign.starts_at or now, reverse=True)
+    return sorted(found, key=lambda answer: answer.began_at or now, reverse=True)
 
 
 def _absences(subject: Subject, contact: Contact, now: datetime) -> list[CampaignStatus]:

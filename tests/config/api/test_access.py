@@ -32,6 +32,8 @@ ROUTES = {
     "GET campaigns/{slug}/proof": {"read", "campaigns"},
     "GET campaigns/{slug}/deliveries": {"read"},
     "POST conversions": {"conversions"},
+    "POST events": {"events"},
+    "POST events/bulk": {"events"},
 }
 
 

@@ -82,6 +82,6 @@ def test_support_is_told_of_each_delivery(shop, cart, asha, happens):
         return [f"{one.explanation.what} {one.explanation.next}" for one in history]
 
     happens(asha, ago=80), happens(asha)
-    oldest, newest = sorted(told(), reverse=True)
+    newest, oldest = told()
     assert "We will send it" in newest
     assert "the offer ended" in oldest
