@@ -65,7 +65,7 @@ def _order(delivery: Delivery, key: str, random: Random) -> None:
 
 def show_us(sandbox: Sandbox) -> None:
     """One customer sends a photo, and one their location."""
-    sandbox.person(scenario.phone(33)).send_file(
+    sandbox.person(scenario.PHOTOGRAPHER).send_file(
         "image", "image/png", _gingham(), caption="Do you have cushions in this fabric?"
     )
     sandbox.person(scenario.STRANGER).send_location(15.4909, 73.8278, "Panaji", "Goa, India")

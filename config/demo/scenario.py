@@ -103,6 +103,7 @@ MESSAGES = {
     phone(64): "STOP",
     STRANGER: "Hello, do you deliver to Goa?",
 }
+PHOTOGRAPHER = phone(33)
 SAVED_REPLIES = {
     "Delivery times": "Hi {first_name}, we deliver across India in 3 to 5 working days.",
     "Returns": "Hi {first_name}, you can return anything within 30 days. Shall we collect it?",

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from typing import Any
 
 import django.db.models.deletion
 from django.conf import settings
@@ -7,16 +8,16 @@ from django.db.models import Q
 from django.utils import timezone
 
 
-def close_what_needs_no_answer(apps, schema_editor):
+def close_what_needs_no_answer(apps: Any, schema_editor: Any) -> None:
     """The list used to leave these out as it was read, with all that was over a day old.
 
     What went unanswered in the last week comes back. Anything older would only bury it.
     """
-    now = timezone.now()
-    reviews = apps.get_model("optouts", "Review").objects.exclude(message_id="")
+    now, alias = timezone.now(), schema_editor.connection.alias
+    reviews = apps.get_model("optouts", "Review").objects.using(alias).exclude(message_id="")
     by_rules = Q(action__in=["opt_out", "opt_in", "help"])
     by_rules &= ~Q(message_id__in=reviews.values("message_id"))
-    apps.get_model("deliveries", "Reply").objects.filter(
+    apps.get_model("deliveries", "Reply").objects.using(alias).filter(
         Q(at__lt=now - timedelta(days=7)) | Q(backfill=True) | Q(kind="reaction") | by_rules,
         handled_at=None,
     ).update(handled_at=models.F("at"))

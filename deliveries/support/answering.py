@@ -48,13 +48,9 @@ def answer(
     attachment = _upload(conversation, file) if file else None
     with transaction.atomic():
         asked = _lock(conversation, seen)
-        same = conversation.attempts.filter(
-            kind=Kind.REPLY,
-            text=text.strip(),
-            state__in=UNDER_WAY,
-            attachment__filename=file.filename if file else None,
-            attachment__size=file.size if file else None,
-        )
+        same = conversation.attempts.filter(kind=Kind.REPLY, text=text.strip(), state__in=UNDER_WAY)
+        if file:
+            same = same.filter(attachment__filename=file.filename, attachment__size=file.size)
         if same.filter(started_at__gte=asked.at).exists():
             return False
         require_unchanged(posted or {}, conversation.last_words)

@@ -56,7 +56,7 @@ def answer(request: HttpRequest) -> HttpResponse | str:
                 return "Sending your answer. Should it fail, they will be back under To answer."
             return "This answer has already been sent, so it was not sent again."
     # Drawn here and not after a redirect, so that what they typed is not lost.
-    request.GET = QueryDict(urlsplit(way_back(request)).query)  # type: ignore[assignment]
+    request.GET = QueryDict(urlsplit(way_back(request)).query)
     again = " Choose the file again." if request.FILES else ""
     return _render(
         request,

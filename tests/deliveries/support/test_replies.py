@@ -318,5 +318,6 @@ def test_an_upgrade_lists_only_what_went_unanswered_in_the_last_week(desk, shop)
     reviews.ask(
         reviewed.address, text=reviewed.text, at=reviewed.at, message_id=reviewed.message_id
     )
-    import_module("deliveries.migrations.0013_inbox").close_what_needs_no_answer(apps, None)
+    migration = import_module("deliveries.migrations.0013_inbox")
+    migration.close_what_needs_no_answer(apps, connection.schema_editor())
     assert [row.reply.text for row in rows(desk)] == [reviewed.text, "Unanswered"]
