@@ -166,6 +166,7 @@ def test_a_triggered_campaign_says_what_starts_it_and_shows_its_own_period(marke
     options = {"on_event": "cart_abandoned", "delay": "2h", "cancel_on": "order_placed"}
     cart = shop.launch(slug="cart", **options)
     page = "/admin/results/cart/"
+    assert "Nothing has started it yet" in marketer.text(page)
     for day in (1, 8):
         at = timezone.now().replace(day=day)
         DeliveryFactory(campaign=cart, outcome="delivered", sent_at=at)

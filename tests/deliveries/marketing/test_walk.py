@@ -100,6 +100,6 @@ def test_on_a_phone_the_retry_switch_is_in_sight_and_stays_under_the_finger(sign
         page.evaluate(f"scrollTo(0, {scrolled})")
         before = switch.bounding_box()["y"]
         switch.click()
-        expect(page.get_by_text(said)).to_be_in_viewport()
+        expect(page.locator("#rp-messages").get_by_text(said)).to_be_in_viewport()
         page.wait_for_load_state()
         assert switch.bounding_box()["y"] == pytest.approx(before, abs=1)
