@@ -1,31 +1,19 @@
 """Many rows at once, in raw SQL: `bulk_update`, with a CASE per value, halves the send rate."""
 
 from array import array
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import islice
-from typing import Any, Self, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from django.core.exceptions import EmptyResultSet
 from django.db import connections, models
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models.base import ModelState
 
 T = TypeVar("T")
 Field = models.Field[Any, Any]
-
-
-class ReadInBulk:
-    """For a model that the workers read by the thousand. Its `__init__` is skipped on loading."""
-
-    @classmethod
-    def from_db(cls, db: str | None, field_names: Collection[str], values: Collection[Any]) -> Self:
-        row, state = cls.__new__(cls), ModelState()
-        state.db, state.adding = db, False
-        row.__dict__.update(zip(field_names, values, strict=True), _state=state)
-        return row
 
 
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:

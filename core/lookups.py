@@ -11,9 +11,11 @@ from django.db.models.fields.related_lookups import RelatedIn
 from django.db.models.lookups import In
 
 LONG = 10
-_TYPES = {
-    **dict.fromkeys([models.BigAutoField, models.BigIntegerField], int),
-    **dict.fromkeys([models.CharField, models.TextField], str),
+_TYPES: dict["type[models.Field[Any, Any]]", type] = {
+    models.BigAutoField: int,
+    models.BigIntegerField: int,
+    models.CharField: str,
+    models.TextField: str,
 }
 
 

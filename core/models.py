@@ -1,13 +1,32 @@
+from collections.abc import Collection
 from datetime import timedelta
+from typing import Any, Self
 
 from django.conf import settings
 from django.db import models
+from django.db.models.base import ModelState
 from django.urls import reverse
 
 from core import clock
 from core.outbox.models import Endpoint, OutboxAttempt, OutboxEvent
 
 __all__ = ["Batch", "Endpoint", "Job", "OutboxAttempt", "OutboxEvent", "Submission"]
+
+
+class ReadInBulk(models.Model):
+    """A model that the workers read by the thousand. Its `__init__` is skipped on loading."""
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def from_db(
+        cls, db: str | None, field_names: Collection[str], values: Collection[Any], **_: Any
+    ) -> Self:
+        row, state = cls.__new__(cls), ModelState()
+        state.db, state.adding = db, False
+        row.__dict__.update(zip(field_names, values, strict=True), _state=state)
+        return row
 
 
 class Submission(models.Model):

@@ -9,8 +9,8 @@ from django.db.models import Q
 from contacts import names, plain_values
 from contacts.models.referrals import Referral
 from core import clock
-from core.bulk import ReadInBulk
 from core.formatting import stamp
+from core.models import ReadInBulk
 from whatsapp import phones
 
 
@@ -44,7 +44,7 @@ class PresentContacts(models.Manager["Contact"]):
 current_time = clock.now  # The name in released migrations.
 
 
-class Contact(ReadInBulk, models.Model):
+class Contact(ReadInBulk):
     """A person. Their row is the lock for whatever is decided about them."""
 
     # NULL once erased, since many blanks could not be unique.
@@ -83,7 +83,7 @@ class Contact(ReadInBulk, models.Model):
 
     objects = PresentContacts()
     # An erased contact stays as a blank row, so that campaign totals do not change.
-    everyone = models.Manager()  # noqa: DJ012
+    everyone = models.Manager()
 
     class Meta:
         default_permissions = ["view", "add", "change"]

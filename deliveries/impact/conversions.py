@@ -39,8 +39,8 @@ def record(
 
 def _delivery(phone: str, campaign: Campaign | None, at: datetime) -> Delivery:
     # Being in the audience is enough. Were a message needed, the holdout could never convert.
-    theirs = Delivery.objects.filter(contact__phone=phone).select_related("campaign")
-    theirs = theirs.annotate(began=Coalesce("offer_starts_at", "campaign__starts_at"))
+    timed = Delivery.objects.annotate(began=Coalesce("offer_starts_at", "campaign__starts_at"))
+    theirs = timed.filter(contact__phone=phone).select_related("campaign")
     if campaign is None:
         offers = theirs.filter(began__lte=at).exclude(campaign__state=Campaign.State.CANCELLED)
         # An order's own confirmation is no offer, and must still be sent.

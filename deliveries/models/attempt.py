@@ -4,13 +4,13 @@ from django.db.models import Q
 
 from campaigns.models import Campaign, Number, Template
 from contacts.models import Contact
-from core.bulk import ReadInBulk
+from core.models import ReadInBulk
 from deliveries.models.delivery import Delivery
 from deliveries.rules.outcomes import Kind, Reason, State
 from deliveries.rules.statuses import Failure, Receipt
 
 
-class Attempt(ReadInBulk, models.Model):
+class Attempt(ReadInBulk):
     """One request to the provider, written before it is made."""
 
     RECEIPT_FIELDS = (

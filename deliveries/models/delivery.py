@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce
 from campaigns.models import Campaign, Revision
 from contacts.models import Contact
 from core import clock
-from core.bulk import ReadInBulk
+from core.models import ReadInBulk
 from deliveries.rules.outcomes import WAITING, Kind, Outcome, Position, Reason, reason_label
 from deliveries.rules.positions import Overrides
 from deliveries.rules.retries import Withheld
@@ -25,7 +25,7 @@ class DeliveryQuerySet(models.QuerySet["Delivery"]):
         return self.filter(window_due_at__lte=now)
 
 
-class Delivery(ReadInBulk, models.Model):
+class Delivery(ReadInBulk):
     """One person in one campaign, or in a triggered one, once for each event.
 
     Change it only while holding the contact's lock.

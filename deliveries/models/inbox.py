@@ -5,7 +5,7 @@ from django.db.models import Q
 
 from campaigns.models import Number
 from contacts.models import Contact
-from core.bulk import ReadInBulk
+from core.models import ReadInBulk
 from deliveries.models.delivery import Delivery
 
 # In place of a list of senders, where they are not known.
@@ -32,7 +32,7 @@ class WebhookQuerySet(models.QuerySet["Webhook"]):
         return self.waiting().filter(urgent=True)
 
 
-class Webhook(ReadInBulk, models.Model):
+class Webhook(ReadInBulk):
     """A signed body as it came. It is deleted once applied, unless part of it was set aside."""
 
     provider = models.CharField(max_length=10)

@@ -69,7 +69,7 @@ def claim(senders: Senders) -> timedelta | None:
         elif not slots.backing_off:
             again.append(slots.more_at + STANDING_BY)
     first = min(filter(None, again), default=None)
-    return first and first - clock.now()
+    return first - clock.now() if first else None
 
 
 def _numbers_with_due(now: datetime) -> list[Number]:

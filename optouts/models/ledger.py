@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from django.db import models
 from django.db.models import Q
 
-from core.bulk import ReadInBulk
+from core.models import ReadInBulk
 from optouts.models.choices import UNDONE_BY, Kind, OptInScope, Scope, Source
 
 UPDATES_ONLY = Q(updates=True, opted_in=False, stopped_at__isnull=True)
@@ -88,7 +88,7 @@ class ConsentQuerySet(models.QuerySet["Consent"]):
         return self.filter(stopped_at__isnull=False, is_alias=False)
 
 
-class Consent(ReadInBulk, models.Model):
+class Consent(ReadInBulk):
     """What the ledger adds up to for an address. Its row is the lock for writing there."""
 
     key = models.CharField(max_length=32)
