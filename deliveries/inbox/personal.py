@@ -19,7 +19,15 @@ from contacts.entries import watching
 from contacts.models import Contact, Referral
 from core.bulk import update_rows
 from core.outbox.publishing import is_wanted
-from deliveries.inbox import announcing, asks, attachments, joining, number_changes, senders, writers
+from deliveries.inbox import (
+    announcing,
+    asks,
+    attachments,
+    joining,
+    number_changes,
+    senders,
+    writers,
+)
 from deliveries.inbox.writers import Written
 from deliveries.models import Attempt, Reply, Webhook
 from deliveries.models.inbox import ANYONE
