@@ -18,6 +18,7 @@ from campaigns.messages.versions import Version, destination, own_key, tracked_p
 from campaigns.models import Campaign, Policy, Template
 from campaigns.options import WEB_ADDRESS
 from contacts.models import Contact, Segment
+from contacts.segments import counting
 from contacts.segments.wording import BROKEN, Wording
 from whatsapp.templates import Kind, Slot, coordinates
 
@@ -83,7 +84,8 @@ def warnings(campaign: Campaign, now: datetime) -> list[str]:
         found.append("With no address for {link}, an event that brings no link is skipped.")
     if campaign.is_draft and campaign.starts_at and campaign.starts_at < now:
         found.append("The start has passed, so sending begins as soon as you launch.")
-    if campaign.is_draft and not campaign.is_triggered and not campaign.audience(now).exists():
+    is_for_a_list = campaign.is_draft and not campaign.is_triggered
+    if is_for_a_list and counting.is_surely_empty(campaign.audience(now)):
         found.append("Nobody is in this audience now. It is worked out when the campaign starts.")
     if campaign.is_draft and campaign.pause_reason:  # Left by a restore.
         found.append(campaign.pause_reason)

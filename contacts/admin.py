@@ -25,6 +25,7 @@ from contacts import exports, limits, tagging
 from contacts.models import Contact, Import, Tag, Tagging
 from contacts.pages import contact, filters, imports, listing
 from contacts.segments import admin as segments_admin  # noqa: F401
+from contacts.segments import counting
 from core import batches
 from core.admin import ExportAdmin, ListAdmin, ModelAdmin, column, with_note
 from core.bulk import read_ids
@@ -77,6 +78,9 @@ class ContactAdmin(ExportAdmin):
     def get_search_results(self, request: HttpRequest, rows: Any, text: str) -> tuple[Any, bool]:
         text = text[:255].strip()
         return rows.filter(filters.search(text)) if text else rows, False
+
+    def count_in_words(self, rows: QuerySet[Contact]) -> str:
+        return str(counting.size(rows))
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         changelist = super().get_changelist_instance(request)

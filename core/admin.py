@@ -133,8 +133,11 @@ class ModelAdmin(unfold.ModelAdmin):
         response = super().changelist_view(request, extra_context)
         changelist = (getattr(response, "context_data", None) or {}).get("cl")
         if changelist and "count" in request.GET:
-            return HttpResponse(counted(changelist.queryset.count(), self.noun))
+            return HttpResponse(self.count_in_words(changelist.queryset))
         return response
+
+    def count_in_words(self, rows: QuerySet[Any]) -> str:
+        return counted(rows.count(), self.noun)
 
 
 class ReadOnlyAdmin(ModelAdmin):

@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('campaigns', '0011_header_files'),
+        ("campaigns", "0011_header_files"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='number',
-            name='watch_outside',
-            field=models.BooleanField(default=False, verbose_name='watch outside messages'),
+            model_name="number",
+            name="watch_outside",
+            field=models.BooleanField(default=False, verbose_name="watch outside messages"),
         ),
     ]

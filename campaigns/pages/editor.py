@@ -188,7 +188,9 @@ def _samples(request: HttpRequest, draft: Campaign) -> list[tuple[Contact, Event
     may_see = draft.on_event and request.user.has_perm("campaigns.view_event")
     if events := received.for_previews(draft.on_event) if may_see else []:
         return [(event.contact or _made_up(), event) for event in events]
-    people = draft.audience(clock.now()).order_by("pk")[:SAMPLE_SIZE] if draft.has_audience else []
+    if not draft.has_audience:
+        return []
+    people = counting.some(draft.audience(clock.now()).order_by("pk"), SAMPLE_SIZE)
     return [(person, None) for person in people]
 
 

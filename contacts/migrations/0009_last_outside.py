@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('contacts', '0008_purchases'),
+        ("contacts", "0008_purchases"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='contact',
-            name='last_outside_at',
+            model_name="contact",
+            name="last_outside_at",
             field=models.DateTimeField(editable=False, null=True),
         ),
     ]

@@ -1,23 +1,26 @@
 """How many are in a segment: exactly if that is quick, and otherwise from a sample of everyone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
 
 from contacts.models import Contact
 from contacts.models.conditions import FIELD, Group
 from contacts.models.fields import Comparison, FieldCondition
+from core.bulk import read_ids
 from core.formatting import people
 from core.time_limit import TooSlow, time_limit
 
 T = TypeVar("T")
 
 SECONDS = 0.4
+# For one of several questions that a page asks.
+BRIEFLY = 0.15
 DRAWN = 10_000
 SHOWN = 8
 # One id from each stretch of ids. The golden ratio places it, so that the draw keeps step with no
@@ -66,8 +69,23 @@ class Preview(NamedTuple):
     unread: list[Unread]
 
 
-def size(members: QuerySet[Contact]) -> Size:
-    return _in_time(members, lambda among, one_in: Size(among.count(), one_in))
+def size(members: QuerySet[Contact], seconds: float = SECONDS) -> Size:
+    return _in_time(members, lambda among, one_in: Size(among.count(), one_in), seconds)
+
+
+def some(members: QuerySet[Contact], most: int) -> list[Contact]:
+    """The first few or, if those are slow to find, any that the sample has."""
+    return _in_time(members, lambda among, _: list(among[:most]))
+
+
+def is_surely_empty(members: QuerySet[Contact]) -> bool:
+    return _in_time(members, lambda among, one_in: one_in == 1 and not among.exists(), BRIEFLY)
+
+
+def sampled(members: QuerySet[Contact]) -> tuple[Sequence[int], int]:
+    """The ids of those in the sample of everyone, and how many contacts each stands for."""
+    drawn, one_in = _draw()
+    return read_ids(members.filter(drawn).order_by("pk"), "pk"), one_in
 
 
 def preview(group: Group, now: datetime, *, exactly: bool = False) -> Preview:
@@ -94,17 +112,25 @@ def preview(group: Group, now: datetime, *, exactly: bool = False) -> Preview:
     return look(everyone, 1) if exactly else _in_time(everyone, look)
 
 
-def _in_time(contacts: QuerySet[Contact], look: Callable[[QuerySet[Contact], int], T]) -> T:
+def _in_time(
+    contacts: QuerySet[Contact],
+    look: Callable[[QuerySet[Contact], int], T],
+    seconds: float = SECONDS,
+) -> T:
+    drawn, one_in = _draw()
+    if one_in > 1:
+        with suppress(TooSlow), time_limit(seconds):
+            return look(contacts, 1)
+    return look(contacts.filter(drawn), one_in)
+
+
+def _draw() -> tuple[Q, int]:
     ids = Contact.everyone.order_by("pk").values_list("pk", flat=True)
     first = ids.first() or 0
     span = (ids.last() or 0) - first
-    one_in = span // DRAWN + 1
-    if one_in == 1:
-        return look(contacts, 1)
-    with suppress(TooSlow), time_limit(SECONDS):
-        return look(contacts, 1)
-    drawn = RawSQL(_DRAW, [span // one_in, first, one_in, one_in])
-    return look(contacts.filter(pk__in=drawn), one_in)
+    if (one_in := span // DRAWN + 1) == 1:
+        return Q(), 1
+    return Q(pk__in=RawSQL(_DRAW, [span // one_in, first, one_in, one_in])), one_in
 
 
 def _comparisons(group: Group) -> list[FieldCondition]:

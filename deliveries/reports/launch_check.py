@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from decimal import Decimal
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from campaigns import received
@@ -17,6 +17,8 @@ from campaigns.models import Campaign
 from campaigns.prices import price_list
 from contacts.engagement import Tier, tier_filter
 from contacts.models import Contact
+from contacts.segments import counting
+from contacts.segments.counting import Size
 from deliveries.models import Delivery
 from deliveries.reports.cohorts import country_name
 from deliveries.reports.preview import Preview, preview_from
@@ -26,7 +28,8 @@ from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.rules.retries import retries_that_fit
 from deliveries.sending import facts
 
-EXACT_UP_TO = 20_000
+# As many as the gate can judge in about half a second.
+EXACT_UP_TO = 4000
 # A larger audience is judged from about this many, which puts a share within two points or so.
 SAMPLE = 2000
 LATELY = timedelta(days=30)
@@ -53,7 +56,7 @@ class LaunchCheck:
     days_by_limit: int  # How many days Meta's daily limit spreads it over.
     outlasts_offer: bool
     cost: Cost
-    inactive: int
+    inactive: Size
     had_lately: int
 
     @property
@@ -61,18 +64,24 @@ class LaunchCheck:
         return self.preview.skipped.total()
 
 
-def launch_check(campaign: Campaign, now: datetime, sample: int | None = SAMPLE) -> LaunchCheck:
-    drawn = draw(campaign, now, over=EXACT_UP_TO, wanted=sample) if sample else None
+def launch_check(campaign: Campaign, now: datetime, sample: int = SAMPLE) -> LaunchCheck:
+    """Whoever asks for a larger `sample` is taken to have the time for exact counts."""
+    drawn = draw(campaign, now, over=max(EXACT_UP_TO, sample), wanted=sample)
     found, offer = preview_from(drawn, campaign, now), facts.offer_of(campaign)
-    start, first = max(campaign.starts_at or now, now), _first_person(campaign, now)
+    start = max(campaign.starts_at or now, now)
+    first = Contact.objects.filter(pk__in=drawn.ids[:1]).first()
     zone = first.zone if first else timezone.get_default_timezone()
     sent_at = offer.limits.quiet_hours.next_allowed(start, zone)
     limit = campaign.number.messaging_limit
     days = -(-found.sendable // limit) if limit else 1
     takes = timedelta(seconds=found.sendable / campaign.number.rate)
-    idle, repeats = inactive(campaign, now), had_lately(campaign, now)
-    if offer.marketing and offer.limits.exclude_inactive and not campaign.exclude_inactive:
-        idle = idle.none()  # The gate leaves them out, so there is nothing to suggest.
+    if campaign.exclude_inactive:  # They are in no sample of the audience.
+        rows = inactive(campaign, now)
+        idle = Size(rows.count()) if sample > SAMPLE else counting.size(rows, counting.BRIEFLY)
+    elif offer.marketing and offer.limits.exclude_inactive:
+        idle = Size(0)  # The gate leaves them out, so there is nothing to suggest.
+    else:
+        idle = Size(drawn.estimate(tier_filter(Tier.INACTIVE, now)))
     return LaunchCheck(
         found,
         offer,
@@ -82,9 +91,8 @@ def launch_check(campaign: Campaign, now: datetime, sample: int | None = SAMPLE)
         days_by_limit=days,
         outlasts_offer=start + takes >= offer.ends_at or Reason.MESSAGING_LIMIT in found.skipped,
         cost=cost_of(found.countries, offer.marketing),
-        # Once left out, the inactive are in no sample of the audience.
-        inactive=drawn.estimate(idle) if drawn and not campaign.exclude_inactive else idle.count(),
-        had_lately=drawn.estimate(repeats) if drawn else repeats.count(),
+        inactive=idle,
+        had_lately=drawn.estimate(_had_it_lately(campaign, now)),
     )
 
 
@@ -94,12 +102,16 @@ def inactive(campaign: Campaign, now: datetime) -> QuerySet[Contact]:
 
 
 def had_lately(campaign: Campaign, now: datetime) -> QuerySet[Contact]:
-    """Those of the audience to whom this template was delivered lately, in any language."""
+    return campaign.audience(now).filter(_had_it_lately(campaign, now))
+
+
+def _had_it_lately(campaign: Campaign, now: datetime) -> Q:
+    """Those to whom this template was delivered lately, in any language."""
     earlier = Campaign.objects.filter(template__name=campaign.template.name).exclude(pk=campaign.pk)
     got_it = Delivery.objects.filter(
         campaign__in=earlier, outcome=Outcome.DELIVERED, delivered_at__gte=now - LATELY
     )
-    return campaign.audience(now).filter(Exists(got_it.filter(contact=OuterRef("pk"))))
+    return Q(Exists(got_it.filter(contact=OuterRef("pk"))))
 
 
 def sample_message(campaign: Campaign, now: datetime) -> Composed:
@@ -113,18 +125,13 @@ def sample_message(campaign: Campaign, now: datetime) -> Composed:
     people = (
         Contact.objects.filter(pk__in=[pk for (pk,) in enrolled]).order_by("pk")
         if enrolled
-        else campaign.audience(now).order_by()[:MOST_SAMPLED]
+        else counting.some(campaign.audience(now).order_by(), MOST_SAMPLED)
     )
     values = sample_values(campaign)
     samples = [with_event(contact, values) for contact in [*people, Contact()]]
     # Even a blank contact shows the fixed values and the fallbacks.
     contact = first_suited(version, samples[:-1]) or samples[0]
     return preview_message(version, contact, campaign)
-
-
-def _first_person(campaign: Campaign, now: datetime) -> Contact | None:
-    # In no order, which would sort the whole audience.
-    return next(iter(campaign.audience(now).order_by()[:1]), None)
 
 
 def cost_of(countries: Counter[str], marketing: bool) -> Cost:

@@ -1,13 +1,12 @@
 """The people behind each number of the check before launch, a part of the audience at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 
-from django.db.models import Q, QuerySet
-
 from campaigns.models import Campaign
 from contacts.models import Contact
+from core.bulk import read_ids
 from deliveries.reports import launch_check
 from deliveries.reports.preview import Verdict, verdicts
 from deliveries.rules.gate import Stop
@@ -35,38 +34,35 @@ def part(
     campaign: Campaign, now: datetime, show: str, reason: str, after: int, size: int
 ) -> tuple[list[tuple[Contact, Verdict]], int | None]:
     """Up to `size` of the list's people, and the id after which it carries on, if it does."""
-    stretch, last = _stretch(campaign, now, after, QUERIED_AT_ONCE if show in QUERIED else AT_ONCE)
-    members = QUERIED.get(show, Campaign.audience)(campaign, now).filter(stretch)
+    most = QUERIED_AT_ONCE if show in QUERIED else AT_ONCE
+    rest = campaign.audience(now).filter(pk__gt=after).order_by("pk")
+    ids = read_ids(rest[: most + 1], "pk")
+    ids, last = ids[:most], ids[most - 1] if len(ids) > most else None
     matching: Iterator[tuple[Contact, Verdict]]
     if show in QUERIED:
-        matching = ((contact, None) for contact in members.order_by("pk")[: size + 1])
+        members = QUERIED[show](campaign, now).filter(pk__gt=after).order_by("pk")
+        members = members.filter(pk__lte=last) if last else members
+        matching = ((contact, None) for contact in members[: size + 1])
     elif show in GATED:
-        gated = verdicts(campaign, members, now)
+        gated = verdicts(campaign, ids, now)
         matching = (pair for pair in gated if _belongs(pair[1], show, reason))
     else:
-        matching = _unlikely(campaign, members, now)
+        matching = _unlikely(campaign, ids, now)
     found = list(islice(matching, size + 1))
     return found[:size], found[size - 1][0].pk if len(found) > size else last
 
 
-def _stretch(campaign: Campaign, now: datetime, after: int, size: int) -> tuple[Q, int | None]:
-    """The ids of the audience's next `size` people, and the last of them if more follow."""
-    rest = Q(pk__gt=after)
-    ids = campaign.audience(now).filter(rest).order_by("pk").values_list("pk", flat=True)
-    edge = list(ids[size - 1 : size + 1])
-    return (rest & Q(pk__lte=edge[0]), edge[0]) if len(edge) > 1 else (rest, None)
-
-
 def _unlikely(
-    campaign: Campaign, members: QuerySet[Contact], now: datetime
+    campaign: Campaign, ids: Sequence[int], now: datetime
 ) -> Iterator[tuple[Contact, Verdict]]:
     """Those whom the switch leaves out or, while it is off, whom the forecast counts."""
     forecaster, start = Forecaster.load(campaign, now), max(campaign.starts_at or now, now)
     if campaign.exclude_unlikely:
-        return ((c, None) for c in members.order_by("pk") if forecaster.unlikely(c))
+        members = Contact.objects.filter(pk__in=ids).order_by("pk")
+        return ((c, None) for c in members if forecaster.unlikely(c))
     found = [
         contact
-        for contact, verdict in verdicts(campaign, members, now)
+        for contact, verdict in verdicts(campaign, ids, now)
         if forecaster.unlikely(contact) and not isinstance(verdict, Stop)
     ]
     persons = facts.persons(found, campaign.number, start, marketing=True, campaign=campaign)

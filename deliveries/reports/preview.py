@@ -1,20 +1,18 @@
 """What a launch would do, found by putting the audience through the real gate."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
-
-from django.db.models import QuerySet
 
 from campaigns.messages.composer import Composer
 from campaigns.models import Campaign, Policy
 from contacts import engagement
 from contacts.models import Contact
-from core.bulk import read_ids
+from core.bulk import chunks
 from deliveries.reports.daily_limit import LimitQueue
-from deliveries.reports.samples import Sample, draw
+from deliveries.reports.samples import EVERYONE, Sample, draw
 from deliveries.rules import gate, positions
 from deliveries.rules.facts import Person
 from deliveries.rules.gate import Stop, Wait
@@ -64,21 +62,18 @@ class Preview:
         }
 
 
-def preview(campaign: Campaign, now: datetime, sample: int | None = None) -> Preview:
+def preview(campaign: Campaign, now: datetime, sample: int = EVERYONE) -> Preview:
     """With `sample`, an audience larger than that is judged from about so many of its people."""
     if campaign.is_triggered:  # Its launch sends nothing.
         return Preview(Forecaster.load(campaign, now))
-    drawn = draw(campaign, now, over=sample, wanted=sample) if sample else None
-    return preview_from(drawn, campaign, now)
+    return preview_from(draw(campaign, now, over=sample, wanted=sample), campaign, now)
 
 
-def preview_from(sample: Sample | None, campaign: Campaign, now: datetime) -> Preview:
-    """Estimated from the sample, or exact without one."""
+def preview_from(sample: Sample, campaign: Campaign, now: datetime) -> Preview:
     found, start = Preview(Forecaster.load(campaign, now)), _start(campaign, now)
-    chunks = iter([sample.contacts]) if sample else _chunks(campaign.audience(now))
-    scale, queue = sample.scale if sample else 1, _limit_queue(campaign, sample, now)
+    scale, queue = sample.scale, _limit_queue(campaign, sample.of, now)
     queued = 0
-    for contact, person, verdict in _gated(campaign, chunks, now):
+    for contact, person, verdict in _gated(campaign, sample.ids, now):
         if campaign.exclude_unlikely and found.forecaster.unlikely(contact):
             found.unlikely += 1
         elif isinstance(verdict, Stop):
@@ -97,8 +92,8 @@ def preview_from(sample: Sample | None, campaign: Campaign, now: datetime) -> Pr
                 weight = int(queued * scale) - int((queued - 1) * scale)
                 queue.add(contact.pk, person, verdict, weight)
 
-    if sample:
-        found.sample_size = len(sample.contacts)
+    if not sample.is_whole:
+        found.sample_size = len(sample.ids)
         _scale_up(found, scale, sample.of)
     if queue:
         scale *= _apply_limit(found, queue)
@@ -107,23 +102,24 @@ def preview_from(sample: Sample | None, campaign: Campaign, now: datetime) -> Pr
 
 
 def verdicts(
-    campaign: Campaign, contacts: QuerySet[Contact], now: datetime
+    campaign: Campaign, ids: Sequence[int], now: datetime
 ) -> Iterator[tuple[Contact, Verdict]]:
     """The gate's word on each of these, in order of id, but for those left out as unlikely."""
     forecaster = Forecaster.load(campaign, now) if campaign.exclude_unlikely else None
-    for contact, _, verdict in _gated(campaign, _chunks(contacts), now):
+    for contact, _, verdict in _gated(campaign, ids, now):
         if not (forecaster and forecaster.unlikely(contact)):
             yield contact, verdict
 
 
 def _gated(
-    campaign: Campaign, chunks: Iterator[list[Contact]], now: datetime
+    campaign: Campaign, ids: Sequence[int], now: datetime
 ) -> Iterator[tuple[Contact, Person, Verdict]]:
     composer, policy, start = Composer(campaign), Policy.load(), _start(campaign, now)
     offer = facts.offer_of(campaign, policy, composer)
     paused = holds.number_hold(campaign.number, now, policy)
     heeded = () if campaign.only_on_reply else gate.EVERY_WAIT
-    for contacts in chunks:
+    for some in chunks(ids, CHUNK):
+        contacts = list(Contact.objects.filter(pk__in=some).order_by("pk"))
         persons = facts.persons(
             contacts, campaign.number, start, marketing=offer.marketing, campaign=campaign
         )
@@ -144,15 +140,6 @@ def _start(campaign: Campaign, now: datetime) -> datetime:
     return max(campaign.starts_at or now, now)
 
 
-def _chunks(contacts: QuerySet[Contact]) -> Iterator[list[Contact]]:
-    # The ids in one query, packed: asking for the next page each time costs more on a large tag.
-    ids = read_ids(contacts.order_by("pk"), "pk")
-    for start in range(0, len(ids), CHUNK):
-        yield list(
-            Contact.objects.filter(pk__in=ids[start : start + CHUNK].tolist()).order_by("pk")
-        )
-
-
 def _scale_up(found: Preview, scale: float, size: int) -> None:
     for counts in (found.skipped, found.waiting, found.countries, found.tiers):
         for key in counts:
@@ -163,12 +150,11 @@ def _scale_up(found: Preview, scale: float, size: int) -> None:
         counts[counts.most_common(1)[0][0]] += size - found.unlikely - found.audience
 
 
-def _limit_queue(campaign: Campaign, sample: Sample | None, now: datetime) -> LimitQueue | None:
+def _limit_queue(campaign: Campaign, size: int, now: datetime) -> LimitQueue | None:
     """None where the daily limit has room for everyone."""
     limit, start = campaign.number.messaging_limit, _start(campaign, now)
     if not limit:
         return None
-    size = sample.of if sample else campaign.audience(now).count()
     if size + allowance.count(start)[0] <= limit:
         return None
     offer = replace(facts.offer_of(campaign), ends_at=campaign.offer_end(now))

@@ -1,50 +1,71 @@
 """A part of a large audience that stands for the whole."""
 
+import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import F, QuerySet
-from django.db.models.lookups import LessThan
+from django.db.models import Q, QuerySet
 
 from campaigns.models import Campaign
 from contacts.models import Contact, Tagging
+from contacts.segments import counting
+from core.bulk import chunks, read_ids
 
 # An id's lot is its multiple of the golden ratio, less the whole part. That spreads a sample
 # evenly, which matters as contacts imported together are alike, yet keeps step with no pattern in
 # a file, as every nth id would.
 LOTS = 2**31
 GOLDEN = 1_327_217_885
+EVERYONE = sys.maxsize
 
 
 @dataclass(frozen=True)
 class Sample:
-    contacts: list[Contact]
-    of: int  # The exact size of the audience.
+    ids: Sequence[int]
+    of: int  # The size of the audience.
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.ids) == self.of
 
     @property
     def scale(self) -> float:
-        return self.of / len(self.contacts)
+        return 1 if self.is_whole else self.of / len(self.ids)
 
-    def estimate(self, some: QuerySet[Contact]) -> int:
-        """How many of the audience are among these."""
-        return round(self.scale * some.filter(pk__in=[one.pk for one in self.contacts]).count())
-
-
-def draw(campaign: Campaign, now: datetime, *, over: int, wanted: int) -> Sample | None:
-    """About `wanted` of the audience, if it has more than `over` people."""
-    ids, column = _ids(campaign, now)
-    size = ids.count()
-    if size <= over:
-        return None
-    drawn = LessThan(F(column) * GOLDEN % LOTS, LOTS * wanted // size)
-    contacts = list(
-        Contact.objects.filter(pk__in=list(ids.filter(drawn).values_list(column, flat=True)))
-    )
-    return Sample(contacts, size) if contacts else None
+    def estimate(self, where: Q) -> int:
+        """How many of the audience meet this condition."""
+        theirs = Contact.objects.filter(where)
+        found = sum(theirs.filter(pk__in=some).count() for some in chunks(self.ids, 5000))
+        return round(self.scale * found)
 
 
-def _ids(campaign: Campaign, now: datetime) -> tuple[QuerySet[Tagging] | QuerySet[Contact], str]:
+def draw(campaign: Campaign, now: datetime, *, over: int, wanted: int) -> Sample:
+    """About `wanted` of the audience if it has more than `over` people, or else all of them.
+
+    A segment may have to test every contact, so it is asked for all its people once at most.
+    """
+    audience = campaign.audience(now)
+    ids, one_in = counting.sampled(audience)
+    if one_in > 1 and len(ids) >= wanted and len(ids) * one_in > 2 * over:
+        return Sample(_thinned(ids, wanted), _size(campaign, audience))
+    if one_in > 1:
+        ids = read_ids(audience.order_by("pk"), "pk")
+    return Sample(_thinned(ids, wanted) if len(ids) > over else ids, len(ids))
+
+
+def rows_to_read(campaign: Campaign, now: datetime) -> QuerySet[Contact]:
+    """What finding the audience takes a pass over. A segment tests everyone, however few it has."""
+    return Contact.objects.all() if campaign.segment_id else campaign.audience(now)
+
+
+def _thinned(ids: Sequence[int], wanted: int) -> Sequence[int]:
+    below = LOTS * wanted // len(ids)
+    return [pk for pk in ids if pk * GOLDEN % LOTS < below] or ids
+
+
+def _size(campaign: Campaign, audience: QuerySet[Contact]) -> int:
     if not campaign.tag or campaign.exclude_inactive or campaign.exclusions.exists():
-        return campaign.audience(now), "pk"
+        return counting.size(audience, counting.BRIEFLY).total
     # Erasure takes a person's tags, so a tag's index answers alone.
-    return Tagging.objects.filter(tag=campaign.tag), "contact"
+    return Tagging.objects.filter(tag=campaign.tag).count()

@@ -84,8 +84,8 @@ def _prospects(ahead: LaunchCheck) -> Iterator[str]:
         yield "The cost is not known, as no prices have been entered."
     if ahead.had_lately:
         yield f"{ahead.had_lately:,} of these people had this template in the last 30 days."
-    if ahead.inactive:
-        yield f"{ahead.inactive:,} are inactive. --exclude-inactive leaves those out."
+    if ahead.inactive.found:
+        yield f"{ahead.inactive.total:,} are inactive. --exclude-inactive leaves those out."
 
 
 def replanned(result: Replanned) -> str:

@@ -14,6 +14,7 @@ from core.audit import COMMAND_LINE
 from core.downloads import print_table
 from core.refusals import Refusal, as_command_error
 from deliveries.reports import export, launch_check, preview, summary, trigger_check, wording
+from deliveries.reports.samples import EVERYONE
 from deliveries.runs import actions
 from deliveries.sending import direct, holds
 
@@ -134,7 +135,7 @@ class Command(BaseCommand):
             ahead = trigger_check.trigger_check(campaign, now)
             self.stdout.write(wording.trigger_check(campaign, ahead))
         else:
-            self.stdout.write(wording.check(launch_check.launch_check(campaign, now, sample=None)))
+            self.stdout.write(wording.check(launch_check.launch_check(campaign, now, EVERYONE)))
         self._advise(campaign)
 
     def _test(self, campaign: Campaign) -> None:

@@ -20,6 +20,7 @@ from deliveries.pages.marketing.panels import is_refresh, render_with_panel
 from deliveries.pages.marketing.people import MAY_READ
 from deliveries.reports import launch_check, launch_lists
 from deliveries.reports.caching import CachedFigures, cached_figures
+from deliveries.reports.samples import rows_to_read
 from deliveries.reports.sent_tests import latest_tests
 from deliveries.reports.trigger_check import trigger_check
 from deliveries.rules.gate import Stop
@@ -28,6 +29,8 @@ from deliveries.rules.retries import KNOWN_WAITS
 from deliveries.support.timeline import tone_of, trouble_of
 
 PAGE_SIZE = 50
+# The largest audience that the page checks in full when asked. It takes several seconds.
+MOST_ON_REQUEST = 50_000
 WAITS = {*KNOWN_WAITS, Reason.REVIEW, Reason.MESSAGING_LIMIT}
 
 
@@ -79,10 +82,11 @@ def people(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _counts(request: HttpRequest, campaign: Campaign, now: datetime) -> dict[str, Any]:
+    sample = MOST_ON_REQUEST if "exactly" in request.GET else launch_check.SAMPLE
     counts = cached_figures(
-        ("check", campaign.pk, facts.everything(campaign), Policy.load().changed_at),
-        lambda: launch_check.launch_check(campaign, now, launch_check.SAMPLE),
-        over=campaign.audience(now),
+        ("check", campaign.pk, facts.everything(campaign), Policy.load().changed_at, sample),
+        lambda: launch_check.launch_check(campaign, now, sample),
+        over=rows_to_read(campaign, now),
         many=launch_lists.AT_ONCE,
         wait=is_refresh(request),
     )
@@ -92,6 +96,7 @@ def _counts(request: HttpRequest, campaign: Campaign, now: datetime) -> dict[str
         "counts": counts,
         "skipped": _labelled(counts.figures.preview.skipped),
         "waits": WAITS,
+        "may_be_exact": counts.figures.preview.audience <= MOST_ON_REQUEST,
         "waiting": _labelled(counts.figures.preview.waiting),
     }
 

@@ -1,14 +1,18 @@
 from decimal import Decimal
+from unittest.mock import Mock
 
 import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from campaigns.models import Price
+from campaigns.models import Campaign, Price
 from contacts import tagging
 from contacts.models import Contact
+from contacts.segments import counting
+from core.time_limit import TooSlow
 from deliveries.pages.marketing import check
 from deliveries.reports import launch_check, launch_lists
+from deliveries.reports.samples import EVERYONE
 from deliveries.rules.outcomes import State
 from tests.deliveries.runs.test_in_campaigns import one_in_ten
 from tests.factories.campaigns import TestRecipientFactory
@@ -98,6 +102,46 @@ def test_a_sampled_audience_is_called_an_estimate(marketer, shop, monkeypatch):
     shop.draft(slug="next")
 
     assert "These are estimates" in marketer.text(PAGE)
+    assert "Count exactly" in marketer.text(PAGE)
+    assert "These are estimates" not in marketer.text(f"{PAGE}?exactly=1")
+
+
+@pytest.fixture
+def too_many_to_count(monkeypatch):
+    """One contact in ten is sampled, and no count of everyone ends in time."""
+    monkeypatch.setattr(counting, "DRAWN", 100)
+    monkeypatch.setattr(counting, "time_limit", Mock(side_effect=TooSlow))
+    monkeypatch.setattr(launch_check, "EXACT_UP_TO", 40)
+    monkeypatch.setattr(launch_check, "SAMPLE", 40)
+    return Contact.objects.bulk_create(
+        Contact(phone=f"+9191{n:08}", marketing_delivered=3 if n < 300 else 0) for n in range(1000)
+    )
+
+
+def test_a_few_among_very_many_are_still_checked_exactly(marketer, shop, too_many_to_count):
+    tagging.named("customers").contacts.add(too_many_to_count[-2])
+    shop.draft(slug="next")
+
+    text = marketer.text(PAGE)
+
+    assert "In the audience 1 " in text
+    assert "These are estimates" not in text
+    assert "Nobody is in this audience" not in text
+
+
+def test_counts_that_take_too_long_are_estimated_but_never_for_the_command(
+    marketer, shop, too_many_to_count
+):
+    tagging.named("customers").contacts.add(*too_many_to_count[1:-1])
+    shop.draft(slug="next", exclude_inactive=True)
+
+    text = marketer.text(PAGE)
+    exact = launch_check.launch_check(Campaign.objects.get(), timezone.now(), EVERYONE)
+
+    assert "These are estimates" in text
+    assert "In the audience 700" in text
+    assert "About 290 got three or more" in text
+    assert (exact.preview.audience, exact.inactive) == (699, counting.Size(299))
 
 
 @pytest.mark.parametrize("exclude_inactive", [False, True])
@@ -115,7 +159,7 @@ def test_a_sample_is_not_misled_by_a_pattern_in_the_file(shop, monkeypatch, excl
 
     assert found.preview.audience == (1500 if exclude_inactive else 2000)
     assert found.preview.sample_size == pytest.approx(200, abs=20)
-    assert found.inactive == pytest.approx(500, abs=0 if exclude_inactive else 60)
+    assert found.inactive.total == pytest.approx(500, abs=0 if exclude_inactive else 60)
 
 
 def test_an_audience_larger_than_the_sample_may_still_be_counted_exactly(shop):

@@ -22,14 +22,14 @@ def test_the_policy_leaves_the_inactive_out_of_marketing_once_it_is_asked_to(sho
     Contact.objects.filter(pk=reader.pk).update(last_engaged_at=timezone.now())
     draft = shop.draft(slug="draft")
     before = launch_check(draft, timezone.now())
-    assert (before.left_out, before.inactive) == (0, 1)
+    assert (before.left_out, before.inactive.total) == (0, 1)
 
     shop.policy(exclude_inactive=True)
     after = launch_check(draft, timezone.now())
     campaign = shop.launch()
     shop.run()
 
-    assert (after.preview.skipped, after.inactive) == ({"inactive": 1}, 0)
+    assert (after.preview.skipped, after.inactive.total) == ({"inactive": 1}, 0)
     assert shop.where(campaign, silent) == ("skipped", "inactive")
     assert shop.where(campaign, reader) == ("delivered", "")
 
