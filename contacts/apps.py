@@ -1,8 +1,6 @@
-from typing import Any
-
 from django.apps import AppConfig
-from django.db import connection
-from django.db.models.signals import post_migrate
+
+from core.migrating import after_migrating
 
 
 class ContactsConfig(AppConfig):
@@ -14,10 +12,4 @@ class ContactsConfig(AppConfig):
         from contacts.segments.kinds import OF_CONTACTS
 
         KINDS.update(OF_CONTACTS)
-
-        def seed(**kwargs: Any) -> None:
-            # The tables are absent after `migrate contacts zero`, or a migrate of another app.
-            if "contacts_segment" in connection.introspection.table_names():
-                segments.seed()
-
-        post_migrate.connect(seed, sender=self, weak=False)
+        after_migrating(self, segments.seed)

@@ -1,5 +1,6 @@
 from django.apps import AppConfig
-from django.db.models.signals import post_migrate
+
+from core.migrating import after_migrating
 
 
 class DeliveriesConfig(AppConfig):
@@ -14,7 +15,6 @@ class DeliveriesConfig(AppConfig):
         from deliveries.reports.segment_kinds import OF_DELIVERIES
 
         KINDS.update(OF_DELIVERIES)
-        post_migrate.connect(tasks.create_schedules, sender=self)
-        post_migrate.connect(upgrading.catch_up, sender=self)
+        after_migrating(self, tasks.create_schedules, upgrading.catch_up)
         # django-q's scheduler first ticks after 30 seconds, too late for a launch that is waiting.
         post_spawn.connect(tasks.wake)

@@ -42,7 +42,7 @@ def tidy() -> None:
         pass
 
 
-def create_schedules(**signal: Any) -> None:
+def create_schedules() -> None:
     for name, func in SCHEDULED.items():
         Schedule.objects.update_or_create(
             name=name, defaults={"func": func, "schedule_type": Schedule.MINUTES, "minutes": 1}

@@ -1,8 +1,6 @@
-from typing import Any
-
 from django.apps import AppConfig
-from django.db import connection
-from django.db.models.signals import post_migrate
+
+from core.migrating import after_migrating
 
 
 class OptoutsConfig(AppConfig):
@@ -13,12 +11,4 @@ class OptoutsConfig(AppConfig):
         from optouts import keyring
         from optouts.keywords import default_rules
 
-        def seed(**kwargs: Any) -> None:
-            # The tables are absent after `migrate optouts zero`, or a migrate of another app.
-            tables = connection.introspection.table_names()
-            if "optouts_rule" in tables:
-                keyring.create()
-            if "optouts_installeddefault" in tables:
-                default_rules.install()
-
-        post_migrate.connect(seed, sender=self, weak=False)
+        after_migrating(self, keyring.create, default_rules.install)

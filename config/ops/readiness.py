@@ -2,9 +2,9 @@
 
 from django.core.management import get_commands
 from django.db import DatabaseError, connection
-from django.db.migrations.executor import MigrationExecutor
 
 from config.ops.backups.schema import UNFINISHED
+from core.migrating import lacks_migrations
 from core.refusals import Refusal
 from optouts import keyring
 from optouts.models import WorkspaceKey
@@ -26,15 +26,10 @@ def require(*, migrated: bool = True) -> None:
         raise Refusal(f"The database cannot be used: {error}") from error
     if UNFINISHED in tables:
         raise Refusal("A restore into this database has not finished. Run `restore` again.")
-    if migrated and _lacks_migrations():
+    if migrated and lacks_migrations():
         state = "is from an older release" if tables else "has not been set up"
         raise Refusal(f"The database {state}. Run the `migrate` command first.")
     if WorkspaceKey._meta.db_table in tables:
         keyring.check()
     # What comes next may fork, and two processes must not share a connection.
     connection.close()
-
-
-def _lacks_migrations() -> bool:
-    executor = MigrationExecutor(connection)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))

@@ -15,8 +15,11 @@ def test_a_bad_setting_is_one_line(workspace):
     assert line.startswith("TIME_ZONE must be")
 
 
-def test_an_unmigrated_database_says_to_migrate(new_workspace):
-    assert "Run the `migrate` command" in new_workspace(migrated=False).refused("serve")
+def test_a_database_that_is_not_fully_migrated_says_to_migrate(new_workspace):
+    workspace = new_workspace(migrated=False)
+    assert "has not been set up. Run the `migrate` command" in workspace.refused("serve")
+    workspace.run("migrate", "campaigns", "0001")
+    assert "Run the `migrate` command" in workspace.refused("serve")
 
 
 def test_a_database_that_is_down_is_named_without_its_password(new_workspace):
