@@ -1,6 +1,7 @@
 """One step of an import: the next rows are read, and then saved in one short transaction."""
 
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from django.db import transaction
@@ -13,6 +14,7 @@ from contacts.imports.rows import Reader, Reading
 from contacts.models import Import, RowProblem, SeenPhone
 from core import clock
 from core.bulk import insert_rows, update_rows
+from optouts.ledger import erasure
 from optouts.models import Source
 from spreadsheets import Bookmark, Table
 
@@ -24,6 +26,7 @@ OVERRULED = (
     "This no was imported before, and they have agreed again since, so they can still be messaged."
     " If they have refused again, opt them out."
 )
+ERASED = "This person was erased after the file was given, so their row is left out."
 
 
 def advance(job: Import, table: Table) -> Import:
@@ -52,6 +55,7 @@ def advance(job: Import, table: Table) -> Import:
         if job.is_opt_outs:
             opt_outs.save(current, readings)
         else:
+            _reject_erased(job, readings)
             _reject_past_limits(readings)
             phones = [one.person.phone for one in readings if one.person]
             with entries.watching(phones if job.plan.get("as_entry") else []):
@@ -63,6 +67,18 @@ def advance(job: Import, table: Table) -> Import:
             current.state = Import.State.FINISHED
         current.save()
     return current
+
+
+def _reject_erased(job: Import, readings: list[Reading]) -> None:
+    """An erasure cannot delete a file that is being read, which must not bring the person back."""
+    phones = [[who.phone for who in (one.person, *one.stops) if who] for one in readings]
+    erased_at = erasure.erased_at(chain.from_iterable(phones))
+    erased = {phone for phone, at in erased_at.items() if at > job.created_at}
+    for reading, theirs in zip(readings, phones, strict=True):
+        if not erased.isdisjoint(theirs):
+            reading.person, reading.problem = None, ERASED
+            reading.stops = [stop for stop in reading.stops if stop.phone not in erased]
+            reading.row = reading.row._replace(cells=[])
 
 
 def _reject_past_limits(readings: list[Reading]) -> None:

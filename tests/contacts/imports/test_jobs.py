@@ -5,11 +5,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from contacts import upsert
+from contacts import erasure, upsert
 from contacts.imports import chunks, jobs, prune, run_next_chunk, uploads
 from contacts.models import Contact, Import, RowProblem, SeenPhone, UploadPiece
 from core.jobs import LEASE, MOST_FAILURES
 from core.refusals import Refusal
+from tests.factories.contacts import ContactFactory
 from tests.factories.users import UserFactory
 
 pytestmark = pytest.mark.django_db
@@ -133,3 +134,14 @@ def test_nothing_of_a_file_is_kept_for_seven_days():
     assert finish(running) == ("stopped", 9, 0, 0, 1)
     with pytest.raises(Refusal, match="Upload it again"):
         jobs.start(running, running.user)
+
+
+def test_a_running_import_does_not_bring_back_someone_erased_meanwhile(run_import):
+    contact = ContactFactory(phone=(phone := "+919000100020"))
+    job = started()
+    run_next_chunk()
+    erasure.blank(contact)
+    assert finish(job) == ("finished", 24, 0, 1, 2)
+    assert not Contact.objects.filter(phone=phone).exists()
+    assert job.problems.get(reason=chunks.ERASED).cells == []
+    assert run_import(f"phone\n{phone}")["opted_out"] == 1
