@@ -28,6 +28,8 @@ _ISO = re.compile(r"[12]\d{3}-\d\d-\d\d(?:[T ]\d\d:|$)")
 _NO_YEAR = datetime.fromisoformat("0004-01-01")
 # The parser reads "GMT+0530" as POSIX does, which is west of Greenwich.
 _BEFORE_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)", re.I)
+# JavaScript names the zone too: "GMT+0530 (India Standard Time)".
+_AFTER_OFFSET = re.compile(r"(?<=[+-]\d{4}) \(.*\)$")
 SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
 
 
@@ -44,12 +46,12 @@ def read(cell: str, order: str = "") -> datetime:
     """The moment, naive unless the cell gives an offset. Raises `Unreadable` rather than guess."""
     if re.fullmatch(r"\d{5}(\.\d+)?", cell):  # A spreadsheet's count of days.
         return SPREADSHEET_EPOCH + timedelta(seconds=round(float(cell) * 86400))
-    if re.fullmatch(r"1\d{9}(\d{3})?", cell):  # Seconds or milliseconds since 1970.
+    if re.fullmatch(r"1\d{9}(\d{3}){0,2}(\.\d+)?", cell):  # Seconds since 1970, or parts of one.
         return datetime.fromtimestamp(int(cell[:10]), UTC)
     if _ISO.match(cell):  # The parser is far slower.
         with suppress(ValueError):
             return datetime.fromisoformat(cell)
-    text = _BEFORE_OFFSET.sub("", cell[:80])
+    text = _BEFORE_OFFSET.sub("", _AFTER_OFFSET.sub("", cell[:120]))
     day_first = _is_day_first(text, order)
     moment: datetime
     try:

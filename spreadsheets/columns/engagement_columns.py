@@ -16,8 +16,9 @@ _DEEDS = {
     Role.LAST_CLICKED: phrases("click, clicked, clic, clique, klik, klick, geklickt"),
     Role.LAST_REPLIED: phrases("""
         reply, replied, response, responded, inbound, incoming, wrote, user message,
-        customer message, contact message, message from, message received, received message,
-        respuesta, resposta, réponse, antwort, geantwortet, balasan, dibalas, risposta
+        heard from, customer message, contact message, message from, message received,
+        received message, respuesta, resposta, réponse, antwort, geantwortet, balasan, dibalas,
+        risposta
     """),
     Role.LAST_READ: phrases("""
         read, viewed, message seen, seen message, open, opened, lectura, leído, leitura, lido,
@@ -34,12 +35,13 @@ _FILLER = phrases("""
 """)
 _PLAIN = _LAST.union(_FILLER, WHATSAPP, known.DATE, *_DEEDS.values())
 _OPENED, _EMAIL = phrases("open, opened"), phrases("email, mail")
+_ZONE = re.compile(r"\((?:\w+/[\w/]+|(?:GMT|UTC) ?[+-][\d:]+|[A-Z]{1,3}T)\)")
 _NEVER = phrases("never, none, null, nil, nan, nat, n/a, no, false, unknown, not yet, nunca")
 
 
 def role(name: str, values: Sequence[str] = (), beside: Sequence[str] = ()) -> Role | None:
     """`beside` is the file's other headers."""
-    words = vocabulary.words(name[:200])
+    words = vocabulary.words(_ZONE.sub("", name[:200]))
     found = vocabulary.runs(words)
     if name.startswith(headers.FIELD_PREFIX) or not (
         found & _LAST and consent_headers.has_only(words, _PLAIN)

@@ -33,6 +33,19 @@ def test_a_date_is_read_under_its_usual_headers_and_opens_no_window(run_import, 
 
 
 @pytest.mark.parametrize(
+    ("header", "cell"),
+    [
+        ("Last Seen (Asia/Kolkata)", "Thu Jan 25 2024 15:30:00 GMT+0530 (India Standard Time)"),
+        ("Last heard from (CET)", "1706176800.25"),
+        ("Last Active (GMT+5:30)", "1706176800000000"),
+    ],
+)
+def test_what_programs_write(run_import, header, cell):
+    run_import(file(header, cell))
+    assert dates()["last_engaged_at"] == JANUARY
+
+
+@pytest.mark.parametrize(
     ("header", "row"),
     [
         ("Last Order Date", "2024-01-25"),
