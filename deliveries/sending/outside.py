@@ -47,6 +47,13 @@ def lately(
     return found
 
 
+def history(addresses: Collection[str], limit: int) -> list[OutsideMessage]:
+    """The marketing that reached one person or was withheld from them, newest first."""
+    rows = OutsideMessage.objects.filter(person__in=set(map(digest, addresses)), marketing=True)
+    settled = rows.exclude(delivered_at=None, withheld_at=None).exclude(pk__in=rows.maybe_ours())
+    return list(settled.order_by("-sent_at")[:limit])
+
+
 def disown(message_ids: Collection[str]) -> None:
     """These have proved to be our own messages."""
     OutsideMessage.objects.filter(message__in=set(map(digest, message_ids))).delete()

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from deliveries.models import Attachment, Attempt, Delivery, Reply
+from deliveries.models import Attachment, Attempt, Delivery, OutsideMessage, Reply
 from deliveries.rules.outcomes import Kind, Outcome, Reason, State
 from deliveries.rules.statuses import meaning_of
+from deliveries.sending import outside
 from deliveries.support.lookup import Subject
 from deliveries.support.outlook import Outlook
 from optouts import ledger
@@ -64,6 +65,7 @@ def timeline(
     # Of two entries at one time, the one that is added first here shows as the later.
     entries = [entry for pair in outlooks.items() for entry in _of_delivery(*pair, now)]
     entries += (_of_attempt(attempt, with_text=replies) for attempt in attempts[:limit])
+    entries += map(_of_outside, outside.history(subject.addresses, limit))
     if consent:
         entries += map(_of_consent, ledger.history(subject.address).reverse()[:limit])
     if replies:
@@ -143,6 +145,14 @@ def _steps(attempt: Attempt) -> Iterable[Step]:
         "Read": attempt.read_at,
     }
     return (Step(at, label) for label, at in times.items() if at)
+
+
+def _of_outside(message: OutsideMessage) -> Entry:
+    title = "Marketing from another of our tools"
+    if message.delivered_at:
+        return Entry(message.sent_at, title, "delivered", "Delivered", "It counts toward our cap.")
+    wait = "Our own marketing waits for 24 hours after that."
+    return Entry(message.withheld_at or message.sent_at, title, "withheld", "Withheld", wait)
 
 
 def _of_reply(reply: Reply) -> Entry:

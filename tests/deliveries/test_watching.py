@@ -15,8 +15,10 @@ from deliveries import worker
 from deliveries.housekeeping import erasure, pruning
 from deliveries.models import Attempt, OutsideMessage, SetAside
 from deliveries.reports.outside import outside_figures
+from deliveries.support import lookup
 from deliveries.support.explanations import explain
 from deliveries.support.outlook import outlook_of
+from deliveries.support.timeline import timeline
 from tests.factories.users import UserFactory
 from tests.fixtures.shop import STAFF
 from tests.optouts.stories import ASHA, RAVI
@@ -72,6 +74,15 @@ def test_an_outside_131049_starts_the_cooldown_and_changes_no_figure_of_ours(sho
     assert "another of our tools" in told(shop, sale).next
     shop.later(hours=1, minutes=1)
     assert (shop.outcomes(sale), shop.report(sale)["withheld_ever"]) == ({"delivered": 1}, 0)
+
+
+def test_their_timeline_shows_the_outside_marketing_that_we_go_by(shop, asha):
+    for what in ({}, {"category": "utility"}, {"statuses": ["sent"]}, {"fail": WITHHELD}):
+        shop.wait(minutes=1)
+        other_app_sends(shop, **what)
+    other_app_sends(shop, RAVI)
+    entries = timeline(lookup.at(ASHA), {}, timezone.now(), 10, consent=False)
+    assert [entry.badge for entry in entries] == ["Withheld", "Delivered"]
 
 
 def test_it_moves_a_retry_that_is_planned(shop, asha):
