@@ -34,7 +34,7 @@ def followable() -> QuerySet[Campaign]:
     return Campaign.objects.filter(Exists(Delivery.objects.filter(campaign=OuterRef("pk"))))
 
 
-def _happened(words: str, measure: str, *, but_never: str = "") -> Operator:
+def _happened(words: str, measure: str, *, but_never: Q | None = None) -> Operator:
     """By the results page's own measures. A person may have several deliveries in a campaign."""
 
     def where(asked: Condition, now: datetime) -> Q:
@@ -42,21 +42,25 @@ def _happened(words: str, measure: str, *, but_never: str = "") -> Operator:
         theirs = Delivery.objects.filter(in_campaign, contact=OuterRef("pk"))
         found = Q(Exists(theirs.filter(MEASURES[measure].where)))
         if but_never:
-            found &= Q(~Exists(theirs.filter(MEASURES[but_never].where)))
+            found &= Q(~Exists(theirs.filter(but_never)))
         return found
 
     return Operator(words, f"“{{subject}}”: {words}", where)
 
 
+# An order with no amount, or one credited to another message of the series, is no conversion here.
+_ORDERED = MEASURES["converted"].where | Q(cancel_event_at__isnull=False)
 OUTCOMES = {
     "delivered": _happened("delivered", "delivered"),
     "read": _happened("read", "read"),
-    "not_read": _happened("delivered, not read", "delivered", but_never="read"),
+    "not_read": _happened("delivered, not read", "delivered", but_never=MEASURES["read"].where),
     "clicked": _happened("clicked", "clicked"),
-    "not_clicked": _happened("delivered, not clicked", "delivered", but_never="clicked"),
+    "not_clicked": _happened(
+        "delivered, not clicked", "delivered", but_never=MEASURES["clicked"].where
+    ),
     "converted": _happened("converted", "converted"),
-    "not_converted": _happened("delivered, not converted", "delivered", but_never="converted"),
-    "unreached": _happened("unreached", "unreached", but_never="delivered"),
+    "not_converted": _happened("delivered, not converted", "delivered", but_never=_ORDERED),
+    "unreached": _happened("unreached", "unreached", but_never=MEASURES["delivered"].where),
 }
 
 

@@ -13,7 +13,7 @@ from contacts import purchases
 from contacts.models import Contact
 from core.bulk import insert_rows, update_rows
 from deliveries.models import Conversion, Delivery, EventResult
-from deliveries.rules.outcomes import Reason
+from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.runs import stops
 from deliveries.sending.transitions import save_outcomes
 
@@ -96,13 +96,19 @@ def _end(deliveries: Sequence[Delivery], at: datetime) -> Effects:
 
 
 def _credited(deliveries: Sequence[Delivery], at: datetime) -> Delivery | None:
-    """A sale counts once in a series: for the last offer that had begun, else the next to."""
+    """A sale counts once in a series: for the last message that went, else the nearest offer.
+
+    A holdout's two groups must be treated alike, so with one it does not matter what went.
+    """
+    offers = [one for one in deliveries if at < one.offer_end]
+    by_time_alone = any(one.campaign.holdout_percent for one in offers)
 
     def distance(delivery: Delivery) -> tuple[object, ...]:
         starts_at = delivery.offer_starts_at or at
-        return starts_at > at, abs(starts_at - at), delivery.pk
+        went = by_time_alone or delivery.outcome in (Outcome.DELIVERED, Outcome.ACCEPTED)
+        return starts_at > at, not went, abs(starts_at - at), delivery.pk
 
-    return min((one for one in deliveries if at < one.offer_end), key=distance, default=None)
+    return min(offers, key=distance, default=None)
 
 
 def _amount(event: Event) -> Decimal | None:

@@ -3,8 +3,12 @@ from itertools import permutations
 
 import pytest
 
+from contacts import segments
+from contacts.models.conditions import Condition, Group
+from core import clock
 from deliveries import worker
 from deliveries.models import Conversion, EventResult
+from deliveries.reports.segment_kinds import CAMPAIGN
 from deliveries.reports.unreached import unreached
 
 
@@ -76,6 +80,29 @@ def test_a_sale_counts_once_in_a_series(shop, cart, asha, happens):
     assert happens(asha, "order", values={"amount": "20"}) == ["converted", "cancelled"]
     assert Conversion.objects.get().campaign == first
     assert shop.where(second) == ("skipped", "converted")
+
+
+@pytest.mark.parametrize("holdout", [0, 1])
+def test_a_sale_passes_over_a_reminder_that_was_due_but_had_not_gone(
+    shop, cart, asha, happens, holdout
+):
+    first = cart(cancel_on="order")
+    second = cart(cancel_on="order", delay="1h", holdout_percent=holdout)
+    happens(asha)
+    shop.run()
+    shop.later(hours=2)  # Our own cap holds the second back.
+    happens(asha, "order", values={"amount": "20"})
+    assert Conversion.objects.get().campaign == (second if holdout else first)
+
+
+def test_someone_who_ordered_is_not_followed_up_as_not_converted(shop, cart, asha, happens):
+    campaign, ravi = cart(cancel_on="order"), shop.person()
+    happens(asha), happens(ravi)
+    shop.run()
+    happens(asha, "order")
+    asked = Condition(CAMPAIGN, "not_converted", str(campaign.pk))
+    segment, _ = segments.find_or_make("Undecided", Group([asked]))
+    assert list(segment.contacts(clock.now())) == [ravi]
 
 
 def test_a_reported_conversion_passes_over_the_orders_own_update(shop, cart, asha, happens, api):
