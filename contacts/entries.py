@@ -25,7 +25,7 @@ def watching(phones: Collection[str]) -> Iterator[None]:
     if not phones:
         yield
         return
-    entry: Any = Contact._meta.get_field("entries").related_model
+    entry = _entry_model()
     with transaction.atomic():
         if not (audiences := entry.awaited_in(clock.now())):
             yield
@@ -37,6 +37,17 @@ def watching(phones: Collection[str]) -> Iterator[None]:
         yield
         entered, now = _members(audiences, phones) - before, clock.now()
         insert_rows(entry, ["campaign", "contact", "at"], [(*one, now) for one in sorted(entered)])
+
+
+def awaiting() -> list[str]:
+    """The names of the campaigns that an entry could start now."""
+    entry = _entry_model()
+    campaigns = entry.campaign.field.related_model.objects
+    return [str(one) for one in campaigns.filter(pk__in=entry.awaited_in(clock.now()))]
+
+
+def _entry_model() -> Any:
+    return Contact._meta.get_field("entries").related_model
 
 
 def _members(

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from django.conf import settings
 
+from contacts import entries
 from contacts.engagement import Tier
 from contacts.imports.plans import REPEATABLE, Plan
 from optouts.models import OptInScope
@@ -96,6 +97,11 @@ def cautions(plan: Plan, header: Sequence[str]) -> list[str]:
         notes.append(
             "The file asks only about updates, but where these people opted in (--consent) gives"
             " everyone an opt-in to marketing, unless it covers updates only (--consent-scope)."
+        )
+    if plan.as_entry and (names := entries.awaiting()):
+        notes.append(
+            "This import sends messages, which undoing it does not stop. Whoever it brings into"
+            f" their audience gets: {', '.join(f'“{name}”' for name in names)}."
         )
     return notes
 

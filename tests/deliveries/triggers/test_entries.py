@@ -60,8 +60,9 @@ def test_a_bulk_upsert_may_say_that_it_is_an_entry(welcome, api, asha, welcomed)
 def test_an_import_is_an_entry_only_if_it_says_so(welcome, tmp_path, welcomed, flags, expected):
     (file := tmp_path / "list.csv").write_text(f"phone\n{RAVI}\n")
     given = [str(file), "--tag", "customers", "--consent", "the till", *flags]
-    call_command("contacts", "import", *given, stdout=StringIO())
+    call_command("contacts", "import", *given, stdout=StringIO(), stderr=(said := StringIO()))
     assert welcomed() == expected
+    assert (f"gets: “{welcome}”" in said.getvalue()) == bool(expected)
 
 
 def test_adding_a_contact_by_hand_is_an_entry(welcome, marketer, welcomed):
