@@ -93,11 +93,12 @@ def _by_step(show: str, steps: list[Days], campaign: Campaign | None = None) -> 
     # and with the campaign in the WHERE, SQLite would read all of its rows for each step.
     among = Q(campaign=campaign) if campaign else Q()
     if show == "linked":
-        show, among = "delivered", among & Q(campaign__in=with_links())
+        show, among = "delivered", among & Q(campaign__in=with_links(campaign))
     people = Count("campaign", filter=among) if among else Count("*")
     first, *rest = (
         Cohort(show, days=days).deliveries().values_list(Value(n)).annotate(people=people)
         for n, days in enumerate(steps)
     )
-    counts = dict(first.union(*rest, all=True) if rest else first)
+    # A filter that nothing can meet gives no rows at all.
+    counts = Counter(dict(first.union(*rest, all=True) if rest else first))
     return [Figure(Cohort(show, campaign, days), counts[n]) for n, days in enumerate(steps)]

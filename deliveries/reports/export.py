@@ -47,8 +47,8 @@ def lines_by_id(ids: Sequence[int]) -> dict[int, dict[str, object]]:
     """These deliveries' lines, each with its campaign and its claim link."""
     lines = {}
     for campaign, its in _by_campaign(ids):
-        more = {"campaign": campaign.slug, "claim_link": claim_link(campaign) or None}
-        for *row, pk in _rows(campaign, its, "id"):
+        for *row, pk, link in _with_claim_links(campaign, its, "id"):
+            more = {"campaign": campaign.slug, "claim_link": link}
             lines[pk] = dict(zip(HEADER, map(_plain, row), strict=True), **more)
     return lines
 
@@ -56,10 +56,10 @@ def lines_by_id(ids: Sequence[int]) -> dict[int, dict[str, object]]:
 def unreached_table(campaign: Campaign, format: str) -> tuple[list[str], Iterator[list[object]]]:
     """With what an SMS or email tool needs: each person's fields, and the claim link."""
     deliveries = campaign.deliveries.filter(unreached())
-    fields, link = _field_columns(deliveries, format), claim_link(campaign) or None
+    fields = _field_columns(deliveries, format)
 
     def lines() -> Iterator[list[object]]:
-        for *row, theirs in _rows(campaign, deliveries, "contact__fields"):
+        for *row, theirs, link in _with_claim_links(campaign, deliveries, "contact__fields"):
             yield [*map(_plain, row), link, *_field_cells(theirs, fields)]
 
     return [*HEADER, "claim_link", *_field_header(fields, HEADER)], lines()
@@ -86,8 +86,7 @@ def page_rows(
     ids: Sequence[int], header: list[str], fields: Sequence[str] | None = ()
 ) -> Iterator[list[object]]:
     for campaign, its in _by_campaign(ids):
-        link = claim_link(campaign) or None
-        for *row, theirs in _rows(campaign, its, "contact__fields"):
+        for *row, theirs, link in _with_claim_links(campaign, its, "contact__fields"):
             values: dict[str, Any] = dict(zip(HEADER, row, strict=True), campaign=campaign.slug)
             outcome, reason, code = (values[name] for name in CODES)
             values["outcome_in_words"] = Outcome(outcome).label
@@ -124,6 +123,15 @@ def _field_cells(theirs: dict[str, str], fields: Sequence[str] | None) -> list[o
 
 def _plain(value: object) -> object:
     return value.isoformat() if isinstance(value, datetime) else value
+
+
+def _with_claim_links(
+    campaign: Campaign, deliveries: QuerySet[Delivery], *more: str
+) -> Iterator[tuple[Any, ...]]:
+    """A triggered delivery has none once its own offer is over, as the link would bring nothing."""
+    link, now = claim_link(campaign) or None, clock.now()
+    for *row, own_end in _rows(campaign, deliveries, *more, "offer_ends_at"):
+        yield *row, None if own_end and own_end <= now else link
 
 
 def _rows(

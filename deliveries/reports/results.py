@@ -174,7 +174,7 @@ def _totals(campaign: Campaign, counts: dict[str, int], earnings: Rounds) -> Tot
         totals.add(Money(row.amount, row.cost), row.name)
         totals.counts["bought"] += row.converted
         totals.counts["retried"] += row.delivered if row.name.startswith(Kind.RETRY) else 0
-    if with_links().filter(pk=campaign.pk).exists():
+    if with_links(campaign):
         totals.counts["linked"] = counts["delivered"]
     return totals
 

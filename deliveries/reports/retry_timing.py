@@ -9,6 +9,7 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from campaigns.models import Campaign, Policy
+from campaigns.models.campaign import ending_after
 from deliveries.models import Attempt
 from deliveries.reports.caching import cached_figures
 from deliveries.rules.facts import Offer, Person
@@ -67,7 +68,7 @@ def timings(campaign: Campaign, now: datetime) -> Timings:
 def history(now: datetime) -> list[Retries]:
     """Timed retries with a verdict. One in an open window says nothing about the limit."""
     retries = Attempt.objects.filter(
-        campaign__in=Campaign.objects.filter(offer_ends_at__gt=now - MEMORY),
+        campaign__in=Campaign.objects.filter(ending_after(now - MEMORY)),
         kind=Kind.RETRY,
         state__in=[State.DELIVERED, State.WITHHELD],
         in_window=False,

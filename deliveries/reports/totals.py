@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from django.db.models import Count, Q, QuerySet, Sum
 
+from campaigns.messages.versions import Version
 from campaigns.models import Campaign
 from campaigns.prices import PriceList, price_list
 from deliveries.impact.rounds import LABELS
@@ -119,10 +120,19 @@ def sales(campaign: Campaign | None = None, days: Days | None = None) -> Iterato
             yield Amount(its, round_, Money(sales=amount))
 
 
-def with_links() -> QuerySet[Campaign]:
-    """The campaigns whose clicks are counted. An event may bring a link where there is no other."""
+def with_links(campaign: Campaign | None = None) -> list[int]:
+    """The campaigns whose message has a tracked link, or had one that was clicked."""
+    among = Campaign.objects.filter(pk=campaign.pk) if campaign else Campaign.objects.all()
     clicked = Delivery.objects.filter(MEASURES["clicked"].where).values("campaign")
-    return Campaign.objects.filter(~Q(link_url="") | Q(pk__in=clicked))
+    asked = among.exclude(state=Campaign.State.DRAFT).annotate(was_clicked=Q(pk__in=clicked))
+    # An event may bring a link where the campaign has no address.
+    may_have = asked.filter(Q(was_clicked=True) | ~Q(link_url="", on_event=""))
+    return [
+        one.pk
+        for one in may_have.select_related("template")
+        if one.was_clicked
+        or Version.of(one.template, one.params, one.content.get(str(one.template_id))).uses_link
+    ]
 
 
 def by_campaign() -> dict[int, Totals]:
@@ -138,7 +148,7 @@ def by_campaign() -> dict[int, Totals]:
         found = Cohort(show).deliveries().values_list("campaign", flat=True)
         for campaign, people in Counter(found).items():
             totals[campaign].counts[show] = people
-    for campaign in with_links().values_list("pk", flat=True):
+    for campaign in with_links():
         totals[campaign].counts["linked"] = totals[campaign].counts["delivered"]
     attempts = Attempt.objects.filter(campaign__in=Campaign.objects.all())
     for campaign, round_, money in [*costs(attempts, price_list()), *sales()]:
