@@ -63,12 +63,24 @@ def _order(delivery: Delivery, key: str, random: Random) -> None:
     conversions.record(phone, key=key, amount=amount, campaign=delivery.campaign)
 
 
+def hear_from_old_tool(sandbox: Sandbox, *, again: bool = False) -> None:
+    """The shop's previous tool still has a list of its own, and retries within hours."""
+    for n in scenario.OLD_LIST:
+        person = sandbox.person(shop.phone(n))
+        if n % 9 == 0 and not again:
+            person.cap(hours=20)
+        if n % 18 == 0 or not again:
+            person.sent_by_other_app()
+
+
 def show_us(sandbox: Sandbox) -> None:
     """One customer sends a photo, and one their location."""
     sandbox.person(scenario.PHOTOGRAPHER).send_file(
         "image", "image/png", _gingham(), caption="Do you have cushions in this fabric?"
     )
-    sandbox.person(scenario.STRANGER).send_location(15.4909, 73.8278, "Panaji", "Goa, India")
+    stranger = sandbox.person(scenario.STRANGER)
+    stranger.send_location(15.4909, 73.8278, "Panaji", "Goa, India")
+    stranger.write("Hello, do you deliver to Goa?", name="Gopal Passerby")
 
 
 def _gingham(size: int = 320, check: int = 32) -> bytes:

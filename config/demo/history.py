@@ -77,6 +77,7 @@ class History:
         self.sandbox.person(ASHA).cap(hours=20)
         for phone, fault in scenario.FAULTS.items():
             self.sandbox.script(phone, **fault)
+        customers.hear_from_old_tool(self.sandbox)
         campaign = self._launch(scenario.TODAY, start)
         actions.launch(self._draft(scenario.ON_REQUEST), self.team["marketer"])
 
@@ -85,9 +86,9 @@ class History:
         customers.buy(campaign, self.random, recovered=False)
         for phone, text in scenario.MESSAGES.items():
             days.move_to(clock.now() + timedelta(minutes=self.random.randrange(3, 12)))
-            name = "Gopal Passerby" if phone == scenario.STRANGER else ""
-            self.sandbox.person(phone).write(text, name=name)
+            self.sandbox.person(phone).write(text)
         customers.show_us(self.sandbox)
+        customers.hear_from_old_tool(self.sandbox, again=True)
         SavedReply.objects.bulk_create(
             SavedReply(title=title, text=text) for title, text in scenario.SAVED_REPLIES.items()
         )

@@ -101,8 +101,8 @@ MESSAGES = {
     phone(25): "Do the 30% prices apply to the teak shelves too?",
     phone(57): "Good sale, but could you stop by our office with the cushion samples?",
     phone(64): "STOP",
-    STRANGER: "Hello, do you deliver to Goa?",
 }
+OLD_LIST = range(80001, 80081)
 PHOTOGRAPHER = phone(33)
 SAVED_REPLIES = {
     "Delivery times": "Hi {first_name}, we deliver across India in 3 to 5 working days.",

@@ -102,6 +102,7 @@ def open_up(sandbox: Sandbox, admin: User, home: Path) -> Number:
         phone_number_id=ours.phone_number_id,
         account_id=ours.account_id,
         api_url=sandbox.api_url,
+        watch_outside=True,
         token=ours.token,
         webhook_secret=ours.webhook_secret,
         verify_token=ours.verify_token,
