@@ -16,6 +16,7 @@ from optouts import typed
 from optouts.ledger import aliases
 
 LARGE_TAG = 200_000
+MOST_WORDS = 8
 
 
 class Choice(SimpleListFilter):
@@ -79,6 +80,12 @@ def search(text: str) -> Q:
 
 
 def name_has(text: str) -> Q:
+    """Each word, in any order: a name may have a middle one, or be stored surname first."""
+    words = text.replace(",", " ").split()[:MOST_WORDS] or [text]
+    return Q.create([_name_has_word(word) for word in words])
+
+
+def _name_has_word(word: str) -> Q:
     # SQLite ignores the case of ASCII letters only, so try the usual ways to write the rest.
-    forms = {text} if text.isascii() else {text, text.lower(), text.title(), text.upper()}
+    forms = {word} if word.isascii() else {word, word.lower(), word.title(), word.upper()}
     return Q.create([("name__icontains", form) for form in forms], connector=Q.OR)

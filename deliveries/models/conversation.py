@@ -132,7 +132,11 @@ class SavedReply(models.Model):
     def __str__(self) -> str:
         return self.title
 
-    def filled_in(self, first_name: str) -> str:
-        if first_name:
-            return self.text.replace("{first_name}", first_name)
-        return re.sub(r" ?\{first_name\}", "", self.text)
+    def filled_in(self, **values: str) -> str:
+        """Other braces stay as typed. A value that we lack goes, with the space before it."""
+
+        def fill(match: re.Match[str]) -> str:
+            value = values.get(match[2], match[0].lstrip()) or match[3]
+            return match[1] + value if value else ""
+
+        return re.sub(r"( ?)\{(\w+)(?:\|([^{}]*))?\}", fill, self.text)

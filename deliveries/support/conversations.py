@@ -98,8 +98,8 @@ class Conversation:
 
     @cached_property
     def lines(self) -> list[Line]:
-        arrived = Q(delivery=None) | Q(state__in=[State.ACCEPTED, State.DELIVERED])
-        ours = self.attempts.filter(arrived).select_related("number", "asked_by", "campaign")
+        shown = Q(delivery=None) | Q(state__in=[State.ACCEPTED, State.DELIVERED, State.WITHHELD])
+        ours = self.attempts.filter(shown).select_related("number", "asked_by", "campaign")
         if len(self.theirs) >= self.limit:
             ours = ours.filter(started_at__gte=self.theirs[-self.limit].at)
         lines = [Line(reply.at, reply) for reply in self.theirs]

@@ -139,6 +139,7 @@ def _render(request: HttpRequest, conversation: Conversation | None, **more: Any
 def _about(conversation: Conversation) -> dict[str, Any]:
     address, contact = conversation.subject.address, conversation.subject.contact
     first_name = (contact and contact.value("first_name")) or given_name(conversation.name)
+    names = {"first_name": first_name, "name": conversation.name}
     return {
         "conversation": conversation,
         "address": address,
@@ -148,7 +149,7 @@ def _about(conversation: Conversation) -> dict[str, Any]:
         "is_unread": any(reply.read_at is None for reply in conversation.theirs),
         "in_review": address in reviews.open_since([address]),
         "colleagues": answering.colleagues(),
-        "saved_replies": [(one, one.filled_in(first_name)) for one in SavedReply.objects.all()],
+        "saved_replies": [(one, one.filled_in(**names)) for one in SavedReply.objects.all()],
     }
 
 

@@ -52,8 +52,9 @@ def test_a_name_finds_a_contact_or_a_stranger_who_wrote(desk_of, shop, asha):
     desk, ravi = desk_of("Support"), shop.person(name="Ravi Sample")
     shop.sandbox.person("+919000070001").write("Hello", name="Émile Sample")
     shop.run()
-    desk.look_up("asha")
-    assert desk.response.context["contact"] == asha
+    for typed in ("asha", "Sample,  Asha"):
+        desk.look_up(typed)
+        assert desk.response.context["contact"] == asha
     assert "Not a contact" in desk.look_up("émile")
     desk.look_up("sample")
     found = [match.address for match in desk.response.context["matches"]]

@@ -162,10 +162,20 @@ def test_opening_it_marks_it_read_in_whatsapp_once(desk, shop, asha):
 
 
 def test_a_saved_reply_is_offered_with_their_name_or_without(desk, shop, asha):
-    SavedReply.objects.create(title="Hello", text="Hi {first_name}, {thanks}!")
-    for phone, text in ((PHONE, "Hi Asha, {thanks}!"), ("+919000070001", "Hi, {thanks}!")):
+    SavedReply.objects.create(title="Hello", text="Hi {first_name}, {thanks} {name|friend}!")
+    for phone, text in (
+        (PHONE, "Hi Asha, {thanks} Asha Sample!"),
+        ("+919000070001", "Hi, {thanks} friend!"),
+    ):
         opened(desk, write(shop, "In blue?", phone=phone))
         assert f'<option value="{text}">Hello' in desk.response.text
+
+
+def test_an_offer_that_was_withheld_shows_beside_their_question(desk, shop, asha):
+    shop.sandbox.withhold(PHONE)
+    shop.launch(name="Sale")
+    shop.run()
+    assert "· Withheld, so they did not see it" in opened(desk, write(shop, "Is there a sale?"))
 
 
 def test_a_waiting_message_is_shown_however_long_the_conversation(desk, shop, asha, monkeypatch):
