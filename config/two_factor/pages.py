@@ -94,14 +94,15 @@ def _set_up(request: HttpRequest, onward: str) -> HttpResponse:
             del request.session[OFFERED_KEY]
             mark_verified(request, offered)
             return _show_codes(request, codes, onward)
-    qr_code = segno.make_qr(authenticators.setup_link(offered))
+    link = authenticators.setup_link(offered)
     return render_page(
         request,
         "config/two_factor/set_up.html",
         "Set up two-factor login",
         form=form,
         key=" ".join(wrap(offered.key, 4)),
-        qr_code=qr_code.svg_data_uri(scale=4, light="white"),
+        link=link,
+        qr_code=segno.make_qr(link).svg_data_uri(scale=4, light="white"),
         is_required=authenticators.is_required(),
     )
 
