@@ -72,8 +72,7 @@ def advance(job: Import, table: Table) -> Import:
 def _reject_erased(job: Import, readings: list[Reading]) -> None:
     """An erasure cannot delete a file that is being read, which must not bring the person back."""
     phones = [[who.phone for who in (one.person, *one.stops) if who] for one in readings]
-    erased_at = erasure.erased_at(chain.from_iterable(phones))
-    erased = {phone for phone, at in erased_at.items() if at > job.created_at}
+    erased = erasure.erased_since(chain.from_iterable(phones), job.created_at)
     for reading, theirs in zip(readings, phones, strict=True):
         if not erased.isdisjoint(theirs):
             reading.person, reading.problem = None, ERASED

@@ -27,6 +27,14 @@ def erased_at(addresses: Iterable[str]) -> dict[str, datetime]:
     }
 
 
+def erased_since(addresses: Iterable[str], moment: datetime) -> set[str]:
+    # Each erasure is an opt-out, so one indexed row usually spares an import the search.
+    latest = ConsentEvent.objects.filter(kind=Kind.OPT_OUT).order_by("pk").last()
+    if latest is None or latest.recorded_at <= moment:
+        return set()
+    return {address for address, at in erased_at(addresses).items() if at > moment}
+
+
 @transaction.atomic
 def forget(address: str) -> None:
     """Blank the person's addresses and words. The keyed hashes stay, under an opt-out."""
