@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from core import audit, clock
 from core.bulk import chunks
@@ -53,7 +53,8 @@ def open_addresses() -> QuerySet[Consent, Any]:
     """A subquery: every address of each person who has a review open."""
     keys = Review.objects.filter(closed_at=None).values("key")
     persons = Alias.objects.filter(key__in=keys).values("person")
-    others = Alias.objects.filter(Q(person__in=keys) | Q(person__in=persons)).values("key")
+    # With an OR in place of this union, PostgreSQL reads every alias.
+    others = Alias.objects.filter(person__in=keys.union(persons)).values("key")
     return Consent.objects.filter(key__in=keys.union(persons, others)).values("address")
 
 

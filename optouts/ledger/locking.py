@@ -8,7 +8,6 @@ from datetime import datetime
 from operator import attrgetter
 
 from django.db import connection, transaction
-from django.db.models import Q
 
 from core import clock
 from core.bulk import insert_rows, update_rows
@@ -56,7 +55,9 @@ class People:
 def aliases_around(keys: Collection[str]) -> list[Alias]:
     """The alias rows of everyone whom these keys belong to."""
     persons = Alias.objects.filter(key__in=keys).values("person")
-    return list(Alias.objects.filter(Q(person__in=keys) | Q(person__in=persons)))
+    # With an OR in place of this union, PostgreSQL reads every alias.
+    theirs = Alias.objects.filter(person__in=keys).union(Alias.objects.filter(person__in=persons))
+    return list(theirs)
 
 
 def keys_of(address: str) -> set[str]:
