@@ -13,7 +13,11 @@ import psycopg
 from tests.faults.postgresql import Server, find_programs
 from tests.fixtures.workspace import free_port
 
-SPEED = ("cost", "sending", "rates", "brake", "intake", "statuses", "loop", "replies", "scale")
+SIZED = ("scale", "pages", "upgrade")
+SPEED = (
+    *("cost", "sending", "rates", "brake", "intake", "statuses", "loop", "replies", "events"),
+    *SIZED,
+)
 SIMULATED = ("policies", "forecast")
 DATABASES = ("sqlite", "postgresql")
 
@@ -29,13 +33,14 @@ def main() -> None:
     if unknown := set(parts) - {*SPEED, *SIMULATED}:
         parser.error(f"There is no part called {', '.join(sorted(unknown))}.")
 
+    sends = [str(options.sends)] if options.sends else []
     jobs = [
         job
         for part in parts
         if part in SPEED
         for job in (
-            [[part, str(size), str(options.sends or size)] for size in options.sizes]
-            if part == "scale"
+            [[part, str(size), *(sends if part == "scale" else [])] for size in options.sizes]
+            if part in SIZED
             else [[part]]
         )
     ]
