@@ -108,7 +108,7 @@ class FieldCondition:
             case Comparison.CONTAINS | Comparison.LACKS:
                 test = self._has(text, whole=False)
             case Comparison.ABOVE | Comparison.BELOW:
-                test = self._in_either_spelling(self._compared)
+                test = _in_either_spelling(self.field, self._compared)
             case _:
                 test = Q(Exact(text, ""))
         negated = self.operator in (Comparison.IS_NOT, Comparison.LACKS, Comparison.FILLED)
@@ -120,10 +120,9 @@ class FieldCondition:
 
     def unread(self) -> Q:
         """Those whose value is neither more nor less than this one, for want of being read."""
-        return ~(self._in_either_spelling(self._is_readable) | Q(Exact(FieldText(self.field), "")))
-
-    def _in_either_spelling(self, test: Callable[[Func], Q]) -> Q:
-        return test(FieldText(self.field)) | test(FieldText(self.field, "plain_fields"))
+        return ~(
+            _in_either_spelling(self.field, self._is_readable) | Q(Exact(FieldText(self.field), ""))
+        )
 
     def _is_readable(self, text: Func) -> Q:
         return Q(IsNumber(text) if self.is_about_numbers else Matches(text, DATE, DATE_GLOB))
@@ -145,7 +144,7 @@ class FieldCondition:
         day = "" if ":" in self.value else plain_values.of_text(self.value)
         if not re.match(DATE, day):
             return None
-        return self._in_either_spelling(lambda text: Q(Exact(Left(text, len(day)), day)))
+        return _in_either_spelling(self.field, lambda text: Q(Exact(Left(text, len(day)), day)))
 
     def _compared(self, text: Func) -> Q:
         compare = GreaterThan if self.operator == Comparison.ABOVE else LessThan
@@ -157,12 +156,16 @@ class FieldCondition:
 def between_days(field: str, first: date | None, last: date) -> Q:
     """Those whose field is a date from the first day to the last, both included."""
     days = [Value((first or date.min).isoformat()), Value(last.isoformat())]
-    spellings = [FieldText(field), FieldText(field, "plain_fields")]
-    tests = [
-        Q(Range(Left(text, len("2027-01-31")), days), Matches(text, DATE, DATE_GLOB))
-        for text in spellings
-    ]
-    return Q(*tests, _connector=Q.OR)
+    return _in_either_spelling(
+        field,
+        lambda text: Q(Range(Left(text, len("2027-01-31")), days), Matches(text, DATE, DATE_GLOB)),
+    )
+
+
+def _in_either_spelling(field: str, test: Callable[[Func], Q]) -> Q:
+    """`test` must fail on blank text. Most contacts have nothing respelt, which is quick to see."""
+    respelt = ~Q(plain_fields={}) & test(FieldText(field, "plain_fields"))
+    return test(FieldText(field)) | respelt
 
 
 def _either_case(letter: str) -> str:

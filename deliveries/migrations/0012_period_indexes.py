@@ -93,7 +93,7 @@ class Migration(migrations.Migration):
             model_name="delivery",
             index=models.Index(
                 condition=models.Q(("converted_at__isnull", False)),
-                fields=["sent_at", "campaign", "converted_at"],
+                fields=["sent_at", "campaign", "converted_at", "outcome", "recovered_by"],
                 name="delivery_sent_converted",
             ),
         ),

@@ -155,9 +155,13 @@ class Delivery(ReadInBulk):
                     ("read", "read_at", Q(read_at__isnull=False)),
                     ("clicked", "clicked_at", Q(clicked_at__isnull=False)),
                     ("replied", "replied_at", Q(replied_at__isnull=False)),
-                    ("converted", "converted_at", Q(converted_at__isnull=False)),
                     ("opted_out", "opted_out_at", Q(opted_out_at__isnull=False)),
                 ]
+            ),
+            models.Index(
+                fields=["sent_at", "campaign", "converted_at", "outcome", "recovered_by"],
+                condition=Q(converted_at__isnull=False),
+                name="delivery_sent_converted",
             ),
             models.Index(
                 fields=["due_at", "outcome"],

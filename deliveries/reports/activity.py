@@ -15,6 +15,7 @@ from campaigns.models import Campaign
 from campaigns.prices import price_list
 from deliveries.models import Attempt
 from deliveries.reports.cohorts import Cohort, Figure
+from deliveries.reports.measures import MEASURES
 from deliveries.reports.periods import Days
 from deliveries.reports.totals import RATES, Rate, Totals, costs, sales, with_links
 
@@ -48,21 +49,24 @@ class Activity:
 def activity(
     days: Days, campaign: Campaign | None = None, charted: tuple[str, ...] = CHARTED
 ) -> Activity:
-    charts = {show: _by_step(show, [days.before, *days.bars], campaign) for show in charted}
-    counts = Counter({show: sum(f.count for f in steps[1:]) for show, steps in charts.items()})
-    for show in {"sent", "linked", *RATES} - set(charted):
+    steps = [days.before, *days.bars]
+    charts = _bases(steps, campaign)
+    charts |= {show: _by_step(show, steps, campaign) for show in charted if show not in charts}
+    counts = Counter({show: sum(f.count for f in chart[1:]) for show, chart in charts.items()})
+    for show in RATES.keys() - charts:
         counts[show] = _by_step(show, [days], campaign)[0].count
     # Naming the campaigns lets the index `attempt_tally` answer alone.
     sending = [campaign] if campaign else Campaign.objects.exclude(offer_ends_at__lt=days.start)
     attempts = Attempt.objects.filter(days.holds("started_at"), campaign__in=sending)
     totals = _with_money(Totals(Cohort(campaign=campaign, days=days), counts), attempts)
-    series = [Series(totals.rate(show), steps, before) for show, (before, *steps) in charts.items()]
+    series = [Series(totals.rate(show), charts[show][1:], charts[show][0]) for show in charted]
     return Activity(totals, series)
 
 
 def step_totals(days: Days, campaign: Campaign | None = None) -> Iterator[tuple[Days, Totals]]:
     """The totals of each bar in the period's charts."""
-    charts = {show: _by_step(show, days.bars, campaign) for show in ("sent", "linked", *RATES)}
+    charts = _bases(days.bars, campaign)
+    charts |= {show: _by_step(show, days.bars, campaign) for show in RATES.keys() - charts}
     attempts = campaign.attempts.all() if campaign else Attempt.objects.all()
     for n, step in enumerate(days.bars):
         counts = Counter({show: figures[n].count for show, figures in charts.items()})
@@ -89,16 +93,33 @@ def _with_money(totals: Totals, attempts: QuerySet[Attempt]) -> Totals:
 
 
 def _by_step(show: str, steps: list[Days], campaign: Campaign | None = None) -> list[Figure]:
-    # A part for each step, which counts its own stretch of an index. Grouping would sort every row,
-    # and with the campaign in the WHERE, SQLite would read all of its rows for each step.
+    return _count(show, {show: Q()}, steps, campaign)[show]
+
+
+def _bases(steps: list[Days], campaign: Campaign | None) -> dict[str, list[Figure]]:
+    """The three counts that are of nearly everyone, in one pass."""
+    sent, delivered = MEASURES["sent"].where, MEASURES["delivered"].where
+    linked = delivered & Q(campaign__in=with_links())
+    parts = {"sent": sent, "delivered": delivered, "linked": linked}
+    return _count("audience", parts, steps, campaign)
+
+
+def _count(
+    whole: str, parts: dict[str, Q], steps: list[Days], campaign: Campaign | None
+) -> dict[str, list[Figure]]:
+    # A query for each step, which counts its own stretch of an index. Grouping would sort every
+    # row, and with the campaign in the WHERE, SQLite would read all of its rows for each step.
     among = Q(campaign=campaign) if campaign else Q()
-    if show == "linked":
-        show, among = "delivered", among & Q(campaign__in=with_links(campaign))
-    people = Count("campaign", filter=among) if among else Count("*")
+    people = {
+        f"n_{show}": Count("campaign", filter=among & part) if among or part else Count("*")
+        for show, part in parts.items()
+    }
     first, *rest = (
-        Cohort(show, days=days).deliveries().values_list(Value(n)).annotate(people=people)
+        Cohort(whole, days=days).deliveries().values_list(Value(n)).annotate(**people)
         for n, days in enumerate(steps)
     )
-    # A filter that nothing can meet gives no rows at all.
-    counts = Counter(dict(first.union(*rest, all=True) if rest else first))
-    return [Figure(Cohort(show, campaign, days), counts[n]) for n, days in enumerate(steps)]
+    counts = {n: row for n, *row in (first.union(*rest, all=True) if rest else first)}
+    return {
+        show: [Figure(Cohort(show, campaign, days), counts[n][i]) for n, days in enumerate(steps)]
+        for i, show in enumerate(parts)
+    }

@@ -6,9 +6,9 @@ from itertools import islice
 
 from campaigns.models import Campaign
 from contacts.models import Contact
-from core.bulk import read_ids
 from deliveries.reports import launch_check
 from deliveries.reports.preview import Verdict, verdicts
+from deliveries.reports.samples import ids_after
 from deliveries.rules.gate import Stop
 from deliveries.runs.forecaster import Forecaster
 from deliveries.sending import facts
@@ -35,8 +35,7 @@ def part(
 ) -> tuple[list[tuple[Contact, Verdict]], int | None]:
     """Up to `size` of the list's people, and the id after which it carries on, if it does."""
     most = QUERIED_AT_ONCE if show in QUERIED else AT_ONCE
-    rest = campaign.audience(now).filter(pk__gt=after).order_by("pk")
-    ids = read_ids(rest[: most + 1], "pk")
+    ids = ids_after(campaign, now, after, most + 1)
     ids, last = ids[:most], ids[most - 1] if len(ids) > most else None
     matching: Iterator[tuple[Contact, Verdict]]
     if show in QUERIED:

@@ -50,8 +50,17 @@ def draw(campaign: Campaign, now: datetime, *, over: int, wanted: int) -> Sample
     if one_in > 1 and len(ids) >= wanted and len(ids) * one_in > 2 * over:
         return Sample(_thinned(ids, wanted), _size(campaign, audience))
     if one_in > 1:
-        ids = read_ids(audience.order_by("pk"), "pk")
+        ids = ids_after(campaign, now)
     return Sample(_thinned(ids, wanted) if len(ids) > over else ids, len(ids))
+
+
+def ids_after(
+    campaign: Campaign, now: datetime, after: int = 0, most: int | None = None
+) -> Sequence[int]:
+    """The audience's ids, in order."""
+    if (tagged := _whole_tag(campaign)) is not None:
+        return read_ids(tagged.filter(contact__gt=after).order_by("contact_id")[:most], "contact")
+    return read_ids(campaign.audience(now).filter(pk__gt=after).order_by("pk")[:most], "pk")
 
 
 def rows_to_read(campaign: Campaign, now: datetime) -> QuerySet[Contact]:
@@ -65,7 +74,12 @@ def _thinned(ids: Sequence[int], wanted: int) -> Sequence[int]:
 
 
 def _size(campaign: Campaign, audience: QuerySet[Contact]) -> int:
+    tagged = _whole_tag(campaign)
+    return counting.size(audience, counting.BRIEFLY).total if tagged is None else tagged.count()
+
+
+def _whole_tag(campaign: Campaign) -> QuerySet[Tagging] | None:
+    """Erasure takes a person's tags, so with nobody left out a tag's index answers alone."""
     if not campaign.tag or campaign.exclude_inactive or campaign.exclusions.exists():
-        return counting.size(audience, counting.BRIEFLY).total
-    # Erasure takes a person's tags, so a tag's index answers alone.
-    return Tagging.objects.filter(tag=campaign.tag).count()
+        return None
+    return Tagging.objects.filter(tag=campaign.tag)

@@ -103,7 +103,7 @@ def _groups(
     before = {f"by_{n}": Count("pk", filter=Q(started_at__lt=at)) for n, at in enumerate(edges)}
     attempts = Attempt.objects.filter(first_attempts(), campaign__in=campaigns, retry=0)
     if members:
-        attempts = attempts.filter(delivery__contact__in=members_of(members))
+        attempts = attempts.filter(contact__in=members_of(members))
     for group in attempts.values("campaign", "state", *fields).annotate(**before):
         for week, (start, end) in enumerate(pairwise(before)):
             if sent := group[end] - group[start]:

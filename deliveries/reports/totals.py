@@ -15,7 +15,7 @@ from campaigns.messages.versions import Version
 from campaigns.models import Campaign
 from campaigns.prices import PriceList, price_list
 from deliveries.impact.rounds import LABELS
-from deliveries.models import Attempt, Conversion, Delivery
+from deliveries.models import Attempt, Delivery
 from deliveries.reports.cohorts import Cohort, Figure
 from deliveries.reports.measures import MEASURES
 from deliveries.reports.periods import Days
@@ -113,9 +113,10 @@ def costs(attempts: QuerySet[Attempt], prices: PriceList) -> Iterator[Amount]:
 
 
 def sales(campaign: Campaign | None = None, days: Days | None = None) -> Iterator[Amount]:
-    bought = Conversion.objects.filter(delivery__in=Cohort("bought", days=days).deliveries())
-    alike = bought.values_list("campaign", "delivery__recovered_by")
-    for its, round_, amount in alike.annotate(Sum("amount")):
+    # From the index `delivery_sent_converted`, which spares reading each buyer's delivery.
+    bought = Cohort("bought", days=days).deliveries().filter(conversions__isnull=False)
+    alike = bought.values_list("conversions__campaign", "recovered_by")
+    for its, round_, amount in alike.annotate(Sum("conversions__amount")):
         if campaign is None or its == campaign.pk:
             yield Amount(its, round_, Money(sales=amount))
 

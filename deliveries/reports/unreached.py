@@ -23,6 +23,7 @@ def unreached() -> Q:
         Exists(theirs.filter(opted_in=True, stopped_at=None))
         | Q(Q(campaign__in=updates), Exists(theirs.filter(UPDATES_ONLY))),
         ~Q(contact__phone__in=reviews.open_addresses()),
+        outcome__in=list(UNREACHED),  # Implied, but it leads SQLite to the index of outcomes.
         closed=False,
         duplicate=False,
         converted_at=None,

@@ -73,6 +73,7 @@ ACCESS = {
     ],
     MARKETER: [
         *each("marketing:", "campaigns campaign check check_people test switch offer duplicate"),
+        *each("marketing:", "attention outside"),
         *each("marketing:", "launch pause resume cancel people export tag saturation templates"),
         *each(
             "marketing:", "retry_timing discard back_to_draft follow_up figures campaign_figures"

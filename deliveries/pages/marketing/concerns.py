@@ -77,7 +77,7 @@ def concerns(user: User, now: datetime) -> Iterator[Concern]:
 
 
 def rises(today: date) -> Iterator[Concern]:
-    """These take counting, so Home keeps them with its figures."""
+    """These take counting, so Home keeps them for a while."""
     if (withheld := saturation.overall(today)).is_rising:
         yield Concern(
             "withheld",

@@ -16,6 +16,8 @@ from deliveries.pages.marketing import (
 app_name = "marketing"
 urlpatterns = [
     path("", home.home, name="home"),
+    path("attention/", home.attention, name="attention"),
+    path("outside/", home.outside, name="outside"),
     path(
         "results/",
         moved("admin:campaigns_campaign_changelist", "campaigns.view_campaign"),

@@ -8,9 +8,10 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone
 
-from campaigns.models import Campaign, Price
+from campaigns.models import Campaign, Number, Price
 from deliveries.admin.campaigns import CampaignAdmin
 from deliveries.impact import clicks, conversions
+from deliveries.models import OutsideMessage
 from deliveries.reports import caching
 from tests.factories.campaigns import CampaignFactory
 from tests.factories.deliveries import DeliveryFactory
@@ -152,6 +153,22 @@ def test_a_large_workspaces_list_is_counted_and_sorted_in_the_background(
     assert "Counting…" in marketer.text(url)
     assert "100%" in marketer.text(url, headers={"HX-Request": "true"})
     assert listed(marketer, "sort=-read")[0] == "all"
+
+
+def test_very_many_outside_messages_are_counted_in_the_background(marketer, shop, monkeypatch):
+    monkeypatch.setattr(caching, "MANY_ROWS", 1)
+    Number.objects.update(watch_outside=True)
+    now = timezone.now()
+    for name in ("delivered_at", "withheld_at"):
+        OutsideMessage.objects.create(message=name, marketing=True, sent_at=now, **{name: now})
+    share = "50% of those delivered or withheld"
+
+    first = marketer.get(HOME).text
+
+    assert share not in first
+    assert 'hx-get="/admin/outside/"' in first
+    assert share in marketer.text("/admin/outside/", headers={"HX-Request": "true"})
+    assert share in marketer.text(HOME)
 
 
 def test_replies_are_shown_only_to_those_who_may_read_them(marketer, sale):
