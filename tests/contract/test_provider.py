@@ -13,7 +13,7 @@ NO_SUCH_TEMPLATE = "reprise_contract_no_such_template"
 
 
 def message(target, template):
-    content = templates.content(template, target.language, templates.Layout(), {})
+    content = templates.content(template, target.language, templates.Layout(), {}, {})
     return payloads.envelope(target.to, content, "reprise-contract")
 
 

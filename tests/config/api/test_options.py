@@ -36,7 +36,14 @@ EXAMPLES = {
     "send_on_reply": ("--send-on-reply", True),
     "only_on_reply": ("--only-on-reply", True),
     "reply_words": ("--reply-word YES --reply-word Sí", ["YES", "Sí"]),
+    "on_event": ("--on-event Cart", "cart"),
+    "on_entry": ("--on-entry", True),
+    "delay": ("--delay 90m", "90m"),
+    "valid_for": ("--valid-for 48h", "2d"),
+    "repeat_after": ("--repeat-after 14d", "14d"),
+    "cancel_on": ("--cancel-on order", "order"),
 }
+NEEDS_A_TRIGGER = ("delay", "valid_for", "repeat_after", "cancel_on")
 each_option = pytest.mark.parametrize("name", [option.name for option in TYPED])
 
 
@@ -52,6 +59,9 @@ def draft(db):
 @each_option
 def test_the_command_and_the_api_set_an_option_alike(draft, api, name):
     typed, value = EXAMPLES[name]
+    if name in NEEDS_A_TRIGGER:
+        draft.on_event = "cart"
+        draft.save()
     assert api.get("campaigns/sale")[name] != value
 
     call_command("campaign", "set", "sale", *typed.split())

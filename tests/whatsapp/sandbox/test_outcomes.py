@@ -19,8 +19,9 @@ def test_a_message_is_logged_and_its_statuses_echo_the_callback(sandbox, clock):
     [request] = sandbox.requests
     assert (request.at, request.to, request.template) == (clock.now, ASHA, "hello")
     person = ASHA, sandbox.person(ASHA).user_id, "attempt-1"
+    number_id = sandbox.number.phone_number_id
     assert events(sandbox) == [
-        Status(sandbox.number.phone_number_id, message_id, status, clock.now, *person)
+        Status(number_id, message_id, status, clock.now, *person, marketing=True)
         for status in DELIVERED
     ]
 
