@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from django.db.models import Q, QuerySet
 from django.urls import reverse
 
-from campaigns.models import Campaign
+from campaigns.models import Campaign, Revision
 from contacts.models import Contact, Segment, Tag
 from core import clock
 from deliveries.impact import rounds
@@ -54,6 +54,8 @@ class Cohort:
             where &= Q(contact__in=members_of(self.members))
         if self.days:
             where &= self.days.holds(measure.time)
+        if self.template is not None:
+            where &= _sent_as(self.template)
         if campaigns := self._of_campaigns():
             where &= Q(campaign__in=Campaign.objects.filter(campaigns))
         if self.round and self.campaign:
@@ -65,7 +67,6 @@ class Cohort:
 
     def _of_campaigns(self) -> Q:
         equals = {
-            "template__name": self.template,
             "segment__slug": self.segment,
             "tag__name": self.tag,
             "everyone": self.everyone,
@@ -130,6 +131,13 @@ class Share:
     @property
     def rate(self) -> float:
         return self.part.count / self.whole.count if self.whole.count else 0
+
+
+def _sent_as(template: str) -> Q:
+    """A triggered campaign may change its template, but each delivery keeps its own."""
+    revisions = Revision.objects.filter(template__name=template)
+    users = Campaign.objects.filter(Q(template__name=template) | Q(revisions__in=revisions))
+    return Q(Q(revision=None) | Q(revision__in=revisions), campaign__in=users)
 
 
 def members_of(audience: Tag | Segment) -> QuerySet[Contact]:

@@ -7,9 +7,9 @@ from datetime import date
 from itertools import pairwise
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, F, Q
 
-from campaigns.models import Campaign
+from campaigns.models import Campaign, Revision
 from contacts.engagement import Tier
 from contacts.models import Segment, Tag
 from deliveries.models import Attempt
@@ -27,6 +27,7 @@ from deliveries.reports.rises import WEEKS, Comparison, last_week_and_before
 from deliveries.rules.outcomes import State
 
 LEAST_RISE = 0.03
+SENT_AS = "delivery__revision__template__name"
 MOST_ROWS = 12
 
 
@@ -64,14 +65,21 @@ class Saturation:
 def saturation(today: date, members: Tag | Segment | None = None) -> Saturation:
     """Of everyone, or of those now in a tag or segment, whichever campaigns they were sent."""
     weeks = Days.until(today, 7 * WEEKS).steps(7)
-    groups = list(_groups(weeks, "marketing", "country", "free", "tier", members=members))
+    alike = ("marketing", "country", "free", "tier")
+    # Only a campaign that has changed its template needs each attempt's delivery looked up.
+    earlier = Revision.objects.exclude(template=F("campaign__template"))
+    changed = Q(pk__in=set(earlier.values_list("campaign", flat=True)))
+    groups = [
+        *_groups(weeks, *alike, members=members, among=~changed),
+        *_groups(weeks, *alike, SENT_AS, members=members, among=changed),
+    ]
     campaigns = Campaign.objects.select_related("template", "segment", "tag").in_bulk(
         {group["campaign"] for *_, group in groups}
     )
     sent: dict[tuple[str, str, Cohort], Counter[int]] = defaultdict(Counter)
     withheld: dict[tuple[str, str, Cohort], Counter[int]] = defaultdict(Counter)
     for week, attempts, held_back, group in groups:
-        for row in _rows(campaigns[group["campaign"]], group["tier"], group["country"]):
+        for row in _rows(campaigns[group["campaign"]], group):
             sent[row][week] += attempts
             withheld[row][week] += held_back
     tables: dict[str, list[Trend]] = defaultdict(list)
@@ -91,14 +99,14 @@ def overall(today: date) -> Trend:
 
 
 def _groups(
-    weeks: list[Days], *fields: str, members: Tag | Segment | None = None
+    weeks: list[Days], *fields: str, members: Tag | Segment | None = None, among: Q | None = None
 ) -> Iterator[tuple[int, int, int, dict[str, Any]]]:
     """Rows of (week, attempts, withheld, what they have in common).
 
     `fields` must carry on in the order of the index `attempt_tally`, which spares a sort.
     """
     # Nothing is sent after an offer's end, which is never moved into the past.
-    campaigns = Campaign.objects.exclude(offer_ends_at__lt=weeks[0].start)
+    campaigns = Campaign.objects.filter(among or Q()).exclude(offer_ends_at__lt=weeks[0].start)
     edges = [weeks[0].start, *(week.end for week in weeks)]
     before = {f"by_{n}": Count("pk", filter=Q(started_at__lt=at)) for n, at in enumerate(edges)}
     attempts = Attempt.objects.filter(first_attempts(), campaign__in=campaigns, retry=0)
@@ -110,8 +118,10 @@ def _groups(
                 yield week, sent, sent if group["state"] == State.WITHHELD else 0, group
 
 
-def _rows(campaign: Campaign, tier: str, country: str) -> list[tuple[str, str, Cohort]]:
+def _rows(campaign: Campaign, group: dict[str, Any]) -> list[tuple[str, str, Cohort]]:
     """The row of each table that an attempt counts in."""
+    tier, country = group["tier"], group["country"]
+    template = group.get(SENT_AS) or campaign.template.name
     if campaign.segment:
         audience = campaign.segment.name, Cohort(segment=campaign.segment.slug)
     elif campaign.everyone:
@@ -122,7 +132,7 @@ def _rows(campaign: Campaign, tier: str, country: str) -> list[tuple[str, str, C
         ("Audience", *audience),
         ("Engagement", f"{Tier(tier).label} people" if tier else "Not known", Cohort(tier=tier)),
         ("Country", country_name(country), Cohort(country=country)),
-        ("Template", campaign.template.name, Cohort(template=campaign.template.name)),
+        ("Template", template, Cohort(template=template)),
     ]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count
 
-from campaigns.models import Campaign
+from campaigns.models import Campaign, Revision
 from deliveries.models import Delivery
 from deliveries.reports.cohorts import Cohort, Figure, Share
 from deliveries.reports.measures import MEASURES
@@ -28,11 +28,13 @@ def template_rates(started: Days) -> list[TemplateRates]:
     """One row a template, in all its languages, the most delivered first."""
     campaigns = Campaign.objects.filter(started.holds("starts_at"))
     names = dict(campaigns.values_list("pk", "template__name"))
+    revised = dict(Revision.objects.filter(campaign__in=names).values_list("pk", "template__name"))
     counts = {f"n_{show}": Count("pk", filter=MEASURES[show].where) for show in COUNTED}
     totals: dict[str, Counter[str]] = defaultdict(Counter)
-    rows = Delivery.objects.filter(campaign__in=names).values_list("campaign").annotate(**counts)
-    for campaign, *people in rows:
-        totals[names[campaign]].update(dict(zip(COUNTED, people, strict=True)))
+    rows = Delivery.objects.filter(campaign__in=names).values_list("campaign", "revision")
+    for campaign, revision, *people in rows.annotate(**counts):
+        name = revised.get(revision, names[campaign])
+        totals[name].update(dict(zip(COUNTED, people, strict=True)))
     rates = [_rates(name, started, total) for name, total in totals.items() if total["sent"]]
     return sorted(rates, key=lambda row: (-row.delivered.count, row.name))
 

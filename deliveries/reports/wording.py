@@ -13,7 +13,7 @@ from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.runs.actions import Replanned
 
 TOTALS = {
-    "withheld_ever": "Withheld at some point",
+    "withheld_ever": "Ever withheld",
     "recovered": "Recovered",
     "read": "Read",
     "replied": "Replied",
