@@ -93,6 +93,7 @@ def open_up(sandbox: Sandbox, admin: User, home: Path) -> Number:
     policy.save()
     for country, amount in PRICES.items():
         Price.objects.create(country=country, category="MARKETING", amount=Decimal(amount))
+        Price.objects.create(country=country, category="UTILITY", amount=Decimal(amount) / 5)
     TestRecipient.objects.create(phone=phone(99999), name="Tess Tester")
     _import(home / "customers.csv")
 
