@@ -16,6 +16,7 @@ from deliveries.models import Conversion, Delivery, EventResult
 from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.runs import stops
 from deliveries.sending.transitions import save_outcomes
+from spreadsheets import amounts
 
 Result = EventResult.Result
 Effects = dict[int, tuple[str, int | None]]  # An event's result and delivery, by campaign id.
@@ -112,14 +113,18 @@ def _credited(deliveries: Sequence[Delivery], at: datetime) -> Delivery | None:
 
 
 def _amount(event: Event) -> Decimal | None:
-    """One that is no plain number loses the conversion, but never the cancelling."""
+    """One that cannot be read loses the conversion, but never the cancelling."""
+    text = str(event.values.get("amount", "")).strip()
+    # A sign may be another currency's, and would make the sales untrue.
+    amount = amounts.read(text) if text[:1].isdecimal() and text[-1].isdecimal() else None
+    if amount is None:
+        return None
     field = Conversion._meta.get_field("amount")
     try:
-        amount = round(field.to_python(event.values.get("amount", "")), field.decimal_places)
-        field.run_validators(amount)
+        field.run_validators(amount := round(amount, field.decimal_places))
     except (ValidationError, ArithmeticError):
         return None
-    return Decimal(amount) if amount >= 0 else None
+    return amount
 
 
 def _note(campaign: Campaign, effects: dict[Event, Effects], new: Collection[Event]) -> None:

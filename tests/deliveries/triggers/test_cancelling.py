@@ -44,6 +44,14 @@ def test_undated_events_in_one_request_happened_in_its_order(shop, cart, asha, a
     assert shop.where(campaign, ravi) == ("queued", "")
 
 
+@pytest.mark.parametrize("amount", ["1,499.50", "1.499,50", " 1499,5", 1499.5000001])
+def test_an_amount_is_read_as_shops_write_it(cart, asha, happens, amount):
+    cart(cancel_on="order")
+    happens(asha)
+    assert happens(asha, "order", values={"amount": amount}) == ["converted"]
+    assert Conversion.objects.get().amount == Decimal("1499.5")
+
+
 @pytest.mark.parametrize("values", [{}, *({"amount": one} for one in ["₹5", -1, "NaN", 1e30])])
 def test_with_no_plain_amount_it_cancels_and_is_no_conversion(shop, cart, asha, happens, values):
     campaign = cart(cancel_on="order", delay="1h")
