@@ -34,6 +34,7 @@ AUDIENCES: dict[str, dict[str, Any]] = {
     "a tag of all": {"tag": seed.CUSTOMERS},
     "a tag of a tenth": {"tag": seed.CLUB},
     "a tag of a fiftieth": {"tag": seed.REGULARS},
+    "a tag of a 250th": {"tag": seed.INSIDERS},  # Of a million, the most that are checked in full.
     "everyone": {"everyone": True},
     "all but the inactive": {"tag": seed.CUSTOMERS, "exclude_inactive": True},
     "all but two groups": {

@@ -20,7 +20,7 @@ from optouts.keyring import digest
 from whatsapp.sandbox.population import WITHHELD
 
 SALE, CART = "sale", "cart"
-CUSTOMERS, CLUB, REGULARS = "customers", "club", "regulars"
+CUSTOMERS, CLUB, REGULARS, INSIDERS = "customers", "club", "regulars", "insiders"
 CART_LEFT, ORDERED = "cart_abandoned", "order_placed"
 # Of each thousand. The rest have the message delivered, and no more.
 READS, FAILS = 600, {WITHHELD: 70, 131026: 10, 130472: 5, 131000: 5}
@@ -28,7 +28,7 @@ WRITES = {"Is it in stock?": 70, "YES": 25, "STOP": 5, "not interested": 2}
 CLICKS, BUYS, LEAVES_A_CART, ORDERS = 120, 30, 100, 30
 # Of each thousand messages that another app sent.
 OUTSIDE_WITHHELD, SENT_AGAIN = 150, 50
-IN_TAG = {CUSTOMERS: SEED, CLUB: 100, REGULARS: 19}
+IN_TAG = {CUSTOMERS: SEED, CLUB: 100, REGULARS: 19, INSIDERS: 4}
 
 
 def grow(bench: Bench) -> None:

@@ -10,6 +10,7 @@ from campaigns.numbers import syncing
 from contacts.models import Contact, Tag
 from contacts.models.conditions import Condition
 from deliveries.models import Delivery
+from deliveries.reports import caching
 from deliveries.reports.launch_check import launch_check
 from deliveries.reports.opt_outs import opt_out_rate
 from tests.factories.contacts import ContactFactory, SegmentFactory
@@ -88,6 +89,19 @@ def test_home_flags_a_rise_in_opt_outs_only_when_the_counts_support_it(marketer,
     reach(40, days_ago=0, left=left)
 
     assert ("More people are opting out. 15% of" in marketer.text("/admin/")) == rising
+
+
+def test_a_large_workspaces_rises_are_counted_in_the_background(marketer, monkeypatch):
+    monkeypatch.setattr(caching, "MANY_ROWS", 1)
+    reach(300, days_ago=10, left=0)
+    reach(40, days_ago=0, left=6)
+
+    first = marketer.get("/admin/").text
+
+    assert "Needs attention" not in first
+    assert 'hx-get="/admin/attention/"' in first
+    assert "More people are opting out" in marketer.text("/admin/attention/")
+    assert "More people are opting out" in marketer.text("/admin/")
 
 
 def test_late_opt_outs_count_against_the_week_of_their_message(db, clock):
