@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import islice
+from operator import attrgetter
 from typing import Any, TypeVar, cast
 
 from django.core.exceptions import EmptyResultSet
@@ -45,15 +46,29 @@ def read_ids(rows: models.QuerySet[Any], field: str) -> "array[int]":
     return ids
 
 
+class Snapshot:
+    """Tells which fields have changed since. SQLite rewrites each index on any column it sets."""
+
+    def __init__(self, rows: Iterable[models.Model], fields: Sequence[str]) -> None:
+        self._rows = list(rows)
+        self._before = {field: self._column(field) for field in fields}
+
+    def changed_fields(self) -> list[str]:
+        return [field for field, before in self._before.items() if self._column(field) != before]
+
+    def _column(self, field: str) -> list[object]:
+        return list(map(attrgetter(field), self._rows))
+
+
 def update_rows(rows: Iterable[models.Model], fields: Sequence[str]) -> None:
     """Save these fields of each row. The caller holds the rows' locks."""
     rows = list(rows)
-    if not rows:
+    if not (rows and fields):
         return
     db, meta = connections["default"], rows[0]._meta
     quote = db.ops.quote_name
     *changed, key = columns = [*_fields(type(rows[0]), fields), meta.pk]
-    values = _prepare(columns, ([getattr(row, c.attname) for c in columns] for row in rows), db)
+    values = _prepare(columns, map(attrgetter(*(c.attname for c in columns)), rows), db)
     with db.cursor() as cursor:
         if db.vendor == "postgresql":
             names = [quote(str(column.column)) for column in columns]

@@ -3,6 +3,7 @@
 Django prepares each value as if it might be an expression, and that takes longer than the query.
 """
 
+import json
 from collections.abc import Collection
 from typing import Any
 
@@ -35,7 +36,8 @@ class PlainIn(In):
         column, params = self.process_lhs(compiler, connection)
         if connection.vendor == "postgresql":
             return f"{column} = ANY(%s)", (*params, self.rhs)
-        return f"{column} IN ({', '.join(['%s'] * len(self.rhs))})", (*params, *self.rhs)
+        # One parameter, so that the statement is the same for any length and is prepared once.
+        return f"{column} IN (SELECT value FROM json_each(%s))", (*params, json.dumps(self.rhs))
 
 
 class PlainRelatedIn(PlainIn, RelatedIn):

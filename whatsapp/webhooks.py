@@ -20,7 +20,8 @@ _decode = json.JSONDecoder(strict=False, parse_int=lambda digits: int(digits[:10
 
 
 def sign(body: bytes, secret: str) -> str:
-    return hmac.digest(secret.encode(errors="replace"), body, "sha256").hex()
+    # Not `hmac.digest`, which gives way to every other thread even for a short body.
+    return hmac.new(secret.encode(errors="replace"), body, "sha256").hexdigest()
 
 
 def verify(provider: str, body: bytes, signature: str, secret: str) -> bool:

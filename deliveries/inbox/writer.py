@@ -7,8 +7,9 @@ SQLite, where a turn means getting the only write lock from the workers.
 import threading
 import time
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from queue import SimpleQueue
 
 from django.db import connection, transaction
 
@@ -35,36 +36,40 @@ class ReceivedWebhook:
     urgent: bool
     senders: str = ANYONE
     stored: bool = False
+    # One each, since waking every thread to look costs more than the write does.
+    bell: SimpleQueue[None] = field(default_factory=SimpleQueue)
 
 
 class WebhookWriter:
     def __init__(self) -> None:
         self.waiting: list[ReceivedWebhook] = []
-        self._writing = False
-        self._changed = threading.Condition()
+        self._guard = threading.Lock()
         self._gather_until = 0.0
         self._enough = threading.Event()
 
     def store(self, webhook: ReceivedWebhook) -> None:
-        """Return once it is committed, by this thread or by another."""
-        with self._changed:
+        """Return once it is committed. The thread that is first in line writes for all."""
+        with self._guard:
             self.waiting.append(webhook)
-            if len(self.waiting) == ENOUGH:
-                self._enough.set()
-            self._changed.wait_for(lambda: webhook.stored or not self._writing)
-            if webhook.stored:
-                return
-            self._writing = True
-        try:
-            self._write()
-        finally:
-            with self._changed:
-                # If the write failed, only this thread gives up. The next one tries for the rest.
-                self.waiting = [
-                    one for one in self.waiting if not one.stored and one is not webhook
-                ]
-                self._writing = False
-                self._changed.notify_all()
+            place = len(self.waiting)
+        if place == ENOUGH:
+            self._enough.set()
+        if place > 1:
+            webhook.bell.get()
+        if not webhook.stored:
+            try:
+                self._write()
+            finally:
+                self._hand_over()
+
+    def _hand_over(self) -> None:
+        """If the write failed, only this thread gives up. The next one tries for the rest."""
+        with self._guard:
+            others = self.waiting[1:]
+            self.waiting = [one for one in others if not one.stored]
+            woken = self.waiting[:1] + [one for one in others if one.stored]
+        for webhook in woken:
+            webhook.bell.put(None)
 
     def _write(self) -> None:
         self._enough.clear()

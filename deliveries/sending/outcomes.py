@@ -9,6 +9,7 @@ from django.db.models import Q
 from campaigns.models import Campaign
 from campaigns.models.campaign import ending_after
 from contacts.models import Contact
+from core.bulk import Snapshot
 from core.outbox.publishing import noting_endpoints
 from deliveries.models import Attempt, Delivery
 from deliveries.rules import positions, retries
@@ -48,6 +49,7 @@ def move(
     if not delivery_ids:
         return
     deliveries = list(noting_endpoints(Delivery.objects.filter(pk__in=delivery_ids)))
+    snapshot = Snapshot(deliveries, SUMMARY_FIELDS)
     moved = {change.attempt.pk for change in changes if change.attempt.state != change.was}
     history: defaultdict[int | None, list[Attempt]] = defaultdict(list)
     for attempt in attempts:
@@ -80,7 +82,7 @@ def move(
             delivery.position = positions.after_attempts(summaries, overrides, offer, person, now)
             if summaries[-1].kind in WINDOW_SENDS and summaries[-1].state in RETURNED:
                 delivery.window_due_at = now + positions.back_off(summaries)
-    save_outcomes(deliveries, *SUMMARY_FIELDS)
+    save_outcomes(deliveries, *snapshot.changed_fields())
 
 
 def _summary(attempt: Attempt) -> AttemptSummary:

@@ -9,7 +9,7 @@ from django.db import transaction
 
 from campaigns.models import Number
 from contacts.models import Contact
-from core.bulk import update_rows
+from core.bulk import Snapshot, update_rows
 from deliveries.models import Attempt
 from deliveries.rules import statuses
 from deliveries.rules.outcomes import RETURNED, State
@@ -30,7 +30,7 @@ class AttemptUpdate(NamedTuple):
     alias: str = ""
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def settle(updates: Sequence[AttemptUpdate], now: datetime) -> list[Attempt]:
     """Gives the attempts that were reported on, as they now stand."""
     if not updates:
@@ -38,12 +38,13 @@ def settle(updates: Sequence[AttemptUpdate], now: datetime) -> list[Attempt]:
     contacts = people.locked(update.ref.contact_id for update in updates)
     attempts = _attempts_around([update.ref for update in updates])
     numbers = Number.objects.in_bulk()
+    snapshot = Snapshot(attempts.values(), Attempt.RECEIPT_FIELDS)
     changes = _merge(updates, attempts, numbers)
     for change in changes:
         if not _phone(change.attempt, contacts):
             # Erased since. Meta's id for the message would give their number away.
             change.attempt.message_id = change.attempt.error_detail = ""
-    update_rows([change.attempt for change in changes], Attempt.RECEIPT_FIELDS)
+    update_rows([change.attempt for change in changes], snapshot.changed_fields())
 
     _learn_aliases(updates, attempts, contacts)
     _note_on_people(changes, contacts)

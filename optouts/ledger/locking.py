@@ -10,7 +10,7 @@ from operator import attrgetter
 from django.db import connection, transaction
 
 from core import clock
-from core.bulk import insert_rows, update_rows
+from core.bulk import Snapshot, insert_rows, update_rows
 from core.outbox.publishing import noting_endpoints
 from optouts.keyring import digest
 from optouts.ledger import announcing
@@ -82,11 +82,17 @@ def event_of(row: ConsentEvent) -> Event:
 @contextmanager
 def locked(addresses: Iterable[str]) -> Iterator[People]:
     """Hold these people, under all their addresses, and fold their events again on leaving."""
-    with transaction.atomic():
+    # For a savepoint, SQLite copies every page that changes to a file.
+    with transaction.atomic(savepoint=False):
         people = _lock({digest(address): address for address in addresses})
         before = {key: _state(row) for key, row in people.rows.items()}
+        snapshot = Snapshot(people.rows.values(), [*STATE, "changed_at"])
         yield people
-        _save(people, before, clock.now())
+        notices, news = _fold(people, clock.now())
+        changed = [row for key, row in people.rows.items() if _state(row) != before[key]]
+        update_rows(changed, snapshot.changed_fields())
+        insert_rows(Notice, ["address", "scope"], sorted(notices))
+        announcing.announce(news)
 
 
 def _lock(addresses: dict[str, str]) -> People:
@@ -117,7 +123,8 @@ def _lock(addresses: dict[str, str]) -> People:
     return People(rows, persons, {alias.key: alias for alias in aliases})
 
 
-def _save(people: People, before: dict[str, tuple[object, ...]], now: datetime) -> None:
+def _fold(people: People, now: datetime) -> tuple[list[tuple[str, str]], list[tuple[str, Consent]]]:
+    """Set each row from its person's events. Gives the notices and the news that follow."""
     notices, news = [], []
     for person in set(people.persons.values()):
         standing = fold(person.events)
@@ -135,7 +142,4 @@ def _save(people: People, before: dict[str, tuple[object, ...]], now: datetime) 
                 news.append((announcing.OPTED_OUT, row))
             elif standing.label == "opted_in" != was.label and row.address and not row.is_alias:
                 news.append((announcing.OPTED_IN, row))
-    changed = [row for key, row in people.rows.items() if _state(row) != before[key]]
-    update_rows(changed, [*STATE, "changed_at"])
-    insert_rows(Notice, ["address", "scope"], sorted(notices))
-    announcing.announce(news)
+    return notices, news
