@@ -137,6 +137,16 @@ def analyze(*tables: type[models.Model]) -> None:
             cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(t._meta.db_table for t in tables)}")
 
 
+def analyze_if_new(table: type[models.Model]) -> None:
+    """For its first rows: with no figures, PostgreSQL reads all of a table at each lookup."""
+    if (db := connections["default"]).vendor == "postgresql":
+        with db.cursor() as cursor:
+            query = "SELECT reltuples < 1 FROM pg_class WHERE oid = %s::regclass"
+            cursor.execute(query, [table._meta.db_table])
+            if cursor.fetchone()[0]:
+                analyze(table)
+
+
 def try_lock(key: int) -> bool:
     """Take a lock that lasts for the transaction, if it is free. SQLite has one writer anyway."""
     if (db := connections["default"]).vendor != "postgresql":

@@ -105,18 +105,28 @@ class Worker:
     def _step(self) -> bool:
         self._on_step()
         busy = time.monotonic() >= self._record_at and self._record()
-        if time.monotonic() >= self._inbox_at or applying.is_pressing():
-            self._inbox_at = self._after(STATUSES_GATHER)
-            busy |= applying.apply_batch()
+        busy |= (applied := self._apply())
         busy |= supervision.run(stops.follow_ledger)
         busy |= attachments.collect(clock.now())
         if chores_are_due := time.monotonic() >= self._chores_at:
             found = chores.do_some(slow=self._slow_chores and not self._senders.outstanding)
             self._chores_at = 0 if found else time.monotonic() + CHORES_EVERY
             busy |= found
-        busy |= self._claim()
+        # While it has statuses to catch up on, starting sends is best left to another worker.
+        if not (applied and not self._senders.outstanding and applying.has_full_batch()):
+            busy |= self._claim()
         busy |= self._post_webhooks(look=chores_are_due)
         return busy or self._senders.outstanding + self._outbox.outstanding > 0
+
+    def _apply(self) -> bool:
+        if self._senders.outstanding:
+            # A batch takes longer than the next claim can wait, so another worker has first go.
+            is_due = applying.is_neglected()
+        else:
+            is_due = time.monotonic() >= self._inbox_at or applying.is_pressing()
+        if is_due:
+            self._inbox_at = self._after(STATUSES_GATHER)
+        return is_due and applying.apply_batch()
 
     def _claim(self) -> bool:
         # The loop rests here, so that its other work falls between claims and delays none.

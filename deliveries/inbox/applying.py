@@ -6,7 +6,7 @@ one, and any that keeps killing workers is set aside.
 
 import time
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 
 from django.db import OperationalError, transaction
@@ -25,6 +25,8 @@ MOST_BYTES = 300_000
 # A person's message costs this many times as much to apply as a status of its length.
 URGENT_WEIGHT = 8
 LONGEST_ALONE = 0.1
+LEFT_TO_OTHERS = timedelta(seconds=1.5)
+_PERSONAL = Webhook.objects.waiting().filter(Q(urgent=True) | Q(is_part=True))
 # One worker at a time, so that one person's events are never applied side by side.
 _INBOX_LOCK = 0x5265_7072
 
@@ -53,13 +55,25 @@ def apply_batch(now: datetime | None = None) -> bool:
     return True
 
 
+def has_full_batch() -> bool:
+    return Webhook.objects.waiting()[MOST_BODIES - 1 :].exists()
+
+
 def is_pressing() -> bool:
     """Whether a whole batch is waiting, or a person's message. Anything less may gather."""
-    waiting = Webhook.objects.waiting()
-    return (
-        waiting[MOST_BODIES - 1 :].exists()
-        or waiting.filter(Q(urgent=True) | Q(is_part=True)).exists()
-    )
+    return has_full_batch() or _PERSONAL.exists()
+
+
+def is_neglected() -> bool:
+    """Whether no other worker is at it, though statuses have waited or a message is waiting."""
+    oldest = Webhook.objects.waiting().values_list("received_at", "leased_until").first()
+    if oldest is None:
+        return False
+    received_at, leased_until = oldest
+    lately = clock.now() - LEFT_TO_OTHERS
+    if leased_until and leased_until - jobs.LEASE > lately:
+        return False
+    return received_at < lately or _PERSONAL.exists()
 
 
 def _next_bodies() -> tuple[list[int], list[int]]:

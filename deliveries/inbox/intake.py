@@ -88,7 +88,8 @@ class Receiver:
             if status is not HTTPStatus.FORBIDDEN:
                 return status
         # Only secrets that were read just now can refuse a body for good.
-        self._signers, self._signers_until = signers(), time.monotonic() + SECRETS_KEPT_FOR
+        self._signers_until = time.monotonic() + SECRETS_KEPT_FOR  # First, so one thread reads.
+        self._signers = signers()
         status = receive(provider, body, environ, self._signers)
         if status is HTTPStatus.FORBIDDEN:
             _note_refusal(provider, body, environ)

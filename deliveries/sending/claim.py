@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 # A trial send that has had no answer for this long stops holding up the rest.
 TRIAL_PATIENCE = timedelta(seconds=5)
 # A worker that got no slot comes back this much after the one that did, in case that one is late.
-STANDING_BY = timedelta(milliseconds=40)
+STANDING_BY = timedelta(milliseconds=60)
 
 # The first in the index's order, not EXISTS, for which PostgreSQL may read the whole table.
 _WAITING = Delivery.objects.filter(campaign=OuterRef("pk"), due_at__isnull=False)

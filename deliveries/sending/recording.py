@@ -9,6 +9,7 @@ from django.db.models import F, Q, Value
 from django.db.models.functions import Coalesce
 
 from campaigns.models import Number
+from core.bulk import analyze_if_new
 from deliveries.models import Attempt, Run
 from deliveries.rules.outcomes import State
 from deliveries.rules.statuses import Failure, Receipt, meaning_of
@@ -84,6 +85,7 @@ def _note_proven(campaign_ids: Collection[int | None], now: datetime) -> None:
         # Another worker may hold a run while it waits for these people. The next answer will do.
         free = Run.objects.filter(pk__in=unproven).select_for_update(skip_locked=True, no_key=True)
         Run.objects.filter(pk__in=[run.pk for run in free]).update(proven_at=now)
+        analyze_if_new(Attempt)
 
 
 def _note_on_numbers(sends: Sequence[Attempt], now: datetime) -> None:
