@@ -143,7 +143,8 @@ def database(home: Path) -> dict[str, Any]:
             # FULL: a claim that a power cut undid would be sent a second time.
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
             " PRAGMA secure_delete=ON; PRAGMA cache_size=-32000;"
-            " PRAGMA journal_size_limit=67108864",
+            # Index pages change many times in 32 MB of log, and are then copied once.
+            " PRAGMA journal_size_limit=67108864; PRAGMA wal_autocheckpoint=8000",
         }
     return {
         **config,

@@ -47,6 +47,8 @@ SECURE_SSL_HOST = _public.netloc
 SECURE_REDIRECT_EXEMPT = [r"^healthz"]
 # HSTS for subdomains, and preloading, bind a whole domain: they are for its owner to choose.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021", *(["security.W008"] if _https else [])]
+# Around 08:00 and 21:00 UTC, Django takes the default quiet hours for a mistaken `now()`.
+SILENCED_SYSTEM_CHECKS += ["fields.W161"]
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
 
 WEB_WORKERS = environment.count("WEB_WORKERS", 1, least=1, most=64)

@@ -96,7 +96,11 @@ def insert_rows(
     """
     db = connections["default"]
     named = _fields(model, fields)
-    others = [f for f in model._meta.concrete_fields if f not in named and not f.primary_key]
+    others = [
+        field
+        for field in model._meta.concrete_fields
+        if not (field in named or field.primary_key or field.get_default() is None)
+    ]
     values = _prepare(named, rows, db)
     if not values:
         return
@@ -184,8 +188,10 @@ def _prepare(
 
 def _adapter(field: Field, db: BaseDatabaseWrapper) -> Callable[[Any], Any] | None:
     """Skip Django's costly preparation for the plain types, which the drivers take as they are."""
-    if isinstance(field, models.IntegerField | models.BooleanField | models.ForeignKey):
+    if isinstance(field, models.IntegerField | models.ForeignKey):
         return None
+    if isinstance(field, models.BooleanField):
+        return None if db.vendor == "postgresql" else int  # sqlite3 is slow to bind a bool.
     if type(field) in (models.CharField, models.TextField):
         return str
     if isinstance(field, models.DateTimeField):

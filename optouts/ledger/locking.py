@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from operator import attrgetter
 
 from django.db import connection, transaction
@@ -65,6 +66,7 @@ def keys_of(address: str) -> set[str]:
     return {key, *(k for alias in aliases_around([key]) for k in (alias.key, alias.person))}
 
 
+@lru_cache(maxsize=64)  # Nearly everyone has one of a few.
 def standing_of(
     opted_in: bool, own: str, meta: bool, left_at: datetime | None, updates: bool
 ) -> Standing:
