@@ -112,6 +112,7 @@ class Worker:
             found = chores.do_some(slow=self._slow_chores and not self._senders.outstanding)
             self._chores_at = 0 if found else time.monotonic() + CHORES_EVERY
             busy |= found
+        self._rest()
         # While it has statuses to catch up on, starting sends is best left to another worker.
         if not (applied and not self._senders.outstanding and applying.has_full_batch()):
             busy |= self._claim()
@@ -128,10 +129,12 @@ class Worker:
             self._inbox_at = self._after(STATUSES_GATHER)
         return is_due and applying.apply_batch()
 
-    def _claim(self) -> bool:
-        # The loop rests here, so that its other work falls between claims and delays none.
+    def _rest(self) -> None:
+        """Just before a claim, so that the loop's other work falls between claims."""
         time.sleep(max(0, self._claim_at - time.monotonic()))
         self._claim_at = self._after(BUSY_TICK)
+
+    def _claim(self) -> bool:
         wait = None if self._stopping else claim.claim(self._senders)
         if wait:
             lull = min(wait.total_seconds(), LONGEST_LULL)

@@ -34,7 +34,7 @@ class Overview(NamedTuple):
 def home(request: HttpRequest) -> HttpResponse:
     user, now = staff(request), clock.now()
     if not user.has_perm("campaigns.add_campaign") and user.has_perm("deliveries.review_delivery"):
-        return redirect("support:failures")
+        return redirect("support:replies")
     if not user.has_perm("campaigns.view_campaign"):
         return render_page(request, "deliveries/marketing/no_role.html", "Welcome")
 

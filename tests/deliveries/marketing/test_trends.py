@@ -67,7 +67,7 @@ def test_home_gives_a_new_workspace_its_first_steps(marketer):
 
 def test_home_leads_support_to_their_work_and_shows_no_figures_without_a_role(db, client):
     client.force_login(UserFactory(role="Support"))
-    assert client.get("/admin/", follow=True).resolver_match.view_name == "support:failures"
+    assert client.get("/admin/", follow=True).resolver_match.view_name == "support:replies"
 
     client.force_login(UserFactory())
     assert "ask an admin to add you" in client.get("/admin/").text

@@ -1,0 +1,16 @@
+from contacts.models import Contact
+from core.bulk import Snapshot, update_rows
+from tests.factories.contacts import ContactFactory
+
+
+def test_only_the_fields_that_changed_in_some_row_are_written(db, django_assert_num_queries):
+    asha, ravi = people = [ContactFactory(name=name) for name in ("Asha", "Ravi")]
+    snapshot = Snapshot(people, ["name", "language", "time_zone"])
+    with django_assert_num_queries(0):
+        update_rows(people, snapshot.changed_fields())
+
+    asha.name, ravi.language = "Asha Rao", "hi"
+    assert snapshot.changed_fields() == ["name", "language"]
+    update_rows(people, snapshot.changed_fields())
+    saved = Contact.objects.order_by("pk").values_list("name", "language")
+    assert list(saved) == [("Asha Rao", ""), ("Ravi", "hi")]

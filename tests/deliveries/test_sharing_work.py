@@ -1,0 +1,32 @@
+"""A worker with sends in flight leaves the inbox to another, but only if there is one."""
+
+from core import clock, jobs
+from deliveries import worker
+from deliveries.inbox import applying
+from deliveries.models import Webhook
+
+
+def test_statuses_are_left_to_others_for_a_moment_and_a_message_is_not(shop, sandbox, client):
+    asha = shop.person()
+    shop.launch()
+    worker.work()
+    assert not applying.is_neglected()
+
+    sandbox.deliver(client)
+    assert not applying.is_neglected()
+    shop.wait(seconds=2)
+    assert applying.is_neglected()
+
+    worker.work()
+    sandbox.person(asha.phone).write("STOP")
+    sandbox.deliver(client)
+    assert applying.is_neglected()
+
+
+def test_a_worker_that_took_a_batch_and_died_is_not_waited_for(shop, sandbox, client):
+    sandbox.person(shop.person().phone).write("STOP")
+    sandbox.deliver(client)
+    Webhook.objects.update(leased_until=clock.now() + jobs.LEASE)
+    assert not applying.is_neglected()
+    shop.wait(seconds=2)
+    assert applying.is_neglected()
