@@ -70,7 +70,7 @@ def save(
     """Save distinct people. Of `strangers`, only the consent is recorded: they get no contact."""
     orders = plain_values.date_orders((person.fields for person in people), date_order)
     plain = {p.phone: plain_values.of_fields(p.fields, orders, {}) for p in people}
-    with transaction.atomic(savepoint=False):
+    with transaction.atomic():
         limits.note_field_names({key for person in people for key in person.fields})
         effects = _save_contacts(people, plain)
         _save_tags(people, effects)

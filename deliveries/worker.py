@@ -27,6 +27,8 @@ LONGEST_LULL = 0.15
 # Answers and statuses are left to gather, since writing one costs nearly as much as fifty.
 ANSWERS_GATHER = 0.2
 STATUSES_GATHER = 0.4
+# So many take longer than a claim can wait, so a worker that is sending leaves them to another.
+SLOW_BATCH = 100
 CHORES_EVERY = 1.0
 # Past the client's own timeouts. What is still unanswered by then is left to its lease.
 LONGEST_WIND_DOWN = 27.0
@@ -114,14 +116,13 @@ class Worker:
             busy |= found
         self._rest()
         # While it has statuses to catch up on, starting sends is best left to another worker.
-        if not (applied and not self._senders.outstanding and applying.has_full_batch()):
+        if not (applied and not self._senders.outstanding and applying.has_batch()):
             busy |= self._claim()
         busy |= self._post_webhooks(look=chores_are_due)
         return busy or self._senders.outstanding + self._outbox.outstanding > 0
 
     def _apply(self) -> bool:
-        if self._senders.outstanding:
-            # A batch takes longer than the next claim can wait, so another worker has first go.
+        if self._senders.outstanding and applying.has_batch(SLOW_BATCH):
             is_due = applying.is_neglected()
         else:
             is_due = time.monotonic() >= self._inbox_at or applying.is_pressing()

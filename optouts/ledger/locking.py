@@ -84,8 +84,7 @@ def event_of(row: ConsentEvent) -> Event:
 @contextmanager
 def locked(addresses: Iterable[str]) -> Iterator[People]:
     """Hold these people, under all their addresses, and fold their events again on leaving."""
-    # For a savepoint, SQLite copies every page that changes to a file.
-    with transaction.atomic(savepoint=False):
+    with transaction.atomic():
         people = _lock({digest(address): address for address in addresses})
         before = {key: _state(row) for key, row in people.rows.items()}
         snapshot = Snapshot(people.rows.values(), [*STATE, "changed_at"])

@@ -155,10 +155,10 @@ def test_a_count_that_runs_out_of_time_is_an_estimate_and_says_so(marketer, monk
     Contact.objects.bulk_create(Contact(country="IN" if n % 10 else "BR") for n in range(1000))
     pk = SegmentFactory(where=[Condition("country", "any", values=["BR"])]).pk
     monkeypatch.setattr(counting, "DRAWN", 100)
-    monkeypatch.setattr(counting, "SECONDS", 600)
+    monkeypatch.setattr(counting, "time_limit", lambda _: time_limit.time_limit(600))
     assert marketer.get(f"{OLD}{pk}/count/").text == "100 people"
 
-    monkeypatch.setattr(counting, "SECONDS", 0)
+    monkeypatch.setattr(counting, "time_limit", lambda _: time_limit.time_limit(0))
     monkeypatch.setattr(time_limit, "STEPS_BETWEEN_LOOKS", 1)
     assert "Estimated" in marketer.get(f"{OLD}{pk}/count/").text
     preview = marketer.get(f"{OLD}{pk}/preview/")
