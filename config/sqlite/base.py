@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db.backends.sqlite3 import base, operations
 
-ASK_EVERY = 0.001
+ASK_EVERY = 0.002
 
 
 class DatabaseOperations(operations.DatabaseOperations):
