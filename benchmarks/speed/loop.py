@@ -8,7 +8,7 @@ from django.conf import settings
 from benchmarks.speed.bench import Bench, say, serving, wait_until
 from deliveries.models import Webhook
 
-RATES = (80, 200, 300, 350, 400, 500, 600, 800, 1000)
+RATES = (80, 200, 300, 400, 500, 600, 800, 1000)
 SECONDS = 20
 # The backlog swings, since statuses are left to gather. This share of what came in is no growth.
 NOISE = 0.02

@@ -3,11 +3,13 @@
 import logging
 import os
 import re
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from http import HTTPStatus
+from math import inf
 from typing import NamedTuple
 
 from django.db import Error, connection, transaction
@@ -63,7 +65,8 @@ class Receiver:
 
     def __init__(self) -> None:
         self._signers: list[Signer] = []
-        self._signers_until = 0.0
+        self._read_at = -inf
+        self._reading = threading.Lock()
 
     def answer(
         self, provider: str, environ: Mapping[str, str], read: Callable[[int], bytes]
@@ -83,13 +86,16 @@ class Receiver:
         return HTTPStatus.SERVICE_UNAVAILABLE
 
     def _store(self, provider: str, body: bytes, environ: Mapping[str, str]) -> HTTPStatus:
-        if time.monotonic() < self._signers_until:
+        arrived = time.monotonic()
+        if arrived < self._read_at + SECRETS_KEPT_FOR:
             status = receive(provider, body, environ, self._signers)
             if status is not HTTPStatus.FORBIDDEN:
                 return status
         # Only secrets that were read just now can refuse a body for good.
-        self._signers_until = time.monotonic() + SECRETS_KEPT_FOR  # First, so one thread reads.
-        self._signers = signers()
+        with self._reading:
+            if self._read_at <= arrived:  # Or another thread has read them for us all.
+                now = time.monotonic()
+                self._signers, self._read_at = signers(), now
         status = receive(provider, body, environ, self._signers)
         if status is HTTPStatus.FORBIDDEN:
             _note_refusal(provider, body, environ)
