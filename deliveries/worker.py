@@ -116,7 +116,8 @@ class Worker:
             busy |= found
         self._rest()
         # While it has statuses to catch up on, starting sends is best left to another worker.
-        if not (applied and not self._senders.outstanding and applying.has_batch()):
+        is_applier = applied and not self._senders.outstanding
+        if not (is_applier and applying.has_batch(applying.MOST_BODIES)):
             busy |= self._claim()
         busy |= self._post_webhooks(look=chores_are_due)
         return busy or self._senders.outstanding + self._outbox.outstanding > 0

@@ -55,13 +55,13 @@ def apply_batch(now: datetime | None = None) -> bool:
     return True
 
 
-def has_batch(size: int = MOST_BODIES) -> bool:
+def has_batch(size: int) -> bool:
     return Webhook.objects.waiting()[size - 1 :].exists()
 
 
 def is_pressing() -> bool:
     """Whether a whole batch is waiting, or a person's message. Anything less may gather."""
-    return has_batch() or _PERSONAL.exists()
+    return has_batch(MOST_BODIES) or _PERSONAL.exists()
 
 
 def is_neglected() -> bool:

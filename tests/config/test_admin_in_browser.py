@@ -22,7 +22,7 @@ def test_an_admin_gives_a_colleague_a_login_and_the_log_says_so(sign_in, open_pa
     expect(page.locator("#result_list tr", has_text="sami")).to_contain_text("ada")
 
     theirs = fill_login(open_page(live_server.url), "sami", "another made-up one")
-    expect(theirs.get_by_role("link", name="Failed deliveries").first).to_be_visible()
+    expect(theirs.get_by_role("heading", name="Inbox")).to_be_visible()
     theirs.get_by_role("link", name="Settings").click()
     expect(theirs.get_by_role("link", name="Your jobs")).to_be_visible()
     expect(theirs.get_by_role("link", name="Users")).to_have_count(0)
