@@ -3,12 +3,15 @@ least likely to get it, and busy workers shut out webhooks and pages. Here all a
 
 import sqlite3
 import time
+from collections.abc import Callable
 from datetime import datetime
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from django.db.backends.sqlite3 import base, operations
 
 ASK_EVERY = 0.002
+WRITES = ("INSERT", "UPDATE", "DELETE")
 
 
 class DatabaseOperations(operations.DatabaseOperations):
@@ -19,26 +22,39 @@ class DatabaseOperations(operations.DatabaseOperations):
         return value and super().convert_datetimefield_value(value, expression, connection)
 
 
+class Cursor(base.SQLiteCursorWrapper):
+    def execute(self, query: str, params: Any = None) -> Any:
+        """A write outside a transaction takes the lock too."""
+        if self.connection.in_transaction or not query.startswith(WRITES):
+            return super().execute(query, params)
+        return _in_turn(self.connection, partial(super().execute, query, params))
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
     ops_class = DatabaseOperations
     transaction_mode: str
 
-    def _start_transaction_under_autocommit(self) -> None:
-        with self.wrap_database_errors:
-            [patience] = self.connection.execute("PRAGMA busy_timeout").fetchone()
-            self.connection.execute("PRAGMA busy_timeout = 0")
-            try:
-                self._begin_by(time.monotonic() + patience / 1000)
-            finally:
-                self.connection.execute(f"PRAGMA busy_timeout = {patience}")
+    def create_cursor(self, name: str | None = None) -> Cursor:
+        return cast(Cursor, self.connection.cursor(factory=Cursor))
 
-    def _begin_by(self, deadline: float) -> None:
+    def _start_transaction_under_autocommit(self) -> None:
+        begin = partial(self.connection.execute, f"BEGIN {self.transaction_mode}")
+        with self.wrap_database_errors:
+            _in_turn(self.connection, begin)
+
+
+def _in_turn(connection: sqlite3.Connection, write: Callable[[], object]) -> object:
+    [patience] = connection.execute("PRAGMA busy_timeout").fetchone()
+    deadline = time.monotonic() + patience / 1000
+    connection.execute("PRAGMA busy_timeout = 0")
+    try:
         while True:
             try:
-                self.connection.execute(f"BEGIN {self.transaction_mode}")
-                return
+                return write()
             except sqlite3.OperationalError as error:
                 is_busy = error.sqlite_errorname.startswith("SQLITE_BUSY")
                 if not is_busy or time.monotonic() > deadline:
                     raise
             time.sleep(ASK_EVERY)
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {patience}")

@@ -42,8 +42,20 @@ def test_commits_reach_the_disk_and_writers_queue(connect):
         connect(timeout=0).connection.execute("BEGIN IMMEDIATE")
 
 
-def test_a_writer_that_has_waited_long_asks_as_often_as_at_first(connect, monkeypatch):
-    holder, waiter, naps = connect(), connect(), []
+def write_with_no_transaction(database):
+    database.cursor().execute("INSERT INTO visits VALUES (%s)", [1])
+
+
+def write_in_a_transaction(database):
+    begin(database)
+    assert database.connection.in_transaction
+    write_with_no_transaction(database)
+
+
+@pytest.mark.parametrize("write", [write_in_a_transaction, write_with_no_transaction])
+def test_a_writer_that_has_waited_long_asks_as_often_as_at_first(connect, monkeypatch, write):
+    holder, waiter, naps = connect(), connect(timeout=5), []
+    holder.cursor().execute("CREATE TABLE visits (n)")
     begin(holder)
 
     def nap(seconds):
@@ -52,9 +64,9 @@ def test_a_writer_that_has_waited_long_asks_as_often_as_at_first(connect, monkey
             holder.commit()
 
     monkeypatch.setattr(time, "sleep", nap)
-    begin(waiter)
-    assert waiter.connection.in_transaction
+    write(waiter)
     assert naps == [naps[0]] * 50
+    assert waiter.cursor().execute("SELECT n FROM visits").fetchall() == [(1,)]
 
 
 def test_a_writer_gives_up_at_its_timeout_and_keeps_it_for_next_time(connect):
