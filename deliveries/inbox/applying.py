@@ -25,6 +25,8 @@ MOST_BYTES = 300_000
 # A person's message costs this many times as much to apply as a status of its length.
 URGENT_WEIGHT = 8
 LONGEST_ALONE = 0.1
+# One message costs nearly as much as twenty, and nothing goes to its writer while it waits.
+MESSAGES_GATHER = timedelta(seconds=0.3)
 LEFT_TO_OTHERS = timedelta(seconds=1.5)
 _PERSONAL = Webhook.objects.waiting().filter(Q(urgent=True) | Q(is_part=True))
 # One worker at a time, so that one person's events are never applied side by side.
@@ -60,8 +62,12 @@ def has_batch(size: int) -> bool:
 
 
 def is_pressing() -> bool:
-    """Whether a whole batch is waiting, or a person's message. Anything less may gather."""
-    return has_batch(MOST_BODIES) or _PERSONAL.exists()
+    """Whether a whole batch is waiting, or a person's message has waited its moment."""
+    return has_batch(MOST_BODIES) or _is_message_due()
+
+
+def _is_message_due() -> bool:
+    return _PERSONAL.filter(received_at__lte=clock.now() - MESSAGES_GATHER).exists()
 
 
 def is_neglected() -> bool:
@@ -73,7 +79,7 @@ def is_neglected() -> bool:
     lately = clock.now() - LEFT_TO_OTHERS
     if leased_until and leased_until - jobs.LEASE > lately:
         return False
-    return received_at < lately or _PERSONAL.exists()
+    return received_at < lately or _is_message_due()
 
 
 def _next_bodies() -> tuple[list[int], list[int]]:

@@ -6,7 +6,7 @@ from deliveries.inbox import applying
 from deliveries.models import Webhook
 
 
-def test_statuses_are_left_to_others_for_a_moment_and_a_message_is_not(shop, sandbox, client):
+def test_statuses_are_left_to_others_for_longer_than_a_message(shop, sandbox, client):
     asha = shop.person()
     shop.launch()
     worker.work()
@@ -20,7 +20,16 @@ def test_statuses_are_left_to_others_for_a_moment_and_a_message_is_not(shop, san
     worker.work()
     sandbox.person(asha.phone).write("STOP")
     sandbox.deliver(client)
+    shop.wait(seconds=0.3)
     assert applying.is_neglected()
+
+
+def test_messages_gather_for_a_moment(shop, sandbox, client):
+    sandbox.person(shop.person().phone).write("Thanks")
+    sandbox.deliver(client)
+    assert not applying.is_pressing()
+    shop.wait(seconds=0.3)
+    assert applying.is_pressing()
 
 
 def test_a_worker_that_took_a_batch_and_died_is_not_waited_for(shop, sandbox, client):
