@@ -9,6 +9,7 @@ from django_q.tasks import async_task
 
 from deliveries.housekeeping import chores, health
 from deliveries.worker import Worker
+from optouts.keywords import actions
 
 DRAIN_SECONDS = 30
 # A short task, so that a cluster which is asked to stop while it is idle does so soon.
@@ -24,6 +25,7 @@ SCHEDULED = {
 
 def drain(slow_chores: bool = False) -> None:
     wake()
+    actions.warm_up()
     Worker(health.HeartbeatWriter(), slow_chores).drain(DRAIN_SECONDS, IDLE_SECONDS)
 
 

@@ -47,6 +47,12 @@ def verdict_on(text: str, *, payload: str = "", country: str = "") -> Verdict | 
     return judge(_active_rules(), text, payload=payload, country=country)
 
 
+def warm_up() -> None:
+    """Compile the rules now. Left to the first message, that holds up sending for a moment."""
+    for text in ("STOP", "Thanks"):
+        verdict_on(text)
+
+
 def _active_rules() -> list[Rule]:
     return _rules(tuple(Rule.objects.filter(is_active=True).values_list()))
 
