@@ -15,9 +15,8 @@ from deliveries.models import Delivery
 WORKERS = 2  # As many as a cluster has.
 # The workers would enrol and send together. This enrols alone, so that each has its own figure.
 LAUNCH = """
-from django.utils import timezone
-from deliveries.runs import actions
-from deliveries.runs import enrolment
+from core import clock
+from deliveries.runs import actions, enrolment
 actions.launch(Campaign.objects.get(), "benchmark")
 while enrolment.enrol_next(clock.now()):
     pass
