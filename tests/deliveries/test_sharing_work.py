@@ -1,7 +1,5 @@
 """A worker with sends in flight leaves the inbox to another, but only if there is one."""
 
-import time_machine
-
 from core import clock, jobs
 from deliveries import worker
 from deliveries.inbox import applying
@@ -24,15 +22,6 @@ def test_statuses_are_left_to_others_for_longer_than_a_message(shop, sandbox, cl
     sandbox.deliver(client)
     shop.wait(seconds=0.3)
     assert applying.is_neglected()
-
-
-def test_messages_gather_for_a_moment(shop, sandbox, client):
-    sandbox.person(shop.person().phone).write("Thanks")
-    sandbox.deliver(client)
-    with time_machine.travel(Webhook.objects.get().received_at, tick=False) as traveller:
-        assert not applying.is_pressing()
-        traveller.shift(0.5)
-        assert applying.is_pressing()
 
 
 def test_a_worker_that_took_a_batch_and_died_is_not_waited_for(shop, sandbox, client):

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from deliveries import worker
@@ -32,8 +34,20 @@ def test_a_whole_batch_of_statuses_is_applied_at_once(gathering, monkeypatch):
     assert not Webhook.objects.exists()
 
 
-def test_a_stop_is_never_left_to_gather(shop, sandbox, gathering):
-    sandbox.person("+919000000001").write("STOP")
+def test_a_stop_gathers_for_a_moment_and_is_not_overtaken(shop, sandbox, gathering, monkeypatch):
+    # Longer than it really is, so that a slow machine cannot outlast it.
+    monkeypatch.setattr(applying, "MESSAGES_GATHER", timedelta(seconds=8))
+    stopper, other = shop.people(2)
+    sandbox.person(stopper.phone).write("STOP")
     shop.hear()
+    sandbox.requests.clear()
+    shop.launch()
+    while not sandbox.requests:
+        gathering._tick()
+    assert not ledger.standing(stopper.phone).blocks(marketing=True)
+
+    shop.wait(seconds=8)
     gathering._tick()
-    assert ledger.standing("+919000000001").blocks(marketing=True)
+    assert ledger.standing(stopper.phone).blocks(marketing=True)
+    gathering.work()
+    assert [request.to for request in sandbox.requests if request.template] == [other.phone]
