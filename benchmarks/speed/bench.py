@@ -17,6 +17,7 @@ import requests
 from django.conf import settings
 from django.core.management import call_command
 
+from benchmarks.speed.copies import phone
 from campaigns import editing
 from campaigns.models import Campaign, Number, Policy
 from campaigns.models.number import MAX_RATE
@@ -69,7 +70,7 @@ class Bench:
         with path.open("w") as file:
             file.write("phone,name,city\n")
             for n in range(self._people, self._people + count):
-                file.write(f"+9190{n:08},Asha Sample{n},Pune\n")
+                file.write(f"{phone(n)},Asha Sample{n},Pune\n")
         self._people += count
         return path
 

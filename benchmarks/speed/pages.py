@@ -89,13 +89,11 @@ def fill(people: int) -> None:
     copies.multiply(people)
 
 
-def time_all(only: str = "") -> None:
+def time_all() -> None:
     client = Client(headers={"host": "127.0.0.1"})
-    client.force_login(User.objects.get_or_create(username=ACTOR, defaults=_ADMIN)[0])
+    client.force_login(User.objects.create_superuser(ACTOR))
     client.get(reverse("admin:auth_group_changelist"))  # Compiles the templates that all share.
     for title, url, form in _visits():
-        if not re.search(only, title):
-            continue
         cache.clear()
         timing, html = _time(client, url)
         say(title, str(timing))
@@ -107,9 +105,6 @@ def time_all(only: str = "") -> None:
         if panels:
             which = f"the slowest of its {len(panels)} panels" if panels[1:] else "its panel"
             say(f"    {which}", str(max(panels)))
-
-
-_ADMIN = {"is_staff": True, "is_superuser": True}
 
 
 def _visits() -> Iterator[Visit]:
