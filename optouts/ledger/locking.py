@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
 from operator import attrgetter
+from typing import Any
 
 from django.db import connection, transaction
 
 from core import clock
-from core.bulk import Snapshot, insert_rows, update_rows
+from core.bulk import insert_rows, update_rows
 from core.outbox.publishing import noting_endpoints
 from optouts.keyring import digest
 from optouts.ledger import announcing
@@ -21,7 +22,7 @@ from optouts.models import Alias, Consent, ConsentEvent, Notice, Scope
 CHUNK = 1000
 WIDTH = {"": 0, Scope.MARKETING: 1, Scope.ALL: 2}
 STANDING = ["opted_in", "own", "meta", "left_at", "updates"]
-STATE = ["address", "is_alias", *STANDING, "stopped_at", "source", "campaign"]
+STATE = ["address", "is_alias", *STANDING, "stopped_at", "source", "campaign", "changed_at"]
 _state = attrgetter(*STATE)
 
 
@@ -86,14 +87,23 @@ def locked(addresses: Iterable[str]) -> Iterator[People]:
     """Hold these people, under all their addresses, and fold their events again on leaving."""
     with transaction.atomic():
         people = _lock({digest(address): address for address in addresses})
-        before = {key: _state(row) for key, row in people.rows.items()}
-        snapshot = Snapshot(people.rows.values(), [*STATE, "changed_at"])
+        before = [(row, _state(row)) for row in people.rows.values()]
         yield people
         notices, news = _fold(people, clock.now())
-        changed = [row for key, row in people.rows.items() if _state(row) != before[key]]
-        update_rows(changed, snapshot.changed_fields())
+        _save_changes(before)
         insert_rows(Notice, ["address", "scope"], sorted(notices))
         announcing.announce(news)
+
+
+def _save_changes(before: list[tuple[Consent, tuple[Any, ...]]]) -> None:
+    """Only the columns that changed, since SQLite rewrites each index on any column it sets."""
+    changed = [(row, was) for row, was in before if _state(row) != was]
+    fields = [
+        name
+        for index, name in enumerate(STATE)
+        if any(getattr(row, name) != was[index] for row, was in changed)
+    ]
+    update_rows([row for row, _ in changed], fields)
 
 
 def _lock(addresses: dict[str, str]) -> People:
