@@ -102,7 +102,7 @@ def _tags(ids: list[int]) -> dict[int, list[str]]:
 def _consents(phones: list[str]) -> dict[str, tuple[object, ...]]:
     """From each person's events, under whichever of their addresses those were recorded."""
     keys = {digest(phone): phone for phone in phones}
-    owners = {alias.key: alias.person for alias in locking.aliases_around(keys)}
+    owners = locking.owners_around(keys)
     found = ConsentEvent.objects.counting().filter(key__in={*keys, *owners, *owners.values()})
     events, proofs = defaultdict(list), {}
     for key, dated, origin, wording, *values in found.values_list(
@@ -110,7 +110,7 @@ def _consents(phones: list[str]) -> dict[str, tuple[object, ...]]:
     ):
         event = Event(*values)
         events[owners.get(key, key)].append(event)
-        at = min(event.at, event.recorded_at) if dated else None
+        at = event.since if dated else None
         proofs[event.arrival] = (at, origin or Source(event.source).label, wording or None)
     return {
         phone: _consent(theirs, proofs)
@@ -125,8 +125,6 @@ def _consent(
     standing = fold(events)
     opt_in = proof_of_opt_in(events)
     proof = proofs[opt_in.arrival] if opt_in else (None, None, None)
-    if standing.scope is None:
-        return standing.label, *proof, None, None, standing.updates_only
-    stop = stops_in_force(events)[0]
-    stopped = (min(stop.at, stop.recorded_at), standing.scope.value)
+    scope = standing.scope
+    stopped = (stops_in_force(events)[0].since, scope.value) if scope else (None, None)
     return standing.label, *proof, *stopped, standing.updates_only

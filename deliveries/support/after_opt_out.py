@@ -30,7 +30,7 @@ def sent_after_opt_out(subject: Subject) -> SentAfterOptOut | None:
     stops = stops_in_force([locking.event_of(event) for event in events])
     if not stops:
         return None
-    since = min(min(stop.at, stop.recorded_at) for stop in stops)
+    since = min(stop.since for stop in stops)
     attempts = subject.attempts.filter(started_at__gte=since).exclude(state__in=NEVER_LEFT)
     attempts = attempts.select_related("campaign").order_by("pk")
     return SentAfterOptOut(since, [Sent(attempt, _why(attempt, stops)) for attempt in attempts])
@@ -44,8 +44,7 @@ def _why(attempt: Attempt, stops: list[Event]) -> str:
     covering = [
         stop
         for stop in stops
-        if (attempt.marketing or stop.scope == Scope.ALL)
-        and min(stop.at, stop.recorded_at) <= attempt.started_at
+        if (attempt.marketing or stop.scope == Scope.ALL) and stop.since <= attempt.started_at
     ]
     if not covering:
         return "Not marketing, so their opt-out did not cover it."

@@ -43,8 +43,8 @@ class Heard(NamedTuple):
     reply: str = ""
 
 
-def verdict_on(text: str, *, payload: str = "", country: str = "") -> Verdict | None:
-    return judge(_active_rules(), text, payload=payload, country=country)
+def verdict_on(text: str, *, country: str = "") -> Verdict | None:
+    return judge(_active_rules(), text, country=country)
 
 
 def warm_up() -> None:

@@ -39,7 +39,7 @@ def open_since(addresses: Iterable[str]) -> dict[str, datetime]:
     found: dict[str, datetime] = {}
     for chunk in chunks(addresses, locking.CHUNK):
         by_key = {digest(address): address for address in chunk}
-        owners = {alias.key: alias.person for alias in locking.aliases_around(by_key)}
+        owners = locking.owners_around(by_key)
         asked = defaultdict(list)
         for key, address in by_key.items():
             asked[owners.get(key, key)].append(address)

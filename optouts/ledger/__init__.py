@@ -3,7 +3,6 @@
 from optouts.ledger.events import (
     LONGEST_TEXT,
     Entry,
-    Standing,
     history,
     lift,
     meta_preference,
@@ -15,6 +14,7 @@ from optouts.ledger.events import (
     standings,
     start,
 )
+from optouts.ledger.rules import Standing
 
 __all__ = [
     "LONGEST_TEXT",

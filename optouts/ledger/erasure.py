@@ -16,7 +16,7 @@ from optouts.models import Alias, ConsentEvent, Kind, Notice, Review, Scope, Sou
 def erased_at(addresses: Iterable[str]) -> dict[str, datetime]:
     """When each was last erased, if ever, under any of the person's addresses."""
     by_key = {digest(address): address for address in addresses}
-    owners = {alias.key: alias.person for alias in locking.aliases_around(by_key)}
+    owners = locking.owners_around(by_key)
     erasures = ConsentEvent.objects.filter(
         key__in={*by_key, *owners, *owners.values()}, source=Source.ERASURE
     )

@@ -18,22 +18,6 @@ from optouts.models import Consent, ConsentEvent, Kind, OptInScope, Scope, Sourc
 from optouts.models.choices import UNDONE_BY
 from optouts.models.ledger import EventQuerySet
 
-__all__ = [
-    "Change",
-    "Entry",
-    "Standing",
-    "history",
-    "lift",
-    "meta_preference",
-    "opt_in",
-    "opt_out",
-    "recall",
-    "record",
-    "standing",
-    "standings",
-    "start",
-]
-
 LONGEST_TEXT = 4096
 COLUMNS = [
     *("key", "address", "kind", "scope", "source", "origin", "wording", "actor", "campaign"),
@@ -110,11 +94,9 @@ def opt_out(
     return _one(Entry(address, Kind.OPT_OUT, source, scope, at, "", wording, actor, campaign))
 
 
-def meta_preference(
-    address: str, *, stopped: bool, at: datetime, wording: str = "", campaign: str = ""
-) -> bool:
+def meta_preference(address: str, *, stopped: bool, at: datetime, wording: str = "") -> bool:
     kind = Kind.META_STOP if stopped else Kind.META_RESUME
-    return _one(Entry(address, kind, Source.META, at=at, wording=wording, campaign=campaign))
+    return _one(Entry(address, kind, Source.META, at=at, wording=wording))
 
 
 def opt_in(

@@ -62,9 +62,14 @@ def aliases_around(keys: Collection[str]) -> list[Alias]:
     return list(theirs)
 
 
+def owners_around(keys: Collection[str]) -> dict[str, str]:
+    """From the key of each of those aliases to its person's."""
+    return {alias.key: alias.person for alias in aliases_around(keys)}
+
+
 def keys_of(address: str) -> set[str]:
-    key = digest(address)
-    return {key, *(k for alias in aliases_around([key]) for k in (alias.key, alias.person))}
+    owners = owners_around([key := digest(address)])
+    return {key, *owners, *owners.values()}
 
 
 @lru_cache(maxsize=64)  # Nearly everyone has one of a few.
@@ -144,7 +149,7 @@ def _fold(people: People, now: datetime) -> tuple[list[tuple[str, str]], list[tu
             was, scope = standing_in(row), row.scope
             row.opted_in, row.own, row.meta = standing.opted_in, standing.own or "", standing.meta
             row.left_at, row.updates = standing.left_at, standing.updates
-            row.stopped_at = min(stop.at, stop.recorded_at) if stop else None
+            row.stopped_at = stop.since if stop else None
             row.source, row.campaign = (stop.source, stop.campaign) if stop else ("", "")
             if was != standing:
                 row.changed_at = now

@@ -24,6 +24,11 @@ class Event(NamedTuple):
     dated: bool = True
 
     @property
+    def since(self) -> datetime:
+        """When it began to count: a date still to come counts from when we heard of it."""
+        return min(self.at, self.recorded_at)
+
+    @property
     def is_future_dated(self) -> bool:
         return self.at > self.recorded_at
 

@@ -18,11 +18,11 @@ def opt_out(address: str, scope: str, actor: audit.Actor, note: str = "") -> boo
     return changed
 
 
+@transaction.atomic
 def lift(address: str, actor: audit.Actor, *, reason: str, own: bool, meta: bool) -> None:
-    with transaction.atomic():
-        if not ledger.lift(address, reason=reason, actor=str(actor), own=own, meta=meta):
-            raise Refusal("There is no such opt-out to lift.")
-        _log(actor, address, "Lifted an opt-out. The reason is in the consent ledger.")
+    if not ledger.lift(address, reason=reason, actor=str(actor), own=own, meta=meta):
+        raise Refusal("There is no such opt-out to lift.")
+    _log(actor, address, "Lifted an opt-out. The reason is in the consent ledger.")
 
 
 def _log(actor: audit.Actor, address: str, message: str) -> None:
