@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
-from typing import Any
 
 from django.db.models import QuerySet
 
@@ -13,6 +12,7 @@ from contacts.engagement import tier
 from contacts.imports.guessing import PROBLEM_COLUMNS
 from contacts.models import Contact, Tagging
 from core import clock
+from core.bulk import chunks, read_rows
 from core.downloads import Table
 from optouts.keyring import digest
 from optouts.ledger import locking
@@ -27,34 +27,30 @@ HEADER = [
     *("consent_at", "consent_source", "consent_wording", "opt_out_at", "opt_out_scope"),
     "updates_opt_in",
 ]
-FIELDS = HEADER.index("fields")
 NO_CONSENT = ("none", None, None, None, None, None, False)
 
 
 def table(contacts: QuerySet[Contact], format: str) -> tuple[list[str], Iterator[list[object]]]:
-    """A header and rows for `spreadsheets.write`. Outside JSON, each field has its own column."""
-    if format == "jsonl":
-        return HEADER, _rows(contacts)
-    keys = limits.field_names(contacts)
-    return _header(keys), _spread(_rows(contacts), keys)
+    """A header and rows for `spreadsheets.write`."""
+    header, keys = _layout(contacts, format)
+    return header, _rows(contacts, keys)
 
 
 def page_table(contacts: QuerySet[Contact], format: str) -> Table:
-    keys = None if format == "jsonl" else limits.field_names(contacts)
-    return Table(HEADER if keys is None else _header(keys), partial(page_rows, keys=keys))
+    header, keys = _layout(contacts, format)
+    return Table(header, partial(page_rows, keys=keys))
 
 
 def page_rows(ids: Sequence[int], keys: list[str] | None) -> Iterator[list[object]]:
-    rows = _rows(Contact.objects.filter(pk__in=ids))
-    return rows if keys is None else _spread(rows, keys)
+    return _rows(Contact.objects.filter(pk__in=ids), keys)
 
 
-def _header(keys: list[str]) -> list[str]:
-    return [*HEADER[:FIELDS], *HEADER[FIELDS + 1 :], *map(_column, keys)]
-
-
-def _spread(rows: Iterator[list[Any]], keys: list[str]) -> Iterator[list[object]]:
-    return ([*row[:FIELDS], *row[FIELDS + 1 :], *map(row[FIELDS].get, keys)] for row in rows)
+def _layout(contacts: QuerySet[Contact], format: str) -> tuple[list[str], list[str] | None]:
+    """The header and, outside JSON, the fields, each of which has a column of its own."""
+    if format == "jsonl":
+        return HEADER, None
+    keys = limits.field_names(contacts)
+    return [*(name for name in HEADER if name != "fields"), *map(_column, keys)], keys
 
 
 def _column(key: str) -> str:
@@ -71,25 +67,23 @@ def _column(key: str) -> str:
     return key if is_plain else headers.FIELD_PREFIX + key
 
 
-def _rows(contacts: QuerySet[Contact]) -> Iterator[list[Any]]:
+def _rows(contacts: QuerySet[Contact], keys: list[str] | None) -> Iterator[list[object]]:
     now = clock.now()
-    columns = ["phone", "name", "fields", "language", "time_zone"]
-    for page in _pages(contacts, *columns, "last_engaged_at", "marketing_delivered"):
+    columns = ["id", "phone", "name", "fields", "language", "time_zone"]
+    columns += ["last_engaged_at", "marketing_delivered"]
+    # By id, so that no cursor stays open for as long as a slow download takes.
+    for page in chunks(read_rows(contacts.filter(erased_at=None), columns, PAGE), PAGE):
         tags = _tags([row[0] for row in page])
         consents = _consents([row[1] for row in page])
         for pk, phone, name, fields, language, zone, engaged_at, delivered in page:
             consent, *proof = consents.get(phone, NO_CONSENT)
             engagement = tier(engaged_at, delivered, now).value
-            person = [phone, name, sorted(tags[pk]), fields]
-            yield [*person, consent, engagement, language or None, zone or None, *proof]
-
-
-def _pages(contacts: QuerySet[Contact], *columns: str) -> Iterator[list[tuple[Any, ...]]]:
-    """By id, so that no cursor stays open for as long as a slow download takes."""
-    rows, after = contacts.filter(erased_at=None).order_by("pk").values_list("pk", *columns), 0
-    while page := list(rows.filter(pk__gt=after)[:PAGE]):
-        yield page
-        after = page[-1][0]
+            person = [phone, name, sorted(tags[pk])]
+            rest = [consent, engagement, language or None, zone or None, *proof]
+            if keys is None:
+                yield [*person, fields, *rest]
+            else:
+                yield [*person, *rest, *map(fields.get, keys)]
 
 
 def _tags(ids: list[int]) -> dict[int, list[str]]:

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import QuerySet
 
-from core.bulk import chunks
+from core.bulk import chunks, read_rows
 from optouts import ledger
 from optouts.ledger.events import Change
 from optouts.ledger.locking import CHUNK
 from optouts.list_rows import BOTH, METAS, OURS, Reading, Stop
-from optouts.models import Consent, Source
+from optouts.models import Consent, Scope, Source
 
 LIFTED = (
     "This opt-out was imported before and has been lifted since, so they are not blocked again."
@@ -92,16 +92,8 @@ def take(
 
 def export(consents: QuerySet[Consent]) -> Iterator[Sequence[object]]:
     """Rows under `list_rows.HEADER`. Erased people are left out: we hold only their hash."""
-    rows, after = consents.exclude(address="").order_by("pk"), 0
-    while page := list(rows.filter(pk__gt=after)[:CHUNK]):
-        for row in page:
-            kind = BOTH if row.own and row.meta else OURS if row.own else METAS
-            yield (
-                row.address,
-                str(row.scope),
-                kind,
-                row.source,
-                row.campaign or None,
-                row.stopped_at,
-            )
-        after = page[-1].pk
+    fields = ["address", "own", "meta", "source", "campaign", "stopped_at"]
+    rows = read_rows(consents.exclude(address=""), fields, CHUNK)
+    for address, own, meta, source, campaign, stopped_at in rows:
+        kind = BOTH if own and meta else OURS if own else METAS
+        yield address, own or Scope.MARKETING.value, kind, source, campaign or None, stopped_at
