@@ -21,7 +21,7 @@ from campaigns.models.campaign import MAX_HOLDOUT_PERCENT
 from contacts import segments, tagging
 from contacts.models import Segment, Tag
 from core.refusals import Refusal
-from core.text import storable
+from core.text import one_line, storable
 from core.times import parse_duration, parse_time, short_duration
 from whatsapp import templates
 
@@ -85,17 +85,15 @@ class Option:
         if self.bounds and value not in self.bounds:
             raise Refusal(self.out_of_bounds)
         try:
-            return self.read(value) if self.read else self.field.clean(_one_line(value), None)
+            if self.read:
+                return self.read(value)
+            return self.field.clean(one_line(value) if isinstance(value, str) else value, None)
         except ValidationError as error:
             raise Refusal(f"{self.noun.capitalize()}: {error.messages[0]}") from None
 
 
-def _one_line(value: Any) -> Any:
-    return " ".join(storable(value).split()) if isinstance(value, str) else value
-
-
 def _link(typed: str) -> Any:
-    if address := _one_line(typed):
+    if address := one_line(typed):
         WEB_ADDRESS(address)
     return OPTIONS["link_url"].field.clean(address, None)
 

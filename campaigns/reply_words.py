@@ -7,7 +7,7 @@ from itertools import islice
 from campaigns.models import Campaign, JoinLink, Template
 from campaigns.models.template import APPROVED
 from core.refusals import Refusal
-from core.text import storable
+from core.text import one_line
 from optouts.keywords.actions import verdict_on
 from optouts.keywords.matching import is_whole
 from optouts.keywords.phrases import gist
@@ -26,7 +26,7 @@ HEARD_AS = {
 
 def clean(typed: Iterable[str]) -> list[str]:
     """Without blanks or repeats."""
-    words = list(dict.fromkeys(filter(None, (" ".join(storable(w).split()) for w in typed))))
+    words = list(dict.fromkeys(filter(None, map(one_line, typed))))
     if len(words) > MOST_WORDS:
         raise Refusal(f"A campaign can have {MOST_WORDS} reply words at most.")
     if problem := next(filter(None, map(problem_with, words)), ""):

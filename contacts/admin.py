@@ -33,6 +33,7 @@ from core.formatting import number, people, stamp
 from core.forms import as_field_error
 from core.pages import staff
 from core.paging import is_id
+from core.text import one_line
 
 
 class TagActionForm(ActionForm):
@@ -122,7 +123,7 @@ class ImportAdmin(ListAdmin):
 
 class TagForm(forms.ModelForm[Tag]):
     def clean_name(self) -> str:
-        name = tagging.tidy(self.cleaned_data["name"])
+        name = one_line(self.cleaned_data["name"])
         if tagging.find(name) not in (None, self.instance):
             raise forms.ValidationError("There is already a tag with this name.")
         if not self.instance.pk:

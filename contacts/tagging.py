@@ -14,20 +14,20 @@ from core import audit, batches
 from core.bulk import insert_rows
 from core.formatting import people
 from core.refusals import Refusal
-from core.text import storable
+from core.text import one_line
 
 LONGEST = 100
 
 
 def find(name: str) -> Tag | None:
     """The tag of this name, in whatever case it was typed."""
-    name = tidy(name)
+    name = one_line(name)
     return Tag.objects.filter(name=name).first() or Tag.objects.filter(name__iexact=name).first()
 
 
 def named(name: str) -> Tag:
     """The tag of this name, made if it is new."""
-    name = tidy(name)
+    name = one_line(name)
     if not name:
         raise Refusal("A tag needs a name.")
     if len(name) > LONGEST:
@@ -36,10 +36,6 @@ def named(name: str) -> Tag:
         return found
     limits.check_new_names(tags=[name])
     return Tag.objects.get_or_create(name=name)[0]
-
-
-def tidy(name: str) -> str:
-    return " ".join(storable(name).split())
 
 
 @dataclass

@@ -9,6 +9,7 @@ from campaigns.joining import links
 from campaigns.models import JoinLink, Number
 from contacts import limits, tagging
 from core.forms import as_field_error
+from core.text import one_line
 
 
 class JoinLinkForm(forms.ModelForm[JoinLink]):
@@ -50,7 +51,7 @@ class JoinLinkForm(forms.ModelForm[JoinLink]):
         return number
 
     def clean_tag_name(self) -> str:
-        name = tagging.tidy(self.cleaned_data["tag_name"])
+        name = one_line(self.cleaned_data["tag_name"])
         if name and not tagging.find(name):
             with as_field_error():
                 limits.check_new_names(tags=[name])

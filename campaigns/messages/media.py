@@ -14,7 +14,7 @@ from campaigns.models import Campaign, HeaderFile, Media, Revision, Upload
 from campaigns.models.campaign import ending_after
 from core import clock, jobs
 from core.refusals import Refusal
-from core.text import storable
+from core.text import one_line
 from whatsapp.client import Client
 from whatsapp.results import ProviderError
 from whatsapp.templates import Kind
@@ -60,7 +60,7 @@ def accepted(kind: Kind) -> str:
 
 def read(filename: str, file: IO[bytes]) -> Media:
     """An unsaved file, judged by its bytes and not by its name."""
-    filename = " ".join(storable(filename).split())
+    filename = one_line(filename)
     head = file.read(12)
     format = next((f for f in FORMATS if head.startswith(f.signature, f.offset)), None)
     if format is None or (format.kind == Kind.VIDEO and head[8:] in NOT_MP4):

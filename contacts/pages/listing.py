@@ -20,6 +20,7 @@ from core.guard.stale import require_unchanged, shown_input
 from core.pages import button, page, render_page, staff
 from core.paging import is_id
 from core.refusals import Refusal
+from core.text import one_line
 from optouts import ledger
 
 
@@ -67,7 +68,7 @@ def retag(request: HttpRequest, contacts: QuerySet[Contact], *, remove: bool) ->
         raise Refusal("Tick some contacts first, or choose everyone who matches.")
     if not remove:
         return add_tag(request, ids, list_url(request))
-    name = tagging.tidy(request.POST.get("name", ""))
+    name = one_line(request.POST.get("name", ""))
     if not (tag := tagging.find(name)):
         raise Refusal(f"There is no tag “{name}”.")
     tagging.require_settled(tag)

@@ -12,7 +12,7 @@ from contacts.segments.wording import Wording
 from core.forms import as_field_error
 from core.guard.stale import GuardedForm, Posted
 from core.refusals import Refusal
-from core.text import storable
+from core.text import one_line, storable
 from spreadsheets.cells import tidy
 
 MOST_CONDITIONS = 40
@@ -71,7 +71,7 @@ class SegmentForm(GuardedForm, forms.Form):
         }
 
     def clean_name(self) -> str:
-        name = " ".join(storable(self.cleaned_data["name"]).split())
+        name = one_line(self.cleaned_data["name"])
         if saving.is_taken(name, but=self.segment):
             raise forms.ValidationError("There is already a segment with this name.")
         return name

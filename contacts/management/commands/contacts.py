@@ -21,6 +21,7 @@ from core.bulk import chunks
 from core.downloads import print_table
 from core.paging import is_id
 from core.refusals import Refusal, as_command_error
+from core.text import one_line
 from optouts.models import OptInScope
 from spreadsheets import Table, Unreadable, dates
 from spreadsheets.columns import consent_columns, phone_columns
@@ -104,7 +105,7 @@ class Command(BaseCommand):
         people = Contact.objects.all()
         if tag_name is not None:
             if not (tag := tagging.find(tag_name)):
-                raise Refusal(f"There is no tag “{tagging.tidy(tag_name)}”.")
+                raise Refusal(f"There is no tag “{one_line(tag_name)}”.")
             people = people.filter(tags=tag)
         header, rows = exports.table(people, format)
         audit.log(audit.COMMAND_LINE, Contact, f"Exported contacts as {format}.")
