@@ -1,6 +1,6 @@
 """A campaign's options, declared once. The form, the command and the API are made from `OPTIONS`.
 
-To add one, give `Campaign` a field and `OPTIONS` an entry.
+To add one, give `Campaign` a field, `OPTIONS` an entry, and the editor's template a line.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Set
@@ -56,7 +56,6 @@ class Option:
     help: str = ""
     _: KW_ONLY
     flag: str = ""  # Where it is not the name with hyphens.
-    section: str = ""  # Of the editor. With none, the page's template places it.
     bounds: range | None = None
     out_of_bounds: str = ""
     read: Callable[[Any], Any] | None = None  # From what was given. By default, as the field does.
@@ -145,8 +144,8 @@ def _params(params: Mapping[str, str]) -> dict[str, str]:
 
 
 _time_of_day = partial(Option, read=TIME_OF_DAY.clean, show="{:%H:%M}".format)
-_duration = partial(Option, read=_length, show=short_duration, section="trigger")
-_event = partial(Option, read=_event_name, show=lambda name: name or None, section="trigger")
+_duration = partial(Option, read=_length, show=short_duration)
+_event = partial(Option, read=_event_name, show=lambda name: name or None)
 _DECLARED = [
     Option("name", str, ALWAYS, "Campaign name", "Customers see it only in a claim link's text."),
     Option("tag", str, BEFORE_LAUNCH, read=_tag, show=lambda tag: tag.name),
@@ -169,12 +168,11 @@ _DECLARED = [
     Option(
         "exclude_unlikely", bool, BEFORE_LAUNCH, "Leave out those least likely to be reached",
         "Going by whom WhatsApp has withheld your messages from before.",
-        section="audience",
     ),
     Option(
         "holdout_percent", int, BEFORE_LAUNCH, "Hold out a share of the audience (%)",
         "A random group that is sent nothing, to show what the campaign really earned.",
-        section="audience", flag="--holdout", bounds=range(MAX_HOLDOUT_PERCENT + 1),
+        flag="--holdout", bounds=range(MAX_HOLDOUT_PERCENT + 1),
         out_of_bounds=f"The holdout is a whole percentage from 0 to {MAX_HOLDOUT_PERCENT}.",
     ),
     Option("number", Number, BEFORE_LAUNCH, read=lambda number: find_number(number)),
@@ -188,13 +186,12 @@ _DECLARED = [
     Option(
         "translate", bool, BEFORE_LAUNCH, "Send each person their own language",
         "Where the template has a translation. Everyone else gets the language that you chose.",
-        section="message",
     ),
     Option(
         "link_url", str, ALWAYS, "Tracked link leads to",
         "Put {link} in a variable. Each person gets a link of their own to this address, so that"
         " clicks are counted.",
-        section="message", read=_link, show=lambda address: address or None,
+        read=_link, show=lambda address: address or None,
     ),
     _event(
         "on_event", str, BEFORE_LAUNCH, "Send on this event",
@@ -203,7 +200,6 @@ _DECLARED = [
     Option(
         "on_entry", bool, BEFORE_LAUNCH, "Send when someone enters the audience",
         "Once for each person. Changes in bulk do not count, unless they say so.",
-        section="trigger",
     ),
     _duration(
         "delay", timedelta, UNTIL_CANCELLED, "Wait first",
@@ -256,7 +252,6 @@ _DECLARED = [
         "send_on_reply", bool, UNTIL_CANCELLED, "Send when they write",
         "If someone whose offer was withheld writes to you, send it then. Meta does not count"
         " that toward the person's limit, but does not promise that it arrives.",
-        section="withheld",
     ),
     Option(
         "only_on_reply", bool, BEFORE_LAUNCH, "Only when they write",

@@ -1,7 +1,6 @@
 """The campaign form, made from `campaigns.options`."""
 
 import re
-from collections import defaultdict
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -115,12 +114,6 @@ class CampaignForm(forms.Form):
         self.editable = options.editable(campaign)
         for name, field in self.fields.items():
             field.disabled = STANDS_FOR.get(name, name) not in self.editable
-
-    def sections(self) -> dict[str, list[forms.BoundField]]:
-        sections = defaultdict(list)
-        for option in LABELLED:
-            sections[option.section].append(self[option.name])
-        return sections
 
     def options(self) -> dict[str, Any]:
         """What is valid so far, and may change."""
