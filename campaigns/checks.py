@@ -68,9 +68,7 @@ def value_problems(campaign: Campaign, versions: list[Version]) -> list[str]:
             for problem in own
             if problem not in found
         ]
-    if not (campaign.link_url or campaign.on_event) and any(
-        version.uses_link for version in versions
-    ):
+    if not (campaign.link_url or campaign.on_event) and any(v.uses_link for v in versions):
         found.append("The message has a tracked link, so give the address that it leads to.")
     return found
 
@@ -78,9 +76,10 @@ def value_problems(campaign: Campaign, versions: list[Version]) -> list[str]:
 def warnings(campaign: Campaign, now: datetime) -> list[str]:
     versions, number = versions_of(campaign), campaign.number
     found = [warning for version in versions for warning in _wording_warnings(campaign, version)]
-    if campaign.link_url and not any(version.uses_link for version in versions):
+    uses_link = any(version.uses_link for version in versions)
+    if campaign.link_url and not uses_link:
         found.append("No variable holds {link}, so clicks will not be counted.")
-    if campaign.on_event and not campaign.link_url and any(v.uses_link for v in versions):
+    if campaign.on_event and not campaign.link_url and uses_link:
         found.append("With no address for {link}, an event that brings no link is skipped.")
     if campaign.is_draft and campaign.starts_at and campaign.starts_at < now:
         found.append("The start has passed, so sending begins as soon as you launch.")

@@ -5,7 +5,6 @@ So it outlives a change of name, and a message that was reworded is no claim.
 """
 
 import re
-from urllib.parse import quote
 from zlib import crc32
 
 from django.utils.text import Truncator
@@ -19,8 +18,8 @@ REFERENCE = re.compile(r"(.+ ref) ([0-9]{1,12})([0-9]{5})")
 
 def claim_link(campaign: Campaign) -> str:
     """The same for everyone. Blank until the provider has told us the number's phone."""
-    phone = campaign.number.display_phone.removeprefix("+")
-    return f"https://wa.me/{phone}?text={quote(claim_text(campaign), safe='')}" if phone else ""
+    number = campaign.number
+    return number.chat_link(claim_text(campaign)) if number.display_phone else ""
 
 
 def claim_text(campaign: Campaign) -> str:

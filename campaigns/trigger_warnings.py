@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from campaigns import received
 from campaigns.messages.event_values import keys_used
 from campaigns.models import Campaign
-from campaigns.models.campaign import ending_after
+from campaigns.models.campaign import live_at
 
 
 def warnings(campaign: Campaign, now: datetime) -> list[str]:
@@ -17,10 +17,8 @@ def warnings(campaign: Campaign, now: datetime) -> list[str]:
 
 def _twins(campaign: Campaign, now: datetime) -> Iterator[str]:
     """With another delay it is a series. With the same, it is likely a copy of the first."""
-    others = Campaign.objects.filter(
-        ending_after(now), on_event=campaign.on_event, on_entry=campaign.on_entry
-    ).exclude(state__in=[Campaign.State.DRAFT, Campaign.State.CANCELLED])
-    for other in others.exclude(pk=campaign.pk):
+    others = Campaign.objects.filter(live_at(now)).exclude(pk=campaign.pk)
+    for other in others.filter(on_event=campaign.on_event, on_entry=campaign.on_entry):
         is_rival = campaign.on_event or other.audience_in_words == campaign.audience_in_words
         if is_rival and (other.delay or timedelta()) == (campaign.delay or timedelta()):
             yield (

@@ -11,7 +11,7 @@ from campaigns import states
 from campaigns.messages.composer import template_hold
 from campaigns.messages.versions import versions_of
 from campaigns.models import Campaign, Template
-from campaigns.models.campaign import ending_after
+from campaigns.models.campaign import live_at
 from campaigns.models.template import APPROVED, DELETED
 from core import clock
 from core.bulk import chunks
@@ -129,9 +129,7 @@ def _write(template: Template, facts: dict[str, Any]) -> None:
 
 
 def _live(account_id: str) -> QuerySet[Campaign]:
-    return Campaign.objects.filter(
-        ending_after(clock.now()), template__account_id=account_id
-    ).exclude(state__in=[Campaign.State.DRAFT, Campaign.State.CANCELLED])
+    return Campaign.objects.filter(live_at(clock.now()), template__account_id=account_id)
 
 
 def _pause_stranded(account_id: str) -> None:

@@ -52,9 +52,13 @@ BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes}
 NOT_MP4 = (b"heic", b"heix", b"mif1", b"avif", b"qt  ", b"M4A ")
 
 
+def formats_of(kind: Kind) -> list[Format]:
+    return [format for format in FORMATS if format.kind == kind]
+
+
 def accepted(kind: Kind) -> str:
     """What a header of this kind takes, in words."""
-    formats = [format for format in FORMATS if format.kind == kind]
+    formats = formats_of(kind)
     return f"{' or '.join(f.name for f in formats)}, up to {formats[0].megabytes} MB"
 
 

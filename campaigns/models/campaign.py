@@ -27,6 +27,12 @@ def ending_after(moment: datetime) -> models.Q:
     return models.Q(offer_ends_at__gt=moment) | models.Q(offer_ends_at=None)
 
 
+def live_at(moment: datetime) -> models.Q:
+    """Launched, not cancelled, and with an offer that has not ended by then."""
+    idle = [Campaign.State.DRAFT, Campaign.State.CANCELLED]
+    return ending_after(moment) & ~models.Q(state__in=idle)
+
+
 def random_seed() -> int:
     return secrets.randbits(31)
 

@@ -1,5 +1,3 @@
-from urllib.parse import quote
-
 from django.db import models
 from django.db.models import Q
 
@@ -38,8 +36,7 @@ class JoinLink(models.Model):
 
     @property
     def url(self) -> str:
-        digits = "".join(filter(str.isdigit, self.number.display_phone))
-        return f"https://wa.me/{digits}?text={quote(self.word, safe='')}"
+        return self.number.chat_link(self.word)
 
 
 class Join(models.Model):

@@ -1,10 +1,12 @@
 from datetime import datetime, timedelta
 from typing import Any
+from urllib.parse import quote
 
 from django.conf import settings
 from django.db import models
 
 from campaigns.models.quality import Rated
+from campaigns.models.template import DELETED, Template
 from core import clock
 from optouts import keyring
 from whatsapp import providers
@@ -101,6 +103,15 @@ class Number(Rated):
         return Account(
             self.provider, self.api_url, self.phone_number_id, self.account_id, self.token
         )
+
+    @property
+    def templates(self) -> models.QuerySet[Template]:
+        """Those that its account still has at Meta."""
+        return Template.objects.filter(account_id=self.account_id).exclude(status=DELETED)
+
+    def chat_link(self, text: str) -> str:
+        """Opens a chat with this number, with the text typed in."""
+        return f"https://wa.me/{self.display_phone.removeprefix('+')}?text={quote(text, safe='')}"
 
     @property
     def webhook_url(self) -> str:

@@ -8,8 +8,8 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
 
-from campaigns.models import Campaign, Number, Template
-from campaigns.models.template import APPROVED, DELETED
+from campaigns.models import Campaign, Number
+from campaigns.models.template import APPROVED
 from campaigns.numbers import connections, syncing
 from campaigns.pages.forms.number import NumberForm
 from core import clock
@@ -24,7 +24,7 @@ PAUSED_BY_HAND = "An admin paused it. Resume it on the number's page."
 @page("campaigns.view_number")
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     number = get_object_or_404(Number, pk=pk)
-    templates = Template.objects.filter(account_id=number.account_id).exclude(status=DELETED)
+    counts = number.templates.aggregate(all=Count("pk"), approved=Count("pk", Q(status=APPROVED)))
     return render_page(
         request,
         "campaigns/numbers/detail.html",
@@ -34,7 +34,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         shown_use=shown_input(_use_facts(number)),
         unfinished=_unfinished(number),
         no_webhooks=number.webhooks_missing(clock.now()),
-        templates=templates.aggregate(all=Count("pk"), approved=Count("pk", Q(status=APPROVED))),
+        templates=counts,
         is_public=settings.PUBLIC_URL.startswith("https://"),
     )
 
@@ -91,7 +91,7 @@ def _pause_facts(number: Number) -> dict[str, str]:
 
 
 def _use_facts(number: Number) -> dict[str, str]:
-    return {"Still sending from it": counted(_unfinished(number), "campaign,campaigns")}
+    return {"Still sending from it": counted(_unfinished(number), "campaign")}
 
 
 def _unfinished(number: Number) -> int:

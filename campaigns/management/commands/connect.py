@@ -7,8 +7,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandParser
 from django.views.decorators.debug import sensitive_variables
 
-from campaigns.models import Template
-from campaigns.models.template import APPROVED, DELETED
+from campaigns.models.template import APPROVED
 from campaigns.numbers import connections, credentials
 from core.audit import COMMAND_LINE
 from core.refusals import as_command_error
@@ -59,15 +58,14 @@ class Command(BaseCommand):
         given = {name: options[name] for name in SETTINGS}
         given |= {name: _secret(name, label) for name, label in credentials.SECRETS.items()}
         number = connections.connect(COMMAND_LINE, **given)
-        templates = Template.objects.filter(account_id=number.account_id).exclude(status=DELETED)
-        approved = templates.filter(status=APPROVED).count()
+        approved = number.templates.filter(status=APPROVED).count()
         limit = f"{number.messaging_limit:,} people" if number.messaging_limit else "none"
         provider = number.get_provider_display()
         lines = [
             f"Connected {number}.",
             f"Rate: {number.rate:,} a second. Daily limit: {limit}.",
             f"Set --rate to what your {provider} plan allows." if number.needs_own_rate else "",
-            f"Templates: {templates.count():,}, of which {approved:,} approved.",
+            f"Templates: {number.templates.count():,}, of which {approved:,} approved.",
             f"Webhook address: {number.webhook_url}",
             "Marketing goes through the Marketing Messages API." if number.marketing_api else "",
             "Errors 1026 and 131026 count as withheld." if number.legacy_limit_codes else "",

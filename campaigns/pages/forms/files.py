@@ -43,7 +43,7 @@ class MediaField(forms.FileField):
     widget: MediaInput
 
     def __init__(self, kind: Kind, key: str, stored: Media | None = None, **options: Any) -> None:
-        types = ",".join(format.content_type for format in media.FORMATS if format.kind == kind)
+        types = ",".join(format.content_type for format in media.formats_of(kind))
         options.setdefault("help_text", f"{media.accepted(kind)}.")
         widget = MediaInput({"accept": types, "data-slot": key})
         super().__init__(required=False, widget=widget, **options)
@@ -62,7 +62,7 @@ class MediaField(forms.FileField):
 
     def named_in(self, data: Mapping[str, str], name: str) -> Media | None:
         """A stand-in for a chosen file, of which `reprise/files.js` tells a preview the name."""
-        format = next(format for format in media.FORMATS if format.kind == self.kind)
+        format = media.formats_of(self.kind)[0]
         filename = data.get(f"{name}:named")
         return Media(filename=filename, content_type=format.content_type) if filename else None
 

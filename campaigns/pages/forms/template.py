@@ -10,7 +10,6 @@ from django.core.validators import RegexValidator
 from campaigns.messages.authoring import Part, TemplateDraft, opt_out_label
 from campaigns.messages.versions import tracked_prefix
 from campaigns.models import Media, Number, Template
-from campaigns.models.template import DELETED
 from campaigns.options import WEB_ADDRESS
 from campaigns.pages.forms.files import MediaField
 from contacts import lookup
@@ -230,13 +229,10 @@ class TemplateForm(forms.Form):
         get = self.cleaned_data.get
         has_link, opt_out = self._links(), self._opt_out()
         verdict = actions.verdict_on(opt_out) if opt_out else None
-        taken = Template.objects.exclude(status=DELETED).filter(
-            account_id=getattr(get("number"), "account_id", ""),
-            name=draft.name,
-            language=draft.language,
-        )
+        number, same = get("number"), {"name": draft.name, "language": draft.language}
+        is_taken = number and number.templates.filter(**same).exists()
         checks = [
-            ("name", taken.exists(), "This name is already taken in this language."),
+            ("name", is_taken, "This name is already taken in this language."),
             ("link_label", any(has_link) and not get("link_label"), "Give the button a label."),
             ("link_url", get("link_label") and not all(has_link), "Give the button an address."),
             ("link_url", get("link_url") and get("track_link"), "Leave it blank to count clicks."),
