@@ -3,7 +3,6 @@
 It goes by the path and not by the view, so a page that is added later cannot be left out.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from django.contrib.auth.models import AnonymousUser
@@ -11,6 +10,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.urls import reverse
+from django.utils.deprecation import MiddlewareMixin
 from django.utils.functional import SimpleLazyObject
 
 from config.two_factor import authenticators
@@ -20,11 +20,8 @@ from core.pages import referring_page
 DOORS = ("admin:login", "admin:logout", "two_factor:login")
 
 
-class TwoFactorMiddleware:
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
-        self._get_response = get_response
-
-    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+class TwoFactorMiddleware(MiddlewareMixin):
+    def process_request(self, request: HttpRequest) -> HttpResponseBase | None:
         user = request.user
         if not request.path.startswith(reverse("admin:index")):
             # Lazily, as links, the API and health checks never ask who is signed in.
@@ -32,7 +29,7 @@ class TwoFactorMiddleware:
             request.user = stranger
         elif request.path not in map(reverse, DOORS) and owes_code(user):
             return redirect_to_login(_way_back(request), "two_factor:login")
-        return self._get_response(request)
+        return None
 
 
 def owes_code(user: Any) -> bool:

@@ -7,7 +7,6 @@ click or a reload, and never a second decision.
 import base64
 import json
 import time
-from collections.abc import Callable
 from datetime import timedelta
 from hashlib import blake2b
 from typing import Any
@@ -18,6 +17,7 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.middleware.csrf import CSRF_TOKEN_LENGTH
 from django.shortcuts import redirect
+from django.utils.deprecation import MiddlewareMixin
 
 from core import clock
 from core.models import Submission
@@ -56,14 +56,10 @@ class Fingerprint:
         return response
 
 
-class ActOnceMiddleware:
+class ActOnceMiddleware(MiddlewareMixin):
     """It stands outside the messages' middleware, so that the answer includes their cookie."""
 
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
-        self._get_response = get_response
-
-    def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        response = self._get_response(request)
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> Any:
         if first := request.META.get("reprise.first_submission"):
             submission = Submission.objects.filter(key=first.key)
             if isinstance(response, HttpResponse):
