@@ -9,7 +9,7 @@ from django.utils import timezone
 from core.refusals import Refusal
 
 YEARS = range(1970, 2201)
-UNITS = {"d": "days", "h": "hours", "m": "minutes", "s": "seconds"}
+SECONDS_IN = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
 LONGEST_DURATION = timedelta(days=365)
 _AMOUNT = r"([0-9]{1,9}) ?(d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?) ?"
 
@@ -42,7 +42,7 @@ def parse_duration(typed: str | timedelta) -> timedelta:
     text = " ".join(typed.lower().split())
     if len(text) > 40 or not re.fullmatch(f"0|(?:{_AMOUNT})+", text):
         raise Refusal(f"{typed[:40]!r} is not a length of time. Give it as 30m, 2h or 3d.")
-    seconds = sum(int(count) * _seconds_in(unit[0]) for count, unit in re.findall(_AMOUNT, text))
+    seconds = sum(int(count) * SECONDS_IN[unit[0]] for count, unit in re.findall(_AMOUNT, text))
     if seconds > LONGEST_DURATION.total_seconds():
         raise Refusal(f"{typed} is too long. The most is {short_duration(LONGEST_DURATION)}.")
     return timedelta(seconds=seconds)
@@ -51,8 +51,8 @@ def parse_duration(typed: str | timedelta) -> timedelta:
 def short_duration(length: timedelta) -> str:
     """As `parse_duration` reads it, in the largest unit that is exact."""
     seconds = int(length.total_seconds())
-    unit = next(unit for unit in UNITS if seconds % _seconds_in(unit) == 0)
-    return f"{seconds // _seconds_in(unit)}{unit}" if seconds else "0"
+    unit = next(unit for unit in SECONDS_IN if seconds % SECONDS_IN[unit] == 0)
+    return f"{seconds // SECONDS_IN[unit]}{unit}" if seconds else "0"
 
 
 def day_start(day: date) -> datetime:
@@ -62,10 +62,6 @@ def day_start(day: date) -> datetime:
 
 def day_end(day: date) -> datetime:
     return day_start(day + timedelta(days=1)) - timedelta(seconds=1)
-
-
-def _seconds_in(unit: str) -> int:
-    return int(timedelta(**{UNITS[unit]: 1}).total_seconds())
 
 
 def _from_text(text: str) -> date:

@@ -5,11 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
 
-from whatsapp.values import mapping
-
-Json = dict[str, Any]
+from whatsapp.values import Json, mapping
 
 VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}", re.ASCII)
 # Each has a decimal point, so that 18,52 is never read as a place at 18 north and 52 east.

@@ -20,10 +20,10 @@ from whatsapp.templates import (
     MAX_CARD_BUTTONS,
     MEDIA,
     VARIABLE,
-    Json,
     Kind,
     variables,
 )
+from whatsapp.values import Json
 
 # Labels that the default opt-out rules hear as "stop marketing".
 OPT_OUT_LABELS = {

@@ -11,7 +11,8 @@ from campaigns.models import Media, Template
 from contacts.models import Contact
 from core.refusals import Refusal
 from whatsapp import templates
-from whatsapp.templates import Attachment, Button, Json, Kind, Layout, Slot
+from whatsapp.templates import Attachment, Button, Kind, Layout, Slot
+from whatsapp.values import Json
 
 
 class TooLong(Refusal):

@@ -11,7 +11,8 @@ from campaigns.messages.patterns import LINK, Pattern
 from campaigns.models import Campaign, Template
 from campaigns.models.template import APPROVED
 from whatsapp import templates
-from whatsapp.templates import Button, Json, Layout
+from whatsapp.templates import Button, Layout
+from whatsapp.values import Json
 
 CARD_BUTTON = re.compile(r"card\.\d+\.button\.\d+(@\w+)?")
 

@@ -51,10 +51,10 @@ def _not(where: Where) -> Where:
     return lambda asked, now: ~where(asked, now)
 
 
-def _one_of(where: Where, words: str, label: str = "is") -> dict[str, Operator]:
+def _one_of(where: Where, words: str) -> dict[str, Operator]:
     return {
-        "any": Operator(label, f"{words} {{values}}", where),
-        "none": Operator(f"{label} not", f"not {words} {{values}}", _not(where)),
+        "any": Operator("is", f"{words} {{values}}", where),
+        "none": Operator("is not", f"not {words} {{values}}", _not(where)),
     }
 
 
@@ -146,10 +146,6 @@ def _field_names() -> dict[str, str]:
     return {name: name for name in sorted(FieldName.objects.values_list("name", flat=True))}
 
 
-def _countries() -> dict[str, str]:
-    return dict(sorted(countries.names().items(), key=lambda country: country[1]))
-
-
 _OPTED_IN, _OPTED_OUT = Q(opted_in=True, stopped_at=None), Q(stopped_at__isnull=False)
 _ADDED = recency("created_at", "added", "not added", "")
 
@@ -173,7 +169,7 @@ OF_CONTACTS = {
     ),
     FIELD: Kind("Field", WHO, _field_operators(), _field_names),
     "country": Kind(
-        "Country", WHO, _one_of(lambda asked, now: Q(country__in=asked.values), "in"), _countries
+        "Country", WHO, _one_of(lambda c, _: Q(country__in=c.values), "in"), countries.names
     ),
     "consent": Kind(
         "Consent",
@@ -195,7 +191,7 @@ OF_CONTACTS = {
             "any": Operator("one of these", "came from {values}", _from_ad),
             "never": Operator("never", "did not come from an ad", _not(_from_ad)),
         },
-        lambda: Referral.objects.labels(),
+        Referral.objects.labels,
     ),
     SEGMENT: Kind(
         "Segment", WHO, _one_of(_in_segments, "in the segment"), rows=Segment.objects.all

@@ -47,9 +47,14 @@ def check(now: datetime) -> bool:
     return _check_failures(now) or sent
 
 
+def is_unsent(key: str) -> bool:
+    """Whether this email has yet to go, in a workspace that can send any."""
+    return bool(settings.EMAIL_URL) and not Alert.objects.filter(key=key).exists()
+
+
 def email_once(key: str, subject: str, body: str, *groups: str) -> bool:
     """Email these groups, or the superusers if they are empty, unless some worker already has."""
-    if not settings.EMAIL_URL or Alert.objects.filter(key=key).exists():
+    if not is_unsent(key):
         return False
     reachable = User.objects.filter(is_active=True).exclude(email="")
     users = reachable.filter(groups__name__in=groups) or reachable.filter(is_superuser=True)
@@ -71,7 +76,7 @@ def email_once(key: str, subject: str, body: str, *groups: str) -> bool:
 
 def _check_failures(now: datetime) -> bool:
     key = f"failures:{now:%Y-%m-%d}:{now.hour // 6}"
-    if not settings.EMAIL_URL or Alert.objects.filter(key=key).exists():
+    if not is_unsent(key):
         return False
     hour_ago = now - timedelta(hours=1)
     failed, sends = _failures(hour_ago, now)

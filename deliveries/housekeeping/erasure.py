@@ -34,7 +34,7 @@ from whatsapp import phones
 
 @transaction.atomic
 def erase(address: str, actor: audit.Actor) -> None:
-    addresses = aliases.addresses_of(address) | {address}
+    addresses = aliases.addresses_of(address)
     changes = list(number_history.leading_to(addresses))
     # The numbers that they have left, but for any that has a new owner.
     former = {move.old for move in changes if ledger.standing(move.old).left_at} - addresses

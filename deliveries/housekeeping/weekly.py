@@ -2,7 +2,6 @@
 
 from datetime import datetime, timedelta
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.template.loader import render_to_string
 from django.utils import timezone
@@ -26,7 +25,7 @@ def send_if_due(now: datetime) -> bool:
     today = timezone.localdate(now - INTO_THE_WEEK)
     week = Days.until(today - timedelta(days=today.weekday() + 1), 7)
     key = f"weekly:{week.first}"
-    if not settings.EMAIL_URL or Alert.objects.filter(key=key).exists():
+    if not alerts.is_unsent(key):
         return False
     if not User.objects.filter(is_active=True).exclude(email="").exists():
         return False  # Counting is slow, and the workers ask often.

@@ -94,24 +94,18 @@ class Cause:
         return About(_BY_REASON.get(self.reason, Duty.RULES), title, reasons.advice(self.reason))
 
 
-class CauseCount(NamedTuple):
-    cause: Cause
-    people: int
-
-
 def missed() -> QuerySet[Delivery]:
     """Every delivery that is neither delivered nor on its way."""
     return Delivery.objects.filter(MISSED)
 
 
-def count_causes(deliveries: QuerySet[Delivery]) -> list[CauseCount]:
+def count_causes(deliveries: QuerySet[Delivery]) -> list[tuple[Cause, int]]:
     """Real faults first, however few they are; then the most common."""
     counts: Counter[Cause] = Counter()
     groups = deliveries.values_list("outcome", "reason", "error_code").annotate(Count("pk"))
     for outcome, reason, code, count in groups:
         counts[Cause.of(outcome, reason, code)] += count
-    found = map(CauseCount._make, counts.most_common())
-    return sorted(found, key=lambda tally: tally.cause.outcome not in FAULTS)
+    return sorted(counts.most_common(), key=lambda pair: pair[0].outcome not in FAULTS)
 
 
 def open_faults() -> int:

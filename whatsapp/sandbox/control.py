@@ -12,17 +12,8 @@ Route = Callable[[str, Json], Json | None]  # From its name and arguments; None 
 PREFIX = "/sandbox/"
 LARGEST_PAGE = 10_000
 PERSON_ACTIONS = (
-    *("write", "write_to_other_app", "wrote", "tap", "tap_link", "read", "report"),
-    *(
-        "stop",
-        "resume",
-        "sign_up",
-        "cap",
-        "change_number",
-        "sent_by_other_app",
-        "send_file",
-        "send_location",
-    ),
+    *("write", "write_to_other_app", "wrote", "tap", "tap_link", "send_file", "send_location"),
+    *("read", "report", "stop", "resume", "sign_up", "cap", "change_number", "sent_by_other_app"),
 )
 MANAGER_ACTIONS = ("add_template", "change_template", "change_limit", "restrict", "announce")
 _SCRIPT_TYPES: dict[str, type | tuple[type, ...]] = {

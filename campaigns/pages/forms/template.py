@@ -17,8 +17,8 @@ from core.forms import as_field_error
 from optouts.keywords import actions
 from optouts.models import Action
 from whatsapp import templates
-from whatsapp.templates import CARD_COUNTS, HEADER, MAX_LABEL, MEDIA, Json, Kind
-from whatsapp.values import integer
+from whatsapp.templates import CARD_COUNTS, HEADER, MAX_LABEL, MEDIA, Kind
+from whatsapp.values import Json, integer
 
 HOUR = 3600
 MOST_REPLIES = 6  # Of ten buttons, with a link, a phone, a code and the opt-out.

@@ -67,9 +67,6 @@ class Person(Profile):
 
     phone: str = Field(examples=["+919000000001"])
 
-    def checked(self) -> details.Details:
-        return self.details_of(self.phone)
-
 
 class People(Incoming):
     contacts: list[Person] = Field(max_length=MOST_PEOPLE)
@@ -111,7 +108,7 @@ class Upserted(BaseModel):
 def upsert_contact(request: HttpRequest, body: Person) -> Status[Contact]:
     """201 for a new phone, 200 for a known one."""
     try:
-        person = body.checked()
+        person = body.details_of(body.phone)
     except Refusal as refusal:
         raise ApiError(422, str(refusal)) from None
     with transaction.atomic():
@@ -128,7 +125,7 @@ def upsert_contacts(request: HttpRequest, body: People) -> Upserted:
     checked, people, rejected = {}, [], []
     for index, person in enumerate(body.contacts):
         try:
-            checked[index] = person.checked()
+            checked[index] = person.details_of(person.phone)
         except Refusal as refusal:
             rejected.append(Rejected(index=index, reason=str(refusal)))
     with transaction.atomic():

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BufferedWriter
 from pathlib import Path
 from typing import IO, Any, cast
@@ -64,13 +64,10 @@ def _require_replaceable(path: Path) -> None:
     """A slip of the hand must not put a backup in place of the database or the key."""
     if not path.exists() or (path.is_file() and not path.stat().st_size):
         return
-    try:
-        if path.is_file():
-            with ZipFile(path) as archive:
-                if manifest.NAME in archive.namelist():
-                    return
-    except BadZipFile:
-        pass
+    if path.is_file():
+        with suppress(BadZipFile), ZipFile(path) as archive:
+            if manifest.NAME in archive.namelist():
+                return
     raise Refusal(f"{path} exists and is not a Reprise backup. Choose another name.")
 
 

@@ -13,6 +13,7 @@ from contacts.pages.number_form import NumberForm
 from core import clock
 from core.forms import as_field_error
 from core.guard.stale import checksum
+from core.paging import is_id
 from deliveries.models import Attachment, Delivery
 from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.support import answering, causes, lookup
@@ -81,7 +82,7 @@ class FilterForm(forms.Form):
 
 class IdsField(forms.TypedMultipleChoiceField):
     def valid_value(self, value: str) -> bool:
-        return value.isascii() and value.isdigit() and len(value) < 19
+        return is_id(value)
 
 
 class ActionForm(forms.Form):
