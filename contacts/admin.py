@@ -5,7 +5,6 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.db.models import (
-    PROTECT,
     Func,
     IntegerField,
     OuterRef,
@@ -180,15 +179,6 @@ class TagAdmin(ModelAdmin):
     ) -> tuple[list[str], dict[str, int], set[str], list[str]]:
         """Django's own would load and list every tagged contact."""
         [tag] = objs
-        users = [
-            f"{capfirst(user._meta.verbose_name)}: {user}"
-            for relation in Tag._meta.related_objects
-            if relation.on_delete is PROTECT
-            for user in getattr(tag, str(relation.get_accessor_name())).all()
-        ]
-        return (
-            [f"{tag} (taken off {people(tag.size)}, who stay as contacts)"],
-            {"tags": 1},
-            set(),
-            users,
-        )
+        users = [f"{capfirst(one._meta.verbose_name)}: {one}" for one in tagging.users_of(tag)]
+        said = f"{tag} (taken off {people(tag.size)}, who stay as contacts)"
+        return [said], {"tags": 1}, set(), users

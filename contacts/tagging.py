@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import PROTECT, Count, Q, QuerySet
+from django.db.models import PROTECT, Count, Model, Q, QuerySet
 
 from contacts import limits
 from contacts.models import Contact, Segment, Tag, Tagging
@@ -91,12 +91,17 @@ class DeleteTag(RemoveTag):
 
     def _unused(self) -> Tag:
         tag = _still_there(self.tag_id)
-        relations = [one for one in Tag._meta.related_objects if one.on_delete is PROTECT]
-        if any(getattr(tag, str(one.get_accessor_name())).exists() for one in relations):
+        if users_of(tag):
             raise Refusal(
                 f"A campaign, segment or join link now uses “{tag}”, so it is not deleted."
             )
         return tag
+
+
+def users_of(tag: Tag) -> list[Model]:
+    """The rows that keep it from being deleted."""
+    relations = [one for one in Tag._meta.related_objects if one.on_delete is PROTECT]
+    return [row for one in relations for row in getattr(tag, str(one.get_accessor_name())).all()]
 
 
 def being_changed() -> set[int]:

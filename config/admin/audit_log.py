@@ -17,28 +17,21 @@ class AuditLogAdmin(ReadOnlyAdmin):
     list_display_links = None
     list_filter = ("action_time", ("user", admin.RelatedOnlyFieldListFilter))
     list_select_related = ("user", "content_type")
-    list_per_page = 50
     ordering = ("-pk",)
     search_fields = ("object_repr", "change_message", "user__username")
 
-    @admin.display(description="When", ordering="pk")
     def when(self, entry: LogEntry) -> str:
         return stamp(entry.action_time)
 
-    @admin.display(description="Who")
     def who(self, entry: LogEntry) -> str:
         return entry.user.username
 
-    @admin.display(description="Subject")
     def subject(self, entry: LogEntry) -> str:
-        kind, name = (
-            capfirst(entry.content_type.name if entry.content_type else ""),
-            entry.object_repr,
-        )
+        kind = capfirst(entry.content_type.name if entry.content_type else "")
+        name = entry.object_repr
         if not entry.object_id or name.lower().startswith(kind.lower()):
             return capfirst(name)
         return f"{kind}: {name}"
 
-    @admin.display(description="What")
     def what(self, entry: LogEntry) -> str:
         return entry.get_change_message() or ("Deleted." if entry.is_deletion() else "Added.")

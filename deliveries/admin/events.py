@@ -43,7 +43,6 @@ class EventAdmin(RecordAdmin):
         "what_it_did",
         column("Happened", lambda event: stamp(event.at)),
     ]
-    list_display_links = ["summary"]
     list_filter = [NameFilter]
     search_help_text = "Phone, event name or idempotency key"
     fields = ("name", "sender", "what_it_did", "its_values", "its_link", "at", "received_at", "key")
@@ -55,8 +54,6 @@ class EventAdmin(RecordAdmin):
         )
 
     def _named_by(self, text: str) -> Q:
-        if not text:
-            return Q()
         if Event.objects.filter(key=text).exists():
             return Q(key=text)
         return Q(name=text.lower()) if any(map(str.isalpha, text)) else Q(address=read_number(text))
@@ -70,7 +67,6 @@ class EventAdmin(RecordAdmin):
     def sender(self, event: Event) -> str:
         return self.person(event) if event.contact else with_note(event.address, "Not a contact")
 
-    @admin.display(description="What it did")
     def what_it_did(self, event: Event) -> str:
         return render_to_string("deliveries/marketing/event_results.html", {"event": event})
 

@@ -38,7 +38,6 @@ class RecordAdmin(ListAdmin, ReadOnlyAdmin):
 
     stock_pages = ("changelist", "change", "add", "delete")
     ordering = ["-pk"]
-    list_display_links = ["id"]
     list_select_related = ()
     search_fields = ["contact__name"]
     search_help_text = "Phone, message id, name or campaign"
@@ -56,15 +55,14 @@ class RecordAdmin(ListAdmin, ReadOnlyAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:
+        text = search_term.strip()
         try:
-            return queryset.filter(self._named_by(search_term.strip())), False
+            return queryset.filter(self._named_by(text)) if text else queryset, False
         except Refusal as refusal:
             messages.warning(request, str(refusal))
             return queryset.none(), False
 
     def _named_by(self, text: str) -> Q:
-        if not text:
-            return Q()
         if text.startswith("wamid."):
             return Q(pk__in=Attempt.objects.filter(message_id=text).values(self.message_id_field))
         if campaign := LAUNCHED.filter(slug=text).first():
