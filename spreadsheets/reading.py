@@ -226,7 +226,7 @@ def _separator(start: str) -> str:
     def fit(separator: str) -> tuple[int, int, int]:
         rows = records.delimited(io.StringIO(start, newline=""), separator, 1)
         table = [[tidy(cell) for cell in row.cells] for row in islice(rows, 50)]
-        phones = sum(any(map(headers.looks_like_phone, cells)) for cells in table)
+        phones = sum(map(headers.has_phone, table))
         widths = Counter(len(cells) for cells in table if len(cells) > 1)
         [(width, agreeing)] = widths.most_common(1) or [(1, 0)]
         return phones, agreeing, width

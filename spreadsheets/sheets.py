@@ -82,7 +82,7 @@ def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
 def _likeness(sheet: CalamineSheet) -> int:
     """2 for phones under a header that says so, 1 for phones alone, 0 for neither."""
     cells = [tidy(cell) for row in islice(filter(any, _rows(sheet)), TOP_ROWS) for cell in row]
-    if not any(map(headers.looks_like_phone, cells)):
+    if not headers.has_phone(cells):
         return 0
     return 2 if any(map(headers.names_phone, cells)) else 1
 

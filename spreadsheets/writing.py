@@ -24,13 +24,9 @@ Rows = Iterable[Sequence[object]]
 
 def write(format: str, header: Sequence[str], rows: Rows) -> Iterator[bytes]:
     """The bytes of a file. A value is text, a number, a time, None, or a list or dict of text."""
-    return assemble(format, header, pieces(format, header, rows))
-
-
-def pieces(format: str, header: Sequence[str], rows: Rows) -> Iterator[bytes]:
-    rows = iter(rows)
-    while some := list(islice(rows, ROWS_PER_PIECE)):
-        yield encode(format, header, some)
+    rest = iter(rows)
+    batches = iter(lambda: list(islice(rest, ROWS_PER_PIECE)), [])
+    return assemble(format, header, (encode(format, header, some) for some in batches))
 
 
 def encode(format: str, header: Sequence[str], rows: Rows) -> bytes:

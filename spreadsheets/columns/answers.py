@@ -151,6 +151,11 @@ def is_yes_or_no(cell: str) -> bool:
     return cell in _MARKS or _word(cell) in _YES or _word(cell) in _NO
 
 
+def is_count(cell: str) -> bool:
+    """A count of messages has zeros and ones in it too, so only another number shows it."""
+    return cell.isdigit() and cell not in ("0", "1")
+
+
 def is_also_a_place(cell: str) -> bool:
     return _word(cell) == "baja"
 

@@ -160,8 +160,7 @@ def _by_values(name: str, role: Role, values: list[str]) -> Role:
         return role
     subject, sense = consent_headers.read(name)
     understood = [value for value in values if answers.is_understood(value)]
-    # A count of messages has zeros and ones in it too.
-    is_count = any(value.isdigit() and value not in ("0", "1") for value in values)
+    is_count = any(map(answers.is_count, values))
     are_answers = bool(understood) and len(understood) * 2 >= len(values) and not is_count
     if role in _DETAILS and not are_answers:
         return role

@@ -1,7 +1,7 @@
 """What a column's name says that it holds, and which row has the names."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
 from spreadsheets.columns import consent_headers, consent_words
@@ -161,6 +161,10 @@ def looks_like_phone(cell: str) -> bool:
     )
 
 
+def has_phone(cells: Iterable[str]) -> bool:
+    return any(map(looks_like_phone, cells))
+
+
 def filled_width(cells: Sequence[str]) -> int:
     return max((index + 1 for index, cell in enumerate(cells) if cell), default=0)
 
@@ -186,7 +190,7 @@ def _named_header(top: list[Row]) -> Row | None:
     candidates: list[Row] = []
     phone_rows = 0
     for index, row in enumerate(top[:HEADER_WITHIN]):
-        if any(map(looks_like_phone, row.cells)):
+        if has_phone(row.cells):
             # One may be a title with a helpline in it. Two are people.
             phone_rows += 1
             if candidates or phone_rows > 1:
@@ -203,7 +207,7 @@ def _other_header(top: list[Row]) -> Row | None:
     """The best row above the first phone, unless all that is there is a title."""
     above = []
     for row in top[:HEADER_WITHIN]:
-        if any(map(looks_like_phone, row.cells)):
+        if has_phone(row.cells):
             break
         above.append(row)
     is_narrow = all(filled_width(row.cells) == 1 for row in top)
@@ -229,8 +233,4 @@ def _has_number(row: Row) -> bool:
 
 
 def _is_title(row: Row) -> bool:
-    return (
-        sum(map(bool, row.cells)) == 1
-        and not _has_number(row)
-        and not (any(map(looks_like_phone, row.cells)))
-    )
+    return sum(map(bool, row.cells)) == 1 and not (_has_number(row) or has_phone(row.cells))

@@ -126,7 +126,7 @@ def candidates(header: Sequence[str], sample: Sequence[Row]) -> list[int]:
     """The columns that may be the phone, by the strongest evidence that the file has."""
     columns = range(len(header))
     values = [[row.cells[index] for row in sample if row.cells[index]] for index in columns]
-    some = {index for index in columns if any(map(looks_like_phone, values[index]))}
+    some = {index for index in columns if headers.has_phone(values[index])}
     named = [index for index in columns if headers.names_phone(header[index])]
     if some.intersection(named):
         return [index for index in named if index in some or not values[index]]
@@ -162,7 +162,7 @@ def calling_code_column(header: Sequence[str], sample: Sequence[Row]) -> int | N
             )
         else:
             after = [cell for row in sample for cell in row.cells[index + 1 : index + 2]]
-            fits = has_plus or (values != {"1"} and any(map(looks_like_phone, after)))
+            fits = has_plus or (values != {"1"} and headers.has_phone(after))
         if fits:
             return index
     return None

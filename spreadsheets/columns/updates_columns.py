@@ -50,7 +50,7 @@ def role(header: str, values: Sequence[str] = ()) -> Role | None:
         return None
     are_answers = any(map(answers.is_understood, values))
     if not found & _ASKING:  # "Order updates on WhatsApp" needs its answers to settle it.
-        is_question = found & WHATSAPP and are_answers and all(map(_is_no_count, values))
+        is_question = found & WHATSAPP and are_answers and not any(map(answers.is_count, values))
         return Role.UPDATES if is_question else None
     if not are_answers and (found & (known.DATE - {"on"}) or words[-1] == "on"):
         return Role.UPDATES_AT if consent_headers.read(header).sense is Sense.AGREES else None
@@ -84,7 +84,3 @@ def _answer(cell: str, sense: Sense) -> ConsentAnswer:
 
 def _names_updates(found: set[str]) -> bool:
     return bool(found & _UPDATES or (found & _SUBJECTS and found & _NEWS))
-
-
-def _is_no_count(value: str) -> bool:
-    return not value.isdigit() or value in ("0", "1")
