@@ -1,6 +1,5 @@
 """Which encoding a text file is in."""
 
-import codecs
 import math
 from typing import IO
 
@@ -31,18 +30,6 @@ NAMES = {
     "cp949": "Korean (Windows)",
     "cp1254": "Turkish (Windows)",
 }
-
-# Stands for bytes that are not text in the file's encoding. No decoder gives it otherwise.
-DAMAGE = "\udcff"
-MARK_DAMAGE = "spreadsheets.mark-damage"
-
-
-def _mark_damage(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return DAMAGE, error.end
-
-
-codecs.register_error(MARK_DAMAGE, _mark_damage)
 
 
 def detect(file: IO[bytes]) -> str:

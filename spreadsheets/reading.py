@@ -57,7 +57,7 @@ class Table:
 
     def __init__(self, file: IO[bytes], layout: Layout) -> None:
         self.file, self.layout = file, layout
-        self._text = io.TextIOWrapper(file, layout.encoding, encodings.MARK_DAMAGE, newline="")
+        self._text = io.TextIOWrapper(file, layout.encoding, records.MARK_DAMAGE, newline="")
         self._number = 1
 
     def __enter__(self) -> Self:

@@ -1,5 +1,6 @@
 """Splits text into rows of cells. Each reader leaves the text at the end of the row it gave."""
 
+import codecs
 import csv
 import json
 from collections.abc import Iterator
@@ -8,7 +9,6 @@ from typing import IO, NamedTuple
 
 from spreadsheets import limits
 from spreadsheets.cells import tidy
-from spreadsheets.encodings import DAMAGE
 from spreadsheets.limits import Unreadable
 from spreadsheets.writing import as_text
 
@@ -16,6 +16,18 @@ MAX_LINES_IN_A_ROW = 1000
 FENCE = "```"  # Around a table that was copied from a chat.
 OPEN_QUOTE = 'A quotation mark (") opens a cell and never closes it.'
 NOT_TEXT = "Some characters are damaged, or are in another encoding than the rest of the file."
+
+# Stands for bytes that are not text in the file's encoding. No decoder gives it otherwise.
+DAMAGE = "\udcff"
+MARK_DAMAGE = "spreadsheets.mark-damage"
+
+
+def _mark_damage(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return DAMAGE, error.end
+
+
+codecs.register_error(MARK_DAMAGE, _mark_damage)
 
 
 class Row(NamedTuple):
