@@ -3,7 +3,7 @@
 import math
 from typing import IO
 
-import charset_normalizer
+from charset_normalizer import CharsetMatch, from_bytes
 
 from spreadsheets.limits import Unreadable
 
@@ -33,10 +33,14 @@ NAMES = {
 
 
 def detect(file: IO[bytes]) -> str:
-    matches = charset_normalizer.from_bytes(_sample(file), cp_isolation=LIKELY, threshold=math.inf)
+    # With no threshold there is always a match, since any bytes are valid cp1256.
+    matches = from_bytes(_sample(file), cp_isolation=LIKELY, threshold=math.inf)
     # Not `best()`, which breaks ties by letter frequencies: names are too short for those.
-    ranked = [(m.chaos - HEAD_START.get(m.encoding, 0), LIKELY.index(m.encoding)) for m in matches]
-    return LIKELY[min(ranked, default=(0, 0))[1]]
+    return min(matches, key=_doubt).encoding
+
+
+def _doubt(match: CharsetMatch) -> tuple[float, int]:
+    return match.chaos - HEAD_START.get(match.encoding, 0), LIKELY.index(match.encoding)
 
 
 def _sample(file: IO[bytes]) -> bytes:
