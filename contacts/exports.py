@@ -97,7 +97,7 @@ def _consents(phones: list[str]) -> dict[str, tuple[object, ...]]:
     """From each person's events, under whichever of their addresses those were recorded."""
     keys = {digest(phone): phone for phone in phones}
     owners = locking.owners_around(keys)
-    found = ConsentEvent.objects.counting().filter(key__in={*keys, *owners, *owners.values()})
+    found = ConsentEvent.objects.not_voided().filter(key__in={*keys, *owners, *owners.values()})
     events, proofs = defaultdict(list), {}
     for key, dated, origin, wording, *values in found.values_list(
         "key", "dated", "origin", "wording", "pk", *Event._fields[1:]

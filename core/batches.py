@@ -36,7 +36,7 @@ class Change(Protocol):
         """Say what it all came to."""
 
 
-def carry_out(change: Change, ids: Sequence[int], user: User, **job: Any) -> Job | str:
+def run_or_queue(change: Change, ids: Sequence[int], user: User, **job: Any) -> Job | str:
     """The closing sentence, or the job that will come to it. `job` holds that job's fields."""
     if len(ids) > MOST_AT_ONCE:
         return start(change, ids, user, **job)

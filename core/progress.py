@@ -13,7 +13,7 @@ from core.refusals import Refusal
 
 
 def answer(result: Job | str) -> HttpResponse | str:
-    """What a button returns for `batches.carry_out`."""
+    """What a button returns for `batches.run_or_queue`."""
     return redirect(result) if isinstance(result, Job) else result
 
 

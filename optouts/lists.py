@@ -41,17 +41,17 @@ class Report:
     foreseen: set[str] = field(default_factory=set)
 
 
-def foresee(readings: Iterable[Reading]) -> Report:
-    """What `take` would make of these rows. It asks the ledger, and takes the writing back."""
+def preview(readings: Iterable[Reading]) -> Report:
+    """What `record` would make of these rows. It asks the ledger, and takes the writing back."""
     report = Report()
     for some in chunks(readings, CHUNK):
         with transaction.atomic():
-            take(report, some, "", "", dry_run=True)
+            record(report, some, "", "", dry_run=True)
             transaction.set_rollback(True)
     return report
 
 
-def take(
+def record(
     report: Report, readings: list[Reading], filename: str, actor: str, *, dry_run: bool = False
 ) -> dict[str, Change]:
     """Record these rows' opt-outs, and count them in the report. A second run adds nothing."""

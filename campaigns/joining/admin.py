@@ -64,7 +64,7 @@ class JoinLinkAdmin(ModelAdmin):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> Any:
         link = context["original"]
-        if link and (rule := links.rule_hearing(link.word)) and rule.action != Action.OPT_IN:
+        if link and (rule := links.rule_matching(link.word)) and rule.action != Action.OPT_IN:
             context["rival_rule"] = rule
         context["waiting"] = link and link.joins.filter(contact=None).count()
         return super().render_change_form(request, context, *args, **kwargs)

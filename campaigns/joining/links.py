@@ -22,14 +22,14 @@ def with_counts() -> QuerySet[JoinLink]:
 
 def check_word(word: str) -> None:
     """Refuse a word that someone might send without meaning to join."""
-    if rule := rule_hearing(word):
+    if rule := rule_matching(word):
         raise Refusal(f"The rule “{rule.name}” already answers “{word}”. Choose another word.")
     if is_everyday(word):
         raise Refusal(
             f"“{word}” is an everyday word, so people would join without meaning to. Choose one"
             " that they would not write by chance, such as JOIN CLUB."
         )
-    if link := JoinLink.objects.hearing(word):
+    if link := JoinLink.objects.with_word(word):
         raise Refusal(f"“{word}” is already the word of the join link “{link}”.")
     for name, theirs in Campaign.objects.filter(only_on_reply=True).values_list(
         "name", "reply_words"
@@ -43,7 +43,7 @@ def check_number(number: Number) -> None:
         raise Refusal(f"We do not know the phone of {number} yet. Check its connection first.")
 
 
-def rule_hearing(word: str) -> Rule | None:
+def rule_matching(word: str) -> Rule | None:
     """A rule that acts on this word, in any country."""
     listed = Rule.objects.filter(is_active=True).values_list("countries", flat=True)
     for country in ["", *sorted(set(" ".join(listed).split()))]:

@@ -53,7 +53,7 @@ def store(account_id: str, listing: list[Json], asked_at: datetime, *, trust: bo
     return settled
 
 
-def hear(change: TemplateChange) -> None:
+def apply_change(change: TemplateChange) -> None:
     """Apply a webhook at once. The sync that follows reads what it leaves out."""
     match = Q(name=change.name, language=change.language)
     if change.template_id and not (change.name and change.language):

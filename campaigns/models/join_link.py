@@ -13,7 +13,7 @@ def plain_word(text: str) -> str:
 
 
 class JoinLinkQuerySet(models.QuerySet["JoinLink"]):
-    def hearing(self, text: str) -> "JoinLink | None":
+    def with_word(self, text: str) -> "JoinLink | None":
         """The link whose word is the whole of this text."""
         plain = plain_word(text)
         return next((link for link in self if plain_word(link.word) == plain), None)

@@ -118,7 +118,7 @@ def apply_change(event: TemplateChange | AccountChange, numbers: Iterable[Number
     if not ours:
         return
     if isinstance(event, TemplateChange):
-        catalogue.hear(event)
+        catalogue.apply_change(event)
         syncing.ask_for_sync(ours[0])
         return
     for number in ours:

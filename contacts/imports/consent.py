@@ -9,13 +9,13 @@ from optouts import consent_dates
 from optouts.models import OptInScope, Scope
 from spreadsheets.columns import answers
 from spreadsheets.columns.answers import ConsentAnswer
-from spreadsheets.columns.consent_columns import ConsentColumns, Said, is_our_export
+from spreadsheets.columns.consent_columns import ColumnAnswer, ConsentColumns, is_our_export
 from spreadsheets.columns.headers import Role
 from spreadsheets.columns.phone_columns import label
 from spreadsheets.columns.updates_columns import UpdatesColumns, is_about_marketing_alone
 
 YES, NO, OPTED_OUT = ConsentAnswer.YES, ConsentAnswer.NO, ConsentAnswer.OPTED_OUT
-NOTHING = Said(ConsentAnswer.BLANK, 0)
+NOTHING = ColumnAnswer(ConsentAnswer.BLANK, 0)
 
 
 class ConsentReader:
@@ -71,7 +71,7 @@ class ConsentReader:
         else:
             self._add_refusals(person, cells, answer, of_updates)
 
-    def _of_updates(self, cells: list[str]) -> Said:
+    def _of_updates(self, cells: list[str]) -> ColumnAnswer:
         if not self.updates.questions:
             return NOTHING
         said = self.updates.read(cells)
@@ -126,7 +126,7 @@ class ConsentReader:
     def _stops_marketing(self, cells: list[str]) -> bool:
         return self._cell(cells, Role.OPT_OUT_SCOPE).lower() == Scope.MARKETING
 
-    def _doubts(self, cells: list[str], said: Said) -> list[str]:
+    def _doubts(self, cells: list[str], said: ColumnAnswer) -> list[str]:
         doubts, name = [], label(self.header, said.column)
         if said.answer is ConsentAnswer.UNCLEAR:
             doubts.append(self._unclear(cells, said.column))

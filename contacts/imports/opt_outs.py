@@ -24,7 +24,7 @@ def reader(job: Import, table: Table) -> Reader:
 
 def save(job: Import, readings: list[Reading]) -> None:
     report = lists.Report()
-    changes = lists.take(report, readings, job.filename, job.actor)
+    changes = lists.record(report, readings, job.filename, job.actor)
     records.keep(job, {address: Effect(events=one.events) for address, one in changes.items()})
     job.created += report.added
     job.duplicates += report.already

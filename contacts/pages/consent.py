@@ -8,7 +8,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from contacts import lookup
-from contacts.pages.number_form import NumberForm
+from contacts.pages.number_form import PhoneLookupForm
 from core import pages
 from core.formatting import counted
 from core.forms import as_form_error
@@ -19,7 +19,7 @@ from optouts.models import Scope
 from optouts.pages.forms import LiftForm
 
 
-class OptOutForm(NumberForm):
+class OptOutForm(PhoneLookupForm):
     phone = forms.CharField(
         label="Phone number",
         max_length=140,
@@ -40,7 +40,7 @@ class OptOutForm(NumberForm):
         return self.read_number(self.cleaned_data["phone"])
 
 
-class ProofForm(NumberForm):
+class ProofForm(PhoneLookupForm):
     q = forms.CharField(label="Phone number", max_length=255, widget=forms.SearchInput)
 
     def clean_q(self) -> str:

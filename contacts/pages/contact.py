@@ -15,7 +15,7 @@ from django.utils import timezone
 from contacts import details, entries, limits, tagging
 from contacts.models import Contact
 from contacts.names import corrected_parts
-from contacts.pages.number_form import NumberForm
+from contacts.pages.number_form import PhoneLookupForm
 from core import audit, clock
 from core.forms import as_field_error
 from core.guard.stale import GuardedForm, merge_sets, shown_input
@@ -31,7 +31,7 @@ NEW_FIELDS = ["new_field", "new_value"]
 CONSENT = ["origin", "scope", "wording", "agreed_on", "withdraw"]
 
 
-class ContactForm(GuardedForm, NumberForm):
+class ContactForm(GuardedForm, PhoneLookupForm):
     phone = forms.CharField(
         label="Phone number", widget=forms.TelInput, help_text="With its country code."
     )

@@ -60,7 +60,7 @@ def add_tag(
             )
         require_unchanged(request.POST, facts)
     tag = tag or tagging.named(name)
-    return _carry_out(request, tagging.AddTag(tag.pk, source), ids, f"Add the tag “{tag}”", tag)
+    return _run_or_queue(request, tagging.AddTag(tag.pk, source), ids, f"Add the tag “{tag}”", tag)
 
 
 def retag(request: HttpRequest, contacts: QuerySet[Contact], *, remove: bool) -> HttpResponse | str:
@@ -72,10 +72,10 @@ def retag(request: HttpRequest, contacts: QuerySet[Contact], *, remove: bool) ->
     if not (tag := tagging.find(name)):
         raise Refusal(f"There is no tag “{name}”.")
     tagging.require_settled(tag)
-    return _carry_out(request, tagging.RemoveTag(tag.pk), ids, f"Remove the tag “{tag}”", tag)
+    return _run_or_queue(request, tagging.RemoveTag(tag.pk), ids, f"Remove the tag “{tag}”", tag)
 
 
-def _carry_out(
+def _run_or_queue(
     request: HttpRequest, change: batches.Change, ids: Sequence[int], title: str, tag: Tag
 ) -> HttpResponse | str:
     back = reverse("admin:contacts_contact_changelist", query={"tag": tag.pk})
@@ -83,7 +83,7 @@ def _carry_out(
     # A change to one person may be their entry into an audience. One to a list is not.
     alone = Contact.objects.filter(pk=ids[0]).first() if len(ids) == 1 else None
     with entries.watching([alone.value("phone")]) if alone else nullcontext():
-        return progress.answer(batches.carry_out(change, ids, staff(request), **job))
+        return progress.answer(batches.run_or_queue(change, ids, staff(request), **job))
 
 
 def _as_action(request: HttpRequest, result: HttpResponse | str) -> HttpResponse | None:

@@ -17,7 +17,7 @@ def _countries() -> list[tuple[str, str]]:
     return [("", "Choose a country"), *(item for item in names if item[0] in SUPPORTED_REGIONS)]
 
 
-class NumberForm(forms.Form):
+class PhoneLookupForm(forms.Form):
     """When the number is unclear, `contacts/which_number.html` offers people and countries."""
 
     # Declared here, so that it is cleaned before a subclass's number.

@@ -44,7 +44,7 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("admin:contacts_import_change", pk)
     with uploads.open_table(job) as table:
         reader = opt_outs.reader(job, table)
-        report = lists.foresee(map(reader.read, islice(table.rows(), ROWS_CHECKED)))
+        report = lists.preview(map(reader.read, islice(table.rows(), ROWS_CHECKED)))
     problems = [(row, for_page(reason)) for row, reason in report.rejected + report.warnings]
     return render_page(
         request,

@@ -41,8 +41,8 @@ class Post(NamedTuple):
     body: str
 
 
-class Turn(Thread):
-    """Posts some of one endpoint's events, and ends on time whatever the receiver does.
+class PostingThread(Thread):
+    """A turn: posts some of one endpoint's events, and ends on time whatever the receiver does.
 
     Afterwards `answers` has those that were tried, by their id.
     """

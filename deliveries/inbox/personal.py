@@ -116,7 +116,7 @@ def _receive(written: Sequence[Written[Message]], now: datetime) -> list[Reply]:
     said = [_said(one, link) for one, link in zip(written, links, strict=True)]
     # The opt-in alone may bring a contact into an audience, so this looks before it is recorded.
     with watching([one.address for one, link in zip(written, links, strict=True) if link]):
-        heard = actions.hear(said)
+        heard = actions.apply_rules(said)
         _admit(written, links, heard)
     _note_ads(written)
     replies, doubtful, stops, confirmations = [], [], [], []
@@ -133,7 +133,7 @@ def _receive(written: Sequence[Written[Message]], now: datetime) -> list[Reply]:
             stops.append(one)
         if result.reply and not (reply.backfill or reply.standby):
             confirmations.append(direct.confirmation(reply, result.reply, now))
-    actions.hear(doubtful)
+    actions.apply_rules(doubtful)
     number_history.carry_from({reply.address for reply in replies if reply.action != "nothing"})
     Reply.objects.bulk_create(replies)
     files = zip(replies, (one.event.file for one in written), strict=True)
@@ -149,7 +149,7 @@ def _receive(written: Sequence[Written[Message]], now: datetime) -> list[Reply]:
 def _admit(
     written: Sequence[Written[Message]],
     links: Sequence[JoinLink | None],
-    heard: Sequence[actions.Heard],
+    heard: Sequence[actions.RuleResult],
 ) -> None:
     contacts = joining.admit(
         [
@@ -171,11 +171,11 @@ def _note_ads(written: Sequence[Written[Message]]) -> None:
     )
 
 
-def _said(one: Written[Message], link: JoinLink | None) -> actions.Said:
+def _said(one: Written[Message], link: JoinLink | None) -> actions.IncomingText:
     event = one.event
     # What was not said to us is no opt-in. In a history it may take back a STOP.
     start = None if event.standby else Kind.RESTART if event.backfill else Kind.START
-    return actions.Said(
+    return actions.IncomingText(
         one.address,
         # A claim's words are ours, whatever the campaign is called.
         text="" if claimed_id(event.text) else event.text,

@@ -4,14 +4,14 @@ from datetime import datetime
 
 from core.outbox import queue
 from core.outbox.models import Endpoint, OutboxEvent
-from core.outbox.posting import Turn
+from core.outbox.posting import PostingThread
 from core.refusals import Refusal
 from deliveries.outbox import endpoints, payloads
 
 
 class Dispatcher:
     def __init__(self) -> None:
-        self._turns: dict[Turn, tuple[Endpoint, list[OutboxEvent]]] = {}
+        self._turns: dict[PostingThread, tuple[Endpoint, list[OutboxEvent]]] = {}
 
     @property
     def outstanding(self) -> int:
@@ -28,7 +28,9 @@ class Dispatcher:
                 queue.release(endpoint)
                 continue
             if going := payloads.prepare(events, now):
-                turn = Turn(endpoint.url, secrets, [queue.as_post(event) for event in going])
+                turn = PostingThread(
+                    endpoint.url, secrets, [queue.as_post(event) for event in going]
+                )
                 turn.start()
                 self._turns[turn] = endpoint, going
             else:

@@ -18,7 +18,7 @@ from core.bulk import chunks, read_ids
 from core.formatting import counted
 from core.outbox import addresses, publishing, queue
 from core.outbox.models import Endpoint, OutboxEvent
-from core.outbox.posting import Turn
+from core.outbox.posting import PostingThread
 from core.outbox.retries import Answer
 from core.refusals import Refusal
 from deliveries.inbox import announcing as inbox
@@ -113,7 +113,7 @@ def send_test(endpoint: Endpoint) -> Answer:
     event = OutboxEvent(
         endpoint=endpoint, webhook_id=publishing.new_id(), type=TEST, at=now, data={}
     )
-    turn = Turn(endpoint.url, secrets_of(endpoint, now), [queue.as_post(event)])
+    turn = PostingThread(endpoint.url, secrets_of(endpoint, now), [queue.as_post(event)])
     turn.run()
     answer = turn.answers[event.webhook_id]
     with transaction.atomic():

@@ -8,7 +8,7 @@ from django.urls import path, reverse
 
 from contacts.models import Contact
 from contacts.pages.contact import contact_facts
-from contacts.pages.number_form import NumberForm
+from contacts.pages.number_form import PhoneLookupForm
 from core.forms import as_form_error
 from core.guard.stale import require_unchanged, shown_input
 from core.pages import button, page, render_page, staff
@@ -17,7 +17,7 @@ from optouts import ledger
 from optouts.ledger import proof
 
 
-class PhoneForm(NumberForm):
+class PhoneForm(PhoneLookupForm):
     phone = forms.CharField(
         label="The right phone number", widget=forms.TelInput, help_text="With its country code."
     )

@@ -26,7 +26,7 @@ class SentAfterOptOut(NamedTuple):
 
 def sent_after_opt_out(subject: Subject) -> SentAfterOptOut | None:
     """None unless an opt-out is in force."""
-    events = ledger.history(subject.address).counting()
+    events = ledger.history(subject.address).not_voided()
     stops = stops_in_force([locking.event_of(event) for event in events])
     if not stops:
         return None

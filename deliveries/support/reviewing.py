@@ -68,7 +68,7 @@ def mark(
     deliveries: QuerySet[Delivery], user: User, *, reviewed: bool, note: str = ""
 ) -> Job | str:
     title = "Mark deliveries as reviewed" if reviewed else "Put deliveries back to review"
-    return _carry_out(Mark(user.pk, reviewed, note), deliveries, user, title)
+    return _run_or_queue(Mark(user.pk, reviewed, note), deliveries, user, title)
 
 
 def states(deliveries: Iterable[Delivery]) -> dict[str, str]:
@@ -87,7 +87,7 @@ def annotate(deliveries: QuerySet[Delivery], user: User, note: str) -> Job | str
         raise Refusal("Write the note first.")
     if not deliveries.filter(contact__erased_at=None).exists():
         return None
-    return _carry_out(Mark(user.pk, None, note), deliveries, user, "Add a note to deliveries")
+    return _run_or_queue(Mark(user.pk, None, note), deliveries, user, "Add a note to deliveries")
 
 
 def resend(deliveries: Iterable[Delivery], user: User, *, accept_risk: bool) -> Resent:
@@ -115,8 +115,10 @@ def resendable_ids(deliveries: QuerySet[Delivery]) -> list[int]:
     return ids
 
 
-def _carry_out(change: Mark, deliveries: QuerySet[Delivery], user: User, title: str) -> Job | str:
-    return batches.carry_out(
+def _run_or_queue(
+    change: Mark, deliveries: QuerySet[Delivery], user: User, title: str
+) -> Job | str:
+    return batches.run_or_queue(
         change,
         read_ids(deliveries, "pk"),
         user,

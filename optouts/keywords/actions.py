@@ -23,7 +23,7 @@ class Invitation(NamedTuple):
     wording: str
 
 
-class Said(NamedTuple):
+class IncomingText(NamedTuple):
     address: str
     text: str
     at: datetime
@@ -37,7 +37,7 @@ class Said(NamedTuple):
     invitation: Invitation | None = None
 
 
-class Heard(NamedTuple):
+class RuleResult(NamedTuple):
     action: str  # An Action, or "nothing".
     changed: bool = False
     reply: str = ""
@@ -63,39 +63,45 @@ def _rules(rows: tuple[tuple[Any, ...], ...]) -> list[Rule]:
     return [Rule.from_db(None, (), row) for row in rows]
 
 
-def hear(messages: Sequence[Said]) -> list[Heard]:
+def apply_rules(messages: Sequence[IncomingText]) -> list[RuleResult]:
     """Apply the rules to each message. A reply confirms a change once, and only if it is true."""
     rules = _active_rules() if messages else []
-    verdicts = [_verdict(rules, said) for said in messages]
-    entries = [_entry(said, verdict) for said, verdict in zip(messages, verdicts, strict=True)]
+    verdicts = [_verdict(rules, message) for message in messages]
+    entries = [
+        _entry(message, verdict) for message, verdict in zip(messages, verdicts, strict=True)
+    ]
     changes = iter(record_in_turn(list(filter(None, entries))))
-    heard = []
-    for said, verdict, entry in zip(messages, verdicts, entries, strict=True):
+    results = []
+    for message, verdict, entry in zip(messages, verdicts, entries, strict=True):
         if verdict is None or (verdict.action == Action.OPT_IN and entry is None):
-            heard.append(Heard("nothing"))
+            results.append(RuleResult("nothing"))
         elif entry:
             change = next(changes)
             # No campaign can reach someone whose phone we do not know.
-            is_in = change.after.label == "opted_in" and not phones.is_user_id(said.address)
+            is_in = change.after.label == "opted_in" and not phones.is_user_id(message.address)
             is_true = entry.kind == Kind.OPT_OUT or is_in
             reply = verdict.reply if change.changed and is_true else ""
-            heard.append(Heard(str(verdict.action), change.changed, reply))
+            results.append(RuleResult(str(verdict.action), change.changed, reply))
         elif verdict.action == Action.REVIEW:
-            text, message_id = said.text or said.payload, said.message_id
+            text, message_id = message.text or message.payload, message.message_id
             reviews.ask(
-                said.address, text=text, at=said.at, message_id=message_id, campaign=said.campaign
+                message.address,
+                text=text,
+                at=message.at,
+                message_id=message_id,
+                campaign=message.campaign,
             )
-            heard.append(Heard(str(verdict.action)))
+            results.append(RuleResult(str(verdict.action)))
         else:
-            heard.append(Heard(str(verdict.action), reply=verdict.reply))
-    return heard
+            results.append(RuleResult(str(verdict.action), reply=verdict.reply))
+    return results
 
 
-def _verdict(rules: Sequence[Rule], said: Said) -> Verdict | None:
+def _verdict(rules: Sequence[Rule], message: IncomingText) -> Verdict | None:
     """An invitation's word is a START, unless a rule makes something else of it."""
-    country = phones.country(said.address)
-    verdict = judge(rules, said.text, payload=said.payload, country=country)
-    if verdict or not said.invitation:
+    country = phones.country(message.address)
+    verdict = judge(rules, message.text, payload=message.payload, country=country)
+    if verdict or not message.invitation:
         return verdict
     start = judge(rules, "START", country=country)
     if start and start.action == Action.OPT_IN:
@@ -117,17 +123,20 @@ def record_in_turn(entries: Sequence[ledger.Entry]) -> list[Change]:
     return [changes[index] for index in range(len(entries))]
 
 
-def _entry(said: Said, verdict: Verdict | None) -> ledger.Entry | None:
+def _entry(message: IncomingText, verdict: Verdict | None) -> ledger.Entry | None:
     if verdict and verdict.action == Action.OPT_OUT:
         kind, scope = Kind.OPT_OUT, verdict.rule.scope
-    elif verdict and verdict.action == Action.OPT_IN and said.start:
-        kind, scope = said.start, ""
+    elif verdict and verdict.action == Action.OPT_IN and message.start:
+        kind, scope = message.start, ""
     else:
         return None
-    source, wording = Source.BUTTON if said.button else Source.KEYWORD, said.text or said.payload
+    source, wording = (
+        Source.BUTTON if message.button else Source.KEYWORD,
+        message.text or message.payload,
+    )
     origin = ""
-    if said.invitation and kind == Kind.START:
-        origin, wording = said.invitation
+    if message.invitation and kind == Kind.START:
+        origin, wording = message.invitation
     return ledger.Entry(
-        said.address, kind, source, scope, said.at, origin, wording, campaign=said.campaign
+        message.address, kind, source, scope, message.at, origin, wording, campaign=message.campaign
     )

@@ -201,7 +201,9 @@ def _record(entries: Sequence[Entry], now: datetime) -> dict[str, Change]:
             fingerprint = content + hashed(at.astimezone(UTC).isoformat())[:16]
             while any(old.voided_by and old.fingerprint == fingerprint for old in earlier):
                 fingerprint = content + hashed(fingerprint)[:16]  # It is being imported afresh.
-            this = repeats.Said(row.key, fingerprint, *entry[1:4], entry.origin, entry.wording)
+            this = repeats.EventSummary(
+                row.key, fingerprint, *entry[1:4], entry.origin, entry.wording
+            )
             original = repeats.original(this, earlier, person, dated=bool(entry.at))
             if not row.address and _comes_back(entry, bool(original)):
                 row.address, row.is_alias = entry.address, False

@@ -133,7 +133,7 @@ def _lock(addresses: dict[str, str]) -> People:
         members[owners.get(key, key)].append(row)
     everyone = [Person(key, theirs) for key, theirs in members.items()]
     persons = {row.key: person for person in everyone for row in person.rows}
-    events = ConsentEvent.objects.counting().filter(key__in=rows)
+    events = ConsentEvent.objects.not_voided().filter(key__in=rows)
     for key, *values in events.values_list("key", "pk", *Event._fields[1:]):
         persons[key].events.append(Event(*values))
     return People(rows, persons, {alias.key: alias for alias in aliases})

@@ -22,7 +22,7 @@ def leave(address: str, at: datetime) -> None:
 
 def carry(old: str, new: str, at: datetime) -> None:
     """Copy the consent of the person who left `old` at that time. Doing it twice adds nothing."""
-    rows = {row.pk: row for row in ledger.history(old).counting()}
+    rows = {row.pk: row for row in ledger.history(old).not_voided()}
     theirs = _theirs([locking.event_of(row) for row in rows.values()], at)
     ledger.record([*_answers(theirs, rows, new, at), *_stops(theirs, new, at)])
     waiting = Review.objects.filter(key__in=locking.keys_of(old), closed_at=None, at__lte=at)

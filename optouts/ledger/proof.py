@@ -25,7 +25,7 @@ class Proof:
 
 
 def of(address: str) -> Proof:
-    events = [locking.event_of(row) for row in ledger.history(address).counting()]
+    events = [locking.event_of(row) for row in ledger.history(address).not_voided()]
     rows = {row.pk: row for row in ledger.history(address)}
     agreed = proof_of_opt_in(events)
     return Proof(

@@ -13,7 +13,7 @@ from optouts.models import ConsentEvent, Kind, OptInScope, Scope, Source
 _COLUMN_IN_FILE = re.compile(r"(“.*?”|[Cc]olumn [A-Z]+) in .+")
 
 
-class Said(NamedTuple):
+class EventSummary(NamedTuple):
     """An event as far as repeats go. Its fingerprint is a hash of what was said, then of when."""
 
     key: str
@@ -27,15 +27,17 @@ class Said(NamedTuple):
     voided_by: int | None = None
 
 
-def earlier_events(keys: Iterable[str]) -> dict[str, list[Said]]:
+def earlier_events(keys: Iterable[str]) -> dict[str, list[EventSummary]]:
     events = ConsentEvent.objects.filter(key__in=keys, voids=None).order_by("pk")
     found = defaultdict(list)
-    for key, *values in events.values_list(*Said._fields[:-2], "pk", "voided_by"):
-        found[key].append(Said(key, *values))
+    for key, *values in events.values_list(*EventSummary._fields[:-2], "pk", "voided_by"):
+        found[key].append(EventSummary(key, *values))
     return found
 
 
-def original(new: Said, earlier: list[Said], person: Person, *, dated: bool) -> Said | None:
+def original(
+    new: EventSummary, earlier: list[EventSummary], person: Person, *, dated: bool
+) -> EventSummary | None:
     """The event that `new` repeats, if any."""
     for old in earlier:
         if (old.key, old.fingerprint) == (new.key, new.fingerprint):
@@ -58,7 +60,7 @@ def original(new: Said, earlier: list[Said], person: Person, *, dated: bool) -> 
     return None
 
 
-def _is_same_row(old: Said, new: Said, holds: bool) -> bool:
+def _is_same_row(old: EventSummary, new: EventSummary, holds: bool) -> bool:
     """An old file says nothing new, whatever it is called now."""
     scope = new.scope if old.kind == Kind.WITHDRAW and not old.scope else old.scope
     if (old.kind, old.source, scope) != (new.kind, new.source, new.scope):
@@ -74,7 +76,7 @@ def _without_file(origin: str) -> str:
     return (match[1] if match else origin).casefold()
 
 
-def _still_holds(new: Said, current: Standing) -> bool:
+def _still_holds(new: EventSummary, current: Standing) -> bool:
     if new.kind == Kind.OPT_OUT:
         return current.own in (Scope.ALL, new.scope)
     if new.kind == Kind.META_STOP:

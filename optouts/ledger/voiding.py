@@ -23,7 +23,7 @@ def void(fingerprints: Mapping[str, Collection[str]], *, actor: str, reason: str
         for address, starts in fingerprints.items():
             person = held.persons[digest(address)]
             wanted[person] = (*wanted.get(person, ()), *starts)
-        voids, events = [], ConsentEvent.objects.counting().filter(key__in=held.rows)
+        voids, events = [], ConsentEvent.objects.not_voided().filter(key__in=held.rows)
         for pk, key, fingerprint in events.values_list("pk", "key", "fingerprint"):
             person, address = held.persons[key], held.rows[key].address
             if fingerprint.startswith(wanted.get(person, ())):

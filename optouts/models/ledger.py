@@ -15,7 +15,7 @@ UPDATES_ONLY = Q(updates=True, opted_in=False, stopped_at__isnull=True)
 
 
 class EventQuerySet(models.QuerySet["ConsentEvent"]):
-    def counting(self) -> "EventQuerySet":
+    def not_voided(self) -> "EventQuerySet":
         """Those that decide where a person stands: all but what an undone import recorded."""
         return self.filter(voids=None, voided_by=None)
 

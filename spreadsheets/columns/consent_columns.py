@@ -20,7 +20,7 @@ QUESTIONS = (Role.CONSENT, Role.OPT_OUT, Role.MAYBE_CONSENT)
 _DETAILS = (Role.CONSENT_AT, Role.CONSENT_WORDING, Role.CONSENT_SOURCE, Role.OPT_OUT_AT)
 
 
-class Said(NamedTuple):
+class ColumnAnswer(NamedTuple):
     answer: ConsentAnswer
     column: int
 
@@ -76,22 +76,22 @@ class ConsentColumns:
         ]
         self._places = {i for i in self.statuses if headers.is_one_of(header[i], known.PLACE)}
 
-    def read(self, cells: Sequence[str]) -> Said:
+    def read(self, cells: Sequence[str]) -> ColumnAnswer:
         """The most cautious of the row's answers, and its column."""
-        return max(self.each(cells), default=Said(ConsentAnswer.BLANK, 0))
+        return max(self.each(cells), default=ColumnAnswer(ConsentAnswer.BLANK, 0))
 
-    def each(self, cells: Sequence[str]) -> list[Said]:
-        said = [Said(self._answer(index, cells[index]), index) for index in self.questions]
+    def each(self, cells: Sequence[str]) -> list[ColumnAnswer]:
+        said = [ColumnAnswer(self._answer(index, cells[index]), index) for index in self.questions]
         for index in self.stop_dates:
             cell = cells[index]
             if _is_dated(cell) or answers.read(cell, asks_opt_out=True) is ConsentAnswer.OPTED_OUT:
-                said.append(Said(ConsentAnswer.OPTED_OUT, index))
+                said.append(ColumnAnswer(ConsentAnswer.OPTED_OUT, index))
         for index in self.statuses:
             if not (index in self._places and answers.is_also_a_place(cells[index])):
-                said.append(Said(answers.read_status(cells[index]), index))
+                said.append(ColumnAnswer(answers.read_status(cells[index]), index))
         for index in self.remarks:
             if cells[index] and any(map(answers.surely_says_stop, split_list(cells[index]))):
-                said.append(Said(ConsentAnswer.OPTED_OUT, index))
+                said.append(ColumnAnswer(ConsentAnswer.OPTED_OUT, index))
         return said
 
     def stop_date(self, cells: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from spreadsheets.columns import answers, consent_headers, headers, vocabulary
 from spreadsheets.columns import consent_words as known
 from spreadsheets.columns.answers import ConsentAnswer
-from spreadsheets.columns.consent_columns import Said
+from spreadsheets.columns.consent_columns import ColumnAnswer
 from spreadsheets.columns.consent_headers import Sense
 from spreadsheets.columns.headers import Role
 from spreadsheets.columns.vocabulary import WHATSAPP, phrases
@@ -70,10 +70,10 @@ class UpdatesColumns:
             if role is Role.UPDATES
         }
 
-    def read(self, cells: Sequence[str]) -> Said:
+    def read(self, cells: Sequence[str]) -> ColumnAnswer:
         """The most cautious of the row's answers, and its column."""
-        said = (Said(_answer(cells[i], sense), i) for i, sense in self.questions.items())
-        return max(said, default=Said(ConsentAnswer.BLANK, 0))
+        said = (ColumnAnswer(_answer(cells[i], sense), i) for i, sense in self.questions.items())
+        return max(said, default=ColumnAnswer(ConsentAnswer.BLANK, 0))
 
 
 def _answer(cell: str, sense: Sense) -> ConsentAnswer:

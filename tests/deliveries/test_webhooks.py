@@ -230,14 +230,14 @@ def test_unreadable_bodies_are_set_aside_block_nothing_and_are_gone_within_a_wee
 def test_an_event_that_raises_is_set_aside_and_its_neighbours_still_count(
     shop, client, monkeypatch
 ):
-    hear = personal.actions.hear
+    apply_rules = personal.actions.apply_rules
 
     def choke(messages):
         if any(said.text == "poison" for said in messages):
             raise ValueError
-        return hear(messages)
+        return apply_rules(messages)
 
-    monkeypatch.setattr(personal.actions, "hear", choke)
+    monkeypatch.setattr(personal.actions, "apply_rules", choke)
     post(client, envelope(messages=[message("poison", "wamid.BAD"), message("STOP")]))
     worker.work()
     assert SetAside.objects.get().reason == "Applying it raised ValueError."

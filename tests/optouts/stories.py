@@ -19,7 +19,7 @@ def ago(minutes):
 
 def says(address, text, minutes_ago=0, **options):
     options = {"message_id": f"wamid.{next(message_ids)}", "at": ago(minutes_ago), **options}
-    return actions.hear([actions.Said(address, text, **options)])[0]
+    return actions.apply_rules([actions.IncomingText(address, text, **options)])[0]
 
 
 def agrees(address, **options):

@@ -100,7 +100,7 @@ def _take(
 ) -> tuple[lists.Report, list[str]]:
     if dry_run:
         reader = Reader(table, choices)
-        return lists.foresee(map(reader.read, table.rows())), reader.notes
+        return lists.preview(map(reader.read, table.rows())), reader.notes
     plan = opt_outs.plan(table, choices)
     with tqdm(total=table.layout.rows, unit=" rows", disable=None, leave=False) as bar:
         for job in jobs.run_here(table, filename, plan, is_opt_outs=True):

@@ -9,7 +9,7 @@ from django.db.models import Count, F, Max, Q, QuerySet, Sum
 from campaigns.messages import media
 from campaigns.models import Campaign, Media, Number, Template
 from campaigns.models.campaign import TRIGGERED
-from contacts.pages.number_form import NumberForm
+from contacts.pages.number_form import PhoneLookupForm
 from core import clock
 from core.forms import as_field_error
 from core.guard.stale import checksum
@@ -104,7 +104,7 @@ class ActionForm(forms.Form):
             raise ValidationError("Select at least one delivery first.")
 
 
-class PersonForm(NumberForm):
+class PersonForm(PhoneLookupForm):
     q = forms.CharField(label="Number", max_length=255)
 
     def clean_q(self) -> Subject:

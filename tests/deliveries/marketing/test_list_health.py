@@ -123,7 +123,7 @@ def test_home_flags_a_rating_that_fell_until_it_rises_again(marketer, shop):
         assert (f"rating of {number} fell to {word}" in text) == bool(word)
 
     for quality, word in steps:
-        catalogue.hear(
+        catalogue.apply_change(
             TemplateChange(
                 account_id=template.account_id,
                 template_id=template.meta_id,
