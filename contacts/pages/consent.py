@@ -8,13 +8,12 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from contacts import lookup
-from contacts.pages.number_form import PhoneLookupForm
-from core import pages
+from contacts.pages.phone_lookup import PhoneLookupForm
 from core.formatting import counted
 from core.forms import as_form_error
 from core.guard.stale import require_unchanged, shown_input
-from core.pages import page, render_page
-from optouts.ledger import LONGEST_TEXT, locking, proof, staff
+from core.pages import page, render_page, staff
+from optouts.ledger import LONGEST_TEXT, by_staff, locking, proof
 from optouts.models import Scope
 from optouts.pages.forms import LiftForm
 
@@ -53,7 +52,7 @@ def opt_out(request: HttpRequest) -> HttpResponse:
     if not form.is_valid():
         return render_page(request, "contacts/opt_out.html", "Add an opt-out", form=form)
     address, scope, note = (form.cleaned_data[name] for name in ("phone", "scope", "note"))
-    changed = staff.opt_out(address, scope, pages.staff(request), note)
+    changed = by_staff.opt_out(address, scope, staff(request), note)
     if warning := lookup.unmatched_warning(address):
         messages.warning(request, warning)
     else:
@@ -91,7 +90,7 @@ def _lift(request: HttpRequest, address: str, form: LiftForm) -> bool:
         require_unchanged(request.POST, _facts(proof.of(address)))
         if form.is_valid():
             wanted = {"own": False, "meta": False, **form.cleaned_data}
-            staff.lift(address, pages.staff(request), **wanted)
+            by_staff.lift(address, staff(request), **wanted)
             messages.success(request, "The opt-out is lifted.")
     return not form.errors
 

@@ -15,7 +15,7 @@ from django.utils import timezone
 from contacts import details, entries, limits, tagging
 from contacts.models import Contact
 from contacts.names import corrected_parts
-from contacts.pages.number_form import PhoneLookupForm
+from contacts.pages.phone_lookup import PhoneLookupForm
 from core import audit, clock
 from core.forms import as_field_error
 from core.guard.stale import GuardedForm, merge_sets, shown_input

@@ -8,7 +8,7 @@ from django.urls import path, reverse
 
 from contacts.models import Contact
 from contacts.pages.contact import contact_facts
-from contacts.pages.number_form import PhoneLookupForm
+from contacts.pages.phone_lookup import PhoneLookupForm
 from core.forms import as_form_error
 from core.guard.stale import require_unchanged, shown_input
 from core.pages import button, page, render_page, staff

@@ -9,7 +9,7 @@ from django.forms.models import model_to_dict
 from campaigns.models import Price
 from contacts.models import Import
 from core import audit
-from optouts.ledger import staff
+from optouts.ledger import by_staff
 from optouts.models import Review, Rule
 from tests.factories.campaigns import CampaignFactory
 from tests.factories.contacts import ContactFactory, TagFactory
@@ -71,7 +71,7 @@ def test_the_audit_log_describes_each_subject_but_names_no_person(clock, ada):
     delivery = DeliveryFactory(campaign__name="Sale", contact__name="Asha Rao")
     asha, job = delivery.contact, Import.objects.create(filename="Asha Rao.csv")
     says(asha.phone, "Asha here, near the bus stop")
-    staff.opt_out(asha.phone, "all", "tests")
+    by_staff.opt_out(asha.phone, "all", "tests")
     for subject in (delivery, asha, job, Review.objects.get()):
         audit.log("tests", subject, "Looked at it.")
 

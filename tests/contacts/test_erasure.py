@@ -11,7 +11,7 @@ from contacts.models import Contact
 from contacts.models.conditions import Condition
 from contacts.upsert import upsert
 from optouts import keyring, ledger
-from optouts.ledger import aliases, staff
+from optouts.ledger import aliases, by_staff
 from tests.factories.contacts import ContactFactory, SegmentFactory
 from tests.optouts.stories import ASHA, USER_ID, ago, label, says
 
@@ -23,7 +23,7 @@ def erased():
     contact = ContactFactory(phone=ASHA, name="Asha Rao", fields={"city": "Pune"}, tags=["vip"])
     aliases.link([(USER_ID, ASHA)])
     says(USER_ID, "Asha here, near the bus stop in Pune")
-    staff.opt_out(ASHA, "marketing", "support", "Asha rang")
+    by_staff.opt_out(ASHA, "marketing", "support", "Asha rang")
     note_words([(contact.pk, "Pune", timezone.now())])
     blank(contact)
     return contact

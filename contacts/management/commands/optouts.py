@@ -14,7 +14,7 @@ from core import audit
 from core.downloads import print_table
 from core.refusals import Refusal, as_command_error
 from optouts import ledger, lists, typed
-from optouts.ledger import staff
+from optouts.ledger import by_staff
 from optouts.list_rows import HEADER, Choices, Reader
 from optouts.models import Consent, Scope
 from spreadsheets import Table, Unreadable, dates
@@ -81,7 +81,7 @@ class Command(BaseCommand):
 
     def _add(self, options: dict[str, Any]) -> None:
         address = lookup.read_number(options["phone"], typed.region(options["region"]))
-        changed = staff.opt_out(address, options["scope"], audit.COMMAND_LINE, options["note"])
+        changed = by_staff.opt_out(address, options["scope"], audit.COMMAND_LINE, options["note"])
         scope = "all campaigns" if ledger.standing(address).own == Scope.ALL else "marketing"
         self.stdout.write(
             f"{address} {'is now' if changed else 'was already'} opted out of {scope}."

@@ -9,7 +9,7 @@ from django.db.models import Count, F, Max, Q, QuerySet, Sum
 from campaigns.messages import media
 from campaigns.models import Campaign, Media, Number, Template
 from campaigns.models.campaign import TRIGGERED
-from contacts.pages.number_form import PhoneLookupForm
+from contacts.pages.phone_lookup import PhoneLookupForm
 from core import clock
 from core.forms import as_field_error
 from core.guard.stale import checksum

@@ -27,8 +27,7 @@ from deliveries.support.lookup import Subject
 from deliveries.support.outlook import review_holds_until
 from deliveries.support.timeline import timeline
 from optouts.keywords import reviews
-from optouts.ledger import proof
-from optouts.ledger import staff as by_staff
+from optouts.ledger import by_staff, proof
 from optouts.models import Scope
 
 ENTRIES = 40
