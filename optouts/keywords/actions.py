@@ -67,9 +67,7 @@ def apply_rules(messages: Sequence[IncomingText]) -> list[RuleResult]:
     """Apply the rules to each message. A reply confirms a change once, and only if it is true."""
     rules = _active_rules() if messages else []
     verdicts = [_verdict(rules, message) for message in messages]
-    entries = [
-        _entry(message, verdict) for message, verdict in zip(messages, verdicts, strict=True)
-    ]
+    entries = list(map(_entry, messages, verdicts))
     changes = iter(record_in_turn(list(filter(None, entries))))
     results = []
     for message, verdict, entry in zip(messages, verdicts, entries, strict=True):
@@ -83,12 +81,11 @@ def apply_rules(messages: Sequence[IncomingText]) -> list[RuleResult]:
             reply = verdict.reply if change.changed and is_true else ""
             results.append(RuleResult(str(verdict.action), change.changed, reply))
         elif verdict.action == Action.REVIEW:
-            text, message_id = message.text or message.payload, message.message_id
             reviews.ask(
                 message.address,
-                text=text,
+                text=message.text or message.payload,
                 at=message.at,
-                message_id=message_id,
+                message_id=message.message_id,
                 campaign=message.campaign,
             )
             results.append(RuleResult(str(verdict.action)))
@@ -130,11 +127,8 @@ def _entry(message: IncomingText, verdict: Verdict | None) -> ledger.Entry | Non
         kind, scope = message.start, ""
     else:
         return None
-    source, wording = (
-        Source.BUTTON if message.button else Source.KEYWORD,
-        message.text or message.payload,
-    )
-    origin = ""
+    source = Source.BUTTON if message.button else Source.KEYWORD
+    origin, wording = "", message.text or message.payload
     if message.invitation and kind == Kind.START:
         origin, wording = message.invitation
     return ledger.Entry(
