@@ -5,10 +5,10 @@ The file holds one key a line. Lines after the first are old keys, there only du
 
 import os
 import secrets
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from pathlib import Path
+
+from config.atomic_files import atomic_write
 
 
 def new_key() -> str:
@@ -18,29 +18,14 @@ def new_key() -> str:
 def load(path: Path) -> list[str]:
     """Read the keys, making the file on first use."""
     if not path.exists():
-        # A link appears whole or not at all, so processes that start together agree on one key.
-        with _draft(path, [new_key()]) as draft, suppress(FileExistsError):
-            path.hardlink_to(draft)
+        # The first to write it wins, so processes that start together agree on one key.
+        write(path, [new_key()], overwrite=False)
     return path.read_text().split()
 
 
-def replace(path: Path, keys: Sequence[str]) -> None:
-    with _draft(path, keys) as draft:
-        draft.replace(path)
-
-
-@contextmanager
-def _draft(path: Path, keys: Sequence[str]) -> Iterator[Path]:
-    """A file beside `path` that is safely on disk and that only its owner can read."""
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with os.fdopen(descriptor, "w") as file:
-            file.writelines(f"{key}\n" for key in keys)
-            file.flush()
-            os.fsync(descriptor)
-        yield Path(name)
-    finally:
-        Path(name).unlink(missing_ok=True)
+def write(path: Path, keys: Sequence[str], *, overwrite: bool = True) -> None:
+    with atomic_write(path, overwrite=overwrite) as file:
+        file.writelines(f"{key}\n".encode() for key in keys)
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         os.fsync(folder)

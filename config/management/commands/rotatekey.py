@@ -30,8 +30,8 @@ class Command(BaseCommand):
     def _replace_generated_key(self, key_file: Path) -> None:
         new, old = keyfile.new_key(), keyfile.load(key_file)
         # The file holds both keys until the database has changed, so a crash locks nobody out.
-        keyfile.replace(key_file, [new, *old])
+        keyfile.write(key_file, [new, *old])
         settings.SECRET_KEY = new
         settings.SECRET_KEY_FALLBACKS = [*old, *settings.SECRET_KEY_FALLBACKS]
         keyring.rewrap()
-        keyfile.replace(key_file, [new])
+        keyfile.write(key_file, [new])

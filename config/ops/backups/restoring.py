@@ -126,7 +126,7 @@ def _load(archive: ZipFile, manifest: Manifest) -> None:
 def _adopt_key(keys: list[str]) -> None:
     """Put a generated key back in its file or, if SECRET_KEY is set, move over to that."""
     if keys and settings.KEY_FILE:
-        keyfile.replace(settings.KEY_FILE, keys)
+        keyfile.write(settings.KEY_FILE, keys)
         settings.SECRET_KEY = keys[0]
     settings.SECRET_KEY_FALLBACKS = [*settings.SECRET_KEY_FALLBACKS, *keys]
     try:

@@ -1,7 +1,5 @@
 """Writes a backup of one moment, while the web server and the workers carry on."""
 
-import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedWriter
@@ -14,6 +12,7 @@ from django.db import connection, transaction
 from tqdm import tqdm
 
 from config import keyfile
+from config.atomic_files import atomic_write
 from config.ops.backups import manifest, schema, tables
 from core import clock
 from core.refusals import Refusal
@@ -22,7 +21,7 @@ from core.refusals import Refusal
 def save(path: Path) -> manifest.Manifest:
     try:
         _require_replaceable(path)
-        with _whole_or_nothing(path) as file:
+        with atomic_write(path) as file:
             return _write(file)
     except OSError as error:
         raise Refusal(f"Cannot write {path}: {error.strerror}.") from error
@@ -69,17 +68,3 @@ def _require_replaceable(path: Path) -> None:
             if manifest.NAME in archive.namelist():
                 return
     raise Refusal(f"{path} exists and is not a Reprise backup. Choose another name.")
-
-
-@contextmanager
-def _whole_or_nothing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that only its owner can read, and that takes its name once it is safely on disk."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            yield file
-            file.flush()
-            os.fsync(descriptor)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
