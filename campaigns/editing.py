@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime
-from itertools import count
 from typing import Any
 
 from django.db import IntegrityError, transaction
@@ -17,6 +16,7 @@ from campaigns.models.campaign import DEFAULT_OFFER_LENGTH
 from core import audit, clock
 from core.audit import Actor
 from core.formatting import stamp
+from core.models import unique_slug
 from core.refusals import Refusal
 
 State = Campaign.State
@@ -73,10 +73,7 @@ def duplicate(campaign: Campaign, actor: Actor) -> Campaign:
 
 
 def free_slug(name: str) -> str:
-    base = slugify(name)[:74] or "campaign"
-    taken = set(Campaign.objects.filter(slug__startswith=base).values_list("slug", flat=True))
-    numbered = (f"{base}-{number}" for number in count(2))
-    return base if base not in taken else next(slug for slug in numbered if slug not in taken)
+    return unique_slug(Campaign, slugify(name)[:74] or "campaign")
 
 
 def change(

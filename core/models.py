@@ -1,5 +1,6 @@
 from collections.abc import Collection
 from datetime import timedelta
+from itertools import chain, count
 from typing import Any, Self
 
 from django.conf import settings
@@ -11,6 +12,13 @@ from core import clock
 from core.outbox.models import Endpoint, OutboxAttempt, OutboxEvent
 
 __all__ = ["Batch", "Endpoint", "Job", "OutboxAttempt", "OutboxEvent", "Submission"]
+
+
+def unique_slug(model: type[models.Model], base: str) -> str:
+    """The base itself if no row has it, else the first free one of base-2, base-3 and so on."""
+    taken = set(model._default_manager.filter(slug__startswith=base).values_list("slug", flat=True))
+    candidates = chain([base], (f"{base}-{number}" for number in count(2)))
+    return next(slug for slug in candidates if slug not in taken)
 
 
 class ReadInBulk(models.Model):

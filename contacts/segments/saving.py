@@ -11,6 +11,7 @@ from contacts.models import Segment, SegmentTest, TagTest
 from contacts.models.conditions import SEGMENT, TAG, Condition, Group
 from contacts.models.segments import resolved
 from contacts.models.tiers import Tier
+from core.models import unique_slug
 from core.refusals import Refusal
 from core.text import storable
 
@@ -48,7 +49,9 @@ def save(segment: Segment, group: Group) -> Segment:
         raise Refusal("There is already a segment with this name.")
     check_nesting(segment, group)
     segment.rules = group.as_json()
-    segment.slug = segment.slug or _free_slug(segment.name)
+    if not segment.slug:
+        base = slugify(segment.name, allow_unicode=True)[:90] or "segment"
+        segment.slug = unique_slug(Segment, base)
     segment.save()
 
     segment.tag_tests.all().delete()
@@ -112,10 +115,3 @@ def _nested(conditions: Iterable[Condition]) -> list[int]:
 def lock_all() -> None:
     """One editor at a time, or two could each save half of a circle, or take one name."""
     list(Segment.objects.select_for_update(no_key=True).order_by("pk").values_list("pk"))
-
-
-def _free_slug(name: str) -> str:
-    base = slugify(name, allow_unicode=True)[:90] or "segment"
-    taken = set(Segment.objects.filter(slug__startswith=base).values_list("slug", flat=True))
-    candidates = [base, *(f"{base}-{n}" for n in range(2, len(taken) + 2))]
-    return next(slug for slug in candidates if slug not in taken)
