@@ -63,17 +63,13 @@ def check_cells(rows: int, columns: int) -> None:
         raise Unreadable(TOO_LARGE.format(cause=cause))
 
 
-def _check_unpacked(size: int) -> None:
-    if size > limits.MAX_UNPACKED_BYTES:
-        megabytes = limits.MAX_UNPACKED_BYTES // limits.MEGABYTE
-        raise Unreadable(TOO_LARGE.format(cause=f"it unpacks to over {megabytes:,} MB"))
-
-
 def _check_claims(file: IO[bytes]) -> None:
     """Refuse at once a workbook that says itself that it is past a limit."""
     try:
         with zipfile.ZipFile(file) as archive:
-            _check_unpacked(sum(member.file_size for member in archive.infolist()))
+            if sum(member.file_size for member in archive.infolist()) > limits.MAX_UNPACKED_BYTES:
+                megabytes = limits.MAX_UNPACKED_BYTES // limits.MEGABYTE
+                raise Unreadable(TOO_LARGE.format(cause=f"it unpacks to over {megabytes:,} MB"))
             for name in archive.namelist():
                 if "worksheets/" in name and name.endswith(".xml"):
                     with archive.open(name) as member:

@@ -1,5 +1,7 @@
+from io import BytesIO
 from typing import Any
 
+import segno
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
@@ -17,13 +19,17 @@ from core.formatting import people
 from core.pages import page
 from optouts.models import Action
 
+QR_TYPES = {"png": "image/png", "svg": "image/svg+xml"}
+
 
 @page("campaigns.view_joinlink")
 def qr_code(request: HttpRequest, pk: int) -> HttpResponse:
     link, kind = get_object_or_404(JoinLink, pk=pk), request.GET.get("format", "png")
-    if kind not in links.QR_TYPES:
+    if kind not in QR_TYPES:
         raise Http404
-    response = HttpResponse(links.qr_code(link, kind), content_type=links.QR_TYPES[kind])
+    image = BytesIO()
+    segno.make_qr(link.url, error="m").save(image, kind=kind, scale=24, light="white")
+    response = HttpResponse(image.getvalue(), content_type=QR_TYPES[kind])
     name = f"{slugify(link.name, allow_unicode=True) or 'join-link'}.{kind}"
     response["Content-Disposition"] = content_disposition_header(True, name) or ""
     return response

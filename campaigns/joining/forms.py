@@ -46,8 +46,10 @@ class JoinLinkForm(forms.ModelForm[JoinLink]):
 
     def clean_number(self) -> Number:
         number: Number = self.cleaned_data["number"]
-        with as_field_error():
-            links.check_number(number)
+        if not number.display_phone:
+            raise forms.ValidationError(
+                f"We do not know the phone of {number} yet. Check its connection first."
+            )
         return number
 
     def clean_tag_name(self) -> str:

@@ -1,18 +1,13 @@
-"""Making a join link, and saying what stands in the way of one."""
+"""Counting who joined by a link, and saying what stands in the way of a word."""
 
-from io import BytesIO
-
-import segno
 from django.db.models import Count, Q, QuerySet
 
 from campaigns.joining.everyday import is_everyday
-from campaigns.models import Campaign, JoinLink, Number
+from campaigns.models import Campaign, JoinLink
 from core.refusals import Refusal
 from optouts.keywords.actions import verdict_on
 from optouts.keywords.matching import is_whole
 from optouts.models import Rule
-
-QR_TYPES = {"png": "image/png", "svg": "image/svg+xml"}
 
 
 def with_counts() -> QuerySet[JoinLink]:
@@ -31,16 +26,10 @@ def check_word(word: str) -> None:
         )
     if link := JoinLink.objects.with_word(word):
         raise Refusal(f"“{word}” is already the word of the join link “{link}”.")
-    for name, theirs in Campaign.objects.filter(only_on_reply=True).values_list(
-        "name", "reply_words"
-    ):
+    on_reply = Campaign.objects.filter(only_on_reply=True)
+    for name, theirs in on_reply.values_list("name", "reply_words"):
         if any(is_whole(word, other) or is_whole(other, word) for other in theirs):
             raise Refusal(f"“{word}” is the reply word of the campaign “{name}”.")
-
-
-def check_number(number: Number) -> None:
-    if not number.display_phone:
-        raise Refusal(f"We do not know the phone of {number} yet. Check its connection first.")
 
 
 def rule_matching(word: str) -> Rule | None:
@@ -50,9 +39,3 @@ def rule_matching(word: str) -> Rule | None:
         if verdict := verdict_on(word, country=country):
             return verdict.rule
     return None
-
-
-def qr_code(link: JoinLink, kind: str) -> bytes:
-    image = BytesIO()
-    segno.make_qr(link.url, error="m").save(image, kind=kind, scale=24, light="white")
-    return image.getvalue()

@@ -196,7 +196,7 @@ def _named_header(top: list[Row]) -> Row | None:
             if candidates or phone_rows > 1:
                 break
         elif any(
-            names_phone(name) and _has_phones(top[index + 1 :], column)
+            names_phone(name) and _column_has_phone(top[index + 1 :], column)
             for column, name in enumerate(row.cells)
         ):
             candidates.append(row)
@@ -224,7 +224,7 @@ def _score(row: Row) -> tuple[int, int]:
     return sum(role(name) is not Role.FIELD for name in names), len(names)
 
 
-def _has_phones(rows: list[Row], column: int) -> bool:
+def _column_has_phone(rows: list[Row], column: int) -> bool:
     return any(looks_like_phone(row.cells[column]) for row in rows if column < len(row.cells))
 
 

@@ -19,10 +19,6 @@ def daily(chance: float) -> Duration:
     return lambda draw: timedelta(days=min(math.log(1 - draw, 1 - chance), LONGEST.days))
 
 
-def after(hours: float) -> Duration:
-    return between(hours, hours)
-
-
 def between(shortest_hours: float, longest_hours: float) -> Duration:
     return lambda draw: timedelta(hours=shortest_hours + draw * (longest_hours - shortest_hours))
 

@@ -10,6 +10,10 @@ CROWD = [f"+9190000{n:05}" for n in range(4000)]
 ASHA, AMERICAN = CROWD[1], "+12025550123"
 
 
+def after(hours):
+    return cap_durations.between(hours, hours)
+
+
 def later(hours):
     return NOW + timedelta(hours=hours)
 
@@ -53,10 +57,10 @@ def test_those_who_read_least_meet_the_cap_most():
     ("lift", "share"),
     [
         (cap_durations.daily(1 / 3), 1 / 3),
-        (cap_durations.after(23), 1),
-        (cap_durations.after(30), 0),
+        (after(23), 1),
+        (after(30), 0),
         (cap_durations.between(12, 60), 0.25),
-        (cap_durations.stubborn(0.4, cap_durations.after(23)), 0.6),
+        (cap_durations.stubborn(0.4, after(23)), 0.6),
     ],
 )
 def test_how_many_a_retry_after_a_day_recovers_is_the_assumptions_choice(lift, share):
@@ -67,18 +71,18 @@ def test_how_many_a_retry_after_a_day_recovers_is_the_assumptions_choice(lift, s
 
 
 def test_an_early_retry_fails_and_locks_the_person_out_for_another_day():
-    people = all_capped(cap_durations.after(1))
+    people = all_capped(after(1))
     assert [people.send(ASHA, later(hours)) for hours in (0, 6, 25)] == [131049] * 3
     assert people.send(ASHA, later(49)) is None
 
 
 def test_the_penalty_can_be_assumed_away():
-    people = all_capped(cap_durations.after(1), penalty=timedelta())
+    people = all_capped(after(1), penalty=timedelta())
     assert [people.send(ASHA, later(hours)) for hours in (0, 6)] == [131049, None]
 
 
 def test_the_cap_spares_utility_open_windows_and_exempt_countries():
-    people = all_capped(cap_durations.after(1000))
+    people = all_capped(after(1000))
     assert people.send(ASHA, NOW, marketing=False) is None
     assert people.send(ASHA, NOW, exempt_sender=True) is None
     assert people.send("+447400123456", NOW) is None
