@@ -25,7 +25,10 @@ Cell = str | int | float | datetime
 # Places in the styles below. The Text format keeps an edited cell from becoming a formula.
 TEXT, HEADING, TIME = 1, 2, 3
 _ROW_NUMBER = "\0"
-_NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_NOT_XML = r"\x00-\x08\x0b-\x1f\ufffe\uffff"
+# Those are written as _x001F_, and so is the _ of text that would look like one. LibreOffice
+# takes fewer than four digits too, as in pack_x10_red.
+_TO_ESCAPE = re.compile(rf"[{_NOT_XML}]|_(?=x[0-9A-Fa-f]{{1,4}}[_{_NOT_XML}])")
 _SCHEMAS = "http://schemas.openxmlformats.org"
 _MAIN = f'xmlns="{_SCHEMAS}/spreadsheetml/2006/main"'
 _RELATION = f"{_SCHEMAS}/officeDocument/2006/relationships"
@@ -94,7 +97,7 @@ def _cell(value: Cell, style: int, name: str, row: Sequence[Cell]) -> str:
             f"“{name[:40]}” of {str(row[0])[:40]} has {len(text):,} characters, and a workbook's"
             f" cell holds {LONGEST_CELL:,}. Export as CSV instead."
         )
-    text = _NOT_XML.sub(lambda m: f"_x{ord(m[0]):04X}_", escape(text)).replace("\n", "&#10;")
+    text = _TO_ESCAPE.sub(lambda m: f"_x{ord(m[0]):04X}_", escape(text)).replace("\n", "&#10;")
     return f' s="{style}" t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'
 
 

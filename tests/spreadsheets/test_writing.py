@@ -1,6 +1,8 @@
 import csv
 import io
 import json
+import re
+import zipfile
 from datetime import UTC, datetime
 from itertools import count
 
@@ -17,6 +19,7 @@ from tests.spreadsheets.files import cells
 RISKY = [
     *("=1+1", "+cmd", "-2+3", "@SUM(A1)", "＝1", "'=1", "''+1", "a;=1+1", "a\n=1", "a\t@b"),
     *("<r><t>x</t></r>", "_x0041_", "{=1}", "http://example.com", "007", 'say "hi"', "a\u2028b"),
+    "pack_x10_red",
 ]
 AWKWARD = st.text(st.sampled_from("'=+-@ ;,|:\t\r\n\"a"), max_size=10)
 
@@ -42,6 +45,14 @@ def test_no_workbook_cell_is_a_formula():
     book = openpyxl.load_workbook(io.BytesIO(written("xlsx", ["=a"], [[v] for v in RISKY])))
     assert {cell.data_type for cell in book.active["A"]} == {"s"}
     assert book.active["A2"].value == "=1+1"
+
+
+@pytest.mark.parametrize("text", ["pack_x10_red", "a_xA_b", "_x0041_", "_x0041\x01", "a_xbox_b"])
+def test_workbook_text_that_looks_like_an_escape_opens_as_it_was(text):
+    with zipfile.ZipFile(io.BytesIO(written("xlsx", ["a"], [[text]]))) as book:
+        stored = re.findall("<t .*?>(.*?)</t>", book.read("xl/worksheets/sheet1.xml").decode())[-1]
+    as_libreoffice_reads = re.sub("_x([0-9A-Fa-f]{1,4})_", lambda m: chr(int(m[1], 16)), stored)
+    assert as_libreoffice_reads == text
 
 
 def test_values_keep_their_kind_where_the_format_has_one():
