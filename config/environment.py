@@ -140,6 +140,7 @@ def database(home: Path) -> dict[str, Any]:
             # A transaction takes the write lock at its start, where it can wait for it.
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
+            "cached_statements": 512,  # A busy worker goes round more than the default holds.
             # FULL: a claim that a power cut undid would be sent a second time.
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
             " PRAGMA secure_delete=ON; PRAGMA cache_size=-32000;"

@@ -16,6 +16,7 @@ from core import clock
 from core.bulk import chunks, insert_rows
 from core.jobs import run_step
 from core.models import Batch, Job
+from core.prepared import Prepared
 from core.refusals import Refusal
 
 MOST_AT_ONCE = 10_000
@@ -69,9 +70,12 @@ def running(*kinds: type) -> QuerySet[Job]:
     return jobs.filter(task__in=[_path(kind) for kind in kinds]) if kinds else jobs
 
 
+_running = Prepared(running)
+
+
 def run_next() -> bool:
     """Do one batch of one job, taking turns among them. Says whether there was any."""
-    return run_step(running().order_by("changed_at"), _step, _give_up)
+    return _running.exists() and run_step(running().order_by("changed_at"), _step, _give_up)
 
 
 def stop(job: Job, reason: str) -> bool:

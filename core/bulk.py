@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
-from itertools import islice
-from operator import attrgetter
+from itertools import compress, islice
+from operator import attrgetter, ne
 from typing import Any, TypeVar, cast
 
 from django.core.exceptions import EmptyResultSet
@@ -55,6 +55,13 @@ class Snapshot:
 
     def changed_fields(self) -> list[str]:
         return [field for field, before in self._before.items() if self._column(field) != before]
+
+    def save(self) -> None:
+        """Write those fields, of the rows in which any has changed."""
+        fields = self.changed_fields()
+        was = zip(*(self._before[field] for field in fields), strict=True)
+        now = zip(*map(self._column, fields), strict=True)
+        update_rows(compress(self._rows, map(ne, was, now)), fields)
 
     def _column(self, field: str) -> list[object]:
         return list(map(attrgetter(field), self._rows))

@@ -3,13 +3,14 @@
 Django prepares each value as if it might be an expression, and that takes longer than the query.
 """
 
-import json
 from collections.abc import Collection
 from typing import Any
 
 from django.db import models
 from django.db.models.fields.related_lookups import RelatedIn
 from django.db.models.lookups import In
+
+from core.prepared import Placeholder, as_one_value
 
 LONG = 10
 _TYPES: dict["type[models.Field[Any, Any]]", type] = {
@@ -24,6 +25,8 @@ class PlainIn(In):
     is_plain = False
 
     def get_prep_lookup(self) -> Any:
+        if isinstance(self.rhs, Placeholder):
+            return self.rhs
         if isinstance(self.rhs, Collection) and len(self.rhs) >= LONG:
             field = self.lhs.output_field
             wanted = _TYPES.get(type(getattr(field, "target_field", field)))
@@ -31,13 +34,13 @@ class PlainIn(In):
         return list(self.rhs) if self.is_plain else super().get_prep_lookup()
 
     def as_sql(self, compiler: Any, connection: Any) -> Any:
-        if not self.is_plain:
+        if not (self.is_plain or isinstance(self.rhs, Placeholder)):
             return super().as_sql(compiler, connection)
         column, params = self.process_lhs(compiler, connection)
+        values = as_one_value(self.rhs, connection) if self.is_plain else self.rhs
         if connection.vendor == "postgresql":
-            return f"{column} = ANY(%s)", (*params, self.rhs)
-        # One parameter, so that the statement is the same for any length and is prepared once.
-        return f"{column} IN (SELECT value FROM json_each(%s))", (*params, json.dumps(self.rhs))
+            return f"{column} = ANY(%s)", (*params, values)
+        return f"{column} IN (SELECT value FROM json_each(%s))", (*params, values)
 
 
 class PlainRelatedIn(PlainIn, RelatedIn):

@@ -13,6 +13,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from campaigns.models import Campaign, HeaderFile, Media, Revision, Upload
 from campaigns.models.campaign import ending_after
 from core import clock, jobs
+from core.prepared import Prepared
 from core.refusals import Refusal
 from core.text import one_line
 from whatsapp.client import Client
@@ -136,6 +137,7 @@ def uploads_of(campaign: Campaign, revision: Revision | None = None) -> dict[str
     return {upload.key: upload for upload in held.annotate(key=F("media__header_files__key"))}
 
 
+@Prepared
 def due(now: datetime) -> QuerySet[Upload]:
     live = Campaign.objects.exclude(state=Campaign.State.CANCELLED).filter(ending_after(now))
     senders = live.filter(number=OuterRef(OuterRef("number")))
@@ -146,8 +148,8 @@ def due(now: datetime) -> QuerySet[Upload]:
 
 def upload_next(now: datetime) -> bool:
     """Upload one file that is new or near its expiry. Was there one?"""
-    upload = jobs.lease(due(now), "due_at", now + TRY_AGAIN_AFTER)
-    if upload is None:
+    upload = due.exists(now) and jobs.lease(due.queryset(now), "due_at", now + TRY_AGAIN_AFTER)
+    if not upload:
         return False
     media, row = upload.media, Upload.objects.filter(pk=upload.pk)
     try:

@@ -1,15 +1,16 @@
 """A campaign's message in each of its languages: the wording, and the values that go into it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from django.conf import settings
-from django.db.models import Q, Subquery
+from django.db.models import Q, QuerySet, Subquery
 
 from campaigns.messages.patterns import LINK, Pattern
 from campaigns.models import Campaign, Template
 from campaigns.models.template import APPROVED
+from core.prepared import Prepared
 from whatsapp import templates
 from whatsapp.templates import Button, Layout
 from whatsapp.values import Json
@@ -55,11 +56,16 @@ class Version:
 def versions_of(campaign: Campaign) -> list[Version]:
     """The default language first. One query."""
     if campaign.content:
-        found = list(Template.objects.filter(pk__in=campaign.content))
+        found = _templates([*map(int, campaign.content)])
     else:
         found = languages_of(campaign.template_id, translate=campaign.translate)
     found.sort(key=lambda template: template.pk != campaign.template_id)
     return [Version.of(t, campaign.params, campaign.content.get(str(t.pk))) for t in found]
+
+
+@Prepared
+def _templates(ids: Collection[int]) -> QuerySet[Template]:
+    return Template.objects.filter(pk__in=ids)
 
 
 def languages_of(template_id: int, *, translate: bool = True) -> list[Template]:

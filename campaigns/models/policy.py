@@ -6,6 +6,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from core import clock
+from core.prepared import Prepared
 
 
 class Policy(models.Model):
@@ -40,7 +41,10 @@ class Policy(models.Model):
 
     @classmethod
     def load(cls) -> "Policy":
-        return cls.objects.get_or_create(pk=1)[0]
+        return (_stored_policy() or cls.objects.get_or_create(pk=1))[0]
+
+
+_stored_policy = Prepared(lambda: Policy.objects.filter(pk=1))
 
 
 class Price(models.Model):

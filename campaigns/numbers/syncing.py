@@ -9,6 +9,7 @@ from django.db.models import F, QuerySet
 from campaigns.messages import catalogue
 from campaigns.models import Number
 from core import clock, jobs
+from core.prepared import Prepared
 from core.refusals import Refusal
 from whatsapp import errors, phones
 from whatsapp.client import Client
@@ -31,13 +32,16 @@ def sync(number: Number, *, trust: bool = True) -> None:
     record(number, info, listing, asked_at, trust=trust)
 
 
+@Prepared
 def due(now: datetime) -> QuerySet[Number]:
     return Number.in_use.filter(sync_due_at__lte=now).order_by("sync_due_at")
 
 
 def refresh_next(now: datetime) -> bool:
     """Sync one number that is due. Was there one?"""
-    if number := jobs.lease(due(now), "sync_due_at", now + catalogue.LAG):
+    if not due.exists(now):
+        return False
+    if number := jobs.lease(due.queryset(now), "sync_due_at", now + catalogue.LAG):
         try:
             sync(number, trust=False)
         except Refusal as refusal:

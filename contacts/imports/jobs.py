@@ -13,6 +13,7 @@ from contacts.models import Import
 from contacts.models.imports import SILENCE
 from core import audit, clock
 from core.jobs import run_step
+from core.prepared import Prepared
 from core.refusals import Refusal
 from spreadsheets import Table
 from spreadsheets.cells import tidy
@@ -63,23 +64,29 @@ def delete(job: Import) -> None:
 
 def run_next_chunk() -> bool:
     """Do one step of one import, taking turns among them. Says whether there was any."""
-    return run_step(_live().order_by("changed_at"), _step, _give_up)
+    return _live.exists() and run_step(_live.queryset().order_by("changed_at"), _step, _give_up)
 
 
 def run_first_chunk(job: Import) -> None:
     """For a page, so that a short list or undo is done by the time that it answers."""
-    run_step(_live().filter(pk=job.pk), _step, _give_up)
+    run_step(_live.queryset().filter(pk=job.pk), _step, _give_up)
 
 
 def is_taking_consent() -> bool:
     """Campaigns wait while an opt-out list is read, or a file's opt-ins are taken back."""
+    return _taking_consent.exists(clock.now() - SILENCE)
+
+
+@Prepared
+def _taking_consent(alive_since: datetime) -> QuerySet[Import]:
     # A command that was killed must not hold them for ever.
-    is_alive = Q(has_upload=True) | Q(changed_at__gt=clock.now() - SILENCE)
+    is_alive = Q(has_upload=True) | Q(changed_at__gt=alive_since)
     blocking = Q(is_alive, is_opt_outs=True, state=State.RUNNING)
     undoing = Q(is_opt_outs=False, state=State.UNDOING, stop_reason="")
-    return Import.objects.filter(blocking | undoing).exists()
+    return Import.objects.filter(blocking | undoing)
 
 
+@Prepared
 def _live() -> QuerySet[Import]:
     reading = Q(state__in=[State.RUNNING, State.FINISHED], has_upload=True)
     return Import.objects.filter(reading | Q(state=State.UNDOING, stop_reason=""))

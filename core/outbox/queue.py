@@ -18,6 +18,7 @@ from core.outbox import retries
 from core.outbox.models import Endpoint, OutboxAttempt, OutboxEvent
 from core.outbox.posting import Post
 from core.outbox.retries import Answer
+from core.prepared import Prepared
 
 State = OutboxEvent.State
 
@@ -25,11 +26,12 @@ LEASE = timedelta(seconds=60)
 EVENTS_A_TURN = 200
 ATTEMPTS_KEPT = 50
 KEPT_FOR = timedelta(days=14)
+_endpoints = Prepared(Endpoint.objects.all)
 
 
 def lease_due(now: datetime) -> Iterator[tuple[Endpoint, list[OutboxEvent]]]:
     """Each endpoint that has events due and is free, with the oldest of them."""
-    if not Endpoint.objects.exists():
+    if not _endpoints.exists():
         return
     ready = Endpoint.objects.filter(
         Exists(OutboxEvent.objects.filter(endpoint=OuterRef("pk"), due_at__lte=now)),

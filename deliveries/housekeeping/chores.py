@@ -54,7 +54,7 @@ def do_some(*, slow: bool) -> bool:
 
 
 def slow_is_due() -> bool:
-    return syncing.due(clock.now()).exists() or media.due(clock.now()).exists()
+    return syncing.due.exists(clock.now()) or media.due.exists(clock.now())
 
 
 def do_occasional() -> bool:

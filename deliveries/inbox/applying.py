@@ -8,14 +8,16 @@ import time
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
+from typing import Any
 
 from django.db import OperationalError, transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Length
 
 from campaigns.models import Number
 from core import clock, jobs
 from core.bulk import is_deadlock, try_lock, wait_for_lock
+from core.prepared import Prepared
 from deliveries.inbox import effects, parts, senders
 from deliveries.inbox.intake import LARGEST_READ
 from deliveries.models import SetAside, Webhook
@@ -28,14 +30,15 @@ LONGEST_ALONE = 0.1
 # One message costs nearly as much as twenty, and nothing goes to its writer while it waits.
 MESSAGES_GATHER = timedelta(seconds=0.3)
 LEFT_TO_OTHERS = timedelta(seconds=1.5)
-_PERSONAL = Webhook.objects.waiting().filter(Q(urgent=True) | Q(is_part=True))
+# Parts come last, so as to keep nobody waiting.
+KINDS = (Q(urgent=True, is_part=False), Q(urgent=False, is_part=False), Q(is_part=True))
 # One worker at a time, so that one person's events are never applied side by side.
 _INBOX_LOCK = 0x5265_7072
 
 
 def apply_batch(now: datetime | None = None) -> bool:
     """True if there were bodies waiting, even if another worker has them."""
-    if not Webhook.objects.waiting().exists():
+    if not has_batch(1):
         return False
     with transaction.atomic():
         if not try_lock(_INBOX_LOCK):
@@ -50,15 +53,21 @@ def apply_batch(now: datetime | None = None) -> bool:
             batch.update(failures=0, leased_until=None)
         raise
 
-    rest = Webhook.objects.waiting().filter(pk__in=alone).order_by("-urgent", "pk")
-    until, step = time.monotonic() + LONGEST_ALONE, partial(_take_alone, now=now)
-    while alone and jobs.run_step(rest, step, _set_aside) and time.monotonic() < until:
-        pass
+    if alone:
+        rest = Webhook.objects.waiting().filter(pk__in=alone).order_by("-urgent", "pk")
+        until, step = time.monotonic() + LONGEST_ALONE, partial(_take_alone, now=now)
+        while jobs.run_step(rest, step, _set_aside) and time.monotonic() < until:
+            pass
     return True
 
 
 def has_batch(size: int) -> bool:
-    return Webhook.objects.waiting()[size - 1 :].exists()
+    return bool(_waiting(nth=size))
+
+
+@Prepared
+def _waiting(*, nth: int) -> QuerySet[Webhook, tuple[datetime, datetime | None]]:
+    return Webhook.objects.waiting().values_list("received_at", "leased_until")[nth - 1 : nth]
 
 
 def is_pressing() -> bool:
@@ -67,15 +76,19 @@ def is_pressing() -> bool:
 
 
 def _is_message_due() -> bool:
-    return _PERSONAL.filter(received_at__lte=clock.now() - MESSAGES_GATHER).exists()
+    return _personal.exists(clock.now() - MESSAGES_GATHER)
+
+
+@Prepared
+def _personal(by: datetime) -> QuerySet[Webhook]:
+    return Webhook.objects.waiting().filter(Q(urgent=True) | Q(is_part=True), received_at__lte=by)
 
 
 def is_neglected() -> bool:
     """Whether no other worker is at it, though statuses have waited or a message is waiting."""
-    oldest = Webhook.objects.waiting().values_list("received_at", "leased_until").first()
-    if oldest is None:
+    if not (oldest := _waiting(nth=1)):
         return False
-    received_at, leased_until = oldest
+    [(received_at, leased_until)] = oldest
     lately = clock.now() - LEFT_TO_OTHERS
     if leased_until and leased_until - jobs.LEASE > lately:
         return False
@@ -83,14 +96,12 @@ def is_neglected() -> bool:
 
 
 def _next_bodies() -> tuple[list[int], list[int]]:
-    """A batch, and the large or suspect ones. Parts come last, so as to keep nobody waiting."""
-    free = Webhook.objects.waiting().filter(Q(leased_until=None) | Q(leased_until__lte=clock.now()))
+    """A batch, and the large or suspect ones."""
     together: list[int] = []
     alone: list[int] = []
     room = MOST_BYTES
-    for kind in (Q(urgent=True, is_part=False), Q(urgent=False, is_part=False), Q(is_part=True)):
-        rows = free.filter(kind).values_list("pk", Length("body"), "urgent", "is_part", "failures")
-        for pk, size, urgent, is_part, failures in rows[:MOST_BODIES]:
+    for kind in KINDS:
+        for pk, size, urgent, is_part, failures in _free(clock.now(), kind=kind, most=MOST_BODIES):
             if failures or (size > LARGEST_READ and not is_part):
                 alone.append(pk)
                 continue
@@ -99,6 +110,12 @@ def _next_bodies() -> tuple[list[int], list[int]]:
             if room <= 0 or len(together) == MOST_BODIES:
                 return together, alone
     return together, alone
+
+
+@Prepared
+def _free(now: datetime, *, kind: Q, most: int) -> QuerySet[Webhook, Any]:
+    free = Webhook.objects.waiting().filter(Q(leased_until=None) | Q(leased_until__lte=now), kind)
+    return free.values_list("pk", Length("body"), "urgent", "is_part", "failures")[:most]
 
 
 def _apply(ids: list[int], now: datetime | None) -> None:

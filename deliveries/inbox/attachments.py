@@ -6,7 +6,10 @@ from collections.abc import Iterable
 from concurrent.futures import Future
 from datetime import datetime, timedelta
 
+from django.db.models import QuerySet
+
 from core import jobs
+from core.prepared import Prepared
 from core.refusals import Refusal
 from deliveries.models import Attachment, Reply
 from whatsapp import downloads
@@ -40,11 +43,15 @@ def note(files: Iterable[tuple[Reply, File]], now: datetime) -> None:
     )
 
 
+@Prepared
+def _due(now: datetime) -> QuerySet[Attachment]:
+    return Attachment.objects.filter(due_at__lte=now).order_by("due_at")
+
+
 def start_next(now: datetime) -> bool:
-    if len(_under_way) >= AT_ONCE:
+    if len(_under_way) >= AT_ONCE or not _due.exists(now):
         return False
-    due = Attachment.objects.filter(due_at__lte=now).order_by("due_at")
-    attachment = jobs.lease(due, "due_at", now + LEASE)
+    attachment = jobs.lease(_due.queryset(now), "due_at", now + LEASE)
     if attachment is None or attachment.reply is None:
         return False
     future: Future[Download] = Future()

@@ -12,6 +12,7 @@ from django.db.models.functions import Coalesce, Greatest
 from campaigns.models import Number
 from campaigns.numbers import connections
 from core.outbox.publishing import noting_endpoints
+from core.prepared import Prepared
 from deliveries.inbox import number_changes, parts, personal, senders, watching
 from deliveries.inbox.erased import without_erased
 from deliveries.models import SetAside, Webhook
@@ -23,10 +24,12 @@ from whatsapp.events import AccountChange, Event, Personal, Status, TemplateChan
 
 logger = logging.getLogger(__name__)
 
+_numbers = Prepared(lambda: noting_endpoints(Number.objects.all()))
+
 
 def read_bodies(bodies: Iterable[Webhook]) -> dict[Webhook, list[Arrival[Event]]]:
     """The slow part of applying them that needs no lock."""
-    ours = noting_endpoints(Number.objects.all()).in_bulk()
+    ours = {number.pk: number for number in _numbers()}
     return {body: list(_arrivals(body, ours)) for body in bodies}
 
 

@@ -4,12 +4,15 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from campaigns.models import Join, JoinLink
 from campaigns.models.join_link import plain_word
 from contacts import entries, upsert
 from contacts.details import LONGEST_NAME, Details
 from contacts.models import Contact, Referral
 from core import audit
+from core.prepared import Prepared
 from deliveries.inbox import merging
 from deliveries.models import Move
 from deliveries.sending import people
@@ -58,13 +61,17 @@ def admit(joiners: Sequence[Joiner]) -> dict[str, Contact]:
 
 def finish(user_ids: Collection[str]) -> None:
     """Bring to each phone what was kept under its user id."""
-    joins = Join.objects.exclude(user_id="").filter(user_id__in=user_ids).values_list("user_id")
-    ads = Referral.objects.filter(address__in=user_ids).values_list("address")
-    if not (waiting := [address for (address,) in joins.union(ads)] if user_ids else []):
+    if not (waiting := [address for (address,) in _kept_under(user_ids)]):
         return
     for user_id, address in (found := aliases.resolve(waiting)).items():
         Referral.objects.filter(address=user_id).update(address=address)
     _admit_waiting(found)
+
+
+@Prepared
+def _kept_under(user_ids: Collection[str]) -> QuerySet[Join, tuple[str]]:
+    joins = Join.objects.exclude(user_id="").filter(user_id__in=user_ids).values_list("user_id")
+    return joins.union(Referral.objects.filter(address__in=user_ids).values_list("address"))
 
 
 def follow(old: str, new: str, at: datetime) -> None:

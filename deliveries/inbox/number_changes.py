@@ -4,9 +4,10 @@ from collections.abc import Collection
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from contacts.models import Contact
+from core.prepared import Prepared
 from deliveries.inbox import joining, merging
 from deliveries.models import Move
 from deliveries.runs import number_history
@@ -35,10 +36,16 @@ def record(event: IdentityChange, at: datetime) -> None:
 
 def finish(user_ids: Collection[str]) -> None:
     """Go on with whatever waited to learn which phones these user ids belong to."""
-    if user_ids and (waiting := Move.objects.filter(done=False)).exists():
-        for move in waiting.filter(Q(old__in=user_ids) | Q(new__in=user_ids)).order_by("at", "pk"):
+    if user_ids:
+        for move in _waiting_for(user_ids):
             _follow_with_earlier(move)
-    joining.finish(user_ids)
+        joining.finish(user_ids)
+
+
+@Prepared
+def _waiting_for(user_ids: Collection[str]) -> QuerySet[Move]:
+    theirs = Q(old__in=user_ids) | Q(new__in=user_ids)
+    return Move.objects.filter(theirs, done=False).order_by("at", "pk")
 
 
 def finish_stored() -> None:

@@ -12,6 +12,7 @@ from contacts import tagging
 from contacts.engagement import Tier, tier
 from contacts.models import Contact
 from core.bulk import analyze, insert_rows
+from core.prepared import Prepared
 from deliveries.models import Delivery, Forecast, Run
 from deliveries.rules.holdout import in_holdout
 from deliveries.runs.forecaster import Forecaster, remember
@@ -24,14 +25,16 @@ LARGE = 1000
 # Seconds. A small audience passes over many ranges in the time that a large one needs for one.
 TURN = 0.05
 RANKS = {Tier.ENGAGED: 0, Tier.COOLING: 1, Tier.NEW: 2, Tier.INACTIVE: 3}
-_NOT_YET_ENROLLED = Campaign.objects.filter(
-    state__in=[Campaign.State.SCHEDULED, Campaign.State.RUNNING, Campaign.State.PAUSED],
-    run__enrolled_at=None,
-)
+
+
+@Prepared
+def _started(now: datetime) -> QuerySet[Campaign]:
+    states = [Campaign.State.SCHEDULED, Campaign.State.RUNNING, Campaign.State.PAUSED]
+    return Campaign.objects.filter(state__in=states, run__enrolled_at=None, starts_at__lte=now)
 
 
 def unenrolled(now: datetime) -> QuerySet[Campaign]:
-    started = _NOT_YET_ENROLLED.filter(starts_at__lte=now)
+    started = _started.queryset(now)
     if changing := tagging.being_changed():
         # Or it would take only those whom the job has reached.
         started = started.exclude(pk__in=tagging.campaigns_using(changing))
@@ -42,7 +45,7 @@ def unenrolled(now: datetime) -> QuerySet[Campaign]:
 
 def enrol_next(now: datetime) -> bool:
     """Give each campaign a turn, so that a small one does not wait for a large one."""
-    if not _NOT_YET_ENROLLED.exists():
+    if not _started.exists(now):
         return False
     found = False
     for campaign in unenrolled(now):

@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from campaigns.models import Campaign
 from core import audit
+from core.prepared import Prepared
 from core.refusals import Refusal
 from deliveries.models import Attempt, Delivery, Run
 from deliveries.rules import positions
@@ -20,6 +21,7 @@ CHUNK = 1000
 # These words tell a restore's attempt from a real one, in release 1.0's wording too.
 MARK = "the backup that this workspace was restored from"
 DETAIL = f"It may have gone after {MARK}."
+_releasing = Prepared(lambda: Run.objects.filter(last_released_id__isnull=False))
 
 
 def in_doubt(campaign: Campaign) -> QuerySet[Delivery]:
@@ -50,8 +52,7 @@ def begin(campaign: Campaign, actor: audit.Actor) -> int:
 
 
 def release_next(now: datetime) -> bool:
-    ids = Run.objects.filter(last_released_id__isnull=False).values_list("pk", flat=True)
-    return sum(release_chunk(pk, now) for pk in ids) > 0
+    return sum(release_chunk(run.pk, now) for run in _releasing()) > 0
 
 
 @transaction.atomic

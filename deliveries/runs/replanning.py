@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from campaigns.models import Campaign, Policy
 from campaigns.models.campaign import ending_after
+from core.prepared import Prepared
 from deliveries.models import Delivery, Run
 from deliveries.rules import retries
 from deliveries.rules.outcomes import Outcome, Position, Reason
@@ -25,17 +26,21 @@ WAITS_ON_LIMITS = (
     *(Reason.REVIEW, Reason.COOLDOWN, Reason.RESTING),
     *(Reason.FREQUENCY_CAP, Reason.QUIET_HOURS, Reason.MESSAGING_LIMIT),
 )
-# Idle workers ask this every second, so it reads only what `fingerprint` and `_is_stale` need.
-_ENROLLED = (
-    Campaign.objects.filter(run__enrolled_at__isnull=False)
-    .exclude(state=Campaign.State.CANCELLED)
-    .select_related("run", "number", "template")
-    .only(
-        *("changed_at", "own_hours", "quiet_start", "quiet_end"),
-        *("template__category", "number__messaging_limit"),
-        *(f"run__{name}" for name in BOOKMARKS),
+
+
+@Prepared
+def _live(now: datetime) -> QuerySet[Campaign]:
+    """Idle workers ask this every second, so it reads only what `_is_stale` needs."""
+    return (
+        Campaign.objects.filter(ending_after(now), run__enrolled_at__isnull=False)
+        .exclude(state=Campaign.State.CANCELLED)
+        .select_related("run", "number", "template")
+        .only(
+            *("changed_at", "own_hours", "quiet_start", "quiet_end"),
+            *("template__category", "number__messaging_limit"),
+            *(f"run__{name}" for name in BOOKMARKS),
+        )
     )
-)
 
 
 def fingerprint(campaign: Campaign, policy: Policy) -> str:
@@ -46,7 +51,7 @@ def fingerprint(campaign: Campaign, policy: Policy) -> str:
 
 def replan_next(now: datetime) -> bool:
     """Do a chunk for each campaign whose plans may be out of date, so that none waits."""
-    if not (live := _ENROLLED.filter(ending_after(now))):
+    if not (live := _live(now)):
         return False
     policy = Policy.load()
     stale = [one for one in live if _is_stale(one, one.run, fingerprint(one, policy), now)]

@@ -11,6 +11,7 @@ from django.db import transaction
 from campaigns.models import Campaign
 from contacts.models import Contact
 from core import clock
+from core.prepared import Prepared
 from deliveries.models import Delivery
 from deliveries.rules import positions
 from deliveries.rules.outcomes import Outcome, Position, Reason
@@ -24,11 +25,12 @@ from optouts.models import Notice, Scope
 
 CHUNK = 500
 FIELDS = ("window_due_at", "closed")
+_notices = Prepared(Notice.objects.all)
 
 
 def follow_ledger(now: datetime | None = None) -> bool:
     """Act on a chunk of the ledger's notices. True if there were any."""
-    if not Notice.objects.exists():
+    if not _notices.exists():
         return False
     with transaction.atomic():
         notices = list(Notice.objects.select_for_update(skip_locked=True).order_by("pk")[:CHUNK])

@@ -1,17 +1,21 @@
 """Ends what still waits in a campaign that is over, and keeps each campaign's state true."""
 
+from collections.abc import Collection
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
-from django.db.models import OuterRef, Q, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from campaigns import states
 from campaigns.models import Campaign
 from campaigns.models.campaign import TRIGGERED, ending_after
-from deliveries.models import Attempt, Delivery
+from core.prepared import Prepared
+from deliveries.models import Delivery
 from deliveries.rules import positions
-from deliveries.rules.outcomes import WAITING, Outcome, Position, Reason, State
+from deliveries.rules.outcomes import WAITING, Outcome, Position, Reason
 from deliveries.sending import holds, people
+from deliveries.sending.recording import in_flight
 from deliveries.sending.transitions import save_outcomes
 
 CHUNK = 1000
@@ -19,33 +23,33 @@ CHUNK = 1000
 # Each is shaped to read only its own small index, on either database.
 _WAITING = Delivery.objects.filter(outcome__in=WAITING).order_by("outcome", "reason")
 _FIRST_WAITING = Subquery(_WAITING.filter(campaign=OuterRef("pk")).values("pk")[:1])
-_IN_FLIGHT = Attempt.objects.filter(state=State.SENDING).values_list("campaign", flat=True)
 _ARMED = Delivery.objects.filter(window_due_at__isnull=False).order_by("window_due_at")
 _CAMPAIGNS = Campaign.objects.annotate(first_waiting=_FIRST_WAITING)
-_STANDINGS = (
-    _CAMPAIGNS.filter(state__in=[Campaign.State.RUNNING, Campaign.State.FINISHED])
-    .annotate(listens=TRIGGERED | Q(only_on_reply=True))
-    .order_by()
-    .values_list(
-        *("pk", "state", "listens", "offer_ends_at", "run__enrolled_at", "first_waiting"),
-        named=True,
-    )
-)
+_armed = Prepared(lambda: _ARMED.values_list("pk", "campaign"))
 
 
 def wind_up_next(now: datetime) -> bool:
     """Do a chunk for each campaign, so that a small one does not wait for a large one."""
-    over = Q(state=Campaign.State.CANCELLED) | Q(offer_ends_at__lte=now)
-    armed = set(_ARMED.values_list("campaign", flat=True))
-    waits = Q(first_waiting__isnull=False) | Q(pk__in=armed)
-    ids = _CAMPAIGNS.filter(over, waits).values_list("pk", flat=True)
+    ids = _over(now, {campaign_id for _, campaign_id in _armed()})
     return sum(wind_up_chunk(pk, now) for pk in ids) + _expire(now) > 0
+
+
+@Prepared
+def _over(now: datetime, armed: Collection[int]) -> QuerySet[Any, int]:
+    over = Q(state=Campaign.State.CANCELLED) | Q(offer_ends_at__lte=now)
+    waits = Q(first_waiting__isnull=False) | Q(pk__in=armed)
+    return _CAMPAIGNS.filter(over, waits).values_list("pk", flat=True)
+
+
+@Prepared
+def _expired(now: datetime, *, most: int) -> QuerySet[Delivery, int]:
+    over = Delivery.objects.filter(offer_ends_at__lte=now, due_at__isnull=False)
+    return over.order_by("offer_ends_at").values_list("pk", flat=True)[:most]
 
 
 def _expire(now: datetime) -> bool:
     """A triggered delivery's own offer ends, though its campaign goes on."""
-    over = Delivery.objects.filter(offer_ends_at__lte=now, due_at__isnull=False)
-    if not (ids := list(over.order_by("offer_ends_at").values_list("pk", flat=True)[:CHUNK])):
+    if not (ids := _expired(now, most=CHUNK)):
         return False
     with transaction.atomic():
         deliveries = people.locked_deliveries(ids)
@@ -62,9 +66,7 @@ def wind_up_chunk(campaign_id: int, now: datetime) -> bool:
     if not cancelled and now < campaign.offer_end(now):
         return False
     ids = list(_WAITING.filter(campaign=campaign).values_list("pk", flat=True)[:CHUNK])
-    ids = (
-        ids or [pk for pk, of in _ARMED.values_list("pk", "campaign") if of == campaign_id][:CHUNK]
-    )
+    ids = ids or [pk for pk, of in _armed() if of == campaign_id][:CHUNK]
     _end(people.locked_deliveries(ids), campaign, now)
     return bool(ids)
 
@@ -85,17 +87,26 @@ def _end(deliveries: list[Delivery], campaign: Campaign, now: datetime) -> None:
 
 def update_states(now: datetime) -> bool:
     """Finish each campaign in which nothing waits, and reopen one in which something does."""
-    in_flight = set(_IN_FLIGHT.all())
+    sending = {send.campaign_id for send in in_flight()}
     done, again = [], []
-    for one in _STANDINGS.filter(Q(state=Campaign.State.RUNNING) | ending_after(now)):
+    for one in _standings(now):
         listens = one.listens and (one.offer_ends_at is None or one.offer_ends_at > now)
-        busy = one.first_waiting or one.pk in in_flight or listens
+        busy = one.first_waiting or one.pk in sending or listens
         if one.state == Campaign.State.FINISHED and busy:
             again.append(one.pk)
         elif one.state == Campaign.State.RUNNING and one.run__enrolled_at and not busy:
             done.append(one.pk)
     return _move(done, Campaign.State.RUNNING, Campaign.State.FINISHED, now) | _move(
         again, Campaign.State.FINISHED, Campaign.State.RUNNING, None
+    )
+
+
+@Prepared
+def _standings(now: datetime) -> QuerySet[Any, Any]:
+    may_reopen = Q(ending_after(now), state=Campaign.State.FINISHED)
+    campaigns = _CAMPAIGNS.filter(Q(state=Campaign.State.RUNNING) | may_reopen).order_by()
+    return campaigns.annotate(listens=TRIGGERED | Q(only_on_reply=True)).values_list(
+        "pk", "state", "listens", "offer_ends_at", "run__enrolled_at", "first_waiting", named=True
     )
 
 

@@ -1,7 +1,8 @@
 """Runs the gate on one campaign's due deliveries, and writes an attempt for each that passes."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import datetime, timedelta
+from functools import partial
 
 from django.db.models import QuerySet
 
@@ -9,6 +10,7 @@ from campaigns.messages.composer import Composed, Composer
 from campaigns.models import Campaign
 from contacts import engagement
 from core.bulk import insert_rows
+from core.prepared import Prepared
 from deliveries.models import Attempt, Delivery
 from deliveries.rules import gate, positions, retries
 from deliveries.rules.facts import Offer, Person
@@ -44,8 +46,7 @@ class Batch:
 
     def claim_due(self, most: int, sooner: Collection[Campaign]) -> None:
         """Claim up to `most` sends. `sooner` are the other due offers that end before this one."""
-        now = self._dispatch.now
-        due = self._campaign.deliveries.filter(due_at__lte=now).order_by("due_at", "rank", "pk")
+        due = partial(_due, self._campaign.pk, self._dispatch.now)
         most = min(most, self._dispatch.slots.left)
         deliveries = self._lock(due, most)
         contested = self._contested(deliveries, sooner)
@@ -58,8 +59,8 @@ class Batch:
 
     def claim_windows(self, ids: Sequence[int]) -> None:
         now = self._dispatch.now
-        due = Delivery.objects.window_due(now).filter(pk__in=ids[:MOST_LOOKED_AT])
-        deliveries = self._lock(due.order_by("pk"), self._dispatch.slots.left)
+        due = partial(_due_in_window, ids[:MOST_LOOKED_AT], now)
+        deliveries = self._lock(due, self._dispatch.slots.left)
         welcome = windows.welcome_automatic(deliveries, self._campaign, now)
         for delivery, offer, person in self._cases(deliveries):
             is_wanted = delivery.pk in welcome or not delivery.window_is_automatic
@@ -86,13 +87,13 @@ class Batch:
                     person.marketed_at += (now,) if self._terms.offer(other).marketing else ()
             yield delivery, offer, person
 
-    def _lock(self, due: QuerySet[Delivery], limit: int) -> list[Delivery]:
+    def _lock(self, due: Callable[..., list[Delivery]], limit: int) -> list[Delivery]:
         if not limit:
             return []
         unapplied = self._dispatch.unapplied
-        # A person whom another worker holds is left for the next claim, so a claim cannot deadlock.
-        free = due.select_related("contact").select_for_update(skip_locked=True, no_key=True)
-        found = list(free[: limit + unapplied.spare])
+        found = due(most=limit + unapplied.spare)
+        for delivery in found:
+            delivery.campaign = self._campaign
         phones = [delivery.contact.phone for delivery in found]
         wrote, self._waits = unapplied.among(phones), unapplied.waits(phones, self._dispatch.now)
         return [delivery for delivery in found if delivery.contact.phone not in wrote][:limit]
@@ -175,9 +176,7 @@ class Batch:
             ATTEMPT_FIELDS,
             (self._attempt(*one, slot) for one, slot in zip(going, slots, strict=True)),
         )
-        started = Attempt.objects.filter(delivery__in=[delivery.pk for delivery, *_ in going])
-        # In order, so that each delivery is left with the attempt just written.
-        attempt_ids = dict(started.order_by("pk").values_list("delivery_id", "pk"))
+        attempt_ids = dict(_attempt_ids([delivery.pk for delivery, *_ in going])) if going else {}
         for (delivery, _, message, kind), slot in zip(going, slots, strict=True):
             delivery.position = Position(Outcome.ACCEPTED)
             delivery.error_code = delivery.window_due_at = None
@@ -205,3 +204,26 @@ class Batch:
             person.window_open(now),
             withheld_lately(contact.last_withheld_at, now),
         )
+
+
+@Prepared
+def _due(campaign_id: int, now: datetime, *, most: int) -> QuerySet[Delivery]:
+    due = Delivery.objects.filter(campaign=campaign_id, due_at__lte=now)
+    return _free(due).order_by("due_at", "rank", "pk")[:most]
+
+
+@Prepared
+def _due_in_window(ids: Sequence[int], now: datetime, *, most: int) -> QuerySet[Delivery]:
+    return _free(Delivery.objects.window_due(now).filter(pk__in=ids)).order_by("pk")[:most]
+
+
+def _free(due: QuerySet[Delivery]) -> QuerySet[Delivery]:
+    """A person whom another worker holds is left for the next claim, so a claim cannot deadlock."""
+    return due.select_related("contact").select_for_update(skip_locked=True, no_key=True)
+
+
+@Prepared
+def _attempt_ids(deliveries: list[int]) -> QuerySet[Attempt, tuple[int | None, int]]:
+    """In order, so that in a dict each delivery is left with its latest."""
+    attempts = Attempt.objects.filter(delivery__in=deliveries)
+    return attempts.order_by("pk").values_list("delivery_id", "pk")

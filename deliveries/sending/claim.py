@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -15,15 +15,16 @@ from campaigns.models.campaign import ending_after
 from campaigns.numbers.connections import pause
 from contacts import imports
 from core import clock
+from core.prepared import Prepared
 from core.refusals import Refusal
-from deliveries.models import Attempt, Delivery, Pace
+from deliveries.models import Delivery, Pace
 from deliveries.rules.brake import ERROR_RUN
-from deliveries.rules.outcomes import State
 from deliveries.sending import direct, holds, pace
 from deliveries.sending.allowance import DailyLimit
 from deliveries.sending.batch import Batch
 from deliveries.sending.dispatch import Dispatch
 from deliveries.sending.pace import Slots
+from deliveries.sending.recording import in_flight
 from deliveries.sending.threads import Senders
 from deliveries.sending.unapplied import Unapplied, needs_an_admin
 
@@ -33,19 +34,6 @@ logger = logging.getLogger(__name__)
 TRIAL_PATIENCE = timedelta(seconds=5)
 # A worker that got no slot comes back this much after the one that did, in case that one is late.
 STANDING_BY = timedelta(milliseconds=60)
-
-# The first in the index's order, not EXISTS, for which PostgreSQL may read the whole table.
-_WAITING = Delivery.objects.filter(campaign=OuterRef("pk"), due_at__isnull=False)
-_FIRST_DUE = Subquery(_WAITING.order_by("due_at").values("due_at")[:1])
-# Built once, since that costs more than asking. A finished campaign is reopened a moment after
-# it has something to send.
-_BEGUN = (
-    Campaign.objects.filter(
-        state__in=[Campaign.State.RUNNING, Campaign.State.FINISHED], run__isnull=False
-    )
-    .annotate(first_due=_FIRST_DUE)
-    .order_by()
-)
 
 
 class Due(NamedTuple):
@@ -74,13 +62,10 @@ def claim(senders: Senders) -> timedelta | None:
 
 def _numbers_with_due(now: datetime) -> list[Number]:
     """A first look, with no lock, made many times a second."""
-    armed = Delivery.objects.window_due(now).values("campaign")
-    waiting = set(_sending(now, armed).values_list("number", flat=True))
-    waiting |= direct.numbers_with_due(now)
-    if not waiting:
+    if not (waiting := {*_numbers_sending(now), *direct.numbers_with_due(now)}):
         return []
-    policy, numbers = Policy.load(), Number.objects.filter(pk__in=waiting).select_related("pace")
-    return [number for number in numbers if not holds.number_hold(number, now, policy)]
+    policy = Policy.load()
+    return [number for number in _numbers(waiting) if not holds.number_hold(number, now, policy)]
 
 
 def _claim_for(number: Number, room: int, senders: Senders) -> datetime | None:
@@ -105,7 +90,7 @@ def _dispatch(number_id: int, room: int) -> tuple[Dispatch, bool]:
     # The lock may have been a while in coming, so everything is read again behind it.
     place = pace.locked(number_id)
     now = clock.now()
-    number = Number.objects.get(pk=number_id)
+    [number] = _numbers([number_id])
     slots, daily_limit = Slots(place, number, now, room), DailyLimit(number.messaging_limit, now)
     dispatch = Dispatch(number, Policy.load(), slots, daily_limit, now)
     if holds.number_hold(number, now, dispatch.policy):
@@ -165,18 +150,17 @@ def _most_at_once(campaign: Campaign, dispatch: Dispatch) -> int:
         return 0
     if run.is_proven:
         return dispatch.slots.left
-    in_flight = Attempt.objects.filter(state=State.SENDING).values_list("campaign", "started_at")
     recent = dispatch.now - TRIAL_PATIENCE
-    return max(0, ERROR_RUN - sum(id_ == campaign.pk and at > recent for id_, at in in_flight))
+    theirs = [send for send in in_flight() if send.campaign_id == campaign.pk]
+    return max(0, ERROR_RUN - sum(send.started_at > recent for send in theirs))
 
 
 def _due_campaigns(now: datetime) -> list[Due]:
     """The offer that ends first comes first."""
     in_windows = defaultdict(list)
-    armed = Delivery.objects.window_due(now).order_by("window_due_at")
-    for campaign_id, delivery_id in armed.values_list("campaign", "pk"):
+    for campaign_id, delivery_id in _armed(now):
         in_windows[campaign_id].append(delivery_id)
-    campaigns = _sending(now, in_windows).select_related("number", "template", "run")
+    campaigns = _campaigns_sending(now, in_windows)
     return [
         Due(one, one.first_due is not None and one.first_due <= now, in_windows[one.pk])
         for one in sorted(campaigns, key=lambda one: (_next_end(one, now), one.pk))
@@ -194,4 +178,32 @@ def _next_end(campaign: Campaign, now: datetime) -> datetime:
 
 def _sending(now: datetime, armed: Iterable[object]) -> QuerySet[Any]:
     """The campaigns with a send due, and those of `armed`, which have a window send due."""
-    return _BEGUN.filter(Q(first_due__lte=now) | Q(pk__in=armed), ending_after(now))
+    # The first in the index's order, not EXISTS, for which PostgreSQL may read the whole table.
+    waiting = Delivery.objects.filter(campaign=OuterRef("pk"), due_at__isnull=False)
+    first_due = Subquery(waiting.order_by("due_at").values("due_at")[:1])
+    # A finished campaign is reopened a moment after it has something to send.
+    states = [Campaign.State.RUNNING, Campaign.State.FINISHED]
+    begun = Campaign.objects.filter(ending_after(now), state__in=states, run__isnull=False)
+    due = Q(first_due__lte=now) | Q(pk__in=armed)
+    return begun.annotate(first_due=first_due).filter(due).order_by()
+
+
+@Prepared
+def _numbers_sending(now: datetime) -> QuerySet[Any, int]:
+    armed = Delivery.objects.window_due(now).values("campaign")
+    return _sending(now, armed).values_list("number", flat=True)
+
+
+@Prepared
+def _campaigns_sending(now: datetime, armed: Collection[int]) -> QuerySet[Any]:
+    return _sending(now, armed).select_related("number", "template", "run")
+
+
+@Prepared
+def _armed(now: datetime) -> QuerySet[Delivery, tuple[int, int]]:
+    return Delivery.objects.window_due(now).order_by("window_due_at").values_list("campaign", "pk")
+
+
+@Prepared
+def _numbers(ids: Collection[int]) -> QuerySet[Number]:
+    return Number.objects.filter(pk__in=ids).select_related("pace")

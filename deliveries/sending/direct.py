@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from django.contrib.auth.models import User
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from campaigns.messages import media
 from campaigns.messages.composer import Composed, Composer, MissingValue, TooLong, compose_template
@@ -14,6 +14,7 @@ from campaigns.messages.previews import MOST_SAMPLED, first_suited
 from campaigns.models import Campaign, Number, Policy, Template, TestRecipient
 from contacts.models import Contact
 from core import audit, clock
+from core.prepared import Prepared
 from core.refusals import Refusal
 from deliveries.models import Attachment, Attempt, Reply
 from deliveries.rules import gate
@@ -95,12 +96,15 @@ def send_test(campaign: Campaign, recipient: TestRecipient, actor: audit.Actor) 
     return _queue(_template(Kind.TEST, campaign.number, recipient.phone, message), actor)
 
 
-def numbers_with_due(now: datetime) -> set[int]:
-    return set(Attempt.objects.filter(due_at__lte=now).values_list("number_id", flat=True))
+@Prepared
+def numbers_with_due(now: datetime) -> QuerySet[Attempt, int]:
+    return Attempt.objects.filter(due_at__lte=now).values_list("number_id", flat=True)
 
 
 def claim(dispatch: Dispatch) -> bool:
     now = dispatch.now
+    if dispatch.number.pk not in numbers_with_due(now):
+        return False
     due = Attempt.objects.filter(due_at__lte=now, number=dispatch.number).order_by("due_at", "pk")
     unapplied, most = dispatch.unapplied, dispatch.slots.left
     attempts = list(due.select_for_update(skip_locked=True, no_key=True)[: most + unapplied.spare])

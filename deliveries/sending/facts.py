@@ -4,12 +4,16 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from itertools import zip_longest
+from typing import Any
+
+from django.db.models import QuerySet
 
 from campaigns.messages.composer import Composer
 from campaigns.models import Campaign, Number, Policy
 from contacts.engagement import Tier, tier
 from contacts.models import Contact
 from core import clock
+from core.prepared import Prepared
 from deliveries.models import Delivery
 from deliveries.rules.facts import WINDOW, Limits, Offer, Person
 from deliveries.rules.gate import CAP_PERIOD
@@ -125,15 +129,16 @@ def persons(
 def _sent_lately(
     contact_ids: Collection[int], campaign: Campaign | None, now: datetime
 ) -> dict[int, dict[int, tuple[datetime, bool]]]:
-    others = Delivery.objects.filter(
-        contact__in=contact_ids, outcome__in=SENT, sent_at__gt=now - CAP_PERIOD
-    )
     # Only a triggered campaign can have sent them another.
     left_out = campaign.pk if campaign and not campaign.is_triggered else None
     sent: defaultdict[int, dict[int, tuple[datetime, bool]]] = defaultdict(dict)
-    for pk, contact_id, campaign_id, at, marketing in others.values_list(
-        "pk", "contact_id", "campaign_id", "sent_at", "marketing"
-    ):
-        if at and campaign_id != left_out:
+    for pk, contact_id, campaign_id, at, marketing in _sent_since(contact_ids, now - CAP_PERIOD):
+        if campaign_id != left_out:
             sent[contact_id][pk] = at, marketing
     return sent
+
+
+@Prepared
+def _sent_since(contact_ids: Collection[int], since: datetime) -> QuerySet[Delivery, Any]:
+    sent = Delivery.objects.filter(contact__in=contact_ids, outcome__in=SENT, sent_at__gt=since)
+    return sent.values_list("pk", "contact_id", "campaign_id", "sent_at", "marketing")

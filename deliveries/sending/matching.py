@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
 from campaigns.models import Number
 from core.bulk import chunks
+from core.prepared import Prepared
 from deliveries.models import Attempt, Stray
 from deliveries.rules.statuses import from_status, status_time
 from deliveries.sending import callbacks, outside
@@ -20,7 +21,6 @@ from whatsapp.events import Preference, Status, StatusName
 
 # Only a send's response can explain a stray, and that is recorded long before this.
 STRAYS_WATCHED_FOR = timedelta(minutes=10)
-_EXPLAINED = Stray.objects.filter(Exists(Attempt.objects.filter(message_id=OuterRef("message_id"))))
 
 
 class _Known(NamedTuple):
@@ -95,11 +95,8 @@ def stops_among(strays: Sequence[Arrival[Status]]) -> list[Arrival[Preference]]:
 
 def adopt_strays(now: datetime, message_ids: Collection[str] | None = None) -> bool:
     """Apply the strays with these ids, or else any recent ones that now have an attempt."""
-    if message_ids is None:
-        found = _EXPLAINED.filter(received_at__gt=now - STRAYS_WATCHED_FOR)[:500]
-    else:
-        found = Stray.objects.filter(message_id__in=message_ids)
-    if not (strays := list(found)):
+    strays = _explained(now - STRAYS_WATCHED_FOR) if message_ids is None else _strays(message_ids)
+    if not strays:
         return False
     numbers = Number.objects.in_bulk()
     with transaction.atomic():
@@ -111,12 +108,24 @@ def adopt_strays(now: datetime, message_ids: Collection[str] | None = None) -> b
     return True
 
 
+@Prepared
+def _explained(since: datetime) -> QuerySet[Stray]:
+    ours = Attempt.objects.filter(message_id=OuterRef("message_id"))
+    return Stray.objects.filter(Exists(ours), received_at__gt=since)[:500]
+
+
+@Prepared
+def _strays(message_ids: Collection[str]) -> QuerySet[Stray]:
+    return Stray.objects.filter(message_id__in=message_ids)
+
+
 def _find(field: str, values: Collection[object]) -> list[_Known]:
-    return [
-        _Known(*row)
-        for chunk in chunks(values, 5000)
-        for row in Attempt.objects.filter(**{f"{field}__in": chunk}).values_list(*_Known._fields)
-    ]
+    return [_Known(*row) for some in chunks(values, 5000) for row in _attempts(some, field=field)]
+
+
+@Prepared
+def _attempts(values: Collection[object], *, field: str) -> QuerySet[Attempt, Any]:
+    return Attempt.objects.filter(**{f"{field}__in": values}).values_list(*_Known._fields)
 
 
 def _as_arrival(stray: Stray, numbers: dict[int, Number]) -> Arrival[Status]:

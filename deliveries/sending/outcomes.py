@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
 from datetime import datetime
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from campaigns.models import Campaign
 from campaigns.models.campaign import ending_after
 from contacts.models import Contact
 from core.bulk import Snapshot
 from core.outbox.publishing import noting_endpoints
+from core.prepared import Prepared
 from deliveries.models import Attempt, Delivery
 from deliveries.rules import positions, retries
 from deliveries.rules.outcomes import (
@@ -37,6 +38,11 @@ SUMMARY_FIELDS = (
 )
 
 
+@Prepared
+def _deliveries(ids: Set[int]) -> QuerySet[Delivery]:
+    return noting_endpoints(Delivery.objects.filter(pk__in=ids))
+
+
 def move(
     changes: Sequence[AttemptChange],
     attempts: Iterable[Attempt],
@@ -48,7 +54,7 @@ def move(
     delivery_ids = {change.attempt.delivery_id for change in changes if change.attempt.delivery_id}
     if not delivery_ids:
         return
-    deliveries = list(noting_endpoints(Delivery.objects.filter(pk__in=delivery_ids)))
+    deliveries = _deliveries(delivery_ids)
     snapshot = Snapshot(deliveries, SUMMARY_FIELDS)
     moved = {change.attempt.pk for change in changes if change.attempt.state != change.was}
     history: defaultdict[int | None, list[Attempt]] = defaultdict(list)

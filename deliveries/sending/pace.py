@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+from django.db.models import QuerySet
+
 from campaigns.models import Number
+from core.prepared import Prepared
 from deliveries.models import Attempt, Pace
 from deliveries.rules import pacing
 from deliveries.rules.outcomes import State
@@ -14,7 +17,14 @@ LONGEST_REQUEST = timedelta(seconds=30)
 
 
 def locked(number_id: int) -> Pace:
-    return Pace.objects.select_for_update(no_key=True).get_or_create(number_id=number_id)[0]
+    if not (found := _locked(number_id)):
+        Pace.objects.get_or_create(number_id=number_id)
+    return (found or _locked(number_id))[0]
+
+
+@Prepared
+def _locked(number_id: int) -> QuerySet[Pace]:
+    return Pace.objects.select_for_update(no_key=True).filter(number=number_id)
 
 
 class Slots:
@@ -34,7 +44,8 @@ class Slots:
             self.left = 1
         elif self.left and is_hanging(number, now):
             since = now - pacing.FIRST_OUTAGE_WAIT
-            self.left = int(State.SENDING not in _latest_states(number, 1, since, self._first))
+            latest = _latest_states(number.pk, since, self._first, count=1)
+            self.left = int(State.SENDING not in latest)
 
     def take(self) -> datetime:
         slot, self._next = self._next, self._next + self.interval
@@ -57,15 +68,17 @@ class Slots:
 
 def is_hanging(number: Number, now: datetime) -> bool:
     """Read from the attempts, as a request that hangs tells its own worker nothing."""
-    states = _latest_states(
-        number, pacing.RECENT, now - LONGEST_REQUEST, now - pacing.OVERDUE_AFTER
-    )
+    since, until = now - LONGEST_REQUEST, now - pacing.OVERDUE_AFTER
+    states = _latest_states(number.pk, since, until, count=pacing.RECENT)
     return pacing.is_hanging(states.count(State.SENDING))
 
 
-def _latest_states(number: Number, count: int, since: datetime, until: datetime) -> list[str]:
-    sends = Attempt.objects.filter(number=number, started_at__range=(since, until))
-    return list(sends.order_by("-started_at").values_list("state", flat=True)[:count])
+@Prepared
+def _latest_states(
+    number_id: int, since: datetime, until: datetime, *, count: int
+) -> QuerySet[Attempt, str]:
+    sends = Attempt.objects.filter(number=number_id, started_at__gte=since, started_at__lte=until)
+    return sends.order_by("-started_at").values_list("state", flat=True)[:count]
 
 
 def slow_down(number_id: int, sent_at: datetime, now: datetime) -> None:
@@ -85,8 +98,7 @@ def back_off(number_id: int, until: datetime) -> None:
 
 def note_answers(number_id: int, sends: Sequence[Attempt], now: datetime) -> None:
     """Stop feeding people to a provider that is sick, since each silence is an `unknown`."""
-    troubled = Pace.objects.filter(number_id=number_id, bad_share__gt=0)
-    if not (any(send.state in BAD_ANSWERS for send in sends) or troubled.exists()):
+    if not (any(send.state in BAD_ANSWERS for send in sends) or _troubled.exists(number_id)):
         return
     pace = locked(number_id)
     # What was on its way when the brake went on says nothing about the provider since.
@@ -115,3 +127,8 @@ def note_answers(number_id: int, sends: Sequence[Attempt], now: datetime) -> Non
         if share < pacing.BRAKE_LIFTS_BELOW:
             pace.braked_at = None
     pace.save()
+
+
+@Prepared
+def _troubled(number_id: int) -> QuerySet[Pace]:
+    return Pace.objects.filter(number=number_id, bad_share__gt=0)

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import datetime
+from typing import Any
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from campaigns.models import Number
 from contacts.models import Contact
 from core.bulk import update_rows
+from core.prepared import Prepared
 from deliveries.models import Attempt, Delivery, Reply
 from deliveries.rules.outcomes import State
 from deliveries.rules.streaks import TELLING, PastAttempt, streaks
@@ -18,8 +20,13 @@ from whatsapp import phones
 
 def locked(contact_ids: Iterable[int | None]) -> dict[int, Contact]:
     """Lock these people. Whoever changes a person's deliveries or attempts does this first."""
-    contacts = Contact.everyone.filter(pk__in=set(filter(None, contact_ids)))
-    return {c.pk: c for c in contacts.select_for_update(no_key=True).order_by("pk")}
+    ids = set(filter(None, contact_ids))
+    return {contact.pk: contact for contact in _locked(ids)} if ids else {}
+
+
+@Prepared
+def _locked(ids: Collection[int]) -> QuerySet[Contact]:
+    return Contact.everyone.filter(pk__in=ids).select_for_update(no_key=True).order_by("pk")
 
 
 def locked_deliveries(ids: Collection[int]) -> list[Delivery]:
@@ -34,8 +41,13 @@ def locked_deliveries(ids: Collection[int]) -> list[Delivery]:
 
 def last_wrote(addresses: Collection[str], number: Number) -> dict[str, datetime]:
     """When each last wrote to this number. A window is open toward one number, not all of ours."""
-    replies = Reply.objects.filter(address__in=addresses, number=number, backfill=False)
-    return dict(replies.values_list("address").annotate(Max("at")))
+    return dict(_last_wrote(addresses, number.pk))
+
+
+@Prepared
+def _last_wrote(addresses: Collection[str], number_id: int) -> QuerySet[Reply, Any]:
+    replies = Reply.objects.filter(address__in=addresses, number=number_id, backfill=False)
+    return replies.values_list("address").annotate(Max("at"))
 
 
 def contact_at(address: str) -> Contact | None:

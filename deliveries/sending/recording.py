@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Q, Value
+from django.db.models import F, Q, QuerySet, Value
 from django.db.models.functions import Coalesce
 
 from campaigns.models import Number
 from core.bulk import analyze_if_new
+from core.prepared import Prepared
 from deliveries.models import Attempt, Run
 from deliveries.rules.outcomes import State
 from deliveries.rules.statuses import Failure, Receipt, meaning_of
@@ -33,12 +35,16 @@ def record(answers: Sequence[SendResult], now: datetime) -> None:
         matching.adopt_strays(now, [send.message_id for send in taken])
 
 
+@Prepared
+def in_flight() -> QuerySet[Attempt, Any]:
+    """They are few. Narrowing them here could lead SQLite away from their own index."""
+    fields = ("pk", "delivery_id", "contact_id", "campaign_id", "started_at")
+    return Attempt.objects.filter(state=State.SENDING).values_list(*fields, named=True)
+
+
 def recover(now: datetime) -> bool:
     """A request whose lease ran out may have gone, so it is `unknown` and is not sent again."""
-    lost = Attempt.objects.filter(state=State.SENDING).values_list(
-        "pk", "delivery_id", "contact_id", "started_at"
-    )
-    refs = [AttemptRef(*ids) for *ids, started_at in lost if started_at < now - LEASE]
+    refs = [AttemptRef(*send[:3]) for send in in_flight() if send.started_at < now - LEASE]
     return bool(
         refs and settle([AttemptUpdate(ref, Receipt(unanswered=True)) for ref in refs], now)
     )
@@ -78,14 +84,17 @@ def _wait_as_asked(answers: Sequence[SendResult], sends: Sequence[Attempt], now:
 
 
 def _note_proven(campaign_ids: Collection[int | None], now: datetime) -> None:
-    runs = Run.objects.filter(campaign__in=campaign_ids).select_related("campaign")
-    if unproven := [
-        r.pk for r in runs.only("proven_at", "campaign__resumed_at") if not r.is_proven
-    ]:
+    if unproven := [run.pk for run in _runs(campaign_ids) if not run.is_proven]:
         # Another worker may hold a run while it waits for these people. The next answer will do.
         free = Run.objects.filter(pk__in=unproven).select_for_update(skip_locked=True, no_key=True)
         Run.objects.filter(pk__in=[run.pk for run in free]).update(proven_at=now)
         analyze_if_new(Attempt)
+
+
+@Prepared
+def _runs(campaign_ids: Collection[int | None]) -> QuerySet[Run]:
+    runs = Run.objects.filter(campaign__in=campaign_ids).select_related("campaign")
+    return runs.only("proven_at", "campaign__resumed_at")
 
 
 def _note_on_numbers(sends: Sequence[Attempt], now: datetime) -> None:

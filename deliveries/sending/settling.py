@@ -1,15 +1,17 @@
 """The one way that a receipt is applied, be it from a response, a status or a lost lease."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from campaigns.models import Number
 from contacts.models import Contact
 from core.bulk import Snapshot, update_rows
+from core.prepared import Prepared
 from deliveries.models import Attempt
 from deliveries.rules import statuses
 from deliveries.rules.outcomes import RETURNED, State
@@ -21,6 +23,8 @@ from deliveries.sending.jobs import AttemptRef
 from optouts import ledger
 from optouts.ledger import aliases
 from whatsapp.errors import Action, explain
+
+_numbers = Prepared(Number.objects.all)
 
 
 class AttemptUpdate(NamedTuple):
@@ -37,14 +41,14 @@ def settle(updates: Sequence[AttemptUpdate], now: datetime) -> list[Attempt]:
         return []
     contacts = people.locked(update.ref.contact_id for update in updates)
     attempts = _attempts_around([update.ref for update in updates])
-    numbers = Number.objects.in_bulk()
+    numbers = {number.pk: number for number in _numbers()}
     snapshot = Snapshot(attempts.values(), Attempt.RECEIPT_FIELDS)
     changes = _merge(updates, attempts, numbers)
     for change in changes:
         if not _phone(change.attempt, contacts):
             # Erased since. Meta's id for the message would give their number away.
             change.attempt.message_id = change.attempt.error_detail = ""
-    update_rows([change.attempt for change in changes], snapshot.changed_fields())
+    snapshot.save()
 
     _learn_aliases(updates, attempts, contacts)
     _note_on_people(changes, contacts)
@@ -62,11 +66,16 @@ def settle(updates: Sequence[AttemptUpdate], now: datetime) -> list[Attempt]:
 
 def _attempts_around(refs: Sequence[AttemptRef]) -> dict[int, Attempt]:
     """These attempts, and every other attempt of their deliveries."""
-    found = list(Attempt.objects.filter(delivery__in={r.delivery_id for r in refs} - {None}))
+    found = _attempts_of({r.delivery_id for r in refs if r.delivery_id})
     if alone := [r.attempt_id for r in refs if r.delivery_id is None]:
         # One to a stranger has no contact to lock, so these are locked themselves.
         found += Attempt.objects.filter(pk__in=alone).select_for_update(no_key=True).order_by("pk")
     return {attempt.pk: attempt for attempt in sorted(found, key=lambda attempt: attempt.pk)}
+
+
+@Prepared
+def _attempts_of(delivery_ids: Collection[int]) -> QuerySet[Attempt]:
+    return Attempt.objects.filter(delivery__in=delivery_ids)
 
 
 def _merge(

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Self
 
+from django.db.models import QuerySet
+
+from core.prepared import Prepared
 from deliveries.models import Move, SetAside, Webhook
 from deliveries.models.inbox import ANYONE
 from deliveries.rules.gate import Wait
@@ -19,6 +22,12 @@ LONGEST_BACKLOG = timedelta(seconds=10)
 MOST_LOOKED_UP = 2000
 MOST_PASSED_OVER = 200
 SET_ASIDE_WAIT = timedelta(minutes=5)
+
+_notices = Prepared(lambda: Notice.objects.values_list("address", flat=True)[:MOST_LOOKED_UP])
+_held = Prepared(lambda: SetAside.objects.holding().values_list("holds", flat=True))
+_urgent = Prepared(
+    lambda: Webhook.objects.urgent().values_list("senders", flat=True)[:MOST_LOOKED_UP]
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +45,8 @@ class Unapplied:
         waiting = _in_bodies(now)
         if waiting is None:
             return None
-        notices = list(Notice.objects.values_list("address", flat=True)[:MOST_LOOKED_UP])
-        set_aside = " ".join(SetAside.objects.holding().values_list("holds", flat=True)).split()
+        notices = _notices()
+        set_aside = " ".join(_held()).split()
         if len(notices) == MOST_LOOKED_UP or ANYONE in set_aside:
             return None
         return cls(waiting.union(notices), set(set_aside))
@@ -57,16 +66,20 @@ class Unapplied:
 
 
 def needs_an_admin() -> bool:
-    return SetAside.objects.holding().filter(holds=ANYONE).exists()
+    return ANYONE in _held()
+
+
+@Prepared
+def _oldest_arrival() -> QuerySet[Webhook, datetime]:
+    others = Webhook.objects.waiting().exclude(is_part=True, urgent=True)
+    return others.values_list("received_at", flat=True)[:1]
 
 
 def _in_bodies(now: datetime) -> set[str] | None:
     # A status that has waited long may be the one that calls off a retry.
-    others = Webhook.objects.waiting().exclude(is_part=True, urgent=True)
-    oldest = others.values_list("received_at", flat=True).first()
-    if oldest and oldest < now - LONGEST_BACKLOG:
+    if any(oldest < now - LONGEST_BACKLOG for oldest in _oldest_arrival()):
         return None
-    senders = list(Webhook.objects.urgent().values_list("senders", flat=True)[:MOST_LOOKED_UP])
+    senders = _urgent()
     if len(senders) == MOST_LOOKED_UP or ANYONE in senders:
         return None
     text = "\n".join(senders)
@@ -82,7 +95,7 @@ def _known_as(named: Collection[str], addresses: set[str]) -> set[str]:
     if not (named and addresses):
         return set()
     keys = {address: digest(address) for address in addresses}
-    owners = {alias.key: alias.person for alias in locking.aliases_around(keys.values())}
+    owners = locking.owners_around(keys.values())
     rows = Consent.objects.filter(key__in={*owners, *owners.values()})
     known = dict(rows.values_list("key", "address")) | {key: one for one, key in keys.items()}
     found = {key for key, address in known.items() if address in named}

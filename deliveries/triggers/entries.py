@@ -6,15 +6,17 @@ from datetime import datetime
 from django.db import transaction
 
 from campaigns.models import Campaign, Entry
+from core.prepared import Prepared
 from deliveries.sending import people
 from deliveries.triggers import cancelling, starting
 
 CHUNK = 500
+_entries = Prepared(Entry.objects.all)
 
 
 def enrol_entered(now: datetime) -> bool:
     """True if there were any."""
-    if not Entry.objects.exists():
+    if not _entries.exists():
         return False
     with transaction.atomic():
         waiting = Entry.objects.order_by("pk")[:CHUNK]

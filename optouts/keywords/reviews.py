@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from core import audit, clock
 from core.bulk import chunks
+from core.prepared import Prepared
 from core.refusals import Refusal
 from core.text import storable
 from optouts import ledger
@@ -33,8 +34,7 @@ def ask(address: str, *, text: str, at: datetime, message_id: str, campaign: str
 
 def open_since(addresses: Iterable[str]) -> dict[str, datetime]:
     """The time of each person's newest open review, under any of their addresses."""
-    waiting = Review.objects.filter(closed_at=None)
-    if not waiting.exists():
+    if not _open.exists():
         return {}
     found: dict[str, datetime] = {}
     for chunk in chunks(addresses, locking.CHUNK):
@@ -43,10 +43,15 @@ def open_since(addresses: Iterable[str]) -> dict[str, datetime]:
         asked = defaultdict(list)
         for key, address in by_key.items():
             asked[owners.get(key, key)].append(address)
-        theirs = waiting.filter(key__in={*by_key, *owners, *asked}).order_by("at")
-        for key, at in theirs.values_list("key", "at"):
+        theirs = _open.queryset().filter(key__in={*by_key, *owners, *asked})
+        for key, at in theirs.order_by("at").values_list("key", "at"):
             found.update(dict.fromkeys(asked[owners.get(key, key)], at))
     return found
+
+
+@Prepared
+def _open() -> QuerySet[Review]:
+    return Review.objects.filter(closed_at=None)
 
 
 def open_addresses() -> QuerySet[Consent, Any]:

@@ -1,11 +1,13 @@
 """The several addresses of one person: phones, WhatsApp's forms of them, and user ids."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.db.models.functions import Length
 
 from core.bulk import chunks, insert_rows, update_rows
+from core.prepared import Prepared
 from optouts.keyring import digest
 from optouts.ledger import locking
 from optouts.models import Alias, Consent, Kind
@@ -30,9 +32,14 @@ def resolve(addresses: Iterable[str]) -> dict[str, str]:
     found = {address: address for address in addresses}
     for chunk in chunks(found, 5 * locking.CHUNK):
         by_key = {digest(address): address for address in chunk}
-        for key, target in Alias.objects.filter(key__in=by_key).values_list("key", "target"):
+        for key, target in _targets(by_key):
             found[by_key[key]] = target or by_key[key]
     return found
+
+
+@Prepared
+def _targets(keys: Collection[str]) -> QuerySet[Alias, tuple[str, str]]:
+    return Alias.objects.filter(key__in=keys).values_list("key", "target")
 
 
 def addresses_of(address: str) -> set[str]:

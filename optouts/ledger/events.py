@@ -1,14 +1,16 @@
 """Reading and writing consent. Every address here is canonical: see `whatsapp.phones`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from core import clock
 from core.bulk import chunks, insert_rows
+from core.prepared import Prepared
 from core.refusals import Refusal
 from core.text import storable
 from optouts.keyring import digest
@@ -64,10 +66,14 @@ def standings(addresses: Iterable[str]) -> dict[str, Standing]:
     found = dict.fromkeys(addresses, Standing())
     for chunk in chunks(found, 5 * locking.CHUNK):
         by_key = {digest(address): address for address in chunk}
-        rows = Consent.objects.filter(key__in=by_key)
-        for row in rows.values_list("key", *locking.STANDING):
+        for row in _standings(by_key):
             found[by_key[row[0]]] = locking.standing_of(*row[1:])
     return found
+
+
+@Prepared
+def _standings(keys: Collection[str]) -> QuerySet[Consent, Any]:
+    return Consent.objects.filter(key__in=keys).values_list("key", *locking.STANDING)
 
 
 def standing(address: str) -> Standing:

@@ -6,14 +6,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
-from operator import attrgetter
 from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 
 from core import clock
-from core.bulk import insert_rows, update_rows
+from core.bulk import Snapshot, insert_rows
 from core.outbox.publishing import noting_endpoints
+from core.prepared import Prepared
 from optouts.keyring import digest
 from optouts.ledger import announcing
 from optouts.ledger.rules import Event, Standing, fold, stops_in_force
@@ -23,7 +24,6 @@ CHUNK = 1000
 WIDTH = {"": 0, Scope.MARKETING: 1, Scope.ALL: 2}
 STANDING = ["opted_in", "own", "meta", "left_at", "updates"]
 STATE = ["address", "is_alias", *STANDING, "stopped_at", "source", "campaign", "changed_at"]
-_state = attrgetter(*STATE)
 
 
 @dataclass(eq=False)
@@ -54,12 +54,12 @@ class People:
             self.persons.update({row.key: into for row in other.rows})
 
 
-def aliases_around(keys: Collection[str]) -> list[Alias]:
+@Prepared
+def aliases_around(keys: Collection[str]) -> QuerySet[Alias]:
     """The alias rows of everyone whom these keys belong to."""
     persons = Alias.objects.filter(key__in=keys).values("person")
     # With an OR in place of this union, PostgreSQL reads every alias.
-    theirs = Alias.objects.filter(person__in=keys).union(Alias.objects.filter(person__in=persons))
-    return list(theirs)
+    return Alias.objects.filter(person__in=keys).union(Alias.objects.filter(person__in=persons))
 
 
 def owners_around(keys: Collection[str]) -> dict[str, str]:
@@ -92,23 +92,12 @@ def locked(addresses: Iterable[str]) -> Iterator[People]:
     """Hold these people, under all their addresses, and fold their events again on leaving."""
     with transaction.atomic():
         people = _lock({digest(address): address for address in addresses})
-        before = [(row, _state(row)) for row in people.rows.values()]
+        snapshot = Snapshot(people.rows.values(), STATE)
         yield people
         notices, news = _fold(people, clock.now())
-        _save_changes(before)
+        snapshot.save()
         insert_rows(Notice, ["address", "scope"], sorted(notices))
         announcing.announce(news)
-
-
-def _save_changes(before: list[tuple[Consent, tuple[Any, ...]]]) -> None:
-    """Only the columns that changed, since SQLite rewrites each index on any column it sets."""
-    changed = [(row, was) for row, was in before if _state(row) != was]
-    fields = [
-        name
-        for index, name in enumerate(STATE)
-        if any(getattr(row, name) != was[index] for row, was in changed)
-    ]
-    update_rows([row for row, _ in changed], fields)
 
 
 def _lock(addresses: dict[str, str]) -> People:
@@ -121,8 +110,7 @@ def _lock(addresses: dict[str, str]) -> People:
         keys = {*addresses, *(key for alias in aliases for key in (alias.key, alias.person))}
         if keys <= tried:
             break
-        wanted = noting_endpoints(Consent.objects.filter(key__in=keys - tried).order_by("key"))
-        rows.update({row.key: row for row in wanted.select_for_update()})
+        rows.update({row.key: row for row in _locked_rows(keys - tried)})
         tried |= keys
         if not connection.features.has_select_for_update:
             break  # SQLite has one writer at a time.
@@ -133,10 +121,22 @@ def _lock(addresses: dict[str, str]) -> People:
         members[owners.get(key, key)].append(row)
     everyone = [Person(key, theirs) for key, theirs in members.items()]
     persons = {row.key: person for person in everyone for row in person.rows}
-    events = ConsentEvent.objects.not_voided().filter(key__in=rows)
-    for key, *values in events.values_list("key", "pk", *Event._fields[1:]):
+    for key, *values in _events(rows):
         persons[key].events.append(Event(*values))
     return People(rows, persons, {alias.key: alias for alias in aliases})
+
+
+@Prepared
+def _locked_rows(keys: Collection[str]) -> QuerySet[Consent]:
+    return noting_endpoints(
+        Consent.objects.filter(key__in=keys).order_by("key").select_for_update()
+    )
+
+
+@Prepared
+def _events(keys: Collection[str]) -> QuerySet[ConsentEvent, Any]:
+    events = ConsentEvent.objects.not_voided().filter(key__in=keys)
+    return events.values_list("key", "pk", *Event._fields[1:])
 
 
 def _fold(people: People, now: datetime) -> tuple[list[tuple[str, str]], list[tuple[str, Consent]]]:

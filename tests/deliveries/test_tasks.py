@@ -31,4 +31,4 @@ def test_only_a_drain_that_may_wait_on_the_provider_gets_the_long_timeout(shop, 
 
     syncing.ask_for_sync(shop.number)
     tasks.drain(*task["args"])
-    assert syncing.due(timezone.now()).exists() is not slow
+    assert syncing.due.exists(timezone.now()) is not slow
