@@ -30,7 +30,7 @@ class Prepared(Generic[P, Row]):
 
     def __init__(self, build: Callable[P, QuerySet[Any, Row]]) -> None:
         self.queryset = build
-        self._statement = lru_cache(maxsize=128)(self._compile)
+        self._statement: Callable[..., _Statement] = lru_cache(maxsize=128)(self._compile)
 
     def __call__(self, *values: P.args, **shape: P.kwargs) -> list[Row]:
         return self._statement(len(values), False, **shape).run(values)

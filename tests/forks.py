@@ -1,10 +1,8 @@
-"""Runs a command in a process of its own, forked from one that has the libraries imported.
+"""Runs a command in a process of its own, forked from one that has Reprise loaded.
 
-Importing them is most of what a short command costs. The settings and all of Reprise's own code
-are still loaded afresh each time.
+Loading it is most of what a short command costs. The settings are still read afresh each time.
 """
 
-import gc
 import multiprocessing
 import os
 import sys
@@ -12,31 +10,10 @@ from pathlib import Path
 from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
 
-# None of these may read the settings as it is imported.
-LIBRARIES = [
-    "cryptography.fernet",
-    "django.contrib.admin",
-    "django.contrib.postgres.fields",
-    "django.core.management.commands.migrate",
-    "django.core.management.commands.shell",
-    "django.db.backends.postgresql.base",
-    "django.db.backends.sqlite3.base",
-    "django.test",
-    "django_stubs_ext",
-    "environ",
-    "nameparser",
-    "phonenumbers",
-    "pydantic.main",
-    "pydantic.types",
-    "rapidfuzz",
-    "requests",
-    "time_machine",
-    "vobject",
-]
 STREAMS = ("stdin", "stdout", "stderr")
 
 context = multiprocessing.get_context("forkserver")
-context.set_forkserver_preload(LIBRARIES)
+context.set_forkserver_preload(["tests.preloaded"])
 
 
 def run(arguments, *, input, timeout, cwd, env):
@@ -56,7 +33,10 @@ def run(arguments, *, input, timeout, cwd, env):
 
 
 def _manage(arguments, files, cwd, env):
-    gc.freeze()
+    # Not at the top, which the tests' own process imports too.
+    from config.cli import main  # noqa: PLC0415
+    from tests.preloaded import read_settings_again  # noqa: PLC0415
+
     for descriptor, file in enumerate(files):
         os.dup2(os.open(file, os.O_RDWR | os.O_CREAT), descriptor)
     sys.stdin = os.fdopen(0)
@@ -65,10 +45,5 @@ def _manage(arguments, files, cwd, env):
     os.environ.update(env)
     sys.path += filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
     sys.argv = ["manage.py", *arguments]
-
-    from django.conf import settings  # noqa: PLC0415
-
-    assert not settings.configured, "One of LIBRARIES has read the settings."
-    from config.cli import main  # noqa: PLC0415
-
+    read_settings_again()
     main()

@@ -4,12 +4,13 @@ from argparse import BooleanOptionalAction
 from getpass import getpass
 from typing import Any
 
-from django.core.management import BaseCommand, CommandParser
+from django.core.management import CommandParser
 from django.views.decorators.debug import sensitive_variables
 
 from campaigns.models.template import APPROVED
 from campaigns.numbers import connections, credentials
 from core.audit import COMMAND_LINE
+from core.commands import BaseCommand
 from core.refusals import as_command_error
 from whatsapp.providers import PROVIDERS
 

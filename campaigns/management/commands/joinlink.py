@@ -1,11 +1,12 @@
 from typing import Any
 
-from django.core.management import BaseCommand, CommandParser
+from django.core.management import CommandParser
 from django.db import transaction
 
 from campaigns.joining.forms import JoinLinkForm
 from campaigns.options import find_number
 from core import audit
+from core.commands import BaseCommand
 from core.forms import valid
 from core.refusals import as_command_error
 from core.text import storable

@@ -1,9 +1,10 @@
 from typing import Any
 
-from django.core.management import BaseCommand, CommandParser
+from django.core.management import CommandParser
 
 from campaigns import switch
 from core.audit import COMMAND_LINE
+from core.commands import BaseCommand
 
 
 class Command(BaseCommand):

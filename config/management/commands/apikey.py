@@ -1,10 +1,11 @@
 from typing import Any
 
-from django.core.management import BaseCommand, CommandParser
+from django.core.management import CommandParser
 
 from config.api import keys
 from config.api.models import ApiKey, Scope
 from core.audit import COMMAND_LINE
+from core.commands import BaseCommand
 from core.refusals import Refusal, as_command_error
 
 

@@ -1,11 +1,12 @@
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 
 from campaigns.models import Policy
 from config.ops.backups.saving import save
 from core import audit
+from core.commands import BaseCommand
 from core.refusals import as_command_error
 
 

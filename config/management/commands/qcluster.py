@@ -12,8 +12,10 @@ from typing import Any
 from django_q.cluster import Cluster
 from django_q.management.commands import qcluster
 
+from core.commands import BaseCommand
 
-class Command(qcluster.Command):
+
+class Command(BaseCommand, qcluster.Command):
     def handle(self, *, run_once: bool, cluster_name: str | None, **_: Any) -> None:
         if cluster_name:
             os.environ["Q_CLUSTER_NAME"] = cluster_name

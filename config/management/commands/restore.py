@@ -1,10 +1,11 @@
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 from django.utils import timezone
 
 from config.ops.backups.restoring import restore
+from core.commands import BaseCommand
 from core.refusals import as_command_error
 
 

@@ -2,11 +2,11 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import BaseCommand
 
 from campaigns.models import Policy
 from config import keyfile
 from core import audit
+from core.commands import BaseCommand
 from core.refusals import as_command_error
 from optouts import keyring
 

@@ -1,10 +1,11 @@
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.core.management import BaseCommand, CommandParser
+from django.core.management import CommandParser
 
 from config.two_factor import authenticators
 from core.audit import COMMAND_LINE
+from core.commands import BaseCommand
 from core.refusals import Refusal, as_command_error
 from core.text import storable
 

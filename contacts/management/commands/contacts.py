@@ -8,7 +8,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from django.conf import settings
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 from tqdm import tqdm
 
 import spreadsheets
@@ -18,6 +18,7 @@ from contacts.imports.plans import Plan
 from contacts.models import Contact, Import
 from core import audit
 from core.bulk import chunks
+from core.commands import BaseCommand
 from core.downloads import print_table
 from core.paging import is_id
 from core.refusals import Refusal, as_command_error

@@ -4,13 +4,14 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 from tqdm import tqdm
 
 import spreadsheets
 from contacts import lookup
 from contacts.imports import jobs, opt_outs
 from core import audit
+from core.commands import BaseCommand
 from core.downloads import print_table
 from core.refusals import Refusal, as_command_error
 from optouts import ledger, lists, typed

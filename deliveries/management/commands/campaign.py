@@ -3,7 +3,7 @@ from argparse import ArgumentParser, BooleanOptionalAction
 from datetime import datetime, time, timedelta
 from typing import Any
 
-from django.core.management import BaseCommand, CommandParser
+from django.core.management import CommandParser
 
 import spreadsheets
 from campaigns import checks, editing
@@ -11,6 +11,7 @@ from campaigns.models import Campaign, TestRecipient
 from campaigns.options import AUDIENCES, TYPED
 from core import audit, clock
 from core.audit import COMMAND_LINE
+from core.commands import BaseCommand
 from core.downloads import print_table
 from core.refusals import Refusal, as_command_error
 from deliveries.reports import export, launch_check, preview, summary, trigger_check, wording

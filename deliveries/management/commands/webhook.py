@@ -1,8 +1,9 @@
 from typing import Any
 
-from django.core.management import BaseCommand, CommandParser
+from django.core.management import CommandParser
 
 from core.audit import COMMAND_LINE
+from core.commands import BaseCommand
 from core.refusals import as_command_error
 from deliveries.outbox import endpoints
 

@@ -1,9 +1,10 @@
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError
+from django.core.management import CommandError
 from django.db import InterfaceError, OperationalError
 from tqdm import tqdm
 
+from core.commands import BaseCommand
 from core.refusals import as_command_error
 from deliveries.housekeeping import chores, health
 from deliveries.worker import Worker
