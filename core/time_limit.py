@@ -47,7 +47,7 @@ def _postgresql(deadline: float) -> Iterator[None]:
     def with_time_left(execute: Callable[..., Any], *query: Any) -> Any:
         if (left := int(1000 * (deadline - time.monotonic()))) <= 0:
             raise TooSlow
-        # Compiling a query cannot be interrupted, and can take longer than running it.
+        # Compiling cannot be interrupted, and a pooler may have lost the connection's own setting.
         connection.connection.execute(f"SET LOCAL statement_timeout = {left}; SET LOCAL jit = off")
         return execute(*query)
 

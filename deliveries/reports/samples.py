@@ -36,7 +36,8 @@ class Sample:
     def estimate(self, where: Q) -> int:
         """How many of the audience meet this condition."""
         theirs = Contact.objects.filter(where)
-        found = sum(theirs.filter(pk__in=some).count() for some in chunks(self.ids, 5000))
+        # For more at once, PostgreSQL may read a whole campaign's deliveries instead.
+        found = sum(theirs.filter(pk__in=some).count() for some in chunks(self.ids, 1000))
         return round(self.scale * found)
 
 

@@ -1,8 +1,9 @@
 """Those whom WhatsApp kept an offer from, and whom the team may offer it by SMS or email."""
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, Subquery
 
 from campaigns.models import Campaign, Template
+from contacts.models import Contact
 from deliveries.rules.outcomes import UNREACHED
 from optouts.keywords import reviews
 from optouts.models import Consent
@@ -15,14 +16,15 @@ def unreached() -> Q:
         Q(outcome=outcome, reason__in=reasons) if reasons else Q(outcome=outcome)
         for outcome, reasons in UNREACHED.items()
     ]
+    # Not a join, for which PostgreSQL may look up the consent of every contact.
+    phone = Subquery(Contact.everyone.filter(pk=OuterRef(OuterRef("contact"))).values("phone"))
     # Leaving a number ends the opt-in at it.
-    theirs = Consent.objects.filter(address=OuterRef("contact__phone"))
+    theirs = Consent.objects.filter(address=phone).exclude(key__in=reviews.open_keys())
     updates = Campaign.objects.filter(template__category=Template.Category.UTILITY)
     return Q(
         Q(*kept_from, _connector=Q.OR),
         Exists(theirs.filter(opted_in=True, stopped_at=None))
         | Q(Q(campaign__in=updates), Exists(theirs.filter(UPDATES_ONLY))),
-        ~Q(contact__phone__in=reviews.open_addresses()),
         outcome__in=list(UNREACHED),  # Implied, but it leads SQLite to the index of outcomes.
         closed=False,
         duplicate=False,

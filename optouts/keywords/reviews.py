@@ -55,12 +55,16 @@ def _open() -> QuerySet[Review]:
 
 
 def open_addresses() -> QuerySet[Consent, Any]:
-    """A subquery: every address of each person who has a review open."""
+    return Consent.objects.filter(key__in=open_keys()).values("address")
+
+
+def open_keys() -> QuerySet[Review, Any]:
+    """A subquery: the key of every address of each person who has a review open."""
     keys = Review.objects.filter(closed_at=None).values("key")
     persons = Alias.objects.filter(key__in=keys).values("person")
     # With an OR in place of this union, PostgreSQL reads every alias.
     others = Alias.objects.filter(person__in=keys.union(persons)).values("key")
-    return Consent.objects.filter(key__in=keys.union(persons, others)).values("address")
+    return keys.union(persons, others)
 
 
 @transaction.atomic

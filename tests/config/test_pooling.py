@@ -1,5 +1,6 @@
 """A pooler such as PgBouncer may give each transaction another connection."""
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -24,3 +25,10 @@ def test_a_long_read_holds_one_batch_at_a_time_and_misses_no_row(db):
     assert all(query["sql"].endswith("LIMIT 2") for query in queries)
     assert list(read_ids(Contact.objects.order_by("pk"), "pk")) == [c.pk for c in contacts]
     assert not read_ids(Contact.objects.none(), "pk")
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="This is about PostgreSQL.")
+def test_postgresql_compiles_no_query(db):
+    with connection.cursor() as cursor:
+        cursor.execute("SHOW jit")
+        assert cursor.fetchone() == ("off",)
