@@ -17,7 +17,7 @@ from whatsapp import templates
 MOST_WORDS = 20
 LONGEST_WORD = 60
 MOST_SUGGESTED = 12
-HEARD_AS = {
+TAKEN_AS = {
     Action.OPT_OUT: "an opt-out",
     Action.REVIEW: "a possible opt-out",
     Action.HELP: "a call for help",
@@ -43,9 +43,9 @@ def problem_with(word: str) -> str:
     lists = Rule.objects.filter(is_active=True).values_list("countries", flat=True)
     for country in sorted({"", *(each.split()[0] for each in lists if each.strip())}):
         verdict = verdict_on(word, country=country)
-        if verdict and verdict.action in HEARD_AS:
-            heard = HEARD_AS[Action(verdict.action)]
-            return f"“{word}” cannot be a reply word: the opt-out rules hear it as {heard}."
+        if verdict and verdict.action in TAKEN_AS:
+            meaning = TAKEN_AS[Action(verdict.action)]
+            return f"“{word}” cannot be a reply word: the opt-out rules take it as {meaning}."
     for link in JoinLink.objects.all():
         if is_whole(word, link.word) or is_whole(link.word, word):
             return f"“{word}” cannot be a reply word: it is the word of the join link “{link}”."

@@ -50,7 +50,7 @@ def take_secrets(number: Number, secrets: dict[str, str]) -> list[str]:
     if not number.sealed_webhook_secret:
         raise Refusal(
             "Enter the webhook secret (WHATSAPP_WEBHOOK_SECRET on the command line). Without it"
-            " we could not hear a STOP."
+            " we would miss a STOP."
         )
     return entered
 

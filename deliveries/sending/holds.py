@@ -13,7 +13,7 @@ from deliveries.models import Pace
 from deliveries.sending.pace import is_hanging
 
 NO_WEBHOOKS = (
-    "No webhook has come for the latest sends, so a STOP would go unheard. Sending carries on "
+    "No webhook has come for the latest sends, so a STOP would be missed. Sending carries on "
     "when one arrives, or when an admin resumes the number."
 )
 SICK_PROVIDER = (

@@ -89,7 +89,7 @@ def test_a_marketer_makes_an_offer_on_request_with_a_buttons_word(sign_in, numbe
     expect(page.get_by_text("Give the word")).to_be_visible()
     words.fill("YES, stop")
     save.click()
-    expect(page.get_by_text("hear it as an opt-out")).to_be_visible()
+    expect(page.get_by_text("take it as an opt-out")).to_be_visible()
     expect(page.get_by_role("button", name="Stop promotions")).to_have_count(0)
     words.fill("YES")
     page.get_by_role("button", name="Tell me more").dblclick()

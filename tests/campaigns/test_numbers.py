@@ -71,7 +71,7 @@ def test_secrets_are_asked_for_on_a_terminal(sandbox, monkeypatch):
         ([], {"WHATSAPP_TOKEN": "wrong-secret"}, "error 190"),
         ([], {"WHATSAPP_TOKEN": "wrong-secret\nX: y"}, "Copy it again"),
         ([], {"WHATSAPP_TOKEN": ""}, "WHATSAPP_TOKEN"),
-        ([], {"WHATSAPP_WEBHOOK_SECRET": ""}, "could not hear a STOP"),
+        ([], {"WHATSAPP_WEBHOOK_SECRET": ""}, "would miss a STOP"),
         (["--account-id", "7"], {}, "templates could not be read"),
         (["--phone-number-id", "../me"], {}, "phone number ID"),
         (["--rate", "0"], {}, "from 1 to"),

@@ -93,7 +93,7 @@ def test_the_checklist_proves_the_token_and_that_events_arrive(admin, sandbox, n
 
 def test_a_held_or_paused_number_says_why_and_can_be_resumed(admin):
     number = NumberFactory(unheard=500, unheard_since=timezone.now() - syncing.SYNC_EVERY)
-    assert "could not hear a STOP" in admin.get(url("number_change", number.pk)).text
+    assert "would miss a STOP" in admin.get(url("number_change", number.pk)).text
     assert "An admin paused it" in admin.post(url("number_pause", number.pk), follow=True).text
 
     admin.post(url("number_resume", number.pk))

@@ -182,7 +182,7 @@ def test_sending_holds_while_no_webhook_is_heard_and_any_signed_one_releases_it(
     sale = shop.launch(tag="others")
     worker.work()
     sale.refresh_from_db()
-    assert "a STOP would go unheard" in holds.hold_on(sale, timezone.now())
+    assert "a STOP would be missed" in holds.hold_on(sale, timezone.now())
     assert len(sandbox.requests) == 3
     shop.hear(sandbox.take_webhooks()[:1])
     worker.work()

@@ -21,9 +21,19 @@ def run(*args):
 def load(tmp_path):
     def load(text, *args):
         (path := tmp_path / "old-tool.csv").write_text(text, encoding="utf-8")
-        return json.loads(run("import", str(path), "--json", *args))
+        report = json.loads(run("import", str(path), "--json", *args))
+        assert (report.pop("id") is None) == ("--dry-run" in args)
+        return report
 
     return load
+
+
+def test_a_list_is_taken_back_by_the_command_that_its_import_prints(tmp_path):
+    (path := tmp_path / "wrong-list.csv").write_text(ASHA)
+    advice = run("import", str(path)).splitlines()[-1]
+    assert label(ASHA) == "opted_out"
+    call_command(*advice.partition("reprise ")[2].split(), stdout=StringIO())
+    assert label(ASHA) == "none"
 
 
 def test_another_tools_list_blocks_the_numbers_as_they_are_dialled(load):

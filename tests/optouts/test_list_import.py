@@ -118,7 +118,7 @@ def test_a_dry_run_names_who_would_be_blocked_and_writes_nothing(load, monkeypat
     foreseen = load(text, "--dry-run")
     assert foreseen.pop("would_block") == [{"row": 2, "phone": RAVI, "scope": "all", "at": None}]
     assert (Consent.objects.count(), ConsentEvent.objects.count()) == (1, 1)
-    assert load(text) == foreseen
+    assert load(text) | {"id": None} == foreseen
 
 
 def test_workers_finish_a_long_list_while_campaigns_wait(admin_client, monkeypatch):

@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--port", type=_within(0, 65535), default=8001, help="0 picks a free one. Default: 8001.")
     add("--webhook-url", help="The site that gets the webhooks, such as http://127.0.0.1:8000.")
     add("--provider", choices=list(PROVIDERS), default=DEFAULT.name)
-    add("--population", choices=list(POPULATIONS), default="realistic")
+    add("--population", choices=list(POPULATIONS), default="realistic", help="How people behave.")
     add("--seed", default="0", help="The same seed gives the same people.")
     add("--latency", type=_within(0, 600_000), default=0, help="Milliseconds before each answer.")
     add("--rate", type=_within(1, 10**6), help="Refuse sends past this many a second.")

@@ -22,7 +22,13 @@ class Command(BaseCommand):
             default=[],
             help=f"One of {', '.join(Scope.values)}; repeat it for more. The default is read.",
         )
-        create.add_argument("--per-minute", type=int, default=keys.PER_MINUTE, metavar="N")
+        create.add_argument(
+            "--per-minute",
+            type=int,
+            default=keys.PER_MINUTE,
+            metavar="N",
+            help="The most requests.",
+        )
         actions.add_parser("list", help="List the keys in use.")
         revoke = actions.add_parser("revoke", help="Stop a key from working.")
         revoke.add_argument("prefix", help="How the key starts, as `list` shows it.")

@@ -66,14 +66,18 @@ class Command(BaseCommand):
                 raise Refusal(f"{path} is a pipe. Save the list as a file first.")
             try:
                 with spreadsheets.read(file, encoding=choices.encoding, every_mobile=True) as table:
-                    report, notes = _take(table, path.name, choices, options["dry_run"])
+                    pk, report, notes = _take(table, path.name, choices, options["dry_run"])
             except Unreadable as error:
                 raise Refusal(str(error)) from None
         if options["json"]:
-            self.stdout.write(json.dumps(_as_json(report, options["dry_run"])))
+            self.stdout.write(json.dumps({"id": pk} | _as_json(report, options["dry_run"])))
         else:
             for line in _as_text(report, options["dry_run"]):
                 self.stdout.write(line)
+            if pk and report.added:
+                self.stdout.write(
+                    f"To take it back: reprise contacts undo-import {pk} --reason WHY"
+                )
         for note in notes:
             self.stderr.write(note, style_func=str)
         if report.rows and not (report.added or report.already):
@@ -98,15 +102,16 @@ class Command(BaseCommand):
 
 def _take(
     table: Table, filename: str, choices: Choices, dry_run: bool
-) -> tuple[lists.Report, list[str]]:
+) -> tuple[int | None, lists.Report, list[str]]:
+    """The import's id, what it did, and how it read the file."""
     if dry_run:
         reader = Reader(table, choices)
-        return lists.preview(map(reader.read, table.rows())), reader.notes
+        return None, lists.preview(map(reader.read, table.rows())), reader.notes
     plan = opt_outs.plan(table, choices)
     with tqdm(total=table.layout.rows, unit=" rows", disable=None, leave=False) as bar:
         for job in jobs.run_here(table, filename, plan, is_opt_outs=True):
             bar.update(job.rows - bar.n)
-    return opt_outs.report(job), plan["notes"]
+    return job.pk, opt_outs.report(job), plan["notes"]
 
 
 def _as_json(report: lists.Report, dry_run: bool) -> dict[str, object]:

@@ -49,9 +49,9 @@ class Command(BaseCommand):
             return sub
 
         create = action("create", "Make a draft.")
-        create.add_argument("--template", required=True, metavar="NAME")
+        create.add_argument("--template", required=True, metavar="NAME", help="An approved one.")
         create.add_argument("--language", metavar="L", help="The default language.")
-        create.add_argument("--number", metavar="ID")
+        create.add_argument("--number", metavar="ID", help="Its id, if you have several.")
         _add_options(create, needs_audience=True)
 
         change = action("set", "Change a campaign's options.")
