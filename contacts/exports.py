@@ -14,7 +14,7 @@ from contacts.models import Contact, Tagging
 from core import clock
 from core.bulk import chunks, read_rows
 from core.downloads import Table
-from optouts.keyring import digest
+from optouts.keyring import by_digest
 from optouts.ledger import locking
 from optouts.ledger.rules import Event, fold, proof_of_opt_in, stops_in_force
 from optouts.models import ConsentEvent, Source
@@ -95,7 +95,7 @@ def _tags(ids: list[int]) -> dict[int, list[str]]:
 
 def _consents(phones: list[str]) -> dict[str, tuple[object, ...]]:
     """From each person's events, under whichever of their addresses those were recorded."""
-    keys = {digest(phone): phone for phone in phones}
+    keys = by_digest(phones)
     owners = locking.owners_around(keys)
     found = ConsentEvent.objects.not_voided().filter(key__in={*keys, *owners, *owners.values()})
     events, proofs = defaultdict(list), {}

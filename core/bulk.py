@@ -1,5 +1,6 @@
 """Many rows at once, in raw SQL: `bulk_update`, with a CASE per value, halves the send rate."""
 
+import json
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -203,6 +204,8 @@ def _adapter(field: Field, db: BaseDatabaseWrapper) -> Callable[[Any], Any] | No
         return str
     if isinstance(field, models.DateTimeField):
         return None if db.vendor == "postgresql" else _sqlite_time
+    if isinstance(field, models.JSONField):
+        return json.dumps  # PostgreSQL's statements cast it.
     return lambda value: field.get_db_prep_save(value, db)
 
 

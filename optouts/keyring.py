@@ -6,6 +6,7 @@ SECRET_KEY only wraps it, so a rotation rewrites one row and every hash stays wh
 import base64
 import hashlib
 import secrets
+from collections.abc import Iterable
 from functools import lru_cache
 
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
@@ -28,8 +29,12 @@ def decrypt(token: str) -> str:
 
 def digest(text: str) -> str:
     """A keyed hash of 32 characters. Phones are too few for a plain hash to hide one."""
-    data = text.encode(errors="surrogatepass")
-    return hashlib.blake2b(data, key=_key(), digest_size=16, person=b"digest").hexdigest()
+    return _digest(text, _key())
+
+
+def by_digest(texts: Iterable[str]) -> dict[str, str]:
+    key = _key()
+    return {_digest(text, key): text for text in texts}
 
 
 def check() -> None:
@@ -49,6 +54,11 @@ def create() -> WorkspaceKey:
     _unwrap.cache_clear()
     fresh = _wrap(secrets.token_bytes(32))
     return WorkspaceKey.objects.get_or_create(pk=1, defaults={"wrapped": fresh})[0]
+
+
+def _digest(text: str, key: bytes) -> str:
+    data = text.encode(errors="surrogatepass")
+    return hashlib.blake2b(data, key=key, digest_size=16, person=b"digest").hexdigest()
 
 
 def _key() -> bytes:

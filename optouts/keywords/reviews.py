@@ -14,7 +14,7 @@ from core.prepared import Prepared
 from core.refusals import Refusal
 from core.text import storable
 from optouts import ledger
-from optouts.keyring import digest
+from optouts.keyring import by_digest, digest
 from optouts.ledger import aliases, locking
 from optouts.models import Alias, Consent, Notice, Review, Source
 
@@ -38,7 +38,7 @@ def open_since(addresses: Iterable[str]) -> dict[str, datetime]:
         return {}
     found: dict[str, datetime] = {}
     for chunk in chunks(addresses, locking.CHUNK):
-        by_key = {digest(address): address for address in chunk}
+        by_key = by_digest(chunk)
         owners = locking.owners_around(by_key)
         asked = defaultdict(list)
         for key, address in by_key.items():

@@ -8,7 +8,7 @@ from django.db.models.functions import Length
 
 from core.bulk import chunks, insert_rows, update_rows
 from core.prepared import Prepared
-from optouts.keyring import digest
+from optouts.keyring import by_digest
 from optouts.ledger import locking
 from optouts.models import Alias, Consent, Kind
 from whatsapp import phones
@@ -31,7 +31,7 @@ def resolve(addresses: Iterable[str]) -> dict[str, str]:
     """Each address's phone where we know it, else itself."""
     found = {address: address for address in addresses}
     for chunk in chunks(found, 5 * locking.CHUNK):
-        by_key = {digest(address): address for address in chunk}
+        by_key = by_digest(chunk)
         for key, target in _targets(by_key):
             found[by_key[key]] = target or by_key[key]
     return found
@@ -83,7 +83,7 @@ def _link(pairs: list[Pair]) -> None:
     with locking.locked(address for pair in pairs for address in pair) as held:
         targets = {key: alias.target for key, alias in held.aliases.items()}
         for alias, address in pairs:
-            row, other = held.rows[digest(alias)], held.rows[digest(address)]
+            row, other = held.by_address[alias], held.by_address[address]
             if _parted(held.persons[other.key], held.persons[row.key]):
                 continue
             held.merge(held.persons[other.key], held.persons[row.key])

@@ -8,14 +8,14 @@ from django.db import transaction
 from core import clock
 from core.outbox import publishing
 from optouts import ledger
-from optouts.keyring import digest
+from optouts.keyring import by_digest, digest
 from optouts.ledger import aliases, locking
 from optouts.models import Alias, ConsentEvent, Kind, Notice, Review, Scope, Source
 
 
 def erased_at(addresses: Iterable[str]) -> dict[str, datetime]:
     """When each was last erased, if ever, under any of the person's addresses."""
-    by_key = {digest(address): address for address in addresses}
+    by_key = by_digest(addresses)
     owners = locking.owners_around(by_key)
     erasures = ConsentEvent.objects.filter(
         key__in={*by_key, *owners, *owners.values()}, source=Source.ERASURE

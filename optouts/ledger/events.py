@@ -13,7 +13,7 @@ from core.bulk import chunks, insert_rows
 from core.prepared import Prepared
 from core.refusals import Refusal
 from core.text import storable
-from optouts.keyring import digest
+from optouts.keyring import by_digest, digest
 from optouts.ledger import locking, repeats
 from optouts.ledger.rules import CLOCK_SKEW, Event, Standing
 from optouts.models import Consent, ConsentEvent, Kind, OptInScope, Scope, Source
@@ -65,7 +65,7 @@ def standings(addresses: Iterable[str]) -> dict[str, Standing]:
     """Where each address stands. Every alias has a row of its own, so one read is enough."""
     found = dict.fromkeys(addresses, Standing())
     for chunk in chunks(found, 5 * locking.CHUNK):
-        by_key = {digest(address): address for address in chunk}
+        by_key = by_digest(chunk)
         for row in _standings(by_key):
             found[by_key[row[0]]] = locking.standing_of(*row[1:])
     return found
@@ -171,7 +171,7 @@ def record(entries: Iterable[Entry]) -> dict[str, Change]:
 def recall(addresses: Iterable[str]) -> None:
     """Call this for new contacts: segments can then see the block on one who was once erased."""
     for chunk in chunks(addresses, locking.CHUNK):
-        by_key = {digest(address): address for address in chunk}
+        by_key = by_digest(chunk)
         for key in Consent.objects.filter(key__in=by_key, address="").values_list("key", flat=True):
             Consent.objects.filter(key=key).update(address=by_key[key], is_alias=False)
 
@@ -194,7 +194,7 @@ def _record(entries: Sequence[Entry], now: datetime) -> dict[str, Change]:
     with locking.locked(entry.address for entry in entries) as held:
         # Stamped under the lock, so that no event seems to have been recorded before it happened.
         recorded_at = clock.now()
-        rows = {entry.address: held.rows[digest(entry.address)] for entry in entries}
+        rows = held.by_address
         before = {a: locking.standing_in(r) for a, r in rows.items()}
         said = repeats.earlier_events([key for key, one in held.persons.items() if one.events])
         hashed, new = cache(digest), []

@@ -15,7 +15,7 @@ from core import clock
 from core.bulk import Snapshot, insert_rows
 from core.outbox.publishing import noting_endpoints
 from core.prepared import Prepared
-from optouts.keyring import digest
+from optouts.keyring import by_digest, digest
 from optouts.ledger import announcing
 from optouts.ledger.rules import Event, Standing, fold, stops_in_force
 from optouts.models import Alias, Consent, ConsentEvent, Notice, Scope
@@ -41,11 +41,13 @@ class Person:
 
 @dataclass
 class People:
-    """Those under the lock. Both maps go by the key of an address."""
+    """Those under the lock. The maps go by the key of an address, but for the last."""
 
     rows: dict[str, Consent]
     persons: dict[str, Person]
     aliases: dict[str, Alias]
+    # The row of each address that was asked for.
+    by_address: dict[str, Consent]
 
     def merge(self, into: Person, other: Person) -> None:
         if into is not other:
@@ -91,7 +93,7 @@ def event_of(row: ConsentEvent) -> Event:
 def locked(addresses: Iterable[str]) -> Iterator[People]:
     """Hold these people, under all their addresses, and fold their events again on leaving."""
     with transaction.atomic():
-        people = _lock({digest(address): address for address in addresses})
+        people = _lock(by_digest(addresses))
         snapshot = Snapshot(people.rows.values(), STATE)
         yield people
         notices, news = _fold(people, clock.now())
@@ -123,7 +125,8 @@ def _lock(addresses: dict[str, str]) -> People:
     persons = {row.key: person for person in everyone for row in person.rows}
     for key, *values in _events(rows):
         persons[key].events.append(Event(*values))
-    return People(rows, persons, {alias.key: alias for alias in aliases})
+    asked_for = {address: rows[key] for key, address in addresses.items()}
+    return People(rows, persons, {alias.key: alias for alias in aliases}, asked_for)
 
 
 @Prepared

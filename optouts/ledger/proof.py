@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from optouts import ledger
-from optouts.keyring import digest
+from optouts.keyring import by_digest
 from optouts.ledger import aliases, locking
 from optouts.ledger.rules import Event, Standing, fold, proof_of_opt_in, stops_in_force
 from optouts.models import Consent, ConsentEvent, Source
@@ -40,6 +40,6 @@ def of(address: str) -> Proof:
 
 def on_record(addresses: Iterable[str]) -> list[str]:
     """Those of the addresses that the ledger knows. It goes by hash, so the erased count too."""
-    by_key = {digest(address): address for address in addresses}
+    by_key = by_digest(addresses)
     keys = Consent.objects.filter(key__in=by_key).values_list("key", flat=True)
     return [by_key[key] for key in keys]
