@@ -5,6 +5,8 @@ from datetime import datetime, timedelta
 
 # A worker claims only what starts this soon, since a crash turns what it holds into `unknown`.
 HORIZON = timedelta(milliseconds=200)
+# The next claim is due when this much is left, which is also how late it can be and lose no slot.
+TOP_UP_AT = timedelta(milliseconds=140)
 # Time for the claim to commit before its first send is due.
 LEAD = timedelta(milliseconds=15)
 
@@ -39,8 +41,8 @@ def first_free_slot(next_slot_at: datetime | None, interval: timedelta, now: dat
 
 
 def slots_within_horizon(first: datetime, interval: timedelta, now: datetime) -> int:
-    """None until half the horizon is free, so that a claim is worth its queries."""
-    if first > now + HORIZON / 2:
+    """None until enough of the horizon is free, so that a claim is worth its queries."""
+    if first > now + TOP_UP_AT:
         return 0
     return max(1, (now + HORIZON - first) // interval)
 

@@ -55,7 +55,7 @@ class Slots:
     @property
     def more_at(self) -> datetime:
         """When enough will be free for the next claim."""
-        return self._next - pacing.HORIZON / 2
+        return self._next - pacing.TOP_UP_AT
 
     def save(self) -> None:
         if self._next == self._first:
