@@ -8,10 +8,12 @@ from django.conf import settings
 from benchmarks.speed.bench import Bench, say, serving, wait_until
 from deliveries.models import Webhook
 
-RATES = (80, 200, 300, 400, 500, 600, 800, 1000)
+RATES = (80, 200, 300, 400, 500, 550, 600, 700, 800, 1000)
 SECONDS = 20
 # The backlog swings, since statuses are left to gather. This share of what came in is no growth.
 NOISE = 0.02
+# With more than this many seconds' webhooks waiting, it has fallen behind, even if it recovers.
+MOST_BEHIND = 2
 
 
 def main() -> None:
@@ -33,8 +35,10 @@ def main() -> None:
             early, late = fmean(backlogs[quarter : 2 * quarter]), fmean(backlogs[-quarter:])
             wait_until(lambda: not backlog())
             say(f"Set to {rate} a second", f"{sent:,.0f}/s; backlog {early:,.0f}, then {late:,.0f}")
-            # The two quarters are half of the run apart, and each message has three webhooks.
-            if late - early > NOISE * 3 * rate * SECONDS / 2:
+            webhooks = 3 * sent  # A second.
+            if max(early, late) > MOST_BEHIND * webhooks:
                 break
-            best = max(best, sent)
+            # The two quarters are half of the run apart.
+            if late - early <= NOISE * webhooks * SECONDS / 2:
+                best = max(best, sent)
     say("The highest rate with no growing backlog", f"{best:,.0f}/s")
