@@ -29,6 +29,9 @@ ANSWERS_GATHER = 0.2
 STATUSES_GATHER = 0.4
 # So many take longer than a claim can wait, so a worker that is sending leaves them to another.
 SLOW_BATCH = 100
+# With so many webhooks waiting, sends give way a moment at a time. Left to run further ahead, they
+# would all be held for seconds, order updates too.
+FAR_BEHIND = 4000
 CHORES_EVERY = 1.0
 # Past the client's own timeouts. What is still unanswered by then is left to its lease.
 LONGEST_WIND_DOWN = 27.0
@@ -117,7 +120,7 @@ class Worker:
         self._rest()
         # While it has statuses to catch up on, starting sends is best left to another worker.
         is_applier = applied and not self._senders.outstanding
-        if not (is_applier and applying.has_batch(applying.MOST_BODIES)):
+        if not applying.has_batch(applying.MOST_BODIES if is_applier else FAR_BEHIND):
             busy |= self._claim()
         busy |= self._post_webhooks(look=chores_are_due)
         return busy or self._senders.outstanding + self._outbox.outstanding > 0

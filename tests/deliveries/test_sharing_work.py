@@ -31,3 +31,21 @@ def test_a_worker_that_took_a_batch_and_died_is_not_waited_for(shop, sandbox, cl
     assert not applying.is_neglected()
     shop.wait(seconds=2)
     assert applying.is_neglected()
+
+
+def test_sends_give_way_while_another_worker_is_far_behind_with_statuses(shop, monkeypatch):
+    shop.person()
+    shop.launch()
+    worker.work()
+    shop.hear()
+    shop.person(tag="new")
+    later = shop.launch(tag="new")
+    monkeypatch.setattr(applying, "apply_batch", lambda: False)
+    waiting = Webhook.objects.count()
+
+    monkeypatch.setattr(worker, "FAR_BEHIND", waiting)
+    worker.work()
+    assert shop.outcomes(later) == {"queued": 1}
+    monkeypatch.setattr(worker, "FAR_BEHIND", waiting + 1)
+    worker.work()
+    assert shop.outcomes(later) == {"accepted": 1}
