@@ -148,10 +148,14 @@ _duration = partial(Option, read=_length, show=short_duration)
 _event = partial(Option, read=_event_name, show=lambda name: name or None)
 _DECLARED = [
     Option("name", str, ALWAYS, "Campaign name", "Customers see it only in a claim link's text."),
-    Option("tag", str, BEFORE_LAUNCH, help="Send to the people with this tag.",
-           read=_tag, show=lambda tag: tag.name),
-    Option("segment", str, BEFORE_LAUNCH, help="Send to the segment with this slug.",
-           read=_segment, show=lambda segment: segment.slug),
+    Option(
+        "tag", str, BEFORE_LAUNCH, help="Send to the people with this tag.",
+        read=_tag, show=lambda tag: tag.name,
+    ),
+    Option(
+        "segment", str, BEFORE_LAUNCH, help="Send to the segment with this slug.",
+        read=_segment, show=lambda segment: segment.slug,
+    ),
     Option("everyone", bool, BEFORE_LAUNCH, help="Every contact, in place of a tag or a segment."),
     Option(
         "exclude_tags", list[str], BEFORE_LAUNCH, "Leave out people with any of these tags",
