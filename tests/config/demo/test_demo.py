@@ -17,7 +17,7 @@ import json
 from django.conf import settings
 from campaigns.numbers import connections
 from deliveries.reports.preview import preview
-from django.utils import timezone
+from core import clock
 from core.refusals import Refusal
 try:
     connections.connect("tests", phone_number_id="1", account_id="1", api_url="http://127.0.0.1:%d/v25.0")
@@ -26,7 +26,7 @@ except Refusal as refusal:
 print(json.dumps({
     "states": sorted(set(Campaign.objects.values_list("state", flat=True))),
     "outcomes": sorted(set(Delivery.objects.values_list("outcome", flat=True))),
-    "draft": preview(Campaign.objects.get(state="draft"), timezone.now()).as_json(),
+    "draft": preview(Campaign.objects.get(state="draft"), clock.now()).as_json(),
     "triggered": sorted(set(Delivery.objects.exclude(triggered_at=None).exclude(converted_at=None)
         .filter(outcome="delivered").values_list("campaign__slug", flat=True))),
     "stops": Consent.objects.opted_out().count(),
