@@ -98,7 +98,7 @@ def test_a_daily_limit_can_spread_sending_past_the_offer(shop):
 def test_a_sampled_audience_is_called_an_estimate(marketer, shop, monkeypatch):
     monkeypatch.setattr(launch_check, "EXACT_UP_TO", 3)
     monkeypatch.setattr(launch_check, "SAMPLE", 3)
-    shop.people(4)
+    shop.people(6)  # Of only four, some runs of ids are all drawn, and the count is exact.
     shop.draft(slug="next")
 
     assert "These are estimates" in marketer.text(PAGE)
