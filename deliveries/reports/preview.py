@@ -8,7 +8,6 @@ from typing import Any
 
 from campaigns.messages.composer import Composer
 from campaigns.models import Campaign, Policy
-from contacts import engagement
 from contacts.models import Contact
 from core.bulk import chunks
 from deliveries.reports.daily_limit import LimitQueue
@@ -33,7 +32,6 @@ class Preview:
     waiting: Counter[str] = field(default_factory=Counter)
     # Of those who will be sent to.
     countries: Counter[str] = field(default_factory=Counter)
-    tiers: Counter[str] = field(default_factory=Counter)
     # Left out by `exclude_unlikely`, and so not part of the audience.
     unlikely: int = 0
     # How many people the figures are estimated from, if not from everyone.
@@ -80,9 +78,6 @@ def preview_from(sample: Sample, campaign: Campaign, now: datetime) -> Preview:
             found.skipped[verdict.reason.value] += 1
         else:
             found.countries[contact.country] += 1
-            found.tiers[
-                engagement.tier(contact.last_engaged_at, contact.marketing_delivered, now)
-            ] += 1
             found.forecaster.add(contact, campaign.only_on_reply or person.window_open(start))
             if verdict:
                 found.waiting[verdict.reason.value] += 1
@@ -141,7 +136,7 @@ def _start(campaign: Campaign, now: datetime) -> datetime:
 
 
 def _scale_up(found: Preview, scale: float, size: int) -> None:
-    for counts in (found.skipped, found.waiting, found.countries, found.tiers):
+    for counts in (found.skipped, found.waiting, found.countries):
         for key in counts:
             counts[key] = int(counts[key] * scale)
     found.unlikely = int(found.unlikely * scale)
@@ -153,9 +148,7 @@ def _scale_up(found: Preview, scale: float, size: int) -> None:
 def _limit_queue(campaign: Campaign, size: int, now: datetime) -> LimitQueue | None:
     """None where the daily limit has room for everyone."""
     limit, start = campaign.number.messaging_limit, _start(campaign, now)
-    if not limit:
-        return None
-    if size + allowance.count(start)[0] <= limit:
+    if not limit or size + allowance.count(start)[0] <= limit:
         return None
     offer = replace(facts.offer_of(campaign), ends_at=campaign.offer_end(now))
     return LimitQueue(limit, offer, start)
@@ -171,8 +164,7 @@ def _apply_limit(found: Preview, queue: LimitQueue) -> float:
     found.skipped[Reason.MESSAGING_LIMIT.value] = left_out
     # Who they are is settled only as it sends, so each group loses its share.
     remaining, share = found.sendable - left_out, 1 - left_out / found.sendable
-    for counts in (found.countries, found.tiers):
-        for key in counts:
-            counts[key] = int(counts[key] * share)
-        counts[counts.most_common(1)[0][0]] += remaining - counts.total()
+    for country, people in found.countries.items():
+        found.countries[country] = int(people * share)
+    found.countries[found.countries.most_common(1)[0][0]] += remaining - found.sendable
     return share
