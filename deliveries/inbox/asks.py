@@ -8,7 +8,7 @@ from django.db.models import F, Q, QuerySet
 
 from campaigns.claims import claimed_id
 from campaigns.models import Campaign
-from campaigns.models.campaign import ending_after
+from campaigns.models.campaign import live_at
 from core.bulk import update_rows
 from deliveries.inbox.writers import Written
 from deliveries.models import Delivery, Reply
@@ -52,11 +52,8 @@ def _may_ask(reply: Reply) -> bool:
 
 def _on_offer(now: datetime) -> QuerySet[Campaign]:
     """Those that have started, though a worker may not have come to them yet."""
-    return (
-        Campaign.objects.filter(ending_after(now), starts_at__lte=now)
-        .exclude(state__in=[Campaign.State.DRAFT, Campaign.State.CANCELLED])
-        .exclude(state=Campaign.State.PAUSED, run=None, paused_at__lt=F("starts_at"))
-    )
+    started = Campaign.objects.filter(live_at(now), starts_at__lte=now)
+    return started.exclude(state=Campaign.State.PAUSED, run=None, paused_at__lt=F("starts_at"))
 
 
 def _is_reply_word(one: Written[Message], campaign: Campaign) -> bool:

@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 
 from django.db.models import Q
-from django.utils import dateformat, timezone
+from django.utils import dateformat
+
+from core.times import day_start
 
 MOST_BARS = 31
 
@@ -34,11 +36,11 @@ class Days:
 
     @property
     def start(self) -> datetime:
-        return _midnight(self.first)
+        return day_start(self.first)
 
     @property
     def end(self) -> datetime:
-        return _midnight(self.last + timedelta(days=1))
+        return day_start(self.last + timedelta(days=1))
 
     @property
     def before(self) -> "Days":
@@ -57,7 +59,3 @@ class Days:
 
     def holds(self, field: str) -> Q:
         return Q(**{f"{field}__gte": self.start, f"{field}__lt": self.end})
-
-
-def _midnight(day: date) -> datetime:
-    return datetime.combine(day, time(), timezone.get_default_timezone())

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from campaigns.models import Campaign
-from core.formatting import duration, when
+from core.formatting import counted, duration, when
 from deliveries.reports.launch_check import LaunchCheck
 from deliveries.reports.summary import reason_in_words
 from deliveries.reports.trigger_check import TriggerCheck
@@ -91,16 +91,11 @@ def _prospects(ahead: LaunchCheck) -> Iterator[str]:
 def replanned(result: Replanned) -> str:
     sentences = []
     if result.dropped:
-        sentences.append(f"{_retries(result.dropped)} dropped.")
+        sentences.append(f"{counted(result.dropped, 'retry,retries')} dropped.")
     if result.planned:
-        sentences.append(
-            f"{_retries(result.planned)} planned, the first on {when(result.first_at)}."
-        )
+        planned = counted(result.planned, "retry,retries")
+        sentences.append(f"{planned} planned, the first on {when(result.first_at)}.")
     return " ".join(sentences)
-
-
-def _retries(count: int) -> str:
-    return "1 retry" if count == 1 else f"{count:,} retries"
 
 
 def _reasons(counts: Mapping[str, int], depth: int) -> list[str]:

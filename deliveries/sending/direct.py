@@ -21,7 +21,7 @@ from deliveries.rules import gate
 from deliveries.rules.facts import WINDOW, Offer
 from deliveries.rules.gate import Stop, Wait
 from deliveries.rules.outcomes import RETURNED, Kind, Reason, State
-from deliveries.rules.positions import FIRST_BACK_OFF
+from deliveries.rules.positions import FIRST_BACK_OFF, GLITCH_TRIES
 from deliveries.sending import answers, facts, holds, people
 from deliveries.sending.dispatch import Dispatch
 from deliveries.sending.jobs import AttemptRef
@@ -31,7 +31,6 @@ from optouts.ledger import aliases
 from whatsapp import payloads, phones
 from whatsapp.errors import explain
 
-LONGEST_TEXT = 4096
 MOST_RETURNS = 5
 # Nobody expects one of these to turn up days after it was asked for.
 SHELF_LIFE = timedelta(hours=24)
@@ -48,7 +47,7 @@ def reply(
     number: Number, address: str, text: str, actor: audit.Actor, file: Attachment | None = None
 ) -> Attempt:
     """With a `file`, which the provider has already, the text is its caption."""
-    text, longest = text.strip(), payloads.CAPTION_LENGTH if file else LONGEST_TEXT
+    text, longest = text.strip(), payloads.CAPTION_LENGTH if file else payloads.TEXT_LENGTH
     if not (text or file):
         raise Refusal("Write a reply first.")
     if len(text) > longest:
@@ -123,10 +122,8 @@ def claim(dispatch: Dispatch) -> bool:
             case None:
                 attempt.state, attempt.reason, attempt.due_at = State.SENDING, "", None
                 attempt.started_at = slot = dispatch.slots.take()
-                ref, content = (
-                    AttemptRef(attempt.pk, None, attempt.contact_id),
-                    attempt.content or {},
-                )
+                ref = AttemptRef(attempt.pk, None, attempt.contact_id)
+                content = attempt.content or {}
                 dispatch.add_job(ref, attempt.address, content, slot, marketing=attempt.marketing)
                 if not attempt.in_window:
                     dispatch.daily_limit.add_one()
@@ -140,9 +137,8 @@ def requeue(settled: Sequence[Attempt], now: datetime) -> None:
         returned = attempt.state in RETURNED and attempt.state != State.PAUSED
         if attempt.delivery_id or not attempt.address:
             continue
-        if returned and attempt.returns + 1 < (
-            3 if attempt.state == State.GLITCH else MOST_RETURNS
-        ):
+        tries = GLITCH_TRIES if attempt.state == State.GLITCH else MOST_RETURNS
+        if returned and attempt.returns + 1 < tries:
             wait = max(FIRST_BACK_OFF * (1 << attempt.returns), explain(attempt.error_code).wait)
             same = ("kind", "number_id", "template_id", "contact_id", "address", "asked_by_id")
             copy = Attempt.objects.create(

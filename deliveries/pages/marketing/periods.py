@@ -1,6 +1,6 @@
 """The period that a page's address asks for, and its figures as a file."""
 
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 
 from django import forms
@@ -63,7 +63,7 @@ class PeriodForm(DatesForm):
     def days(self) -> Days:
         since, until = self.dates
         until = until or max(timezone.localdate(clock.now()), since or date.min)
-        return Days(since or until - timedelta(days=int(self.preset or USUAL) - 1), until)
+        return Days(since, until) if since else Days.until(until, int(self.preset or USUAL))
 
 
 @page("campaigns.view_campaign")
