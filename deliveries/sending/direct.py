@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.db.models import Max, QuerySet
 
 from campaigns.messages import media
-from campaigns.messages.composer import Composed, Composer, MissingValue, TooLong, compose_template
+from campaigns.messages.composer import Composed, Composer, compose_template
 from campaigns.messages.event_values import sample_values, with_event
 from campaigns.messages.previews import MOST_SAMPLED, first_suited
 from campaigns.models import Campaign, Number, Policy, Template, TestRecipient
@@ -71,10 +71,7 @@ def one_off(
         raise Refusal("Only a utility template can go to one person. Offers go in a campaign.")
     if template.account_id != number.account_id:
         raise Refusal("That template belongs to another WhatsApp account than this number.")
-    try:
-        message = compose_template(template, params, contact)
-    except (MissingValue, TooLong) as error:
-        raise Refusal(str(error)) from error
+    message = compose_template(template, params, contact)
     return _queue(_template(Kind.ONE_OFF, number, contact.phone or "", message), actor)
 
 
@@ -88,10 +85,7 @@ def send_test(campaign: Campaign, recipient: TestRecipient, actor: audit.Actor) 
     values = sample_values(campaign)
     samples = [with_event(contact, values) for contact in samples]
     sample = first_suited(composer.versions[0], samples) or samples[0]
-    try:
-        message = composer.compose(sample, sample_link(campaign))
-    except (MissingValue, TooLong) as error:
-        raise Refusal(str(error)) from error
+    message = composer.compose(sample, sample_link(campaign))
     return _queue(_template(Kind.TEST, campaign.number, recipient.phone, message), actor)
 
 
