@@ -1,7 +1,7 @@
 """The share of first attempts that WhatsApp withheld, week by week."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import pairwise
@@ -29,6 +29,10 @@ from deliveries.rules.outcomes import State
 LEAST_RISE = 0.03
 SENT_AS = "delivery__revision__template__name"
 MOST_ROWS = 12
+TABLES = ("Audience", "Engagement", "Country", "Template")
+
+# The week, its attempts, how many of those were withheld, and what they have in common.
+Group = tuple[int, int, int, dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -76,35 +80,29 @@ def saturation(today: date, members: Tag | Segment | None = None) -> Saturation:
     campaigns = Campaign.objects.select_related("template", "segment", "tag").in_bulk(
         {group["campaign"] for *_, group in groups}
     )
-    sent: dict[tuple[str, str, Cohort], Counter[int]] = defaultdict(Counter)
-    withheld: dict[tuple[str, str, Cohort], Counter[int]] = defaultdict(Counter)
-    for week, attempts, held_back, group in groups:
-        for row in _rows(campaigns[group["campaign"]], group):
-            sent[row][week] += attempts
-            withheld[row][week] += held_back
-    tables: dict[str, list[Trend]] = defaultdict(list)
-    for row in sorted(sent, key=lambda row: (-sent[row].total(), row[1])):
-        table, label, cohort = row
-        trend = _trend(label, replace(cohort, members=members), weeks, sent[row], withheld[row])
-        if len(tables[table]) < MOST_ROWS or trend.is_rising:
-            tables[table].append(trend)
-    in_order = {name: tables[name] for name in ("Audience", "Engagement", "Country", "Template")}
-    return Saturation(weeks, _overall(weeks, groups, members), in_order)
+    rows: dict[tuple[str, str, Cohort], list[Group]] = defaultdict(list)
+    for group in groups:
+        *_, common = group
+        for row in _rows(campaigns[common["campaign"]], common):
+            rows[row].append(group)
+    trends: dict[str, list[Trend]] = {table: [] for table in TABLES}
+    for (table, label, cohort), its in rows.items():
+        trends[table].append(_trend(label, replace(cohort, members=members), weeks, its))
+    label = members_label(members) if members else "Everyone"
+    tables = {table: _largest_or_rising(its) for table, its in trends.items()}
+    return Saturation(weeks, _trend(label, Cohort(members=members), weeks, groups), tables)
 
 
 def overall(today: date) -> Trend:
     """The last week against those before it, which are counted as one."""
     weeks = last_week_and_before(today)
-    return _overall(weeks, list(_groups(weeks)))
+    return _trend("Everyone", Cohort(), weeks, _groups(weeks))
 
 
 def _groups(
     weeks: list[Days], *fields: str, members: Tag | Segment | None = None, among: Q | None = None
-) -> Iterator[tuple[int, int, int, dict[str, Any]]]:
-    """Rows of (week, attempts, withheld, what they have in common).
-
-    `fields` must carry on in the order of the index `attempt_tally`, which spares a sort.
-    """
+) -> Iterator[Group]:
+    """`fields` must carry on in the order of the index `attempt_tally`, which spares a sort."""
     # Nothing is sent after an offer's end, which is never moved into the past.
     campaigns = Campaign.objects.filter(among or Q()).exclude(offer_ends_at__lt=weeks[0].start)
     edges = [weeks[0].start, *(week.end for week in weeks)]
@@ -136,28 +134,22 @@ def _rows(campaign: Campaign, group: dict[str, Any]) -> list[tuple[str, str, Coh
     ]
 
 
-def _overall(
-    weeks: list[Days], groups: list[tuple[Any, ...]], members: Tag | Segment | None = None
-) -> Trend:
-    sent: Counter[int] = Counter()
-    withheld: Counter[int] = Counter()
-    for week, attempts, held_back, *_ in groups:
+def _largest_or_rising(trends: list[Trend]) -> list[Trend]:
+    in_order = sorted(trends, key=lambda trend: (-trend.total.whole.count, trend.label))
+    return [trend for n, trend in enumerate(in_order) if n < MOST_ROWS or trend.is_rising]
+
+
+def _trend(label: str, cohort: Cohort, weeks: list[Days], groups: Iterable[Group]) -> Trend:
+    sent, withheld = [0] * len(weeks), [0] * len(weeks)
+    for week, attempts, held_back, _ in groups:
         sent[week] += attempts
         withheld[week] += held_back
-    label = members_label(members) if members else "Everyone"
-    return _trend(label, Cohort(members=members), weeks, sent, withheld)
 
-
-def _trend(
-    label: str, cohort: Cohort, weeks: list[Days], sent: Counter[int], withheld: Counter[int]
-) -> Trend:
     def share(first: int, last: int) -> Share:
-        days, span = Days(weeks[first].first, weeks[last].last), range(first, last + 1)
+        among = replace(cohort, days=Days(weeks[first].first, weeks[last].last))
         return Share(
-            Figure(
-                replace(cohort, show="first_withheld", days=days), sum(withheld[n] for n in span)
-            ),
-            Figure(replace(cohort, show="first_sent", days=days), sum(sent[n] for n in span)),
+            Figure(replace(among, show="first_withheld"), sum(withheld[first : last + 1])),
+            Figure(replace(among, show="first_sent"), sum(sent[first : last + 1])),
         )
 
     last = len(weeks) - 1
