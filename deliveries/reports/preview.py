@@ -18,7 +18,7 @@ from deliveries.rules.gate import Stop, Wait
 from deliveries.rules.outcomes import Reason
 from deliveries.runs.forecaster import Forecaster
 from deliveries.sending import allowance, facts, holds
-from deliveries.sending.composing import compose
+from deliveries.sending.terms import compose
 
 CHUNK = 2000
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models import Q, QuerySet
@@ -25,8 +26,8 @@ from deliveries.rules.outcomes import (
     State,
 )
 from deliveries.rules.positions import AttemptSummary
+from deliveries.rules.statuses import Receipt
 from deliveries.sending import windows
-from deliveries.sending.changes import AttemptChange
 from deliveries.sending.terms import Terms, has_expired
 from deliveries.sending.transitions import save_outcomes
 from whatsapp.errors import explain
@@ -36,6 +37,24 @@ SUMMARY_FIELDS = (
     *("recovered_by", "billable", "window_due_at", "window_used", "retry_asked", "resend_of"),
     "replied_at",
 )
+
+
+@dataclass(frozen=True, slots=True)
+class AttemptChange:
+    """An attempt that has just had a receipt, and what was known of it until then."""
+
+    attempt: Attempt
+    before: Receipt
+    was: State
+
+    @property
+    def is_new_failure(self) -> bool:
+        # A code can mean something else once the response says that the message was held.
+        receipt = self.attempt.receipt
+        return bool(receipt.failure) and (receipt.failure, receipt.held) != (
+            self.before.failure,
+            self.before.held,
+        )
 
 
 @Prepared

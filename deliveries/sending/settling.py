@@ -18,8 +18,8 @@ from deliveries.rules.outcomes import RETURNED, State
 from deliveries.rules.statuses import Receipt
 from deliveries.rules.streaks import TELLING
 from deliveries.sending import direct, faults, outcomes, people
-from deliveries.sending.changes import AttemptChange
 from deliveries.sending.jobs import AttemptRef
+from deliveries.sending.outcomes import AttemptChange
 from optouts import ledger
 from optouts.ledger import aliases
 from whatsapp.errors import Action, explain

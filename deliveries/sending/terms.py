@@ -9,14 +9,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from campaigns.messages.composer import Composed, Composer
+from campaigns.messages.composer import Composed, Composer, MissingValue, TooLong
 from campaigns.messages.event_values import with_event
 from campaigns.models import Campaign, Policy, Revision
+from contacts.models import Contact
 from deliveries.models import Delivery
 from deliveries.rules.facts import Offer, Person
 from deliveries.rules.outcomes import Reason
 from deliveries.sending import facts
-from deliveries.sending.composing import compose
+from deliveries.sending.links import link_for
 
 
 class Terms:
@@ -71,6 +72,16 @@ class Terms:
             (delivery, offer, next(persons[offer.marketing]))
             for delivery, offer in zip(deliveries, offers, strict=True)
         ]
+
+
+def compose(composer: Composer, contact: Contact, delivery_id: int) -> Composed | Reason:
+    """The person's message, or the gate's reason why it cannot be filled in."""
+    try:
+        return composer.compose(contact, link_for(delivery_id) if composer.uses_link else "")
+    except MissingValue:
+        return Reason.MISSING_VALUE
+    except TooLong:
+        return Reason.TOO_LONG
 
 
 def has_expired(delivery: Delivery, now: datetime) -> bool:

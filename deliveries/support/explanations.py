@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from core.formatting import stamp, when
 from deliveries.models import Attempt, Delivery
-from deliveries.rules.outcomes import RETURNED, Outcome, Reason, State
-from deliveries.support import outside_waits, reasons
+from deliveries.rules.outcomes import RETURNED, Outcome, Position, Reason, State
+from deliveries.sending import outside
+from deliveries.support import reasons
 from deliveries.support.outlook import Outlook
 from deliveries.support.timeline import trouble_of
 from whatsapp import errors, phones
@@ -39,7 +40,7 @@ def explain(
     what, then, advice = _by_outcome(delivery, attempts, name, now)
     if delivery.is_waiting:
         then = _next_send(outlook, name, now, retry=delivery.outcome == Outcome.RETRY_SCHEDULED)
-        then = f"{then} {outside_waits.note(delivery, outlook.plan, now)}".strip()
+        then = f"{then} {_other_tool(delivery, outlook.plan, now)}".strip()
     if outlook.hold and (outlook.window_send_at or (outlook.plan and outlook.plan.due_at)):
         resumes = "Sending is paused. It will be tried when that ends, if the offer is still on."
         return Explanation(what, resumes, outlook.hold)
@@ -122,6 +123,23 @@ def _next_send(outlook: Outlook, name: str, now: datetime, *, retry: bool) -> st
     waits = plan.reason and plan.due_at > now
     moved = f" It waits until then{_because(plan.reason, name)}." if waits else ""
     return f"We will {'try again' if retry else 'send it'} {_due(plan.due_at, now)}.{moved}"
+
+
+def _other_tool(delivery: Delivery, plan: Position | None, now: datetime) -> str:
+    """Says so when it is another tool's message that a delivery waits on."""
+    reason = plan.reason if plan and (plan.due_at is None or plan.due_at > now) else None
+    if reason not in (Reason.COOLDOWN, Reason.FREQUENCY_CAP):
+        return ""
+    contact = delivery.contact
+    seen = outside.lately([contact], delivery.campaign.number, now).get(contact.value("phone"))
+    if seen is None:
+        return ""
+    if reason == Reason.FREQUENCY_CAP and seen.delivered:
+        return f"That counts what another of our tools sent them on {stamp(seen.delivered[-1])}."
+    at, ours = seen.withheld_at, contact.last_withheld_at
+    if reason == Reason.COOLDOWN and at and (ours is None or ours < at):
+        return f"That message came from another of our tools, on {stamp(at)}."
+    return ""
 
 
 def _last_sent(

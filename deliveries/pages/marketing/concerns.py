@@ -16,7 +16,7 @@ from core.models import Endpoint
 from deliveries.housekeeping import health
 from deliveries.reports import saturation
 from deliveries.reports.cohorts import Share
-from deliveries.reports.opt_outs import opt_out_rate
+from deliveries.reports.rises import opt_out_rate
 from deliveries.sending import holds
 from deliveries.support.causes import open_faults
 from optouts.models import Review

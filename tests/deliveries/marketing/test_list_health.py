@@ -12,7 +12,7 @@ from contacts.models.conditions import Condition
 from deliveries.models import Delivery
 from deliveries.reports import caching
 from deliveries.reports.launch_check import launch_check
-from deliveries.reports.opt_outs import opt_out_rate
+from deliveries.reports.rises import opt_out_rate
 from tests.factories.contacts import ContactFactory, SegmentFactory
 from tests.factories.deliveries import DeliveryFactory
 from whatsapp.events import TemplateChange
