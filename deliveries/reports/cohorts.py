@@ -9,6 +9,7 @@ from django.urls import reverse
 from campaigns.models import Campaign, Revision
 from contacts.models import Contact, Segment, Tag
 from core import clock
+from core.formatting import percent
 from deliveries.impact import rounds
 from deliveries.models import Delivery
 from deliveries.reports.measures import MEASURES, attempts_of_round
@@ -131,6 +132,10 @@ class Share:
     @property
     def rate(self) -> float:
         return self.part.count / self.whole.count if self.whole.count else 0
+
+    @property
+    def percent(self) -> str:
+        return percent(self.part.count, self.whole.count)
 
 
 def _sent_as(template: str) -> Q:

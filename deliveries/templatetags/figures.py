@@ -7,7 +7,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from core.formatting import NOTHING, number, percent
-from deliveries.reports.cohorts import Figure, Share
+from deliveries.reports.cohorts import Figure
 from deliveries.reports.totals import Rate
 
 register = template.Library()
@@ -25,11 +25,6 @@ def link(figure: Figure, text: str = "") -> SafeString:
         figure.count,
         text,
     )
-
-
-@register.filter
-def rate(share: Share) -> str:
-    return percent(share.part.count, share.whole.count)
 
 
 @register.filter

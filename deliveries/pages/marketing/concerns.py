@@ -11,11 +11,10 @@ from django.urls import reverse
 from campaigns.models import Campaign, Number, Policy, Template
 from campaigns.models.quality import FALLEN, Rated
 from contacts.models import Contact
-from core.formatting import counted, percent
+from core.formatting import counted
 from core.models import Endpoint
 from deliveries.housekeeping import health
 from deliveries.reports import saturation
-from deliveries.reports.cohorts import Share
 from deliveries.reports.rises import opt_out_rate
 from deliveries.sending import holds
 from deliveries.support.causes import open_faults
@@ -82,8 +81,8 @@ def rises(today: date) -> Iterator[Concern]:
         yield Concern(
             "withheld",
             "WhatsApp is holding back more.",
-            f"{_rate(withheld.latest)} of first attempts in the last 7 days, up from"
-            f" {_rate(withheld.earlier)}. Send less often, and leave out the inactive.",
+            f"{withheld.latest.percent} of first attempts in the last 7 days, up from"
+            f" {withheld.earlier.percent}. Send less often, and leave out the inactive.",
             reverse("marketing:saturation"),
             "See where",
         )
@@ -91,15 +90,12 @@ def rises(today: date) -> Iterator[Concern]:
         yield Concern(
             "opted_out",
             "More people are opting out.",
-            f"{_rate(left.latest)} of those reached in the last 7 days, up from"
-            f" {_rate(left.earlier)}. Stop the template that they leave after, or send less often.",
+            f"{left.latest.percent} of those reached in the last 7 days, up from"
+            f" {left.earlier.percent}. Stop the template that they leave after,"
+            " or send less often.",
             f"{reverse('marketing:templates')}?days=30",
             "See which",
         )
-
-
-def _rate(share: Share) -> str:
-    return percent(share.part.count, share.whole.count)
 
 
 def _fallen_ratings(user: User) -> Iterator[Concern]:
