@@ -39,7 +39,7 @@ def rows(
     campaign: Campaign, deliveries: QuerySet[Delivery] | None = None
 ) -> Iterator[tuple[object, ...]]:
     wanted = campaign.deliveries.all() if deliveries is None else deliveries
-    for row in _rows(campaign, wanted):
+    for row, _ in _rows(campaign, wanted):
         yield tuple(map(_plain, row))
 
 
@@ -47,7 +47,7 @@ def lines_by_id(ids: Sequence[int]) -> dict[int, dict[str, object]]:
     """These deliveries' lines, each with its campaign and its claim link."""
     lines = {}
     for campaign, its in _by_campaign(ids):
-        for *row, pk, link in _with_claim_links(campaign, its, "id"):
+        for row, link, pk in _rows(campaign, its, "id"):
             more = {"campaign": campaign.slug, "claim_link": link}
             lines[pk] = dict(zip(HEADER, map(_plain, row), strict=True), **more)
     return lines
@@ -56,13 +56,12 @@ def lines_by_id(ids: Sequence[int]) -> dict[int, dict[str, object]]:
 def unreached_table(campaign: Campaign, format: str) -> tuple[list[str], Iterator[list[object]]]:
     """With what an SMS or email tool needs: each person's fields, and the claim link."""
     deliveries = campaign.deliveries.filter(unreached())
-    fields = _field_columns(deliveries, format)
-
-    def lines() -> Iterator[list[object]]:
-        for *row, theirs, link in _with_claim_links(campaign, deliveries, "contact__fields"):
-            yield [*map(_plain, row), link, *_field_cells(theirs, fields)]
-
-    return [*HEADER, "claim_link", *_field_header(fields, HEADER)], lines()
+    header, fields = [*HEADER, "claim_link"], _field_columns(deliveries, format)
+    lines = (
+        [*map(_plain, row), link, *_field_cells(theirs, fields)]
+        for row, link, theirs in _rows(campaign, deliveries, "contact__fields")
+    )
+    return [*header, *_field_header(fields, header)], lines
 
 
 def unreached_page_table(
@@ -86,7 +85,7 @@ def page_rows(
     ids: Sequence[int], header: list[str], fields: Sequence[str] | None = ()
 ) -> Iterator[list[object]]:
     for campaign, its in _by_campaign(ids):
-        for *row, theirs, link in _with_claim_links(campaign, its, "contact__fields"):
+        for row, link, theirs in _rows(campaign, its, "contact__fields"):
             values: dict[str, Any] = dict(zip(HEADER, row, strict=True), campaign=campaign.slug)
             outcome, reason, code = (values[name] for name in CODES)
             values["outcome_in_words"] = Outcome(outcome).label
@@ -113,8 +112,7 @@ def _field_columns(deliveries: QuerySet[Delivery], format: str) -> list[str] | N
 def _field_header(fields: Sequence[str] | None, others: Sequence[str]) -> list[str]:
     if fields is None:
         return ["fields"]
-    taken = {*others, "claim_link"}
-    return [FIELD_PREFIX + name if name in taken else name for name in fields]
+    return [FIELD_PREFIX + name if name in others else name for name in fields]
 
 
 def _field_cells(theirs: dict[str, str], fields: Sequence[str] | None) -> list[object]:
@@ -125,19 +123,14 @@ def _plain(value: object) -> object:
     return value.isoformat() if isinstance(value, datetime) else value
 
 
-def _with_claim_links(
-    campaign: Campaign, deliveries: QuerySet[Delivery], *more: str
-) -> Iterator[tuple[Any, ...]]:
-    """A triggered delivery has none once its own offer is over, as the link would bring nothing."""
-    link, now = claim_link(campaign) or None, clock.now()
-    for *row, own_end in _rows(campaign, deliveries, *more, "offer_ends_at"):
-        yield *row, None if own_end and own_end <= now else link
-
-
 def _rows(
     campaign: Campaign, deliveries: QuerySet[Delivery], *more: str
 ) -> Iterator[tuple[Any, ...]]:
-    now = clock.now()
+    """Each one's values for `HEADER`, then its claim link, then any `more` of its columns.
+
+    A triggered delivery has no link once its own offer is over, as that would bring nothing.
+    """
+    link, now = claim_link(campaign) or None, clock.now()
     held = bool(holds.hold_on(campaign, now))
     # A page at a time, so that a slow download holds no transaction open.
     for own_end, *row in read_rows(deliveries, ("offer_ends_at", *_COLUMNS, *more), CHUNK):
@@ -146,9 +139,9 @@ def _rows(
         next_at = min(
             (at for at in (due, window) if at and all(at < end for end in ends)), default=None
         )
-        yield (
+        line = (
             *(phone, name or None, outcome, shown_reason(outcome, reason, held=held) or None),
             *(code, requests),
             *(at and at.replace(microsecond=0) for at in (next_at, delivered, read)),
-            *rest,
         )
+        yield line, None if own_end and own_end <= now else link, *rest
