@@ -22,12 +22,10 @@ from core.pages import moved, page
 from core.paging import Page, after_id
 from core.refusals import Refusal
 from core.times import day_end, day_start
-from deliveries.models import Delivery
 from deliveries.pages.marketing.campaigns import WHILE_SENDING, by_id, is_lively
-from deliveries.pages.marketing.panels import is_refresh
+from deliveries.pages.marketing.panels import is_refresh, panel_figures
 from deliveries.pages.marketing.periods import DatesForm
 from deliveries.reports import totals
-from deliveries.reports.caching import cached_figures
 from deliveries.reports.cohorts import Cohort
 from deliveries.reports.results import progress_of
 from deliveries.reports.totals import Totals
@@ -69,9 +67,7 @@ class CampaignList(KeysetChangeList):
         return rows.filter(starts_at__lte=day_end(until)) if until else rows
 
     def get_results(self, request: HttpRequest) -> None:
-        self.counts = cached_figures(
-            "campaigns", totals.by_campaign, over=Delivery.objects.all(), wait=is_refresh(request)
-        )
+        self.counts = panel_figures(request, "campaigns", totals.by_campaign)
         figures = defaultdict(Totals, self.counts.figures or {})
         ids = _sorted(list(self.queryset.values_list("pk", flat=True)), self.sort, figures)
         start = ids.index(after) + 1 if (after := after_id(request)) in ids else 0

@@ -11,9 +11,9 @@ from core import clock
 from core.pages import page
 from deliveries.models import Delivery, Run
 from deliveries.pages.marketing.forms import OfferForm
-from deliveries.pages.marketing.panels import is_refresh, render_with_panel
+from deliveries.pages.marketing.panels import is_refresh, panel_figures, render_with_panel
 from deliveries.pages.marketing.periods import PeriodForm
-from deliveries.reports.caching import CachedFigures, cached_figures
+from deliveries.reports.caching import CachedFigures
 from deliveries.reports.cohorts import Cohort
 from deliveries.reports.launch_check import sample_message
 from deliveries.reports.results import results
@@ -60,12 +60,12 @@ def campaign_page(request: HttpRequest, slug: str) -> HttpResponse:
         campaign.name,
         campaign=campaign,
         currency=Policy.load().currency,
-        counts=cached_figures(
+        counts=panel_figures(
+            request,
             ("results", campaign.pk, campaign.changed_at, campaign.state, days),
             lambda: results(campaign, days),
             # A period is counted along the indexes that all campaigns share.
             over=Delivery.objects.all() if days else campaign.deliveries.all(),
-            wait=is_refresh(request),
         ),
         period=period,
         **trigger_terms(campaign, now),
@@ -92,7 +92,7 @@ def campaign_page(request: HttpRequest, slug: str) -> HttpResponse:
 
 def _audience(request: HttpRequest, campaign: Campaign, now: datetime) -> CachedFigures[int]:
     people, key = campaign.audience(now), ("audience", campaign.pk, campaign.changed_at)
-    return cached_figures(key, people.count, over=people, wait=is_refresh(request))
+    return panel_figures(request, key, people.count, over=people)
 
 
 def trigger_terms(campaign: Campaign, now: datetime) -> dict[str, Any]:

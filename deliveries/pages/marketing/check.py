@@ -16,10 +16,10 @@ from core.pages import page, render_page
 from core.paging import Page, after_id
 from deliveries.pages.marketing.campaigns import find, trigger_terms
 from deliveries.pages.marketing.forms import OfferForm
-from deliveries.pages.marketing.panels import is_refresh, render_with_panel
+from deliveries.pages.marketing.panels import is_refresh, panel_figures, render_with_panel
 from deliveries.pages.marketing.people import MAY_READ
 from deliveries.reports import launch_check, launch_lists
-from deliveries.reports.caching import CachedFigures, cached_figures
+from deliveries.reports.caching import CachedFigures
 from deliveries.reports.samples import rows_to_read
 from deliveries.reports.sent_tests import latest_tests
 from deliveries.reports.trigger_check import trigger_check
@@ -83,12 +83,12 @@ def people(request: HttpRequest, slug: str) -> HttpResponse:
 
 def _counts(request: HttpRequest, campaign: Campaign, now: datetime) -> dict[str, Any]:
     sample = MOST_ON_REQUEST if "exactly" in request.GET else launch_check.SAMPLE
-    counts = cached_figures(
+    counts = panel_figures(
+        request,
         ("check", campaign.pk, facts.everything(campaign), Policy.load().changed_at, sample),
         lambda: launch_check.launch_check(campaign, now, sample),
         over=rows_to_read(campaign, now),
         many=launch_lists.AT_ONCE,
-        wait=is_refresh(request),
     )
     if not counts.figures:
         return {"counts": counts}

@@ -16,7 +16,7 @@ from deliveries.pages.marketing.concerns import (
     first_steps,
     rises,
 )
-from deliveries.pages.marketing.panels import is_refresh, render_with_panel
+from deliveries.pages.marketing.panels import is_refresh, panel_figures, render_with_panel
 from deliveries.pages.marketing.periods import PeriodForm
 from deliveries.reports.activity import Activity, activity, retries_due
 from deliveries.reports.caching import CachedFigures, cached_figures
@@ -39,11 +39,10 @@ def home(request: HttpRequest) -> HttpResponse:
         return render_page(request, "deliveries/marketing/no_role.html", "Welcome")
 
     period, today = PeriodForm(request.GET), timezone.localdate(now)
-    counts = cached_figures(
+    counts = panel_figures(
+        request,
         ("home", period.days, today),
         lambda: Overview(activity(period.days), retries_due(today)),
-        over=Delivery.objects.all(),
-        wait=is_refresh(request),
     )
     cards: dict[str, Any] = {}
     if not is_refresh(request):

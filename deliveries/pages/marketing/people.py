@@ -16,9 +16,8 @@ from core.paging import keyset
 from core.refusals import Refusal
 from deliveries.models import Delivery, Reply
 from deliveries.pages.marketing.forms import CohortForm
-from deliveries.pages.marketing.panels import is_refresh, render_with_panel
+from deliveries.pages.marketing.panels import is_refresh, panel_figures, render_with_panel
 from deliveries.reports import export as exporting
-from deliveries.reports.caching import cached_figures
 from deliveries.reports.cohorts import Cohort
 
 MAY_READ = ("campaigns.view_campaign", "contacts.view_contact")
@@ -32,7 +31,7 @@ def people(request: HttpRequest) -> HttpResponse:
     cohort = _cohort(request)
     deliveries = cohort.deliveries()
     among = cohort.campaign.deliveries.all() if cohort.campaign else Delivery.objects.all()
-    total = cached_figures(cohort.query, deliveries.count, over=among, wait=is_refresh(request))
+    total = panel_figures(request, cohort.query, deliveries.count, over=among)
     rows = deliveries.prefetch_related("contact", "campaign")
     shows_replies = cohort.show == "replied" and request.user.has_perm("deliveries.view_reply")
     if shows_replies:

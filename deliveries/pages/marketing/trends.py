@@ -5,10 +5,8 @@ from django.utils import timezone
 from campaigns.pages.forms.campaign import audience_choices
 from core import clock
 from core.pages import page
-from deliveries.models import Delivery
 from deliveries.pages.marketing.forms import MembersField
-from deliveries.pages.marketing.panels import is_refresh, render_with_panel
-from deliveries.reports.caching import cached_figures
+from deliveries.pages.marketing.panels import panel_figures, render_with_panel
 from deliveries.reports.cohorts import audience_key
 from deliveries.reports.periods import Days
 from deliveries.reports.saturation import saturation
@@ -25,11 +23,8 @@ def saturation_page(request: HttpRequest) -> HttpResponse:
     except ValidationError:
         raise Http404("There is no such segment or tag.") from None
     chosen = audience_key(members) if members else ""
-    counts = cached_figures(
-        ("saturation", today, chosen),
-        lambda: saturation(today, members),
-        over=Delivery.objects.all(),
-        wait=is_refresh(request),
+    counts = panel_figures(
+        request, ("saturation", today, chosen), lambda: saturation(today, members)
     )
     return render_with_panel(
         request,
@@ -46,12 +41,7 @@ def templates_page(request: HttpRequest) -> HttpResponse:
     period = request.GET.get("days", "")
     period = period if period in PERIODS else "91"
     days = Days.until(timezone.localdate(clock.now()), int(period))
-    counts = cached_figures(
-        ("templates", days),
-        lambda: template_rates(days),
-        over=Delivery.objects.all(),
-        wait=is_refresh(request),
-    )
+    counts = panel_figures(request, ("templates", days), lambda: template_rates(days))
     return render_with_panel(
         request, "templates", "Template results", counts=counts, period=period, periods=PERIODS
     )
