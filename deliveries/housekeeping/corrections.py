@@ -11,7 +11,6 @@ from deliveries.inbox import merging
 from deliveries.rules.outcomes import Reason
 from deliveries.runs import stops
 from deliveries.sending import people
-from deliveries.sending.transitions import save_outcomes
 from optouts import ledger
 from optouts.ledger import Entry, aliases, locking, proof
 from optouts.models import Kind, Notice, Source
@@ -66,9 +65,7 @@ def delete(contact: Contact, actor: audit.Actor) -> None:
     except ProtectedError:
         # A campaign has counted them, so an empty row stays and its totals hold.
         waiting = [delivery for delivery in contact.deliveries.all() if delivery.is_waiting]
-        for delivery in waiting:
-            stops.drop(delivery, Reason.NO_CONSENT)
-        save_outcomes(waiting, *stops.FIELDS)
+        stops.drop_all(waiting, Reason.NO_CONSENT)
         erasure.empty([contact.pk])
 
 

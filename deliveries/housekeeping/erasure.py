@@ -25,7 +25,7 @@ from deliveries.models import (
 from deliveries.rules.outcomes import Reason, State
 from deliveries.runs import number_history, stops
 from deliveries.sending import outside, people
-from deliveries.sending.transitions import save_outcomes, subject
+from deliveries.sending.transitions import subject
 from optouts import ledger
 from optouts.ledger import aliases
 from optouts.ledger import erasure as ledger_erasure
@@ -44,9 +44,8 @@ def erase(address: str, actor: audit.Actor) -> None:
 
     deliveries = list(Delivery.objects.filter(contact__in=contacts))
     for delivery in deliveries:
-        stops.drop(delivery, Reason.OPTED_OUT)
         delivery.note = ""
-    save_outcomes(deliveries, *stops.FIELDS, "note")
+    stops.drop_all(deliveries, Reason.OPTED_OUT, "note")
     publishing.forget(map(subject, deliveries))
 
     replies = Reply.objects.filter(Q(contact__in=contacts) | Q(address__in=addresses))

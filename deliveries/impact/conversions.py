@@ -11,7 +11,8 @@ from contacts import purchases
 from core import clock
 from core.refusals import Refusal
 from deliveries.models import Conversion, Delivery
-from deliveries.runs.stops import drop_converted
+from deliveries.rules.outcomes import Reason
+from deliveries.runs import stops
 from deliveries.sending.people import locked
 from optouts.ledger import aliases
 from optouts.ledger.rules import CLOCK_SKEW
@@ -71,8 +72,7 @@ def _credit(delivery: Delivery, key: str, amount: Decimal, at: datetime) -> tupl
     if created:
         purchases.note(delivery.contact_id, amount, at)
         delivery.converted_at = min(delivery.converted_at or at, at)
-        delivery.save(update_fields=["converted_at"])
-        drop_converted(delivery)
+        stops.drop_all([delivery], Reason.CONVERTED, "converted_at")
     return conversion, created
 
 

@@ -42,10 +42,7 @@ def move(contact: Contact, phone: str, other: Contact | None) -> None:
 def set_aside(contact: Contact) -> None:
     """Free their phone, and hide them until `move` gives them another. The caller has the lock."""
     _pin_attempts(contact)
-    deliveries = list(contact.deliveries.all())
-    for delivery in deliveries:
-        stops.drop(delivery, Reason.NUMBER_CHANGED)
-    save_outcomes(deliveries, *stops.FIELDS)
+    stops.drop_all(list(contact.deliveries.all()), Reason.NUMBER_CHANGED)
     contact.phone, contact.erased_at = None, clock.now()
     contact.save()
 

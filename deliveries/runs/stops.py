@@ -4,6 +4,7 @@ The gate would stop these anyway. Doing it now keeps the reports true, and keeps
 from reviving them.
 """
 
+from collections.abc import Collection
 from datetime import datetime
 
 from django.db import transaction
@@ -53,10 +54,11 @@ def follow_ledger(now: datetime | None = None) -> bool:
     return True
 
 
-def drop_converted(delivery: Delivery) -> None:
-    """The caller holds the contact's lock."""
-    drop(delivery, Reason.CONVERTED)
-    save_outcomes([delivery], *FIELDS)
+def drop_all(deliveries: Collection[Delivery], reason: Reason, *other_fields: str) -> None:
+    """Drop and save them. The caller holds the contacts' locks."""
+    for delivery in deliveries:
+        drop(delivery, reason)
+    save_outcomes(deliveries, *FIELDS, *other_fields)
 
 
 def drop(delivery: Delivery, reason: Reason) -> None:
@@ -78,9 +80,7 @@ def _drop_unagreed(contacts: list[Contact]) -> None:
     theirs = list(Delivery.objects.filter(contact__in=unagreed).exclude(outcome=Outcome.DELIVERED))
     marketing = _is_marketing(theirs)
     lost = [d for d in theirs if not unagreed[d.contact_id].agrees(marketing[d.pk])]
-    for delivery in lost:
-        drop(delivery, Reason.NO_CONSENT)
-    save_outcomes(lost, *FIELDS)
+    drop_all(lost, Reason.NO_CONSENT)
 
 
 def _is_marketing(deliveries: list[Delivery]) -> dict[int, bool]:
