@@ -83,9 +83,8 @@ def move(
     undecided: defaultdict[int, list[tuple[Delivery, list[AttemptSummary]]]] = defaultdict(list)
     for delivery in deliveries:
         own = history[delivery.pk]
-        summaries = [_summary(attempt) for attempt in own]
+        summaries = sum_up(delivery, own)
         position = positions.settled(summaries)
-        _sum_up(delivery, own, summaries)
         # An older attempt matters only where it bears on whether the message got through.
         older_matters = any(attempt.pk in moved for attempt in own) and (
             delivery.outcome in SENT or (position is not None and position.outcome in SENT)
@@ -125,9 +124,12 @@ def _forget_spent_overrides(delivery: Delivery, last: AttemptSummary) -> None:
         delivery.resend_of = ""
 
 
-def _sum_up(
-    delivery: Delivery, attempts: Sequence[Attempt], summaries: Sequence[AttemptSummary]
-) -> None:
+def sum_up(delivery: Delivery, attempts: Sequence[Attempt]) -> list[AttemptSummary]:
+    """Work out the delivery's figures again. It has no attempt if a release took its only one."""
+    if not attempts:
+        delivery.sent_at = delivery.replied_at = None
+        return []
+    summaries = [_summary(attempt) for attempt in attempts]
     taken = [attempt for attempt in attempts if attempt.state not in RETURNED]
     withheld = [attempt for attempt in taken if attempt.state == State.WITHHELD]
     arrived = [attempt for attempt in taken if attempt.delivered_at]
@@ -147,6 +149,7 @@ def _sum_up(
     # A throttled retry is still a withheld delivery, so it keeps the code that says so.
     telling = attempts[-1] if attempts[-1].state == State.GLITCH else (taken or attempts)[-1]
     delivery.error_code = None if arrived else telling.error_code
+    return summaries
 
 
 def reconsider_waits(changes: Sequence[AttemptChange], now: datetime) -> None:
@@ -207,16 +210,6 @@ def replan_retries(
             plan = retries.plan_retry(delivery.withheld, offer, person, now)
             delivery.position = retries.keep_wait(delivery.position, plan, offer)
         save_outcomes(deliveries)
-
-
-def sum_up(delivery: Delivery, attempts: Sequence[Attempt]) -> list[AttemptSummary]:
-    """Work out the delivery's figures again, after one of its attempts was taken away."""
-    summaries = [_summary(attempt) for attempt in attempts]
-    if attempts:
-        _sum_up(delivery, attempts, summaries)
-    else:
-        delivery.sent_at = delivery.replied_at = None
-    return summaries
 
 
 def offer_again_in_windows(
