@@ -1,9 +1,9 @@
 """The answer to "why didn't they get it?" for each campaign, whether or not they were in it."""
 
-from collections import defaultdict
 from datetime import datetime
 from typing import NamedTuple
 
+from django.db.models import Prefetch
 from django.db.models.functions import Coalesce
 
 from campaigns.models import Campaign
@@ -46,18 +46,12 @@ class CampaignStatus(NamedTuple):
 
 def campaign_history(subject: Subject, now: datetime, limit: int) -> list[CampaignStatus]:
     """The newest campaign first."""
-    deliveries = list(
-        subject.deliveries.select_related("contact", "campaign__number", "reviewed_by").order_by(
-            Coalesce("created_at", "campaign__starts_at").desc()
-        )[:limit]
-    )
-    attempts = defaultdict(list)
-    theirs = Attempt.objects.filter(delivery__in=deliveries).select_related("number")
-    for attempt in theirs.order_by("pk"):
-        attempts[attempt.delivery_id].append(attempt)
+    attempts = Prefetch("attempts", Attempt.objects.select_related("number").order_by("pk"))
+    deliveries = subject.deliveries.select_related("contact", "campaign__number", "reviewed_by")
+    newest_first = deliveries.order_by(Coalesce("created_at", "campaign__starts_at").desc())
     found = []
-    for delivery in deliveries:
-        outlook, own = outlook_of(delivery, now), attempts[delivery.pk]
+    for delivery in newest_first.prefetch_related(attempts)[:limit]:
+        outlook, own = outlook_of(delivery, now), list(delivery.attempts.all())
         explanation, last = explain(delivery, outlook, own, now), own[-1] if own else None
         found.append(CampaignStatus(delivery.campaign, explanation, outlook, delivery, last))
     if subject.contact:
