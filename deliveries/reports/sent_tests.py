@@ -1,7 +1,6 @@
 """What became of the tests that the team sent to its own phones."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from campaigns.models import Campaign, TestRecipient
@@ -12,17 +11,14 @@ from deliveries.rules.outcomes import Kind, State
 WATCHED_FOR = timedelta(minutes=15)
 
 
-@dataclass(frozen=True)
-class SentTest:
-    recipient: TestRecipient
-    attempt: Attempt
-
-    def may_change(self, now: datetime) -> bool:
-        settled = self.attempt.delivered_at or self.attempt.state == State.DROPPED
-        return not settled and now < self.attempt.started_at + WATCHED_FOR
+def may_change(test: Attempt, now: datetime) -> bool:
+    settled = test.delivered_at or test.state == State.DROPPED
+    return not settled and now < test.started_at + WATCHED_FOR
 
 
-def latest_tests(campaign: Campaign, recipients: Iterable[TestRecipient]) -> list[SentTest]:
+def latest_tests(
+    campaign: Campaign, recipients: Iterable[TestRecipient]
+) -> dict[TestRecipient, Attempt]:
     """Each one's last test of this campaign's template. A test belongs to no campaign."""
     by_phone = {recipient.phone: recipient for recipient in recipients}
     tests = Attempt.objects.filter(
@@ -33,5 +29,4 @@ def latest_tests(campaign: Campaign, recipients: Iterable[TestRecipient]) -> lis
         template__name=campaign.template.name,
         started_at__gte=campaign.created_at,
     )
-    last = {attempt.address: attempt for attempt in tests.order_by("pk")}
-    return [SentTest(by_phone[phone], attempt) for phone, attempt in last.items()]
+    return {by_phone[attempt.address]: attempt for attempt in tests.order_by("pk")}

@@ -21,7 +21,7 @@ from deliveries.pages.marketing.people import MAY_READ
 from deliveries.reports import launch_check, launch_lists
 from deliveries.reports.caching import CachedFigures
 from deliveries.reports.samples import rows_to_read
-from deliveries.reports.sent_tests import latest_tests
+from deliveries.reports.sent_tests import latest_tests, may_change
 from deliveries.reports.trigger_check import trigger_check
 from deliveries.rules.gate import Stop
 from deliveries.rules.outcomes import Reason
@@ -114,8 +114,8 @@ def _tests(campaign: Campaign, now: datetime) -> dict[str, Any]:
     tests = latest_tests(campaign, testers)
     return {
         "testers": testers,
-        "tests": [(test, tone_of(test.attempt), trouble_of(test.attempt)) for test in tests],
-        "tests_may_change": any(test.may_change(now) for test in tests),
+        "tests": [(who, test, tone_of(test), trouble_of(test)) for who, test in tests.items()],
+        "tests_may_change": any(may_change(test, now) for test in tests.values()),
     }
 
 
