@@ -19,7 +19,7 @@ def for_page(message: str) -> str:
 
 @contextmanager
 def as_command_error() -> Iterator[None]:
-    """Print a refusal on standard error with no traceback. Decorates a command's `handle`."""
+    """Print a refusal on standard error with no traceback. `core.commands` does it by itself."""
     try:
         yield
     except Refusal as refusal:

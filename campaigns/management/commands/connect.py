@@ -11,7 +11,6 @@ from campaigns.models.template import APPROVED
 from campaigns.numbers import connections, credentials
 from core.audit import COMMAND_LINE
 from core.commands import BaseCommand
-from core.refusals import as_command_error
 from whatsapp.providers import PROVIDERS
 
 SETTINGS = (
@@ -53,7 +52,6 @@ class Command(BaseCommand):
             help="Take account of the messages that other apps send from this number.",
         )
 
-    @as_command_error()
     @sensitive_variables()
     def handle(self, *args: Any, **options: Any) -> None:
         given = {name: options[name] for name in SETTINGS}

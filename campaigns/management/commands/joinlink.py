@@ -8,7 +8,6 @@ from campaigns.options import find_number
 from core import audit
 from core.commands import BaseCommand
 from core.forms import valid
-from core.refusals import as_command_error
 from core.text import storable
 
 
@@ -24,7 +23,6 @@ class Command(BaseCommand):
         create.add_argument("--tag", dest="tag_name", default="", metavar="T")
         create.add_argument("--number", metavar="ID", help="Needed if there are several.")
 
-    @as_command_error()
     @transaction.atomic
     def handle(self, *args: Any, number: str | None, **options: Any) -> None:
         typed = {name: storable(options[name]) for name in ("name", "word", "wording", "tag_name")}

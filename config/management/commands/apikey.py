@@ -6,7 +6,7 @@ from config.api import keys
 from config.api.models import ApiKey, Scope
 from core.audit import COMMAND_LINE
 from core.commands import BaseCommand
-from core.refusals import Refusal, as_command_error
+from core.refusals import Refusal
 
 
 class Command(BaseCommand):
@@ -33,7 +33,6 @@ class Command(BaseCommand):
         revoke = actions.add_parser("revoke", help="Stop a key from working.")
         revoke.add_argument("prefix", help="How the key starts, as `list` shows it.")
 
-    @as_command_error()
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         in_use = ApiKey.objects.filter(revoked_at=None)
         if action == "create":

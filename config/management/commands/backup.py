@@ -7,7 +7,6 @@ from campaigns.models import Policy
 from config.ops.backups.saving import save
 from core import audit
 from core.commands import BaseCommand
-from core.refusals import as_command_error
 
 
 class Command(BaseCommand):
@@ -16,7 +15,6 @@ class Command(BaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path)
 
-    @as_command_error()
     def handle(self, *, file: Path, **_: Any) -> None:
         manifest = save(file)
         audit.log(audit.COMMAND_LINE, Policy.load(), "Took a backup of the workspace.")

@@ -6,7 +6,6 @@ from django.utils import timezone
 
 from config.ops.backups.restoring import restore
 from core.commands import BaseCommand
-from core.refusals import as_command_error
 
 
 class Command(BaseCommand):
@@ -15,7 +14,6 @@ class Command(BaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path)
 
-    @as_command_error()
     def handle(self, *, file: Path, **_: Any) -> None:
         restored = restore(file)
         taken_at = timezone.localtime(restored.taken_at).isoformat(timespec="seconds")

@@ -7,7 +7,6 @@ from campaigns.models import Policy
 from config import keyfile
 from core import audit
 from core.commands import BaseCommand
-from core.refusals import as_command_error
 from optouts import keyring
 
 
@@ -17,7 +16,6 @@ class Command(BaseCommand):
         " With no SECRET_KEY set, replace the generated key with a new one."
     )
 
-    @as_command_error()
     def handle(self, **_: Any) -> None:
         if settings.KEY_FILE:
             self._replace_generated_key(settings.KEY_FILE)

@@ -6,7 +6,7 @@ from django.core.management import CommandParser
 from config.two_factor import authenticators
 from core.audit import COMMAND_LINE
 from core.commands import BaseCommand
-from core.refusals import Refusal, as_command_error
+from core.refusals import Refusal
 from core.text import storable
 
 
@@ -18,7 +18,6 @@ class Command(BaseCommand):
         reset = actions.add_parser("reset", help="Forget their app and their recovery codes.")
         reset.add_argument("username")
 
-    @as_command_error()
     def handle(self, *args: Any, username: str, **options: Any) -> None:
         user = User.objects.filter(username=storable(username)).first()
         if user is None:

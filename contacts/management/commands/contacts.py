@@ -21,7 +21,7 @@ from core.bulk import chunks
 from core.commands import BaseCommand
 from core.downloads import print_table
 from core.paging import is_id
-from core.refusals import Refusal, as_command_error
+from core.refusals import Refusal
 from core.text import one_line
 from optouts.models import OptInScope
 from spreadsheets import Table, Unreadable, dates
@@ -73,7 +73,6 @@ class Command(BaseCommand):
         add("--tag", help="only the people with this tag")
         add("--format", choices=list(spreadsheets.FORMATS), default="csv")
 
-    @as_command_error()
     def handle(self, *args: Any, **options: Any) -> None:
         if options["action"] == "export":
             self._export(options["tag"], options["format"])

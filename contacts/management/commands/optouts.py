@@ -13,7 +13,7 @@ from contacts.imports import jobs, opt_outs
 from core import audit
 from core.commands import BaseCommand
 from core.downloads import print_table
-from core.refusals import Refusal, as_command_error
+from core.refusals import Refusal
 from optouts import ledger, lists, typed
 from optouts.ledger import by_staff
 from optouts.list_rows import HEADER, Choices, Reader
@@ -49,7 +49,6 @@ class Command(BaseCommand):
         export = actions.add_parser("export", help="Print everyone who is opted out.")
         export.add_argument("--format", choices=list(spreadsheets.FORMATS), default="csv")
 
-    @as_command_error()
     def handle(self, *args: Any, **options: Any) -> None:
         actions = {"import": self._import, "add": self._add, "export": self._export}
         actions[options["action"]](options)
