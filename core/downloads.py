@@ -1,8 +1,7 @@
 """Sends a table out, as a browser's download or on a command's standard output."""
 
 import codecs
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from functools import partial
@@ -21,7 +20,7 @@ import spreadsheets
 from core import batches
 from core.bulk import chunks
 from core.models import Job
-from core.refusals import Refusal
+from core.refusals import Refusal, as_refusal
 from spreadsheets import writing
 from spreadsheets.writing import Rows
 
@@ -46,7 +45,7 @@ class Export:
     def encode(self, ids: Sequence[int]) -> bytes:
         rows = import_string(self.rows)(ids, **self.keywords)
         shown = ([self._local(v) if isinstance(v, datetime) else v for v in row] for row in rows)
-        with _as_refusal():
+        with as_refusal(spreadsheets.Unwritable):
             return writing.encode(self.format, self.header, shown)
 
     def _local(self, moment: datetime) -> datetime:
@@ -103,15 +102,7 @@ def _attachment(filename: str, format: str, content: Iterable[bytes]) -> Streami
     )
 
 
-@contextmanager
-def _as_refusal() -> Iterator[None]:
-    try:
-        yield
-    except spreadsheets.Unwritable as error:
-        raise Refusal(str(error)) from None
-
-
-@_as_refusal()
+@as_refusal(spreadsheets.Unwritable)
 def print_table(stdout: OutputWrapper, format: str, header: Sequence[str], rows: Rows) -> None:
     """Write to a command's `self.stdout`, in UTF-8 whatever the terminal's locale."""
     binary = getattr(stdout, "buffer", None)

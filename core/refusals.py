@@ -18,6 +18,15 @@ def for_page(message: str) -> str:
 
 
 @contextmanager
+def as_refusal(kind: type[Exception]) -> Iterator[None]:
+    """For an error from a package that has no Django, whose message is already fit to show."""
+    try:
+        yield
+    except kind as error:
+        raise Refusal(str(error)) from None
+
+
+@contextmanager
 def as_command_error() -> Iterator[None]:
     """Print a refusal on standard error with no traceback. `core.commands` does it by itself."""
     try:

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.views.decorators.debug import sensitive_variables
 
 from campaigns.models import Number
-from core.refusals import Refusal
+from core.refusals import Refusal, as_refusal
 from whatsapp.client import check_api_url
 from whatsapp.providers import PROVIDERS
 
@@ -20,10 +20,8 @@ def api_address(number: Number, provider: str | None, api_url: str | None) -> di
         raise Refusal(f"The provider is one of: {', '.join(PROVIDERS)}.")
     kept = number.api_url if provider == number.provider else ""
     url = (api_url or kept or PROVIDERS[provider].api_url).strip().rstrip("/")
-    try:
+    with as_refusal(ValueError):
         check_api_url(url)
-    except ValueError as error:
-        raise Refusal(str(error)) from None
     if settings.DEMO and Number.objects.exclude(api_url=url).exists():
         raise Refusal(
             "The demo sends only to its own sandbox. Connect a real number in a real workspace."

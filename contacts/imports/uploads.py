@@ -11,7 +11,7 @@ import spreadsheets
 from contacts.imports import guessing, opt_outs, problems
 from contacts.imports.plans import Plan
 from contacts.models import Import, UploadPiece
-from core.refusals import Refusal
+from core.refusals import Refusal, as_refusal
 from optouts.list_rows import Choices
 from spreadsheets import Layout, Table, Unreadable
 from spreadsheets.cells import tidy
@@ -38,12 +38,10 @@ def receive(
         return _store(table, Import(filename=filename, user=user, plan=asdict(plan)))
 
 
+@as_refusal(Unreadable)
 def receive_opt_outs(file: IO[bytes], filename: str, user: User, choices: Choices) -> Import:
     with _read(file, choices.encoding, every_mobile=True) as table:
-        try:
-            plan = opt_outs.plan(table, choices)
-        except Unreadable as error:
-            raise Refusal(str(error)) from error
+        plan = opt_outs.plan(table, choices)
         return _store(table, Import(filename=filename, user=user, plan=plan, is_opt_outs=True))
 
 
@@ -71,11 +69,9 @@ def read_again(job: Import, encoding: str) -> bool:
     return is_new
 
 
+@as_refusal(Unreadable)
 def _read(file: IO[bytes], encoding: str, sheet: str = "", *, every_mobile: bool = False) -> Table:
-    try:
-        table = spreadsheets.read(file, encoding=encoding, sheet=sheet, every_mobile=every_mobile)
-    except Unreadable as error:
-        raise Refusal(str(error)) from error
+    table = spreadsheets.read(file, encoding=encoding, sheet=sheet, every_mobile=every_mobile)
     if not table.layout.rows:
         with table:
             raise Refusal("The file has a header, but no rows below it.")

@@ -1,10 +1,11 @@
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import CommandError, CommandParser
+from django.core.management.base import CommandParser
 
 from core import clock
 from core.commands import BaseCommand
+from core.refusals import as_refusal
 from whatsapp.sandbox import command as sandbox
 
 
@@ -15,8 +16,6 @@ class Command(BaseCommand):
         sandbox.add_arguments(parser)
         parser.set_defaults(webhook_url=settings.PUBLIC_URL)
 
+    @as_refusal(sandbox.CannotServe)
     def handle(self, **options: Any) -> None:
-        try:
-            sandbox.serve(options, clock=clock.now)
-        except sandbox.CannotServe as error:
-            raise CommandError(str(error)) from error
+        sandbox.serve(options, clock=clock.now)

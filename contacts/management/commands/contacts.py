@@ -21,7 +21,7 @@ from core.bulk import chunks
 from core.commands import BaseCommand
 from core.downloads import print_table
 from core.paging import is_id
-from core.refusals import Refusal
+from core.refusals import Refusal, as_refusal
 from core.text import one_line
 from optouts.models import OptInScope
 from spreadsheets import Table, Unreadable, dates
@@ -73,21 +73,16 @@ class Command(BaseCommand):
         add("--tag", help="only the people with this tag")
         add("--format", choices=list(spreadsheets.FORMATS), default="csv")
 
+    @as_refusal(Unreadable)
     def handle(self, *args: Any, **options: Any) -> None:
         if options["action"] == "export":
             self._export(options["tag"], options["format"])
-            return
-        if options["action"] == "undo-import":
+        elif options["action"] == "undo-import":
             self._undo(options["id"], options["reason"])
-            return
-        try:
-            file = _open(options["file"])
-            with spreadsheets.read(
-                file, encoding=options["encoding"], sheet=options["sheet"]
-            ) as table:
+        else:
+            file, encoding, sheet = _open(options["file"]), options["encoding"], options["sheet"]
+            with spreadsheets.read(file, encoding=encoding, sheet=sheet) as table:
                 self._import(table, options)
-        except Unreadable as error:
-            raise Refusal(str(error)) from error
 
     def _undo(self, pk: str, reason: str) -> None:
         job = Import.objects.filter(pk=pk, dry_run=False).first() if is_id(pk) else None

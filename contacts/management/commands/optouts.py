@@ -13,7 +13,7 @@ from contacts.imports import jobs, opt_outs
 from core import audit
 from core.commands import BaseCommand
 from core.downloads import print_table
-from core.refusals import Refusal
+from core.refusals import Refusal, as_refusal
 from optouts import ledger, lists, typed
 from optouts.ledger import by_staff
 from optouts.list_rows import HEADER, Choices, Reader
@@ -53,6 +53,7 @@ class Command(BaseCommand):
         actions = {"import": self._import, "add": self._add, "export": self._export}
         actions[options["action"]](options)
 
+    @as_refusal(Unreadable)
     def _import(self, options: dict[str, Any]) -> None:
         path = options["file"]
         try:
@@ -63,11 +64,8 @@ class Command(BaseCommand):
         with file:
             if not file.seekable():
                 raise Refusal(f"{path} is a pipe. Save the list as a file first.")
-            try:
-                with spreadsheets.read(file, encoding=choices.encoding, every_mobile=True) as table:
-                    pk, report, notes = _take(table, path.name, choices, options["dry_run"])
-            except Unreadable as error:
-                raise Refusal(str(error)) from None
+            with spreadsheets.read(file, encoding=choices.encoding, every_mobile=True) as table:
+                pk, report, notes = _take(table, path.name, choices, options["dry_run"])
         if options["json"]:
             self.stdout.write(json.dumps({"id": pk} | _as_json(report, options["dry_run"])))
         else:
