@@ -7,13 +7,13 @@ import phonenumbers
 from django import forms
 
 from contacts import tagging
-from contacts.imports import guessing
 from contacts.imports.plans import LABELS, Plan
-from core.refusals import Refusal, for_page
+from core.forms import as_field_error
 from optouts.ledger import LONGEST_TEXT
 from optouts.models import OptInScope
 from spreadsheets import Row, dates, encodings, limits
 from spreadsheets.cells import join_list, letter, split_list, tidy
+from spreadsheets.columns import consent_columns
 from spreadsheets.columns.headers import Role
 from whatsapp import countries
 
@@ -120,17 +120,16 @@ class PlanForm(forms.Form):
         if self.errors:
             return
         data = self.cleaned_data
+        roles = [Role(data[f"column_{index}"]) for index in range(len(self.header))]
         self.plan = Plan(
-            [Role(data[f"column_{index}"]) for index in range(len(self.header))],
+            roles,
             region=data["region"],
             tags=split_list(data["tags"]),
             consent=data["consent"],
             consent_wording=data["consent_wording"],
             consent_scope=data["consent_scope"] or OptInScope.ALL.value,
             as_entry=data["as_entry"],
+            date_order=data["date_order"] or consent_columns.date_order(roles, self.sample),
         )
-        self.plan.date_order = data["date_order"] or guessing.date_order(self.plan, self.sample)
-        try:
+        with as_field_error():
             self.plan.check()
-        except Refusal as refusal:
-            raise forms.ValidationError(for_page(str(refusal))) from refusal

@@ -74,10 +74,6 @@ def doubt(plan: Plan, header: Sequence[str], sample: Sequence[Row]) -> str:
     return ""
 
 
-def date_order(plan: Plan, sample: Sequence[Row]) -> str:
-    return consent_columns.date_order(plan.roles, sample)
-
-
 def columns_to_check(plan: Plan, header: Sequence[str]) -> list[Note]:
     return ConsentColumns(header, plan.roles).notes()
 

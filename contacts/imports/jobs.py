@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -12,6 +12,7 @@ from contacts.imports.plans import Plan
 from contacts.models import Import
 from contacts.models.imports import SILENCE
 from core import audit, clock
+from core.batches import KEPT_FOR
 from core.jobs import run_step
 from core.prepared import Prepared
 from core.refusals import Refusal
@@ -20,8 +21,6 @@ from spreadsheets.cells import tidy
 
 State = Import.State
 
-# A day short of the seven that we promise, in case the workers, which prune, are down.
-KEPT_FOR = timedelta(days=6)
 ROWS_PER_DELETE = 20_000
 PIECES_PER_DELETE = 40
 

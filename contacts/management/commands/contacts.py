@@ -160,7 +160,7 @@ def _plan(table: Table, options: dict[str, Any]) -> Plan:
             roles[index] = consent_columns.chosen_role(table.header[index])
     for name in options["field_column"]:
         roles[phone_columns.index_of(table.header, name)] = Role.FIELD
-    plan = Plan(
+    return Plan(
         roles,
         region=region,
         tags=options["tag"],
@@ -168,9 +168,8 @@ def _plan(table: Table, options: dict[str, Any]) -> Plan:
         consent_wording=options["consent_wording"],
         consent_scope=options["consent_scope"],
         as_entry=options["as_entry"],
+        date_order=options["date_order"] or consent_columns.date_order(roles, sample),
     )
-    plan.date_order = options["date_order"] or guessing.date_order(plan, sample)
-    return plan
 
 
 def _as_json(job: Import, columns: list[consent_columns.Note]) -> Iterator[str]:
