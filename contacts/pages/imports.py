@@ -1,9 +1,7 @@
 """The import pages: upload, columns, preview, and the import itself with its undo."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import asdict
-from itertools import islice
 from typing import Any
 
 from django.contrib import messages
@@ -92,9 +90,9 @@ def columns(request: HttpRequest, pk: int) -> HttpResponseBase:
     if form.is_valid():
         IMPORTS.filter(pk=pk, state=Import.State.DRAFT).update(plan=asdict(form.plan))
         return redirect("admin:contacts_import_preview", pk)
-    doubt = "" if form.is_bound else for_page(guessing.doubt(form.plan, table.header, sample))
+    doubt = "" if form.is_bound else guessing.doubt(form.plan, table.header, sample)
     template, title = "contacts/imports/columns.html", "Match the columns"
-    return render_page(request, template, title, form=form, doubt=doubt, **_how_it_is_read(job))
+    return _draft_page(request, job, template, title, form=form, doubt=doubt)
 
 
 @page(ADD)
@@ -103,18 +101,17 @@ def preview(request: HttpRequest, pk: int) -> HttpResponseBase:
     if not job.is_ready:
         return redirect("admin:contacts_import_change", pk)
     plan, lines = Plan.from_json(job.plan), previews.lines(job)
-    troubled = [line for line in lines if line.problem]
-    return render_page(
+    troubled = [(line.row, line.problem, not line.person) for line in lines if line.problem]
+    return _draft_page(
         request,
+        job,
         "contacts/imports/preview.html",
         "Check before importing",
-        plan=plan,
         checked=len(lines),
         lines=[line for line in lines if line.person][:ROWS_SHOWN],
         rejected=sum(not line.person for line in lines),
-        problems=_shown((line.row, line.problem, not line.person) for line in troubled),
-        cautions=list(map(for_page, guessing.cautions(plan, job.layout["header"]))),
-        **_how_it_is_read(job),
+        problems=troubled[: 2 * PROBLEMS_SHOWN],
+        cautions=guessing.cautions(plan, job.layout["header"]),
     )
 
 
@@ -154,7 +151,7 @@ def progress(request: HttpRequest, pk: int) -> HttpResponseBase:
     ]
     context = {
         "job": job,
-        "problems": _shown(first),
+        "problems": first,
         "tags": Tag.objects.filter(name__in=job.plan.get("tags", [])),
         "act_url": reverse(acts, args=[pk]),
         "may_act": job.is_opt_outs or user.has_perm(ADD),
@@ -212,16 +209,8 @@ def rejected(request: HttpRequest, pk: int) -> HttpResponseBase:
     return download(f"rejected-rows-{pk}", "csv", header, worded)
 
 
-def _how_it_is_read(job: Import) -> dict[str, Any]:
-    return {
-        "job": job,
-        "notes": list(map(for_page, job.layout["notes"])),
-        "encoding_form": EncodingForm(initial=job.layout),
-    }
-
-
-def _shown(found: Iterable[tuple[int, str, bool]]) -> list[dict[str, Any]]:
-    return [
-        {"row": row, "reason": for_page(reason), "is_rejected": is_rejected}
-        for row, reason, is_rejected in islice(found, 2 * PROBLEMS_SHOWN)
-    ]
+def _draft_page(
+    request: HttpRequest, job: Import, template: str, title: str, **context: Any
+) -> HttpResponseBase:
+    encoding_form = EncodingForm(initial=job.layout)
+    return render_page(request, template, title, job=job, encoding_form=encoding_form, **context)

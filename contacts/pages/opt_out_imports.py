@@ -10,7 +10,6 @@ from contacts.imports import jobs, opt_outs, uploads
 from contacts.pages.imports import BLOCK, LISTS
 from core.forms import as_form_error
 from core.pages import page, render_page, staff
-from core.refusals import for_page
 from optouts import lists
 from optouts.pages.forms import ImportForm
 
@@ -45,7 +44,7 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     with uploads.open_table(job) as table:
         reader = opt_outs.reader(job, table)
         report = lists.preview(map(reader.read, islice(table.rows(), ROWS_CHECKED)))
-    problems = [(row, for_page(reason)) for row, reason in report.rejected + report.warnings]
+    problems = report.rejected + report.warnings
     return render_page(
         request,
         "optouts/import_report.html",
@@ -53,7 +52,6 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
         job=job,
         report=report,
         is_whole=report.rows >= job.total_rows,
-        notes=list(map(for_page, job.plan["notes"])),
         stops=[(s, s.at and datetime.fromisoformat(s.at)) for s in report.new[:ROWS_SHOWN]],
         problems=problems[:ROWS_SHOWN],
         more_problems=len(problems) > ROWS_SHOWN,
