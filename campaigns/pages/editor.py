@@ -1,5 +1,6 @@
 """The pages that make and edit a campaign, and the parts of them that update as you type."""
 
+from difflib import get_close_matches
 from typing import Any
 
 from django.contrib import messages
@@ -94,6 +95,23 @@ def preview(request: HttpRequest) -> HttpResponse:
     versions = editor.versions()
     context = _preview(request, editor.draft, versions) if versions else {}
     return render(request, "campaigns/editor/preview.html", context)
+
+
+@page()
+@require_POST
+def trigger(request: HttpRequest) -> HttpResponse:
+    """Follows the event that is named. Each place on the page selects its own piece of this."""
+    editor = posted(request)
+    draft = editor.draft
+    events = received.newest(draft.on_event) if draft.on_event else []
+    context = {
+        "campaign": draft,
+        "latest": events[0] if events else None,
+        "close": [] if events else get_close_matches(draft.on_event, received.names(), n=1),
+        "keys": received.value_keys(events),
+        "requests": event_requests.needed(draft, editor.versions()),
+    }
+    return render(request, "campaigns/editor/trigger_panel.html", context)
 
 
 @page("campaigns.view_campaign")
