@@ -5,6 +5,7 @@ from datetime import datetime
 from itertools import islice
 
 from campaigns.models import Campaign, JoinLink, Template
+from campaigns.models.campaign import live_at
 from campaigns.models.template import APPROVED
 from core.refusals import Refusal
 from core.text import one_line
@@ -54,11 +55,8 @@ def problem_with(word: str) -> str:
 
 def shared_with_others(campaign: Campaign, now: datetime) -> Iterator[str]:
     """A warning for each word that would bring another offer too."""
-    others = Campaign.objects.filter(
-        number=campaign.number_id,
-        only_on_reply=True,
-        offer_ends_at__gt=max(campaign.starts_at or now, now),
-    ).exclude(state__in=[Campaign.State.DRAFT, Campaign.State.CANCELLED])
+    live = Campaign.objects.filter(live_at(max(campaign.starts_at or now, now)))
+    others = live.filter(number=campaign.number_id, only_on_reply=True)
     for word in campaign.reply_words:
         for other in others:
             if other != campaign and any(is_whole(theirs, word) for theirs in other.reply_words):

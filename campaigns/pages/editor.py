@@ -91,7 +91,7 @@ def count(request: HttpRequest) -> HttpResponse:
 @require_POST
 def preview(request: HttpRequest) -> HttpResponse:
     editor = posted(request)
-    editor.pretend_files(request.POST)
+    editor.draft.files = editor.draft.files | editor.values.files_named()
     versions = editor.versions()
     context = _preview(request, editor.draft, versions) if versions else {}
     return render(request, "campaigns/editor/preview.html", context)

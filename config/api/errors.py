@@ -48,10 +48,6 @@ class ApiError(Exception):
         self.status, self.headers = status, headers
 
 
-def invalid(field: str, message: object) -> errors.ValidationError:
-    return errors.ValidationError([{"loc": ("", field), "msg": str(message)}])
-
-
 def or_error(responses: dict[int, Any]) -> dict[int, Any]:
     """A route's answers, with the errors that any route may give."""
     return responses | dict.fromkeys(CODES.keys() - {405, 500}, Error)

@@ -5,8 +5,7 @@ from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 from ninja import Field, Schema
-
-from config.api.errors import invalid
+from ninja.errors import ValidationError
 
 Row = TypeVar("Row")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -23,7 +22,8 @@ class Paging(Schema):
         """The numbers in the cursor, or `start` on the first page."""
         place = tuple(map(int, self.cursor.split("-"))) if self.cursor else start
         if len(place) != len(start):
-            raise invalid("cursor", "This cursor comes from another list.")
+            message = "This cursor comes from another list."
+            raise ValidationError([{"loc": ("query", "cursor"), "msg": message}])
         return place
 
     def take(self, ordered: QuerySet[Any, Row]) -> tuple[list[Row], bool]:

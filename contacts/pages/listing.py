@@ -1,7 +1,6 @@
 """Describing the contacts in a list, and tagging them."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from typing import Any
 
 from django.contrib import admin, messages
@@ -82,7 +81,7 @@ def _run_or_queue(
     job = {"title": title, "back": back, "permissions": ["contacts.change_contact"]}
     # A change to one person may be their entry into an audience. One to a list is not.
     alone = Contact.objects.filter(pk=ids[0]).first() if len(ids) == 1 else None
-    with entries.watching([alone.value("phone")]) if alone else nullcontext():
+    with entries.watching([alone.value("phone")] if alone else []):
         return progress.answer(batches.run_or_queue(change, ids, staff(request), **job))
 
 

@@ -105,7 +105,8 @@ class CampaignForm(forms.Form):
         super().__init__(data, initial={**_initial(campaign), **preset})
         self.campaign = campaign
         self.fields.update({option.name: _field(option, campaign) for option in LABELLED})
-        self.fields["audience"].choices = _audiences()  # type: ignore[attr-defined]
+        blank, *groups = audience_choices()
+        self.fields["audience"].choices = [blank, (EVERYONE, "Everyone"), *groups]  # type: ignore[attr-defined]
         self.fields["when_they_write"].choices = kinds.writings(campaign)  # type: ignore[attr-defined]
         self._offer_templates()
         self.fields["own_hours"].help_text = _usual_hours(Policy.load())
@@ -228,11 +229,6 @@ def audience_choices() -> list[tuple[str, Any]]:
         "Tags": [(f"tag:{tag.pk}", tag.name) for tag in Tag.objects.all()],
     }
     return [("", "Choose an audience"), *(item for item in groups.items() if item[1])]
-
-
-def _audiences() -> list[tuple[str, Any]]:
-    blank, *groups = audience_choices()
-    return [blank, (EVERYONE, "Everyone"), *groups]
 
 
 def _template_label(template: Template) -> str:

@@ -1,6 +1,5 @@
 """The campaign form and its variables together, as a campaign that is not saved yet."""
 
-from collections.abc import Mapping
 from copy import copy
 from typing import Any
 
@@ -89,10 +88,6 @@ class Editor:
             return editing.create(actor, slug=editing.free_slug(given["name"]), **given)
         accept = self.form.cleaned_data["accept_template"]
         return editing.change(self.campaign, actor, accept_template=accept, **given)
-
-    def pretend_files(self, data: Mapping[str, str]) -> None:
-        """The preview is told the names of chosen files, and not sent their bytes."""
-        self.draft.files = self.draft.files | self.values.files_named_in(data)
 
     def _values(self, data: Any, files: Any) -> ValuesForm:
         return ValuesForm(

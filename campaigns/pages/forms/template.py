@@ -227,7 +227,7 @@ class TemplateForm(forms.Form):
 
     def _faults(self, draft: TemplateDraft) -> list[tuple[str, str]]:
         get = self.cleaned_data.get
-        has_link, opt_out = self._links(), self._opt_out()
+        has_link, opt_out = [self._link(prefix) for prefix in self._cards or [""]], self._opt_out()
         verdict = actions.verdict_on(opt_out) if opt_out else None
         number, same = get("number"), {"name": draft.name, "language": draft.language}
         is_taken = number and number.templates.filter(**same).exists()
@@ -284,9 +284,6 @@ class TemplateForm(forms.Form):
             examples=self._examples(prefix),
             buttons=self._buttons(prefix),
         )
-
-    def _links(self) -> list[str]:
-        return [self._link(prefix) for prefix in self._cards or [""]]
 
     def _link(self, prefix: str) -> str:
         get = self.cleaned_data.get

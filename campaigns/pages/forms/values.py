@@ -66,11 +66,12 @@ class ValuesForm(forms.Form):
             and not cleaned.get(f"value:{key}")
         }
 
-    def files_named_in(self, data: Mapping[str, str]) -> dict[str, Media]:
+    def files_named(self) -> dict[str, Media]:
+        """The preview is told the names of chosen files, and not sent their bytes."""
         return {
             key: file
             for key, field in self.file_fields.items()
-            if (file := field.named_in(data, f"file:{key}"))
+            if (file := field.named_in(self.data, f"file:{key}"))
         }
 
     def keep_files_in(self, data: Mapping[str, str]) -> None:
