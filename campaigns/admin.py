@@ -132,11 +132,7 @@ class PriceAdmin(ModelAdmin):
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         currency = Policy.load().currency
-
-        @admin.display(description="For one delivered message")
-        def cost(price: Price) -> str:
-            return f"{price.amount.normalize():f} {currency}"
-
+        cost = column("For one delivered message", lambda p: f"{p.amount.normalize():f} {currency}")
         return ["place", "category", cost]
 
     @admin.display(description="Country")

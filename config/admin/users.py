@@ -16,7 +16,7 @@ from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from config import roles
 from config.two_factor import authenticators
-from core.admin import ModelAdmin
+from core.admin import ModelAdmin, column
 from core.pages import staff
 
 admin.site.unregister([Group, User])
@@ -44,8 +44,11 @@ class UserAdmin(auth.UserAdmin[User], ModelAdmin):
     change_password_form = NewPasswordForm
     change_list_template = "config/users.html"
     list_display = (
-        *("username", "full_name", "email", "role_names"),
-        *("is_active", "two_factor", "last_login"),
+        "username",
+        column("Name", User.get_full_name),
+        *("email", "role_names", "is_active"),
+        column("Two-factor", lambda user: "On" if hasattr(user, "authenticator") else "Off"),
+        "last_login",
     )
     list_filter = ("is_active",)
     filter_horizontal = ()
@@ -100,14 +103,6 @@ class UserAdmin(auth.UserAdmin[User], ModelAdmin):
 
     def requires_two_factor(self) -> bool:
         return authenticators.is_required()
-
-    @admin.display(description="Two-factor")
-    def two_factor(self, user: User) -> str:
-        return "On" if hasattr(user, "authenticator") else "Off"
-
-    @admin.display(description="Name")
-    def full_name(self, user: User) -> str:
-        return user.get_full_name()
 
     @admin.display(description="Roles")
     def role_names(self, user: User) -> str:
