@@ -15,7 +15,7 @@ from deliveries.models import Delivery
 from deliveries.reports.activity import Activity, activity
 from deliveries.reports.cohorts import Cohort, Figure
 from deliveries.reports.periods import Days
-from deliveries.reports.summary import count, reason_in_words, summarise, total
+from deliveries.reports.summary import REPORTED, count, reason_in_words, summarise, total
 from deliveries.reports.totals import Money, Totals, with_links
 from deliveries.rules.outcomes import Kind, Outcome
 from deliveries.runs.attempt_counts import count_attempts
@@ -41,7 +41,6 @@ GROUPS = {
     "Not sent": {Outcome.SKIPPED: "Left out by a rule, or by their own choice."},
 }
 IN_ORDER = [outcome for group in GROUPS.values() for outcome in group]
-TOTALS = ("audience", "withheld_ever", "recovered", "read", "replied", "opted_out", "billable")
 
 
 @dataclass(frozen=True)
@@ -100,7 +99,7 @@ def results(campaign: Campaign, days: Days | None = None) -> Results:
     outcomes = summary["outcomes"]
     counts = {
         **outcomes,
-        **{name: summary[name] for name in TOTALS},
+        **{name: summary[name] for name in ("audience", *REPORTED)},
         "sent": summary["audience"] - outcomes[Outcome.QUEUED] - outcomes[Outcome.SKIPPED],
         "unreached": Cohort("unreached", campaign).deliveries().count(),
         "clicked": total(people)["clicked"],

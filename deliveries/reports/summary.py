@@ -10,7 +10,7 @@ from core import clock
 from deliveries.rules.outcomes import Outcome, Reason, reason_label
 from deliveries.sending import holds
 
-MEASURES = {
+REPORTED = {
     "withheld_ever": Count("withheld_at"),
     "recovered": Count("recovered_by", filter=~Q(recovered_by="")),
     "read": Count("read_at"),
@@ -27,7 +27,7 @@ Counts = dict[tuple[str, str], Counter[str]]
 
 def count(campaign: Campaign) -> Counts:
     """One query, so that the figures agree with each other while the campaign is sending."""
-    measures = {"people": Count("*"), **MEASURES, **EXTRAS}
+    measures = {"people": Count("*"), **REPORTED, **EXTRAS}
     groups = campaign.deliveries.values_list("outcome", "reason").order_by("outcome", "reason")
     rows = groups.annotate(**{f"count_{name}": how for name, how in measures.items()})
     return {
@@ -59,7 +59,7 @@ def summarise(campaign: Campaign, counts: Counts) -> dict[str, Any]:
         "audience": totals["people"],
         "outcomes": outcomes,
         "reasons": {outcome: dict(people) for outcome, people in reasons.items()},
-        **{name: totals[name] for name in MEASURES},
+        **{name: totals[name] for name in REPORTED},
     }
 
 

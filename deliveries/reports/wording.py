@@ -7,19 +7,11 @@ from typing import Any
 from campaigns.models import Campaign
 from core.formatting import counted, duration, when
 from deliveries.reports.launch_check import LaunchCheck
-from deliveries.reports.summary import reason_in_words
+from deliveries.reports.measures import MEASURES
+from deliveries.reports.summary import REPORTED, reason_in_words
 from deliveries.reports.trigger_check import TriggerCheck
 from deliveries.rules.outcomes import Outcome, Reason
 from deliveries.runs.actions import Replanned
-
-TOTALS = {
-    "withheld_ever": "Ever withheld",
-    "recovered": "Recovered",
-    "read": "Read",
-    "replied": "Replied",
-    "opted_out": "Opted out",
-    "billable": "Billable",
-}
 
 
 def report(figures: Mapping[str, Any]) -> str:
@@ -29,7 +21,7 @@ def report(figures: Mapping[str, Any]) -> str:
         lines.append(_line(count, Outcome(outcome).label, 1))
         for reason, people in figures["reasons"].get(outcome, {}).items():
             lines.append(_line(people, reason_in_words(campaign, outcome, reason), 2))
-    return "\n".join([*lines, *(_line(figures[key], label) for key, label in TOTALS.items())])
+    return "\n".join([*lines, *(_line(figures[key], MEASURES[key].label) for key in REPORTED)])
 
 
 def check(ahead: LaunchCheck) -> str:
