@@ -12,7 +12,6 @@ from datetime import date, timedelta
 from django.db.models import Count, Q, QuerySet, Value
 
 from campaigns.models import Campaign
-from campaigns.prices import price_list
 from deliveries.models import Attempt
 from deliveries.reports.cohorts import Cohort, Figure
 from deliveries.reports.measures import MEASURES
@@ -87,7 +86,7 @@ def retries_due(today: date) -> list[Figure]:
 
 def _with_money(totals: Totals, attempts: QuerySet[Attempt]) -> Totals:
     sold = sales(totals.among.campaign, totals.among.days)
-    for _, round_, money in [*costs(attempts, price_list()), *sold]:
+    for _, round_, money in [*costs(attempts), *sold]:
         totals.add(money, round_)
     return totals
 

@@ -13,7 +13,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 
 from campaigns.messages.versions import Version
 from campaigns.models import Campaign
-from campaigns.prices import PriceList, price_list
+from campaigns.prices import price_list
 from deliveries.impact.rounds import LABELS
 from deliveries.models import Attempt, Delivery
 from deliveries.reports.cohorts import Cohort, Figure
@@ -102,7 +102,8 @@ class Amount(NamedTuple):
     money: Money
 
 
-def costs(attempts: QuerySet[Attempt], prices: PriceList) -> Iterator[Amount]:
+def costs(attempts: QuerySet[Attempt]) -> Iterator[Amount]:
+    prices = price_list()
     # In the order of the index `attempt_tally`. A WHERE on any of these makes SQLite sort again.
     alike = ("campaign", "kind", "retry", "state", "marketing", "country", "free")
     groups = attempts.values_list(*alike).annotate(n=Count("*"))
@@ -152,7 +153,7 @@ def by_campaign() -> dict[int, Totals]:
     for campaign in with_links():
         totals[campaign].counts["linked"] = totals[campaign].counts["delivered"]
     attempts = Attempt.objects.filter(campaign__in=Campaign.objects.all())
-    for campaign, round_, money in [*costs(attempts, price_list()), *sales()]:
+    for campaign, round_, money in [*costs(attempts), *sales()]:
         totals[campaign].add(money, round_)
     return dict(totals)
 

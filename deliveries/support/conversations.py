@@ -130,7 +130,7 @@ class Conversation:
     @property
     def window(self) -> Window | None:
         wrote_at = max((one.at for one in self.theirs if not one.backfill), default=None)
-        return waiting.window_after(wrote_at, self.number, self.now)
+        return waiting.window_after(wrote_at, self.now)
 
     @property
     def said_stop(self) -> bool:

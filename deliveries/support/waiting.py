@@ -11,7 +11,6 @@ from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils.timesince import timesince
 
-from campaigns.models import Number
 from deliveries.models import Assignment, Reply
 from deliveries.rules.facts import WINDOW
 from deliveries.rules.outcomes import Outcome
@@ -24,7 +23,6 @@ _WAITS = ~Q(asked_for__outcome__in=[Outcome.ACCEPTED, Outcome.DELIVERED])
 
 
 class Window(NamedTuple):
-    number: Number
     closes_at: datetime
     left: timedelta
 
@@ -76,15 +74,15 @@ def rows(replies: Sequence[Reply], now: datetime) -> list[Row]:
     found = []
     for reply in replies:
         key = reply.address, reply.number_id
-        window = window_after(wrote.get(key), reply.number, now)
+        window = window_after(wrote.get(key), now)
         found.append(Row(reply, key in waiting, window, assignees.get(key), now))
     return found
 
 
-def window_after(wrote_at: datetime | None, number: Number, now: datetime) -> Window | None:
+def window_after(wrote_at: datetime | None, now: datetime) -> Window | None:
     if wrote_at is None or now >= wrote_at + WINDOW:
         return None
-    return Window(number, wrote_at + WINDOW, wrote_at + WINDOW - now)
+    return Window(wrote_at + WINDOW, wrote_at + WINDOW - now)
 
 
 def unanswered_of(theirs: QuerySet[Reply]) -> QuerySet[Reply]:

@@ -1,4 +1,4 @@
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
@@ -18,16 +18,10 @@ from deliveries.pages.marketing.concerns import (
 )
 from deliveries.pages.marketing.panels import is_refresh, panel_figures, render_with_panel
 from deliveries.pages.marketing.periods import PeriodForm
-from deliveries.reports.activity import Activity, activity, retries_due
+from deliveries.reports.activity import activity, retries_due
 from deliveries.reports.caching import CachedFigures, cached_figures
-from deliveries.reports.cohorts import Figure
 from deliveries.reports.outside import OutsideFigures, outside_figures
 from deliveries.reports.results import with_progress
-
-
-class Overview(NamedTuple):
-    activity: Activity
-    retries: list[Figure]
 
 
 @page()
@@ -42,7 +36,7 @@ def home(request: HttpRequest) -> HttpResponse:
     counts = panel_figures(
         request,
         ("home", period.days, today),
-        lambda: Overview(activity(period.days), retries_due(today)),
+        lambda: {"activity": activity(period.days), "retries": retries_due(today)},
     )
     cards: dict[str, Any] = {}
     if not is_refresh(request):
