@@ -14,7 +14,6 @@ from deliveries.reports.launch_check import Cost, cost_of
 from deliveries.reports.retry_timing import timings
 from deliveries.rules import gate
 from deliveries.rules.facts import Offer
-from deliveries.rules.outcomes import Reason
 from deliveries.sending.terms import Terms
 
 LATELY = timedelta(days=7)
@@ -87,9 +86,7 @@ def _try(terms: Terms, events: list[Event], now: datetime) -> Trial:
                 Delivery(id=0, campaign=campaign, contact=contact, offer_ends_at=end, **own)
             )
     for delivery, offer, person in terms.cases(deliveries, now):
-        message = terms.message(delivery)
-        unfit = message if isinstance(message, Reason) else None
-        if stop := gate.check(offer, person, now, unfit=unfit, heeded=()):
+        if stop := gate.check(offer, person, now, unfit=terms.unfit(delivery), heeded=()):
             trial.unsent[stop.reason.label] += 1
         else:
             trial.countries[delivery.contact.country] += 1

@@ -62,10 +62,8 @@ def _plan(delivery: Delivery, now: datetime, *, accept_risk: bool) -> Position:
 
     terms = Terms(campaign)
     [(_, offer, person)] = terms.cases([delivery], now)
-    if reason := gate.stop(offer, person, now):
+    if reason := gate.stop(offer, person, now) or terms.unfit(delivery):
         raise _stopped(reason)
-    if isinstance(unfit := terms.message(delivery), Reason):
-        raise _stopped(unfit)
     if outcome in RESENDABLE:
         delivery.resend_of, position = outcome, Position(Outcome.QUEUED, due_at=now)
     else:

@@ -56,6 +56,10 @@ class Terms:
         contact = with_event(contact, delivery.event_values)
         return compose(composer.ending(self.offer(delivery).ends_at), contact, delivery.pk)
 
+    def unfit(self, delivery: Delivery) -> Reason | None:
+        message = self.message(delivery)
+        return message if isinstance(message, Reason) else None
+
     def cases(
         self, deliveries: Sequence[Delivery], now: datetime
     ) -> list[tuple[Delivery, Offer, Person]]:

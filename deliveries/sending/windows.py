@@ -138,7 +138,7 @@ def coming(deliveries: Sequence[Delivery], now: datetime) -> dict[int, datetime]
         welcome = welcome_automatic(theirs, campaign, now + LULL)
         for delivery, offer, person in terms.cases(theirs, now):
             wanted = not delivery.window_is_automatic or delivery.pk in welcome
-            fits = not isinstance(terms.message(delivery), Reason)
+            fits = not terms.unfit(delivery)
             if wanted and fits and (at := _passes_at(delivery, offer, person, now)):
                 found[delivery.pk] = at
     return found
@@ -247,7 +247,7 @@ def _objection(
         return "It is already on its way."
     if not is_eligible(delivery):
         return f"This offer is not waiting for a window ({delivery.get_outcome_display()})."
-    if isinstance(unfit := terms.message(delivery), Reason):
+    if unfit := terms.unfit(delivery):
         return f"It cannot be sent. {unfit.label}."
     return holds.hold_on(campaign, now)
 

@@ -34,8 +34,7 @@ def outlook_of(delivery: Delivery, now: datetime) -> Outlook:
     campaign = delivery.campaign
     terms = Terms(campaign)
     [(_, offer, person)] = terms.cases([delivery], now)
-    message = terms.message(delivery)
-    unfit = message if isinstance(message, Reason) else None
+    unfit = terms.unfit(delivery)
 
     def is_retried_under(changed: Offer) -> bool:
         if delivery.outcome != Outcome.WITHHELD or campaign.only_on_reply:
