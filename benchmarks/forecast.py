@@ -16,7 +16,7 @@ from contacts.engagement import Tier, tier
 from deliveries.rules import forecast
 from deliveries.rules.forecast import Cell, Count, Interval, Tally
 from whatsapp.phones import is_limit_exempt
-from whatsapp.sandbox.population import REALISTIC, WITHHELD, People
+from whatsapp.sandbox.population import REALISTIC, WITHHELD, FakePeople
 
 START = datetime(2027, 1, 8, 12, tzinfo=UTC)
 GAP = timedelta(days=7)
@@ -86,7 +86,7 @@ class Score(NamedTuple):
 
 
 def trials(world: World, size: int, campaigns: int, seed: int) -> Iterator[Trial]:
-    draws, people = Random(seed), People(REALISTIC, seed)
+    draws, people = Random(seed), FakePeople(REALISTIC, seed)
     countries = draws.choices(COUNTRIES, k=size)
     customers = [Customer(f"{PREFIXES[code]}{n:05}", code) for n, code in enumerate(countries)]
     history: list[Tally] = []
@@ -107,7 +107,7 @@ def trials(world: World, size: int, campaigns: int, seed: int) -> Iterator[Trial
         history.insert(0, tally)
 
 
-def _send(people: People, audience: list[Customer], now: datetime) -> Tally:
+def _send(people: FakePeople, audience: list[Customer], now: datetime) -> Tally:
     tried: Counter[Cell] = Counter()
     withheld: Counter[Cell] = Counter()
     for customer in audience:

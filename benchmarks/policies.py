@@ -17,7 +17,7 @@ from deliveries.rules.hours import QuietHours
 from deliveries.rules.outcomes import Kind, Position, State
 from deliveries.rules.positions import AttemptSummary, Overrides
 from whatsapp.sandbox import cap_durations
-from whatsapp.sandbox.population import REALISTIC, WITHHELD, People, Population
+from whatsapp.sandbox.population import REALISTIC, WITHHELD, FakePeople, Population
 
 ZONE = ZoneInfo("Asia/Kolkata")
 START = datetime(2027, 1, 8, 18, tzinfo=ZONE)
@@ -57,7 +57,7 @@ COLUMNS = (
 class Case:
     """One person whose first message was withheld, and what is sent to them after it."""
 
-    people: People
+    people: FakePeople
     phone: str
     offer: Offer
     sent_at: list[datetime] = field(default_factory=list)
@@ -144,7 +144,7 @@ POLICIES: dict[str, Policy] = {
 
 def withheld_at_first(size: int, seed: int) -> list[str]:
     """The same people under every assumption, since those say only how a cap ends."""
-    people = People(REALISTIC, seed)
+    people = FakePeople(REALISTIC, seed)
     phones = (f"+919000{n:06}" for n in range(size))
     return [phone for phone in phones if people.send(phone, START) == WITHHELD]
 
@@ -152,7 +152,7 @@ def withheld_at_first(size: int, seed: int) -> list[str]:
 def play(
     policy: Policy, population: Population, lasts: timedelta, phones: list[str], seed: int
 ) -> Counter[str]:
-    people, offer = People(population, seed), Offer(START + lasts, LIMITS)
+    people, offer = FakePeople(population, seed), Offer(START + lasts, LIMITS)
     totals: Counter[str] = Counter()
     waits = []
     for phone in phones:

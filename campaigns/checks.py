@@ -20,7 +20,7 @@ from campaigns.options import WEB_ADDRESS
 from contacts.models import Contact, Segment
 from contacts.segments import counting
 from contacts.segments.wording import BROKEN, Wording
-from whatsapp.templates import Kind, Slot, coordinates
+from whatsapp.templates import Slot, SlotKind, coordinates
 
 # The host is fixed text: a person's values may fill in only what follows it.
 HTTPS_HOST = re.compile(r"https://[^\s/{}]+/\S*")
@@ -128,7 +128,7 @@ def _version_problems(campaign: Campaign, version: Version) -> Iterator[str]:
         pattern = version.patterns.get(slot.key)
         if slot.is_media:
             yield from _media_problems(campaign, slot, pattern)
-        elif slot.kind == Kind.LOCATION:
+        elif slot.kind == SlotKind.LOCATION:
             if not (pattern and (pattern.fields or coordinates(pattern.fixed_text))):
                 yield f"The location header takes a latitude and a longitude, like {slot.example}."
         elif pattern is None and slot.required:
@@ -170,7 +170,7 @@ def _media_problems(campaign: Campaign, slot: Slot, link: Pattern | None) -> Ite
 def _button_problems(version: Version) -> Iterator[str]:
     for button in version.layout.every_button:
         slot = button.slot
-        if not slot or slot.kind != Kind.URL or not (pattern := version.patterns.get(slot.key)):
+        if not slot or slot.kind != SlotKind.URL or not (pattern := version.patterns.get(slot.key)):
             continue
         if slot.key in version.tracked and pattern.parts != (Field(LINK, None),):
             allowed = "the address that it leads to, or {link}" if slot.card else "{link}"

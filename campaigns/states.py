@@ -194,7 +194,8 @@ def announce_finish(campaign_id: int) -> None:
 
 
 def _announce(type: str, campaign_id: int, **data: str | None) -> None:
-    publishing.publish([publishing.Event(type, f"campaign:{campaign_id}", data, is_complete=False)])
+    event = publishing.OutgoingEvent(type, f"campaign:{campaign_id}", data, is_complete=False)
+    publishing.publish([event])
 
 
 def _current(campaign: Campaign, rows: QuerySet[Campaign]) -> Campaign:

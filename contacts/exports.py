@@ -13,7 +13,7 @@ from contacts.imports.guessing import PROBLEM_COLUMNS
 from contacts.models import Contact, Tagging
 from core import clock
 from core.bulk import chunks, read_rows
-from core.downloads import Table
+from core.downloads import ExportTable
 from optouts.keyring import by_digest
 from optouts.ledger import locking
 from optouts.ledger.rules import Event, fold, proof_of_opt_in, stops_in_force
@@ -36,9 +36,9 @@ def table(contacts: QuerySet[Contact], format: str) -> tuple[list[str], Iterator
     return header, _rows(contacts, keys)
 
 
-def page_table(contacts: QuerySet[Contact], format: str) -> Table:
+def page_table(contacts: QuerySet[Contact], format: str) -> ExportTable:
     header, keys = _layout(contacts, format)
-    return Table(header, partial(page_rows, keys=keys))
+    return ExportTable(header, partial(page_rows, keys=keys))
 
 
 def page_rows(ids: Sequence[int], keys: list[str] | None) -> Iterator[list[object]]:

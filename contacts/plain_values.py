@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from spreadsheets import Unreadable, amounts, dates
+from spreadsheets import BadFile, amounts, dates
 
 NUMBER = r"^-?([0-9]{1,100}(\.[0-9]{0,100})?|\.[0-9]{1,100})\Z"
 DATE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}"
@@ -64,5 +64,5 @@ def date_orders(people: Iterable[Mapping[str, object]], default: str = "") -> di
 def _day(text: str, order: str) -> str:
     try:
         return dates.read(text, order).date().isoformat()
-    except Unreadable:
+    except BadFile:
         return ""

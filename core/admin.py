@@ -168,7 +168,7 @@ class ListAdmin(ModelAdmin):
 class ExportAdmin(ModelAdmin):
     """A list whose rows leave as a file, for those with the model's `export` permission."""
 
-    table: Callable[[QuerySet[Any], str], downloads.Table]
+    table: Callable[[QuerySet[Any], str], downloads.ExportTable]
 
     @property
     def export_permission(self) -> str:

@@ -25,7 +25,7 @@ BATCH = 1000
 KEPT_FOR = timedelta(days=6)
 
 
-class Change(Protocol):
+class BulkChange(Protocol):
     """A dataclass of plain values. A stored job names its class, which therefore must not move."""
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
@@ -37,7 +37,7 @@ class Change(Protocol):
         """Say what it all came to."""
 
 
-def run_or_queue(change: Change, ids: Sequence[int], user: User, **job: Any) -> Job | str:
+def run_or_queue(change: BulkChange, ids: Sequence[int], user: User, **job: Any) -> Job | str:
     """The closing sentence, or the job that will come to it. `job` holds that job's fields."""
     if len(ids) > MOST_AT_ONCE:
         return start(change, ids, user, **job)

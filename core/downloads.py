@@ -28,7 +28,7 @@ from spreadsheets.writing import Rows
 CELLS_A_BATCH = 15_000
 
 
-class Table(NamedTuple):
+class ExportTable(NamedTuple):
     header: Sequence[str]
     # From ids to their rows. A job stores the function's name, and its keywords as JSON.
     rows: "partial[Any]"
@@ -56,7 +56,7 @@ class Export:
 
 
 def export(
-    name: str, format: str, table: Table, ids: Sequence[int], user: User, **job: Any
+    name: str, format: str, table: ExportTable, ids: Sequence[int], user: User, **job: Any
 ) -> HttpResponseBase:
     """A page's export: the file, or the way to the job that makes it. `job` holds its fields."""
     filename, function = _filename(name, format), table.rows.func

@@ -14,7 +14,7 @@ from django.template.loader import render_to_string
 from django.utils.html import format_html
 
 from core.admin import ExportAdmin, ModelAdmin, ReadOnlyAdmin, badge, column, with_note
-from core.downloads import Table
+from core.downloads import ExportTable
 from core.formatting import stamp
 from optouts import list_rows, lists, typed
 from optouts.keyring import digest
@@ -53,7 +53,7 @@ class ConsentAdmin(ExportAdmin, ReadOnlyAdmin):
     def table(self, rows: Any, format: str) -> Any:
         in_words = format != "jsonl"
         header = list_rows.HEADER + ["how"] * in_words
-        return Table(header, partial(exported, in_words=in_words))
+        return ExportTable(header, partial(exported, in_words=in_words))
 
     def get_search_results(self, request: HttpRequest, rows: Any, text: str) -> tuple[Any, bool]:
         # Anyone's row can be opened, but the list is of those who are out.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from spreadsheets import Unreadable, dates
+from spreadsheets import BadFile, dates
 
 EARLIEST = datetime(1990, 1, 1, tzinfo=UTC)
 # The file may come from a time zone that is already in tomorrow.
@@ -23,9 +23,9 @@ def read(cell: str, order: str, now: datetime, leeway: timedelta = LEEWAY) -> da
     if timezone.is_naive(moment):
         moment = moment.replace(tzinfo=timezone.get_default_timezone())
     if moment < EARLIEST:
-        raise Unreadable(f"The date “{cell[:40]}” is too long ago to be right.")
+        raise BadFile(f"The date “{cell[:40]}” is too long ago to be right.")
     if moment > now + leeway:
-        raise Unreadable(f"The date “{cell[:40]}” is in the future.")
+        raise BadFile(f"The date “{cell[:40]}” is in the future.")
     return min(moment.astimezone(UTC), now)
 
 
@@ -35,7 +35,7 @@ def of_stop(cell: str, order: str, now: datetime) -> StopTime:
         return StopTime(None)
     try:
         moment = read(cell, order, now).astimezone(timezone.get_default_timezone())
-    except Unreadable as error:
+    except BadFile as error:
         return StopTime(None, f"The opt-out counts from now. {error}")
     if ":" not in cell and moment.time() == time.min:
         moment = datetime.combine(moment, time.max, moment.tzinfo)

@@ -11,11 +11,11 @@ from core.refusals import Refusal
 from optouts import consent_dates, ledger, typed
 from optouts.ledger.rules import Standing
 from optouts.models import Kind, Scope
-from spreadsheets import Row, Table, Unreadable
+from spreadsheets import BadFile, Row, Table
 from spreadsheets.columns import answers, consent_columns, phone_columns
 from spreadsheets.columns.answers import ConsentAnswer
 from spreadsheets.columns.consent_columns import ConsentColumns
-from spreadsheets.columns.consent_headers import Subject
+from spreadsheets.columns.consent_headers import Topic
 from spreadsheets.columns.headers import NAME_PARTS, Role
 from spreadsheets.columns.phone_columns import label
 from whatsapp import phones
@@ -146,7 +146,7 @@ class Reader:
                     country = self.phones.whose_country(row.cells, text)
                     said = (fault, country, f"It blocks {' and '.join(meant)}.")
                     warnings.append(" ".join(filter(None, said)))
-            except (Refusal, Unreadable) as error:
+            except (Refusal, BadFile) as error:
                 errors.append(str(error))
         if not found:
             raise Refusal(row.fault or next(iter(errors), "There is no phone number."))
@@ -200,7 +200,7 @@ def _deciding(
 
 def _asks(consent: ConsentColumns, index: int, sample: list[Row]) -> bool:
     """Whether its header is a question. "Opt-out keyword" only looks like one."""
-    if consent.meanings[index].subject not in (Subject.LIKELY, Subject.CERTAIN):
+    if consent.meanings[index].topic not in (Topic.LIKELY, Topic.CERTAIN):
         return False
     cells = [row.cells[index] for row in sample if row.cells[index]]
     return (

@@ -10,7 +10,7 @@ from babel.dates import get_month_names
 from dateutil import parser, tz
 
 from spreadsheets.columns.vocabulary import fold
-from spreadsheets.limits import Unreadable
+from spreadsheets.limits import BadFile
 
 DAY_FIRST, MONTH_FIRST = "dmy", "mdy"
 # What each makes of 01/02/2024.
@@ -61,7 +61,7 @@ def read(cell: str, order: str = "") -> datetime:
         moment = _NO_YEAR
     is_whole = len(_PART.findall(text)) >= 3 or re.match(r"\d{8}", text)
     if moment.year <= _NO_YEAR.year or not is_whole:
-        raise Unreadable(f"“{cell[:40]}” is not a date. Write it like 2024-01-31.")
+        raise BadFile(f"“{cell[:40]}” is not a date. Write it like 2024-01-31.")
     return moment
 
 
@@ -71,12 +71,12 @@ def _is_day_first(text: str, order: str) -> bool:
     first, second = int(match[1]), int(match[3])
     order = order or (DAY_FIRST if match[2] == "." else order_shown_by([text]))
     if not order and first != second and max(first, second) <= 12:
-        raise Unreadable(
+        raise BadFile(
             f"“{text}” could have the day or the month first."
             " Write it like 2024-01-31, or choose the order (--date-order)."
         )
     if (month := first if order == MONTH_FIRST else second) > 12:
-        raise Unreadable(f"“{text}” is not a date: it has {month} where the month should be.")
+        raise BadFile(f"“{text}” is not a date: it has {month} where the month should be.")
     return order != MONTH_FIRST
 
 

@@ -5,7 +5,7 @@ from typing import IO
 
 from charset_normalizer import CharsetMatch, from_bytes
 
-from spreadsheets.limits import Unreadable
+from spreadsheets.limits import BadFile
 
 # The first wins a tie. On a few names, Mac Roman would take Western files and cp932 Arabic ones.
 LIKELY = [
@@ -59,5 +59,5 @@ def named(name: str) -> str:
     try:
         b"\n\0\0\0".decode(name, errors="ignore")
     except (LookupError, ValueError):
-        raise Unreadable(f"“{name}” is not an encoding. Try utf-8 or cp1252.") from None
+        raise BadFile(f"“{name}” is not an encoding. Try utf-8 or cp1252.") from None
     return name

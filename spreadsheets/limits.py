@@ -19,7 +19,7 @@ FREE_EXPANSION = 20 * MEGABYTE
 MAX_EXPANSION = 100
 
 
-class Unreadable(ValueError):
+class BadFile(ValueError):
     """The file cannot be used as it is. The message names the cause and what to do."""
 
 
@@ -30,7 +30,7 @@ class Unwritable(ValueError):
 def check_expanded(size: int, original: int) -> None:
     """For the text that a file of `original` bytes has been turned into."""
     if size > (most := min(MAX_BYTES, FREE_EXPANSION + MAX_EXPANSION * original)):
-        raise Unreadable(
+        raise BadFile(
             f"The file expands to more than {most // MEGABYTE} MB of text, the limit for one of its"
             " size. Delete any column that repeats a long text, or split it into smaller files."
         )
@@ -38,7 +38,7 @@ def check_expanded(size: int, original: int) -> None:
 
 def check_size(size: int) -> None:
     if size > MAX_BYTES:
-        raise Unreadable(
+        raise BadFile(
             f"The file is larger than the limit of {MAX_BYTES // MEGABYTE} MB."
             " Split it into smaller files."
         )
@@ -46,11 +46,11 @@ def check_size(size: int) -> None:
 
 def check_shape(rows: int, columns: int) -> None:
     if rows > MAX_ROWS:
-        raise Unreadable(
+        raise BadFile(
             f"The file has more than the limit of {MAX_ROWS:,} rows. Split it into smaller files."
         )
     if columns > MAX_COLUMNS:
-        raise Unreadable(
+        raise BadFile(
             f"The file has more than the limit of {MAX_COLUMNS:,} columns."
             " Delete the ones that you do not need."
         )

@@ -13,7 +13,7 @@ from typing import IO, NamedTuple, Self
 from spreadsheets import encodings, limits, records, vcards, workbooks
 from spreadsheets.cells import tidy, unguard
 from spreadsheets.columns import headers
-from spreadsheets.limits import Unreadable
+from spreadsheets.limits import BadFile
 from spreadsheets.records import Row
 
 SAMPLE_ROWS = 200
@@ -39,7 +39,7 @@ class Bookmark(NamedTuple):
 
 
 @dataclass
-class Layout:
+class FileLayout:
     """All that was worked out about a file. Plain values, so that it can be stored as JSON."""
 
     encoding: str
@@ -55,7 +55,7 @@ class Layout:
 class Table:
     """The rows of a text file. It owns the file, and closes it at the end of a `with` block."""
 
-    def __init__(self, file: IO[bytes], layout: Layout) -> None:
+    def __init__(self, file: IO[bytes], layout: FileLayout) -> None:
         self.file, self.layout = file, layout
         self._text = io.TextIOWrapper(file, layout.encoding, records.MARK_DAMAGE, newline="")
         self._number = 1
@@ -114,7 +114,8 @@ class Table:
         return self._text.read(64 * 1024).removeprefix("\ufeff")
 
     def _from_cards(self, every_mobile: bool) -> "Table":
-        layout = Layout("utf_8", ",", [*vcards.HEADER], notes=self.layout.notes, is_converted=True)
+        notes = self.layout.notes
+        layout = FileLayout("utf_8", ",", [*vcards.HEADER], notes=notes, is_converted=True)
         with self, ExitStack() as on_error:
             flat = on_error.enter_context(TemporaryFile())
             size = self._text.seek(0, io.SEEK_END)
@@ -141,7 +142,7 @@ class Table:
                 limits.check_shape(self.layout.rows, 0)
             open_quotes += fault == records.OPEN_QUOTE
             if open_quotes > MAX_OPEN_QUOTES:
-                raise Unreadable(f"Row {number}, like many before it, is broken. {fault}")
+                raise BadFile(f"Row {number}, like many before it, is broken. {fault}")
 
     def _count_lines(self) -> None:
         """Refuse too many rows without parsing them, for as long as each line is one row."""
@@ -168,7 +169,7 @@ class Table:
             if not row.cells[0].lower().startswith("sep="):
                 top.append(row._replace(cells=row.cells[: limits.MAX_COLUMNS]))
         if not top:
-            raise Unreadable("The file is empty.")
+            raise BadFile("The file is empty.")
         layout = self.layout
         layout.header, layout.header_row, layout.first_row = headers.find(top)
         if top[0].number < (begins := layout.header_row or layout.first_row):
@@ -187,9 +188,9 @@ def read(
     if workbooks.is_workbook(file):
         with file:
             flat, notes = workbooks.flatten(file, sheet)
-        table = Table(flat, Layout("utf_8", ",", notes=notes, is_converted=True))
+        table = Table(flat, FileLayout("utf_8", ",", notes=notes, is_converted=True))
     else:
-        layout = Layout(encodings.named(encoding) if encoding else encodings.detect(file), "")
+        layout = FileLayout(encodings.named(encoding) if encoding else encodings.detect(file), "")
         if not (encoding or layout.encoding.startswith("utf")):
             layout.notes.append(
                 f"The file is read as {layout.encoding}."
@@ -203,8 +204,8 @@ def read(
         table._survey()
     except UnicodeError:
         table.file.close()
-        raise Unreadable(f"The file is not in the encoding {encoding}.") from None
-    except Unreadable:
+        raise BadFile(f"The file is not in the encoding {encoding}.") from None
+    except BadFile:
         table.file.close()
         raise
     return table
@@ -214,9 +215,9 @@ def _refuse_other_kinds(start: str) -> None:
     advice = "Save the list as CSV, xlsx or JSON Lines."
     for pattern, kind in _NOT_TABLES.items():
         if re.match(pattern, start.lstrip(), re.IGNORECASE):
-            raise Unreadable(f"The file is {kind}, not a table. {advice}")
+            raise BadFile(f"The file is {kind}, not a table. {advice}")
     if len(_BINARY.findall(start)) > max(len(start) / 50, 2):
-        raise Unreadable(f"The file is neither text nor a workbook. {advice}")
+        raise BadFile(f"The file is neither text nor a workbook. {advice}")
 
 
 def _separator(start: str) -> str:

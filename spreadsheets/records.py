@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 
 from spreadsheets import limits
 from spreadsheets.cells import tidy
-from spreadsheets.limits import Unreadable
+from spreadsheets.limits import BadFile
 from spreadsheets.writing import as_text
 
 MAX_LINES_IN_A_ROW = 1000
@@ -84,7 +84,7 @@ def json_lines(text: IO[str], columns: dict[str, int], first: int) -> Iterator[R
 
 def _numbers(first: int) -> Iterator[int]:
     yield from range(first, limits.MAX_ROWS_WITH_EMPTY + 2)
-    raise Unreadable(
+    raise BadFile(
         f"The file has more than {limits.MAX_ROWS_WITH_EMPTY:,} rows, counting the empty ones."
         " Delete those, or split it into smaller files."
     )
@@ -114,5 +114,5 @@ class _Lines(Iterator[str]):
         if not line:
             raise StopIteration
         if len(line) == limits.MAX_LINE:
-            raise Unreadable("A line has over a million characters, so this is not a table.")
+            raise BadFile("A line has over a million characters, so this is not a table.")
         return line.removeprefix("\ufeff")

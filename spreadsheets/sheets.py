@@ -17,7 +17,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 from spreadsheets import limits, number_formats, styles, workbooks
 from spreadsheets.cells import tidy
 from spreadsheets.columns import headers
-from spreadsheets.limits import Unreadable
+from spreadsheets.limits import BadFile
 from spreadsheets.records import Row
 from spreadsheets.writing import as_text
 from spreadsheets.xlsx import SHEET_ROWS
@@ -43,7 +43,7 @@ def convert(file: IO[bytes], wanted: str, out: IO[str]) -> list[str]:
     ]
     if not names:
         known = ", ".join(f"“{name}”" for name in book.sheet_names)
-        raise Unreadable(f"The workbook has no sheet “{wanted}”. It has {known}.")
+        raise BadFile(f"The workbook has no sheet “{wanted}”. It has {known}.")
     if len(names) > 1:
         likeness = {name: _likeness(_load(book, name)) for name in names}
         best = max(likeness.values())
@@ -160,7 +160,7 @@ def main() -> None:
     ):
         try:
             verdict: object = {"notes": convert(file, wanted, out)}
-        except Unreadable as error:
+        except BadFile as error:
             verdict = {"refusal": str(error)}
     print(json.dumps(verdict), file=sys.stderr)
 

@@ -17,7 +17,7 @@ from tempfile import NamedTemporaryFile, TemporaryFile
 from typing import IO
 
 from spreadsheets import limits
-from spreadsheets.limits import Unreadable
+from spreadsheets.limits import BadFile
 
 ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 DAMAGED = (
@@ -47,7 +47,7 @@ def flatten(file: IO[bytes], sheet: str) -> tuple[IO[bytes], list[str]]:
             shutil.copyfileobj(file, copy)
             copy.flush()
             notes = _convert(copy.name, sheet, flat)
-    except Unreadable:
+    except BadFile:
         flat.close()
         raise
     flat.seek(0)
@@ -60,7 +60,7 @@ def check_cells(rows: int, columns: int) -> None:
             f"a sheet spans {rows:,} rows by {columns:,} columns,"
             f" and the limit is {limits.MAX_WORKBOOK_CELLS:,} cells"
         )
-        raise Unreadable(TOO_LARGE.format(cause=cause))
+        raise BadFile(TOO_LARGE.format(cause=cause))
 
 
 def _check_claims(file: IO[bytes]) -> None:
@@ -69,16 +69,16 @@ def _check_claims(file: IO[bytes]) -> None:
         with zipfile.ZipFile(file) as archive:
             if sum(member.file_size for member in archive.infolist()) > limits.MAX_UNPACKED_BYTES:
                 megabytes = limits.MAX_UNPACKED_BYTES // limits.MEGABYTE
-                raise Unreadable(TOO_LARGE.format(cause=f"it unpacks to over {megabytes:,} MB"))
+                raise BadFile(TOO_LARGE.format(cause=f"it unpacks to over {megabytes:,} MB"))
             for name in archive.namelist():
                 if "worksheets/" in name and name.endswith(".xml"):
                     with archive.open(name) as member:
                         if claim := _DIMENSION.search(member.read(4096)):
                             check_cells(int(claim[2]), column_number(claim[1].decode()))
-    except Unreadable:
+    except BadFile:
         raise
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError):
-        raise Unreadable(DAMAGED) from None
+        raise BadFile(DAMAGED) from None
 
 
 @lru_cache(maxsize=1024)
@@ -97,12 +97,12 @@ def _convert(path: str, sheet: str, flat: IO[bytes]) -> list[str]:
             check=False,
         )
     except subprocess.TimeoutExpired:
-        raise Unreadable(TOO_LARGE.format(cause="it takes too long to open")) from None
+        raise BadFile(TOO_LARGE.format(cause="it takes too long to open")) from None
     if child.returncode:
         if child.returncode < 0 or re.search(b"MemoryError|limit exceeded", child.stderr):
-            raise Unreadable(TOO_LARGE.format(cause="its cells do not fit in memory"))
-        raise Unreadable(DAMAGED)
+            raise BadFile(TOO_LARGE.format(cause="its cells do not fit in memory"))
+        raise BadFile(DAMAGED)
     answer = json.loads(child.stderr.splitlines()[-1])
     if "refusal" in answer:
-        raise Unreadable(answer["refusal"])
+        raise BadFile(answer["refusal"])
     return list(answer["notes"])

@@ -8,7 +8,7 @@ import pytest
 from benchmarks import forecast, policies
 from benchmarks.policies import ASSUMPTIONS, LIMITS, OFFERS, POLICIES, START, Case
 from deliveries.rules.facts import Offer
-from whatsapp.sandbox.population import People
+from whatsapp.sandbox.population import FakePeople
 
 WEEKEND, WEEK = OFFERS.values()
 
@@ -34,7 +34,7 @@ def test_on_unseen_campaigns_the_forecast_beats_a_flat_average_and_its_range_hol
 @pytest.mark.parametrize("spread", [False, True])
 @pytest.mark.parametrize("assumption", ASSUMPTIONS)
 def test_ours_retries_twice_at_most_a_day_apart_within_the_offer(phones, assumption, spread):
-    people = People(ASSUMPTIONS[assumption], 1)
+    people = FakePeople(ASSUMPTIONS[assumption], 1)
     for phone in phones:
         people.send(phone, START)
         policies.ours(case := Case(people, phone, Offer(START + WEEK, LIMITS)), spread=spread)

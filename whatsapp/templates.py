@@ -19,7 +19,7 @@ CARD_COUNTS, MAX_CARD_BODY, MAX_CARD_BUTTONS = range(2, 11), 160, 2
 BUTTONS_WITHOUT_VALUES = {"URL", "PHONE_NUMBER", "VOICE_CALL", "REQUEST_CONTACT_INFO"}
 
 
-class Kind(StrEnum):
+class SlotKind(StrEnum):
     TEXT = "text"
     IMAGE = "image"
     VIDEO = "video"
@@ -31,7 +31,7 @@ class Kind(StrEnum):
     PAYLOAD = "quick_reply"
 
 
-MEDIA = (Kind.IMAGE, Kind.VIDEO, Kind.DOCUMENT)
+MEDIA = (SlotKind.IMAGE, SlotKind.VIDEO, SlotKind.DOCUMENT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,13 +42,13 @@ class Slot:
     """
 
     key: str
-    kind: Kind
+    kind: SlotKind
     variable: str = ""
     example: str = field(default="", compare=False)
 
     @property
     def required(self) -> bool:
-        return self.kind not in (Kind.PAYLOAD, Kind.PLACE)
+        return self.kind not in (SlotKind.PAYLOAD, SlotKind.PLACE)
 
     @property
     def is_media(self) -> bool:
@@ -101,7 +101,7 @@ class Layout:
 
 
 @dataclass(frozen=True, slots=True)
-class Attachment:
+class MediaRef:
     """A header's file: the provider's id for it, or a link."""
 
     id: str = ""
@@ -163,7 +163,7 @@ def content(
     language: str,
     layout: Layout,
     values: Mapping[str, str],
-    attachments: Mapping[str, Attachment],
+    attachments: Mapping[str, MediaRef],
     offer_ends_at: datetime | None = None,
 ) -> Json:
     """The message for these values, by slot key. They are already collapsed and encoded."""
@@ -176,7 +176,7 @@ def content(
 def _components(
     layout: Layout,
     values: Mapping[str, str],
-    attachments: Mapping[str, Attachment],
+    attachments: Mapping[str, MediaRef],
     offer_ends_at: datetime | None = None,
 ) -> list[Json]:
     components: list[Json] = []
@@ -206,15 +206,15 @@ def _components(
 def _read_header(layout: Layout, component: Json, prefix: str) -> None:
     kind = str(component.get("format") or "text").lower()
     if kind in MEDIA:
-        layout.header_slot = Slot(prefix + HEADER, Kind(kind))
-    elif kind == Kind.LOCATION and not prefix:
-        layout.header_slot = Slot(HEADER, Kind.LOCATION, example="18.5204, 73.8567")
-        layout.place_slots = (Slot(PLACE_NAME, Kind.PLACE), Slot(PLACE_ADDRESS, Kind.PLACE))
-    elif kind == Kind.TEXT and not prefix:
+        layout.header_slot = Slot(prefix + HEADER, SlotKind(kind))
+    elif kind == SlotKind.LOCATION and not prefix:
+        layout.header_slot = Slot(HEADER, SlotKind.LOCATION, example="18.5204, 73.8567")
+        layout.place_slots = (Slot(PLACE_NAME, SlotKind.PLACE), Slot(PLACE_ADDRESS, SlotKind.PLACE))
+    elif kind == SlotKind.TEXT and not prefix:
         layout.header = str(component.get("text") or "")
         if names := variables(layout.header):
             example = _examples(component, "header_text").get(names[0], "")
-            layout.header_slot = Slot(HEADER, Kind.TEXT, names[0], example)
+            layout.header_slot = Slot(HEADER, SlotKind.TEXT, names[0], example)
     else:
         layout.unsupported += (f"a {_in_words(kind)} header",)
 
@@ -231,7 +231,8 @@ def _body_slots(text: str, component: Json, prefix: str) -> tuple[Slot, ...]:
     examples = _examples(component, "body_text")
     keys = {name: f"body.{name}" if name == HEADER else name for name in variables(text)}
     return tuple(
-        Slot(prefix + key, Kind.TEXT, name, examples.get(name, "")) for name, key in keys.items()
+        Slot(prefix + key, SlotKind.TEXT, name, examples.get(name, ""))
+        for name, key in keys.items()
     )
 
 
@@ -241,11 +242,11 @@ def _read_buttons(layout: Layout, buttons: list[Json], prefix: str) -> None:
         label = str(button.get("text") or "")
         target = str(button.get("url") or button.get("phone_number") or "")
         if kind == "URL" and (names := variables(target)):
-            slot = Slot(key, Kind.URL, names[0])
+            slot = Slot(key, SlotKind.URL, names[0])
         elif kind == "COPY_CODE":
-            slot, label = Slot(key, Kind.CODE), label or "Copy offer code"
+            slot, label = Slot(key, SlotKind.CODE), label or "Copy offer code"
         elif kind == "QUICK_REPLY":
-            slot = Slot(key, Kind.PAYLOAD)
+            slot = Slot(key, SlotKind.PAYLOAD)
         elif kind not in BUTTONS_WITHOUT_VALUES:
             layout.unsupported += (f"a button of the kind {kind}",)
         layout.buttons += (Button(kind, label, target, slot),)
@@ -269,10 +270,10 @@ def _text(slot: Slot, values: Mapping[str, str]) -> Json:
     return {"type": "text", "parameter_name": slot.variable, "text": values[slot.key]}
 
 
-def _header(slot: Slot, values: Mapping[str, str], attachments: Mapping[str, Attachment]) -> Json:
+def _header(slot: Slot, values: Mapping[str, str], attachments: Mapping[str, MediaRef]) -> Json:
     if slot.is_media:
         return _media(slot, attachments[slot.key])
-    return _location(values) if slot.kind == Kind.LOCATION else _text(slot, values)
+    return _location(values) if slot.kind == SlotKind.LOCATION else _text(slot, values)
 
 
 def _location(values: Mapping[str, str]) -> Json:
@@ -282,17 +283,17 @@ def _location(values: Mapping[str, str]) -> Json:
     return {"type": "location", "location": {key: text for key, text in place.items() if text}}
 
 
-def _media(slot: Slot, attachment: Attachment) -> Json:
+def _media(slot: Slot, attachment: MediaRef) -> Json:
     source = {"link": attachment.link} if attachment.link else {"id": attachment.id}
-    if slot.kind == Kind.DOCUMENT and attachment.filename:
+    if slot.kind == SlotKind.DOCUMENT and attachment.filename:
         source["filename"] = attachment.filename
     return {"type": slot.kind.value, slot.kind.value: source}
 
 
 def _button(slot: Slot, values: Mapping[str, str]) -> Json:
-    if slot.kind == Kind.URL:
+    if slot.kind == SlotKind.URL:
         return _text(slot, values)
-    kind = "coupon_code" if slot.kind == Kind.CODE else "payload"
+    kind = "coupon_code" if slot.kind == SlotKind.CODE else "payload"
     return {"type": kind, kind: values[slot.key]}
 
 

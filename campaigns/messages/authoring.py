@@ -20,7 +20,7 @@ from whatsapp.templates import (
     MAX_CARD_BUTTONS,
     MEDIA,
     VARIABLE,
-    Kind,
+    SlotKind,
     variables,
 )
 from whatsapp.values import Json
@@ -51,7 +51,7 @@ class Part:
     """The message or one of its cards, as its author wrote it."""
 
     body: str
-    header_kind: Kind = Kind.TEXT
+    header_kind: SlotKind = SlotKind.TEXT
     header: str = ""
     sample: Media | None = None  # For Meta's reviewers. Each campaign sends a file of its own.
     footer: str = ""
@@ -68,7 +68,7 @@ class Part:
             header["example"] = {"header_handle": [handle]}
         body = {"type": "BODY", "text": self.body}
         components: list[tuple[object, Json]] = [
-            (self.header or self.header_kind != Kind.TEXT, header),
+            (self.header or self.header_kind != SlotKind.TEXT, header),
             (self.body, body | _example("body_text", self.body, self.examples, named)),
             (self.footer, {"type": "FOOTER", "text": self.footer}),
             (self.buttons, {"type": "BUTTONS", "buttons": self.buttons}),

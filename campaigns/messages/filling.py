@@ -11,7 +11,7 @@ from campaigns.models import Media, Template
 from contacts.models import Contact
 from core.refusals import Refusal
 from whatsapp import templates
-from whatsapp.templates import Attachment, Button, Kind, Layout, Slot
+from whatsapp.templates import Button, Layout, MediaRef, Slot, SlotKind
 from whatsapp.values import Json
 
 
@@ -49,7 +49,7 @@ class Composed:
     footer: str
     buttons: tuple[Button, ...]
     media_slot: Slot | None = None
-    attachment: Attachment | None = None
+    attachment: MediaRef | None = None
     media: Media | None = None  # The stored file, where the header is not a link.
     place: Place | None = None
     offer: str = ""
@@ -57,7 +57,7 @@ class Composed:
     cards: tuple["Composed", ...] = ()
 
     @property
-    def attachments(self) -> dict[str, Attachment]:
+    def attachments(self) -> dict[str, MediaRef]:
         parts = (self, *self.cards)
         return {p.media_slot.key: p.attachment for p in parts if p.media_slot and p.attachment}
 
@@ -101,10 +101,10 @@ def value_of(version: Version, slot: Slot, contact: Contact, link: str) -> str:
         own = version.destinations.get(slot.key)
         return f"{token}?to={quote(own)}" if own else token
     # A plain link to a file may be signed, so not a character of it may change.
-    encode = slot.kind == Kind.URL or (slot.is_media and bool(pattern.fields))
+    encode = slot.kind == SlotKind.URL or (slot.is_media and bool(pattern.fields))
     render = pattern.url if encode else pattern.text
     if value := render(lambda field: link if field == LINK else contact.value(field)):
-        if slot.kind == Kind.LOCATION and not templates.coordinates(value):
+        if slot.kind == SlotKind.LOCATION and not templates.coordinates(value):
             raise MissingValue(f"“{value[:60]}” is not a latitude and a longitude.")
         return value
     raise MissingValue(f"The variable {slot.key} is empty for this person.")
@@ -125,16 +125,16 @@ def _show(
         return templates.fill(text, known) if known else text
 
     def shown(button: Button) -> Button:
-        if not button.slot or button.slot.kind == Kind.PAYLOAD:
+        if not button.slot or button.slot.kind == SlotKind.PAYLOAD:
             return button
-        if button.slot.kind == Kind.CODE:
+        if button.slot.kind == SlotKind.CODE:
             return Button(button.type, button.label, values.get(button.slot.key, ""))
         return Button(button.type, button.label, filled(button.target, button.slot))
 
     media_slot = header if header and header.is_media else None
     attachment, media = _attachment(media_slot.key, values, extras) if media_slot else (None, None)
     place = None
-    if header and header.kind == Kind.LOCATION:
+    if header and header.kind == SlotKind.LOCATION:
         place = Place(*(values.get(slot.key, "") for slot in (header, *layout.place_slots)))
     return Composed(
         content={},
@@ -187,9 +187,9 @@ def filename_of(link: str) -> str:
 
 def _attachment(
     key: str, values: Mapping[str, str], extras: Extras
-) -> tuple[Attachment | None, Media | None]:
+) -> tuple[MediaRef | None, Media | None]:
     if link := values.get(key):
-        return Attachment(link=link, filename=filename_of(link)), None
+        return MediaRef(link=link, filename=filename_of(link)), None
     if file := extras.files.get(key):
-        return Attachment(id=extras.media_ids.get(key, ""), filename=file.filename), file
+        return MediaRef(id=extras.media_ids.get(key, ""), filename=file.filename), file
     return None, None

@@ -18,7 +18,7 @@ from core.refusals import Refusal
 from core.text import one_line
 from whatsapp.client import Client
 from whatsapp.results import ProviderError
-from whatsapp.templates import Kind
+from whatsapp.templates import SlotKind
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ UNUSED_KEPT_FOR = timedelta(days=1)  # For a form that was sent back to be corre
 class Format:
     name: str
     content_type: str
-    kind: Kind
+    kind: SlotKind
     megabytes: int
     suffixes: tuple[str, ...]
     signature: bytes
@@ -42,10 +42,10 @@ class Format:
 
 
 FORMATS = (
-    Format("JPEG", "image/jpeg", Kind.IMAGE, 5, (".jpg", ".jpeg"), b"\xff\xd8\xff"),
-    Format("PNG", "image/png", Kind.IMAGE, 5, (".png",), b"\x89PNG\r\n\x1a\n"),
-    Format("PDF", "application/pdf", Kind.DOCUMENT, 100, (".pdf",), b"%PDF-"),
-    Format("MP4", "video/mp4", Kind.VIDEO, 16, (".mp4",), b"ftyp", offset=4),
+    Format("JPEG", "image/jpeg", SlotKind.IMAGE, 5, (".jpg", ".jpeg"), b"\xff\xd8\xff"),
+    Format("PNG", "image/png", SlotKind.IMAGE, 5, (".png",), b"\x89PNG\r\n\x1a\n"),
+    Format("PDF", "application/pdf", SlotKind.DOCUMENT, 100, (".pdf",), b"%PDF-"),
+    Format("MP4", "video/mp4", SlotKind.VIDEO, 16, (".mp4",), b"ftyp", offset=4),
 )
 BY_CONTENT_TYPE = {format.content_type: format for format in FORMATS}
 BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes}
@@ -53,11 +53,11 @@ BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes}
 NOT_MP4 = (b"heic", b"heix", b"mif1", b"avif", b"qt  ", b"M4A ")
 
 
-def formats_of(kind: Kind) -> list[Format]:
+def formats_of(kind: SlotKind) -> list[Format]:
     return [format for format in FORMATS if format.kind == kind]
 
 
-def accepted(kind: Kind) -> str:
+def accepted(kind: SlotKind) -> str:
     """What a header of this kind takes, in words."""
     formats = formats_of(kind)
     return f"{' or '.join(f.name for f in formats)}, up to {formats[0].megabytes} MB"
@@ -68,7 +68,7 @@ def read(filename: str, file: IO[bytes]) -> Media:
     filename = one_line(filename)
     head = file.read(12)
     format = next((f for f in FORMATS if head.startswith(f.signature, f.offset)), None)
-    if format is None or (format.kind == Kind.VIDEO and head[8:] in NOT_MP4):
+    if format is None or (format.kind == SlotKind.VIDEO and head[8:] in NOT_MP4):
         raise Refusal(
             f"{filename} is not a JPEG, PNG, MP4 or PDF file, so WhatsApp cannot show it."
         )

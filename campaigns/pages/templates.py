@@ -20,7 +20,7 @@ from core.forms import as_form_error
 from core.pages import page, render_page, staff
 from core.refusals import Refusal
 from whatsapp import templates
-from whatsapp.templates import Kind
+from whatsapp.templates import SlotKind
 from whatsapp.values import integer
 
 IN_REVIEW = ("PENDING", "IN_APPEAL")
@@ -107,7 +107,7 @@ def preview(request: HttpRequest) -> HttpResponse:
         "limit": templates.MAX_BODY,
         "length": len(draft.message.body),
         "is_blank": not any(
-            part.body or part.header_kind != Kind.TEXT for part in draft.parts.values()
+            part.body or part.header_kind != SlotKind.TEXT for part in draft.parts.values()
         ),
     }
     if form.example_names != request.POST.get("example_names"):

@@ -10,7 +10,7 @@ from contacts import entries
 from contacts.engagement import Tier
 from contacts.imports.plans import REPEATABLE, Plan
 from optouts.models import OptInScope
-from spreadsheets import Row, Unreadable
+from spreadsheets import BadFile, Row
 from spreadsheets.columns import (
     answers,
     consent_columns,
@@ -55,7 +55,7 @@ def roles(header: Sequence[str], sample: Sequence[Row], phones: Sequence[int]) -
 
 def for_review(header: Sequence[str], sample: Sequence[Row]) -> list[Role]:
     """For a page, where a doubt about the phone column is left for the person to settle."""
-    with suppress(Unreadable):
+    with suppress(BadFile):
         return roles(
             header,
             sample,
@@ -69,7 +69,7 @@ def doubt(plan: Plan, header: Sequence[str], sample: Sequence[Row]) -> str:
     try:
         if Role.PHONE not in plan.roles:
             phone_columns.find(header, sample, region=plan.region or None)
-    except Unreadable as error:
+    except BadFile as error:
         return str(error)
     return ""
 

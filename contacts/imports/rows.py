@@ -12,7 +12,7 @@ from contacts.imports.plans import REPEATABLE, Plan
 from core.refusals import Refusal
 from optouts import consent_dates
 from optouts.ledger.rules import CLOCK_SKEW
-from spreadsheets import Row, Unreadable
+from spreadsheets import BadFile, Row
 from spreadsheets.cells import split_list
 from spreadsheets.columns.engagement_columns import says_never
 from spreadsheets.columns.headers import ENGAGEMENT, NAME_PARTS, Role
@@ -54,7 +54,7 @@ class Reader:
                 raise Refusal(row.fault)
             person = self._person(row.cells)
             warnings = self.consent.add(person, row.cells)
-        except (Refusal, PhoneError, Unreadable) as error:
+        except (Refusal, PhoneError, BadFile) as error:
             return Reading(row, None, str(error), self._stops(row))
 
         try:
@@ -88,7 +88,7 @@ class Reader:
         for text in self.phones.without_landlines(cells, self.plan.region or None):
             try:
                 found[phones.parse(text, self._region(text, cells))] = text
-            except (PhoneError, Unreadable) as error:
+            except (PhoneError, BadFile) as error:
                 errors.append(f"{error} {self.phones.whose_country(cells, text)}".strip())
         if len(found) > 1:
             raise Refusal(
@@ -110,7 +110,7 @@ class Reader:
                 continue
             try:
                 at = consent_dates.read(cells[index], self.plan.date_order, self.now, CLOCK_SKEW)
-            except Unreadable as error:
+            except BadFile as error:
                 warnings.append(f"{label(self.header, index)} is left out. {error}")
             else:
                 dates += [(role.value, at), (Role.LAST_ACTIVE.value, at)]
@@ -120,7 +120,7 @@ class Reader:
     def _stops(self, row: Row) -> list[Details]:
         stops = []
         for text in self.phones.typed(row.cells):
-            with suppress(PhoneError, Unreadable):
+            with suppress(PhoneError, BadFile):
                 person = Details(phones.address(text, self._region(text, row.cells)))
                 self.consent.add_to_rejected(person, row.cells, slipped=bool(row.fault))
                 stops += person.refusals()

@@ -13,7 +13,7 @@ from contacts.imports.plans import Plan
 from contacts.models import Import, UploadPiece
 from core.refusals import Refusal, as_refusal
 from optouts.list_rows import Choices
-from spreadsheets import Layout, Table, Unreadable
+from spreadsheets import BadFile, FileLayout, Table
 from spreadsheets.cells import tidy
 
 PIECE = 256 * 1024
@@ -38,7 +38,7 @@ def receive(
         return _store(table, Import(filename=filename, user=user, plan=asdict(plan)))
 
 
-@as_refusal(Unreadable)
+@as_refusal(BadFile)
 def receive_opt_outs(file: IO[bytes], filename: str, user: User, choices: Choices) -> Import:
     with _read(file, choices.encoding, every_mobile=True) as table:
         plan = opt_outs.plan(table, choices)
@@ -69,7 +69,7 @@ def read_again(job: Import, encoding: str) -> bool:
     return is_new
 
 
-@as_refusal(Unreadable)
+@as_refusal(BadFile)
 def _read(file: IO[bytes], encoding: str, sheet: str = "", *, every_mobile: bool = False) -> Table:
     table = spreadsheets.read(file, encoding=encoding, sheet=sheet, every_mobile=every_mobile)
     if not table.layout.rows:
@@ -81,7 +81,7 @@ def _read(file: IO[bytes], encoding: str, sheet: str = "", *, every_mobile: bool
 def open_table(job: Import) -> Table:
     if not job.has_upload:
         raise Refusal(GONE)
-    return Table(io.BufferedReader(StoredFile(job), PIECE), Layout(**job.layout))
+    return Table(io.BufferedReader(StoredFile(job), PIECE), FileLayout(**job.layout))
 
 
 class StoredFile(io.RawIOBase):

@@ -25,7 +25,7 @@ from core.pages import button, page, render_page, staff
 from core.paging import is_id, keyset
 from core.refusals import for_page
 from core.text import storable
-from spreadsheets import Unreadable, limits
+from spreadsheets import BadFile, limits
 
 VIEW, ADD = "contacts.view_import", "contacts.add_import"
 IMPORTS = Import.objects.filter(dry_run=False).select_related("user")
@@ -45,7 +45,7 @@ def upload(request: HttpRequest) -> HttpResponseBase:
     length = request.META.get("CONTENT_LENGTH") or "0"
     try:
         limits.check_size(int(length) - FORM_BYTES if length.isdecimal() else 0)
-    except Unreadable as error:
+    except BadFile as error:
         messages.error(request, str(error))
         return redirect("admin:contacts_import_add")
     return _upload(request)

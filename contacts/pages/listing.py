@@ -75,7 +75,7 @@ def retag(request: HttpRequest, contacts: QuerySet[Contact], *, remove: bool) ->
 
 
 def _run_or_queue(
-    request: HttpRequest, change: batches.Change, ids: Sequence[int], title: str, tag: Tag
+    request: HttpRequest, change: batches.BulkChange, ids: Sequence[int], title: str, tag: Tag
 ) -> HttpResponse | str:
     back = reverse("admin:contacts_contact_changelist", query={"tag": tag.pk})
     job = {"title": title, "back": back, "permissions": ["contacts.change_contact"]}

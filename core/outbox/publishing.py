@@ -17,21 +17,21 @@ M = TypeVar("M", bound=Model)
 _ANY_ENDPOINT = RawSQL(f"EXISTS (SELECT 1 FROM {Endpoint._meta.db_table})", [], BooleanField())
 
 
-class Event(NamedTuple):
+class OutgoingEvent(NamedTuple):
     type: str
     subject: str
     data: dict[str, Any]
     is_complete: bool = True
 
 
-def publish(events: Iterable[Event]) -> None:
+def publish(events: Iterable[OutgoingEvent]) -> None:
     """Queue each event for every endpoint that wants its type."""
     if not (events := list(events)):
         return
     now, endpoints = clock.now(), list(Endpoint.objects.values_list("pk", "types"))
     insert_rows(
         OutboxEvent,
-        ["endpoint", "webhook_id", "at", "due_at", *Event._fields],
+        ["endpoint", "webhook_id", "at", "due_at", *OutgoingEvent._fields],
         (
             (endpoint_id, new_id(), now, now, *event)
             for event in events

@@ -12,7 +12,7 @@ RECEIVED = "message.received"
 def announce(replies: Iterable[Reply]) -> None:
     """Backfilled history is not news, and another app's thread is not ours to pass on."""
     publishing.publish(
-        publishing.Event(
+        publishing.OutgoingEvent(
             RECEIVED,
             subject(reply.address),
             who(reply.address) | {"type": reply.kind, "text": reply.text},

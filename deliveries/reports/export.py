@@ -13,7 +13,7 @@ from contacts import limits
 from contacts.models import Contact
 from core import clock
 from core.bulk import read_rows
-from core.downloads import Table
+from core.downloads import ExportTable
 from deliveries.models import Delivery
 from deliveries.reports.summary import reason_in_words, shown_reason
 from deliveries.reports.unreached import unreached
@@ -66,19 +66,19 @@ def unreached_table(campaign: Campaign, format: str) -> tuple[list[str], Iterato
 
 def unreached_page_table(
     format: str, deliveries: QuerySet[Delivery], *, with_campaign: bool
-) -> Table:
+) -> ExportTable:
     header = [*page_table(format, with_campaign=with_campaign).header, "claim_link"]
     fields = _field_columns(deliveries, format)
     rows = partial(page_rows, header=header, fields=fields)
-    return Table([*header, *_field_header(fields, header)], rows)
+    return ExportTable([*header, *_field_header(fields, header)], rows)
 
 
-def page_table(format: str, *, with_campaign: bool) -> Table:
+def page_table(format: str, *, with_campaign: bool) -> ExportTable:
     header = []
     for name in HEADER:
         header += [name, f"{name}_in_words"] if name in CODES and format != "jsonl" else [name]
     header += ["campaign"] * with_campaign
-    return Table(header, partial(page_rows, header=header))
+    return ExportTable(header, partial(page_rows, header=header))
 
 
 def page_rows(

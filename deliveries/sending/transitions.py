@@ -33,7 +33,7 @@ def _event_type(outcome: str, reason: str) -> str | None:
     return UNREACHED if is_unreached(outcome, reason) else _EVENT_TYPES.get(outcome)
 
 
-def _event(type: str, delivery: Delivery) -> publishing.Event:
+def _event(type: str, delivery: Delivery) -> publishing.OutgoingEvent:
     # A resend may have changed these by the time that the event goes.
     data = {
         "outcome": delivery.outcome,
@@ -41,4 +41,4 @@ def _event(type: str, delivery: Delivery) -> publishing.Event:
         "error_code": delivery.error_code,
         "attempts": delivery.requests,
     }
-    return publishing.Event(type, subject(delivery), data, is_complete=False)
+    return publishing.OutgoingEvent(type, subject(delivery), data, is_complete=False)

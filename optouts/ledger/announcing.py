@@ -17,7 +17,7 @@ def announce(changes: Sequence[tuple[str, Consent]]) -> None:
     aliases = Alias.objects.filter(key__in=[row.key for _, row in wanted]).exclude(target="")
     others = set(aliases.values_list("key", flat=True))
     publishing.publish(
-        publishing.Event(type, subject(row.address), who(row.address) | _details(type, row))
+        publishing.OutgoingEvent(type, subject(row.address), who(row.address) | _details(type, row))
         for type, row in wanted
         if row.key not in others
     )

@@ -11,7 +11,7 @@ from spreadsheets.cells import split_list
 from spreadsheets.columns import answers, consent_headers, headers
 from spreadsheets.columns import consent_words as known
 from spreadsheets.columns.answers import ConsentAnswer
-from spreadsheets.columns.consent_headers import Sense, Subject
+from spreadsheets.columns.consent_headers import Sense, Topic
 from spreadsheets.columns.headers import Role
 from spreadsheets.columns.phone_columns import label
 from spreadsheets.records import Row
@@ -106,7 +106,7 @@ class ConsentColumns:
             index
             for index in self._columns(Role.FIELD)
             if not self.header[index].startswith(headers.FIELD_PREFIX)
-            and consent_headers.read(self.header[index]).subject is Subject.OTHER
+            and consent_headers.read(self.header[index]).topic is Topic.OTHER
             and not headers.mentions(self.header[index], known.DATE | known.NOT_ANSWER)
         ]
 
@@ -114,11 +114,11 @@ class ConsentColumns:
         """The columns that someone should look at before they rely on a contact import."""
         reasons = {}
         for index in self._columns(Role.MAYBE_CONSENT):
-            subject, sense = self.meanings[index]
+            topic, sense = self.meanings[index]
             reasons[index] = (
                 "may be about permission to message. It opts nobody in, and those with a"
                 f" {'no' if sense is Sense.AGREES else 'yes'} in it"
-                f" {'lose any' if subject is Subject.LIKELY else 'gain no'} opt-in."
+                f" {'lose any' if topic is Topic.LIKELY else 'gain no'} opt-in."
                 " If it is consent to WhatsApp messages, choose it (--consent-column)."
                 " If it is not, make it a plain field (--field-column)."
             )
@@ -136,7 +136,7 @@ class ConsentColumns:
         return [index for index, role in enumerate(self.roles) if role in roles]
 
     def _answer(self, index: int, cell: str) -> ConsentAnswer:
-        role, (subject, sense) = self.roles[index], self.meanings[index]
+        role, (topic, sense) = self.roles[index], self.meanings[index]
         if role is Role.CONSENT:
             return answers.read(cell)
         if sense is Sense.EITHER and answers.is_yes_or_no(cell):
@@ -149,7 +149,7 @@ class ConsentColumns:
         if answer is ConsentAnswer.YES:
             return ConsentAnswer.NOT_OUT
         if answer >= ConsentAnswer.NO:
-            return ConsentAnswer.NO if subject is Subject.LIKELY else ConsentAnswer.NONE
+            return ConsentAnswer.NO if topic is Topic.LIKELY else ConsentAnswer.NONE
         return answer
 
 
@@ -158,13 +158,13 @@ def _by_values(name: str, role: Role, values: list[str]) -> Role:
         return role
     if role is not Role.FIELD and role not in _DETAILS:
         return role
-    subject, sense = consent_headers.read(name)
+    topic, sense = consent_headers.read(name)
     understood = [value for value in values if answers.is_understood(value)]
     is_count = any(map(answers.is_count, values))
     are_answers = bool(understood) and len(understood) * 2 >= len(values) and not is_count
     if role in _DETAILS and not are_answers:
         return role
-    if subject is Subject.CERTAIN:
+    if topic is Topic.CERTAIN:
         # The "on" of "Opted in on WhatsApp" suggests a date, and a "Stop" may be a bus stop.
         if headers.mentions(name, known.NOT_ANSWER) and role is Role.FIELD:
             return Role.MAYBE_CONSENT if are_answers and sense is Sense.AGREES else role
@@ -178,16 +178,14 @@ def _by_values(name: str, role: Role, values: list[str]) -> Role:
             return Role.CONSENT
         if are_answers:
             return Role.MAYBE_CONSENT
-    if subject is Subject.LIKELY:
+    if topic is Topic.LIKELY:
         is_detail = headers.mentions(name, known.NOT_ANSWER) and not are_answers
         return Role.FIELD if is_detail or is_count else Role.MAYBE_CONSENT
-    if subject is Subject.POSSIBLE and not headers.names_status(name):
+    if topic is Topic.POSSIBLE and not headers.names_status(name):
         is_unseen = not values and headers.mentions(name, known.CONSENT)
         return Role.MAYBE_CONSENT if are_answers or is_unseen else Role.FIELD
     is_unnamed = not name and not all(map(str.isdigit, values))
-    return (
-        Role.MAYBE_CONSENT if are_answers and (is_unnamed or subject is Subject.POSSIBLE) else role
-    )
+    return Role.MAYBE_CONSENT if are_answers and (is_unnamed or topic is Topic.POSSIBLE) else role
 
 
 def _is_dated(cell: str) -> bool:

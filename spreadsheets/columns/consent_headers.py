@@ -17,7 +17,7 @@ _PLAIN = _ASKING | _TOPICS | known.NEUTRAL | (known.OTHER_CHANNEL - known.CALLS)
 _NUMBERED = vocabulary.PHONE | {"contact"}
 
 
-class Subject(Enum):
+class Topic(Enum):
     UNRELATED = auto()
     OTHER = auto()  # Permission, but for another channel or purpose.
     POSSIBLE = auto()  # "Offers", "GDPR consent".
@@ -33,15 +33,15 @@ class Sense(Enum):
     EITHER = auto()  # "Opt-in/Opt-out".
 
 
-class Meaning(NamedTuple):
-    subject: Subject
+class HeaderMeaning(NamedTuple):
+    topic: Topic
     sense: Sense
 
 
-def read(header: str) -> Meaning:
+def read(header: str) -> HeaderMeaning:
     words = vocabulary.words(header[:300])
     sense = _sense(words)
-    return Meaning(_subject(words, sense), sense)
+    return HeaderMeaning(_topic(words, sense), sense)
 
 
 def is_about_something_else(header: str) -> bool:
@@ -57,37 +57,37 @@ def _is_other(found: set[str]) -> bool:
     return bool(is_small_print or found & (known.OTHER_PURPOSE | known.NOT_MARKETING))
 
 
-def _subject(words: list[str], sense: Sense) -> Subject:
+def _topic(words: list[str], sense: Sense) -> Topic:
     found = runs(words)
     stops = found & known.OPT_OUT or "".join(words) in BARE_OPT_OUT
     is_activity = found & known.ACTIVITY
     if _is_other(found):
         asks = stops or found & (_ASKING | known.MARKETING)
-        return Subject.OTHER if asks else Subject.UNRELATED
+        return Topic.OTHER if asks else Topic.UNRELATED
     if found & known.LACKING and found & known.CONSENT:
-        return Subject.POSSIBLE
+        return Topic.POSSIBLE
     if sense is Sense.REFUSES:
         if stops or found & known.CONSENT:
-            return Subject.CERTAIN
+            return Topic.CERTAIN
         if is_activity or found & known.LACKING:
-            return Subject.UNRELATED
+            return Topic.UNRELATED
         # "No WhatsApp" may only mean that they do not use it.
         is_bare = len(words) == 2 and words[0] in known.NOT and words[1] in WHATSAPP
         if found & _TOPICS and not is_bare:
-            return Subject.CERTAIN
-        return Subject.POSSIBLE if found & (known.EXCLUDE | known.HINTS) else Subject.UNRELATED
+            return Topic.CERTAIN
+        return Topic.POSSIBLE if found & (known.EXCLUDE | known.HINTS) else Topic.UNRELATED
     if sense is Sense.EITHER or "".join(words) in known.BARE_CONSENT:
-        return Subject.CERTAIN
+        return Topic.CERTAIN
     if found & _ASKING:
         is_plain = has_only(words, _PLAIN) and found & (_ASKING - known.ABILITY)
         if found & WHATSAPP and (is_plain or found & known.MARKETING):
-            return Subject.CERTAIN
+            return Topic.CERTAIN
         if found & known.CONSENT and is_plain:
-            return Subject.CERTAIN
+            return Topic.CERTAIN
         if found & (_TOPICS | known.OPT_IN) and not is_activity:
-            return Subject.LIKELY
+            return Topic.LIKELY
     is_hinted = stops or found & known.CONSENT or (found & known.HINTS and not is_activity)
-    return Subject.POSSIBLE if is_hinted else Subject.UNRELATED
+    return Topic.POSSIBLE if is_hinted else Topic.UNRELATED
 
 
 def _sense(words: list[str]) -> Sense:

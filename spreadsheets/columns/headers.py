@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from spreadsheets.columns import consent_headers, consent_words
 from spreadsheets.columns import vocabulary as known
-from spreadsheets.columns.consent_headers import Sense, Subject
+from spreadsheets.columns.consent_headers import Sense, Topic
 from spreadsheets.records import Row
 
 # A column that is called `fields.phone` is the field `phone`, whatever that word suggests.
@@ -95,12 +95,12 @@ def _name_role(header: str, words: list[str]) -> Role | None:
 
 def _consent_role(header: str, words: list[str]) -> Role | None:
     found = known.runs(words)
-    subject, sense = consent_headers.read(header)
-    if subject in (Subject.UNRELATED, Subject.OTHER) or found & consent_words.NOT_ANSWER:
+    topic, sense = consent_headers.read(header)
+    if topic in (Topic.UNRELATED, Topic.OTHER) or found & consent_words.NOT_ANSWER:
         return None
     is_dated = found & consent_words.DATE and words[-1] not in known.WHATSAPP
     if sense is not Sense.AGREES:
-        if subject is not Subject.CERTAIN or found & (consent_words.SOURCE | consent_words.WORDING):
+        if topic is not Topic.CERTAIN or found & (consent_words.SOURCE | consent_words.WORDING):
             return None
         is_named = found & (consent_words.OPT_OUT | consent_words.CONSENT)
         if is_dated and (is_named or "".join(words) in known.BARE_OPT_OUT):
@@ -116,7 +116,7 @@ def _consent_role(header: str, words: list[str]) -> Role | None:
         }
         if detail := next((role for role, hints in details.items() if found & hints), None):
             return detail
-    return Role.CONSENT if subject is Subject.CERTAIN else None
+    return Role.CONSENT if topic is Topic.CERTAIN else None
 
 
 def names_country(header: str) -> bool:

@@ -11,7 +11,7 @@ from spreadsheets.cells import letter, tidy
 from spreadsheets.columns import headers
 from spreadsheets.columns import vocabulary as known
 from spreadsheets.columns.headers import Role, looks_like_phone
-from spreadsheets.limits import Unreadable
+from spreadsheets.limits import BadFile
 from spreadsheets.records import Row
 
 _CALLING_CODES = set(map(str, phonenumbers.COUNTRY_CODE_TO_REGION_CODE))
@@ -64,7 +64,7 @@ class PhoneColumns:
             try:
                 number = phonenumbers.parse(text, self.region(cells, default, text))
                 kind = phonenumbers.number_type(number)
-            except (phonenumbers.NumberParseException, Unreadable):
+            except (phonenumbers.NumberParseException, BadFile):
                 kind = PhoneNumberType.UNKNOWN
             # In some countries, such as the US, only the header can tell.
             may_be = kind == PhoneNumberType.FIXED_LINE_OR_MOBILE
@@ -90,7 +90,7 @@ class PhoneColumns:
             return default
         if (found := countries.region(cells[column])) or number.startswith("00"):
             return found or default
-        raise Unreadable(
+        raise BadFile(
             f"“{cells[column][:40]}” in {label(self.header, column)} is not a country or its code."
             " Write it like India, IN or +91, or start the number with + and its code."
         )
@@ -106,7 +106,7 @@ def find(
     phones = [index_of(header, chosen)] if chosen else candidates(header, sample)
     if not phones:
         names = ", ".join(label(header, index) for index in range(min(len(header), 20)))
-        raise Unreadable(
+        raise BadFile(
             f"No column is clearly the phone number. The columns are {names}."
             " Call the right one “phone”, or choose it (--phone-column)."
         )
@@ -115,7 +115,7 @@ def find(
     if clashes and len(clashes) * 2 >= len(sample):
         row = clashes[0]
         names = " and ".join(label(header, i) for i in phones if row.cells[i])
-        raise Unreadable(
+        raise BadFile(
             f"There is more than one phone column: row {row.number} has different numbers in"
             f" {names}. Choose the one to use (--phone-column), or delete the others."
         )
@@ -179,7 +179,7 @@ def index_of(header: Sequence[str], chosen: str) -> int:
         if tidy(chosen).casefold() in spellings:
             return spellings.index(tidy(chosen).casefold())
     names = ", ".join(label(header, index) for index in columns[:20])
-    raise Unreadable(f"There is no column “{chosen}”. The columns are {names}.")
+    raise BadFile(f"There is no column “{chosen}”. The columns are {names}.")
 
 
 def label(header: Sequence[str], index: int) -> str:

@@ -2,7 +2,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from spreadsheets import Unreadable, dates
+from spreadsheets import BadFile, dates
 
 
 @pytest.mark.parametrize(
@@ -27,14 +27,14 @@ def test_an_offset_is_east_of_greenwich_when_it_has_a_plus(offset):
 
 @pytest.mark.parametrize("cell", ["01/02/2024", "1-2-24 10:00", "Thu 01/02/2024", "1 2 2024"])
 def test_the_order_of_day_and_month_is_never_guessed(cell):
-    with pytest.raises(Unreadable, match="day or the month first"):
+    with pytest.raises(BadFile, match="day or the month first"):
         dates.read(cell)
     assert dates.read(cell, dates.DAY_FIRST).month == 2
     assert dates.read(cell, dates.MONTH_FIRST).month == 1
 
 
 def test_a_date_against_the_chosen_order_is_refused():
-    with pytest.raises(Unreadable, match="25 where the month should be"):
+    with pytest.raises(BadFile, match="25 where the month should be"):
         dates.read("25/01/2024", dates.MONTH_FIRST)
 
 
@@ -43,5 +43,5 @@ def test_a_date_against_the_chosen_order_is_refused():
     ["", "12", "2024", "May 2024", "3 May", "10:30", "Monday", "1,250.00", "2024-05", "05/2024"],
 )
 def test_no_part_of_a_date_is_made_up(cell):
-    with pytest.raises(Unreadable, match="is not a date"):
+    with pytest.raises(BadFile, match="is not a date"):
         dates.read(cell)

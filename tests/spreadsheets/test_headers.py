@@ -1,6 +1,6 @@
 import pytest
 
-from spreadsheets import Unreadable
+from spreadsheets import BadFile
 from spreadsheets.columns import phone_columns
 from spreadsheets.columns.headers import Role, role
 from tests.spreadsheets.files import table
@@ -79,13 +79,13 @@ def test_a_product_code_is_not_a_country_code():
 
 def test_two_phone_columns_are_refused_until_one_is_chosen():
     content = "Phone,Mobile\n9000000011,9000000012"
-    with pytest.raises(Unreadable, match="row 2 has different numbers in “Phone” and “Mobile”"):
+    with pytest.raises(BadFile, match="row 2 has different numbers in “Phone” and “Mobile”"):
         first_phone(content)
     assert first_phone(content, "mobile") == first_phone(content, "B") == (["9000000012"], None)
-    with pytest.raises(Unreadable, match="no column “Cell”"):
+    with pytest.raises(BadFile, match="no column “Cell”"):
         first_phone(content, "Cell")
 
 
 def test_long_numbers_under_another_name_are_not_taken_for_phones():
-    with pytest.raises(Unreadable, match=r"No column is clearly the phone.*“Order”"):
+    with pytest.raises(BadFile, match=r"No column is clearly the phone.*“Order”"):
         first_phone("Name,Order\nMira,9000000011")

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spreadsheets
-from spreadsheets import Table, Unreadable, limits
+from spreadsheets import BadFile, Table, limits
 from spreadsheets.cells import tidy, unguard
 from spreadsheets.columns import phone_columns
 from tests.spreadsheets.files import cells, table
@@ -105,7 +105,7 @@ def test_a_named_encoding_is_used():
     assert (
         cells("phone,name\n9000000011,Łucja".encode("cp1250"), encoding="cp1250")[1][1] == "Łucja"
     )
-    with pytest.raises(Unreadable, match="not an encoding"):
+    with pytest.raises(BadFile, match="not an encoding"):
         table(CLEAN, encoding="base64")
 
 
@@ -172,28 +172,28 @@ def test_json_lines_become_columns_with_every_key():
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_what_is_not_a_table_is_refused_with_its_cause(content, cause):
-    with pytest.raises(Unreadable, match=cause):
+    with pytest.raises(BadFile, match=cause):
         table(content)
 
 
 def test_a_file_over_the_size_limit_is_refused_unread(tmp_path):
     with (tmp_path / "big.csv").open("w+b") as file:
         file.truncate(limits.MAX_BYTES + 1)
-        with pytest.raises(Unreadable, match="200 MB"):
+        with pytest.raises(BadFile, match="200 MB"):
             spreadsheets.read(file)
 
 
 def test_the_row_limit_counts_only_rows_with_something_in_them(monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROWS", 2)
     assert cells(CLEAN + ",\n" * 5) == PEOPLE
-    with pytest.raises(Unreadable, match="limit of 2 rows"):
+    with pytest.raises(BadFile, match="limit of 2 rows"):
         table(CLEAN + "+919000000013,Third\n")
 
 
 def test_endless_empty_rows_are_refused_too(monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROWS_WITH_EMPTY", 10)
     assert cells(CLEAN + "\n" * 7) == PEOPLE
-    with pytest.raises(Unreadable, match="counting the empty ones"):
+    with pytest.raises(BadFile, match="counting the empty ones"):
         table(CLEAN + "\n" * 8)
 
 
@@ -211,11 +211,11 @@ MESS = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
 def test_any_bytes_are_refused_at_once_or_read_to_the_end(data):
     try:
         opened = table(data)
-    except Unreadable:
+    except BadFile:
         return
     with opened:
         rows = list(opened.rows())
-        with suppress(Unreadable):
+        with suppress(BadFile):
             phone_columns.find(opened.header, rows)
     assert len(rows) == opened.layout.rows
     for text in [*opened.header, *(cell for row in rows for cell in row.cells)]:

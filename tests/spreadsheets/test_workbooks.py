@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spreadsheets import Unreadable, limits, sheets
+from spreadsheets import BadFile, limits, sheets
 from tests.spreadsheets.files import cells, saved, table, with_sheet_changed, workbook, zipped
 
 PEOPLE = [["phone", "name"], ["+919000000011", "Mira"]]
@@ -29,7 +29,7 @@ def test_the_sheet_with_phones_is_read_and_another_such_is_mentioned():
         assert [row.cells for row in opened.rows()] == PEOPLE[1:]
     assert opened.layout.notes == ["The sheet “Pune” is read. The sheet “Goa” is left out."]
     assert cells(book, sheet="Goa") == [["tel"], ["9000000012"]]
-    with pytest.raises(Unreadable, match=r"no sheet “Agra”.*“Pune”"):
+    with pytest.raises(BadFile, match=r"no sheet “Agra”.*“Pune”"):
         table(book, sheet="Agra")
 
 
@@ -59,7 +59,7 @@ def test_an_open_document_sheet_is_read():
 
 def test_a_workbook_that_unpacks_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", limits.MEGABYTE)
-    with pytest.raises(Unreadable, match="unpacks to over 1 MB"):
+    with pytest.raises(BadFile, match="unpacks to over 1 MB"):
         table(zipped({"xl/sharedStrings.xml": " " * 2 * limits.MEGABYTE}))
 
 
@@ -67,9 +67,9 @@ def test_two_far_apart_cells_are_refused_whatever_size_the_sheet_claims():
     book = openpyxl.Workbook()
     book.active["A1"], book.active["XFD1048576"] = "phone", "x"
     honest = saved(book)
-    with pytest.raises(Unreadable, match="1,048,576 rows by 16,384 columns"):
+    with pytest.raises(BadFile, match="1,048,576 rows by 16,384 columns"):
         table(honest)
-    with pytest.raises(Unreadable, match="too large"):
+    with pytest.raises(BadFile, match="too large"):
         table(with_sheet_changed(honest, b"A1:XFD1048576", b"A1:B2"))
 
 
@@ -83,7 +83,7 @@ def test_two_far_apart_cells_are_refused_whatever_size_the_sheet_claims():
     ids=["cut short", "another kind of zip", "locked"],
 )
 def test_a_workbook_that_cannot_be_opened_says_so(data):
-    with pytest.raises(Unreadable, match="cannot be opened"):
+    with pytest.raises(BadFile, match="cannot be opened"):
         table(data)
 
 
@@ -95,7 +95,7 @@ BOOK = workbook(PEOPLE)
 def test_a_damaged_sheet_is_refused_or_read_to_the_end(part, junk):
     try:
         opened = table(with_sheet_changed(BOOK, part, junk))
-    except Unreadable:
+    except BadFile:
         return
     with opened:
         assert len(list(opened.rows())) == opened.layout.rows

@@ -35,7 +35,7 @@ class CloudApi:
     keep_bodies: bool
     scripts: Scripts = field(default_factory=Scripts)
     calls: list[str] = field(default_factory=list)
-    uploads: list[media.Upload] = field(default_factory=list)
+    uploads: list[media.UploadedMedia] = field(default_factory=list)
     releases: int = 0
 
     def handle(self, call: Call) -> Response:

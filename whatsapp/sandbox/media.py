@@ -24,14 +24,14 @@ _ID = re.compile(r"7([0-2])([0-9]{10})[0-9]{6}")
 
 
 @dataclass(frozen=True)
-class Upload:
+class UploadedMedia:
     media_id: str
     filename: str
     content_type: str
     size: int
 
 
-def take(content_type: str, body: bytes, now: datetime) -> Upload:
+def take(content_type: str, body: bytes, now: datetime) -> UploadedMedia:
     form = BytesParser(policy=HTTP).parsebytes(
         f"Content-Type: {content_type}\r\n\r\n".encode() + body
     )
@@ -43,7 +43,7 @@ def take(content_type: str, body: bytes, now: datetime) -> Upload:
     size = len(file.get_payload(decode=True))
     kind = kind_of(file.get_content_type(), size)
     media_id = f"7{KINDS.index(kind)}{int(now.timestamp()):010}{secrets.randbelow(10**6):06}"
-    return Upload(media_id, file.get_filename() or "", file.get_content_type(), size)
+    return UploadedMedia(media_id, file.get_filename() or "", file.get_content_type(), size)
 
 
 def kind_of(content_type: str, size: int) -> str:

@@ -14,7 +14,7 @@ from whatsapp.sandbox.request_log import Request
 from whatsapp.sandbox.scripts import Script
 from whatsapp.sandbox.simulation import Simulation, preference, text_content
 from whatsapp.sandbox.templates import cards_of, parts_of
-from whatsapp.sandbox.webhook_bodies import HISTORY, MESSAGE, PREFERENCE, STANDBY, Notice
+from whatsapp.sandbox.webhook_bodies import HISTORY, MESSAGE, PREFERENCE, STANDBY, FakeNotice
 from whatsapp.values import Json
 
 SAMPLE_AD = {"source_type": "ad", "source_id": "1", "ctwa_clid": "sandbox"}
@@ -172,13 +172,13 @@ class Phone:
     ) -> str:
         now = self._simulation.clock().timestamp()
         part = self._simulation.message(self.phone, part, now - age, hidden=hidden)
-        self._simulation.tell(Notice(now, self._number_id, kind, self.phone, part, name=name))
+        self._simulation.tell(FakeNotice(now, self._number_id, kind, self.phone, part, name=name))
         return str(part["id"])
 
     def _prefer(self, value: str, hidden: bool, **more: str) -> None:
         now = self._simulation.clock().timestamp()
         part = preference(self.phone, value, now, hidden=hidden) | more
-        self._simulation.tell(Notice(now, self._number_id, PREFERENCE, self.phone, part))
+        self._simulation.tell(FakeNotice(now, self._number_id, PREFERENCE, self.phone, part))
 
     def _latest(self, *, template: bool = False) -> Request:
         for request in reversed(self.requests):

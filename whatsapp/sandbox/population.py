@@ -82,7 +82,7 @@ class Reaction(NamedTuple):
     text: str = ""  # If they answer with no text, they use WhatsApp's switch.
 
 
-class People:
+class FakePeople:
     def __init__(self, population: Population = PERFECT, seed: int | str = 0) -> None:
         self.population = population
         self.seed = seed

@@ -14,12 +14,12 @@ from whatsapp.sandbox.cloud_api import CloudApi
 from whatsapp.sandbox.manager import Manager
 from whatsapp.sandbox.numbers import BusinessNumber
 from whatsapp.sandbox.phone import Phone
-from whatsapp.sandbox.population import PERFECT, WITHHELD, People, Population
+from whatsapp.sandbox.population import PERFECT, WITHHELD, FakePeople, Population
 from whatsapp.sandbox.request_log import Request
 from whatsapp.sandbox.scripts import Script
 from whatsapp.sandbox.server import Call, Response, Server
 from whatsapp.sandbox.simulation import Clock, Simulation, wall_clock
-from whatsapp.sandbox.webhook_queue import Webhook
+from whatsapp.sandbox.webhook_queue import SignedWebhook
 from whatsapp.sandbox.webhook_sender import WebhookSender
 from whatsapp.values import Json
 
@@ -41,7 +41,7 @@ class Sandbox:
         keep_bodies: bool = True,
     ) -> None:
         self.port = port
-        self.people = People(population, seed)
+        self.people = FakePeople(population, seed)
         self._simulation = simulation = Simulation(self.people, clock)
         self._lock = simulation.lock
         self._sender = WebhookSender(simulation, webhook_connections)
@@ -153,7 +153,7 @@ class Sandbox:
         """How many events are due and not yet answered with a 200."""
         return self._sender.backlog()
 
-    def take_webhooks(self) -> list[Webhook]:
+    def take_webhooks(self) -> list[SignedWebhook]:
         """Hands over the webhooks that are due, which the sandbox then forgets."""
         with self._lock:
             self._simulation.catch_up()

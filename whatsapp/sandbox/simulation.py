@@ -14,11 +14,11 @@ from whatsapp.sandbox import identities, scripts
 from whatsapp.sandbox.errors import status_error
 from whatsapp.sandbox.files import Files
 from whatsapp.sandbox.numbers import BusinessNumber
-from whatsapp.sandbox.population import DAY, WITHHELD, Memory, People, Reaction
+from whatsapp.sandbox.population import DAY, WITHHELD, FakePeople, Memory, Reaction
 from whatsapp.sandbox.request_log import Request
 from whatsapp.sandbox.scripts import Script
 from whatsapp.sandbox.templates import TemplateStore
-from whatsapp.sandbox.webhook_bodies import MESSAGE, PREFERENCE, Notice
+from whatsapp.sandbox.webhook_bodies import MESSAGE, PREFERENCE, FakeNotice
 from whatsapp.sandbox.webhook_queue import WebhookQueue
 from whatsapp.values import Json
 
@@ -34,7 +34,7 @@ def wall_clock() -> datetime:
 
 
 class Simulation:
-    def __init__(self, people: People, clock: Clock) -> None:
+    def __init__(self, people: FakePeople, clock: Clock) -> None:
         self.people = people
         self.clock = clock
         self.numbers: dict[str, BusinessNumber] = {}
@@ -100,10 +100,10 @@ class Simulation:
             if request.callback:
                 part["biz_opaque_callback_data"] = request.callback
             request.delivered |= status in ("delivered", "read")
-            self.webhooks.add(Notice(at, request.number_id, status, request.to, part, earlier))
+            self.webhooks.add(FakeNotice(at, request.number_id, status, request.to, part, earlier))
             earlier = [*earlier, part]
 
-    def tell(self, notice: Notice) -> None:
+    def tell(self, notice: FakeNotice) -> None:
         with self.lock:
             self.webhooks.add(notice)
 
@@ -117,7 +117,7 @@ class Simulation:
         """Tells of the account or a template, once, through the account's first number."""
         number = next(each for each in self.numbers.values() if each.account_id == account_id)
         at = self.clock().timestamp() + after
-        self.tell(Notice(at, number.phone_number_id, field, "", value))
+        self.tell(FakeNotice(at, number.phone_number_id, field, "", value))
 
     def announce_template(
         self, account_id: str, template: Json, field: str, news: Json, after: float = 0
@@ -150,10 +150,10 @@ class Simulation:
                 for template in templates:
                     self.templates.add(account_id, template)
             self.templates.approved_at = state["approved_at"]
-            due = (Notice(*row) for row in state["due"])
+            due = (FakeNotice(*row) for row in state["due"])
             self.webhooks.due.extend(each for each in due if each.number_id in self.numbers)
             for row in state["later"]:
-                self.webhooks.add(Notice(*row))
+                self.webhooks.add(FakeNotice(*row))
         except (ValueError, KeyError, TypeError, AttributeError):
             raise ValueError(f"{path} is not a saved sandbox. Delete it to start afresh.") from None
 
@@ -195,9 +195,9 @@ class Simulation:
             kind, part = MESSAGE, self.message(request.to, content, at, hidden=hidden)
         else:
             kind, part = PREFERENCE, preference(request.to, "stop", at, hidden=hidden)
-        self.webhooks.add(Notice(at, request.number_id, kind, request.to, part))
+        self.webhooks.add(FakeNotice(at, request.number_id, kind, request.to, part))
 
-    def _happen(self, notice: Notice) -> None:
+    def _happen(self, notice: FakeNotice) -> None:
         """What a notice tells of takes effect when it falls due, whether or not anyone listens."""
         if notice.kind == MESSAGE and notice.part["type"] != "system":
             self.people.write(

@@ -25,7 +25,7 @@ _KAPSO_EVENTS = {
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
-class Notice(NamedTuple):
+class FakeNotice(NamedTuple):
     """Something to tell the business. It is plain data, so that it can be saved."""
 
     at: float
@@ -41,7 +41,7 @@ def speaks_kapso(number: BusinessNumber) -> bool:
     return number.provider == "kapso" and number.kapso_format != "raw"
 
 
-def can_carry(number: BusinessNumber, notice: Notice) -> bool:
+def can_carry(number: BusinessNumber, notice: FakeNotice) -> bool:
     """News of templates and accounts comes only in Meta's envelope."""
     if notice.kind in STATUSES or notice.kind == MESSAGE:
         return True
@@ -50,13 +50,13 @@ def can_carry(number: BusinessNumber, notice: Notice) -> bool:
     return notice.kind in WRITTEN or (notice.kind == PREFERENCE and "signup_id" not in notice.part)
 
 
-def can_batch(number: BusinessNumber, notice: Notice) -> bool:
+def can_batch(number: BusinessNumber, notice: FakeNotice) -> bool:
     if notice.number_id != number.phone_number_id or number.batch == 1:
         return False
     return notice.kind == MESSAGE if speaks_kapso(number) else number.envelope
 
 
-def write(number: BusinessNumber, notices: list[Notice]) -> tuple[bytes, dict[str, str]]:
+def write(number: BusinessNumber, notices: list[FakeNotice]) -> tuple[bytes, dict[str, str]]:
     """The body and its headers."""
     headers: dict[str, str] = {}
     if speaks_kapso(number):
@@ -75,7 +75,7 @@ def write(number: BusinessNumber, notices: list[Notice]) -> tuple[bytes, dict[st
     return body, headers | {provider.signature_header: signature}
 
 
-def _change(number: BusinessNumber, notice: Notice) -> Json:
+def _change(number: BusinessNumber, notice: FakeNotice) -> Json:
     if not notice.phone:
         return {"field": notice.kind, "value": notice.part}
     metadata = {
@@ -93,7 +93,7 @@ def _change(number: BusinessNumber, notice: Notice) -> Json:
     return {"field": field, "value": value}
 
 
-def _personal(notice: Notice) -> Json:
+def _personal(notice: FakeNotice) -> Json:
     key = "user_preferences" if notice.kind == PREFERENCE else "statuses"
     key = "messages" if notice.kind in WRITTEN else key
     if notice.kind == "failed" or notice.part.get("type") == "system":
@@ -103,7 +103,7 @@ def _personal(notice: Notice) -> Json:
     return {"contacts": [_present(contact)], key: [notice.part]}
 
 
-def _kapso(number: BusinessNumber, notices: list[Notice]) -> tuple[Json, dict[str, str]]:
+def _kapso(number: BusinessNumber, notices: list[FakeNotice]) -> tuple[Json, dict[str, str]]:
     first = notices[0]
     name = _KAPSO_EVENTS.get(first.kind, f"whatsapp.message.{first.kind}")
     headers = {kapso.PROVIDER.event_header: name, "X-Webhook-Payload-Version": number.kapso_format}
@@ -116,7 +116,7 @@ def _kapso(number: BusinessNumber, notices: list[Notice]) -> tuple[Json, dict[st
     return {"type": name, "batch": True, "data": [version(each) for each in notices]}, headers
 
 
-def _kapso_v2(notice: Notice) -> Json:
+def _kapso_v2(notice: FakeNotice) -> Json:
     part = notice.part
     if notice.kind in WRITTEN:
         extras = {"direction": "inbound", "status": "received", "content": _content(part)}
@@ -132,7 +132,7 @@ def _kapso_v2(notice: Notice) -> Json:
     return {"message": message, "conversation": conversation, "phone_number_id": notice.number_id}
 
 
-def _kapso_v1(notice: Notice) -> Json:
+def _kapso_v1(notice: FakeNotice) -> Json:
     part = notice.part
     message = {"whatsapp_message_id": part["id"], **_origin(notice)}
     if notice.kind in WRITTEN:
@@ -153,12 +153,12 @@ def _kapso_v1(notice: Notice) -> Json:
     return {"message": message, "conversation": _conversation(notice), "whatsapp_config": config}
 
 
-def _origin(notice: Notice) -> Json:
+def _origin(notice: FakeNotice) -> Json:
     origin = "history_sync" if notice.kind == HISTORY else "cloud_api"
     return _present({"origin": origin, "passive": notice.kind == STANDBY})
 
 
-def _kapso_preference(notice: Notice) -> Json:
+def _kapso_preference(notice: FakeNotice) -> Json:
     wa_id, user_id = _ids(notice.part)
     status = "stopped" if notice.part["value"] == "stop" else "resumed"
     return {
@@ -168,7 +168,7 @@ def _kapso_preference(notice: Notice) -> Json:
     }
 
 
-def _conversation(notice: Notice) -> Json:
+def _conversation(notice: FakeNotice) -> Json:
     wa_id, user_id = _ids(notice.part)
     return _present(
         {

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from itertools import count
 
 from whatsapp.sandbox.numbers import BusinessNumber
-from whatsapp.sandbox.webhook_bodies import Notice, can_batch, can_carry, write
+from whatsapp.sandbox.webhook_bodies import FakeNotice, can_batch, can_carry, write
 
 
 @dataclass(frozen=True)
-class Webhook:
+class SignedWebhook:
     """A signed body. `kind` and `phone` are those of its first event."""
 
     provider: str
     body: bytes
     headers: dict[str, str]
-    notices: list[Notice]
+    notices: list[FakeNotice]
 
     @property
     def path(self) -> str:
@@ -34,23 +34,23 @@ class Webhook:
 
 class WebhookQueue:
     def __init__(
-        self, numbers: dict[str, BusinessNumber], on_due: Callable[[Notice], None]
+        self, numbers: dict[str, BusinessNumber], on_due: Callable[[FakeNotice], None]
     ) -> None:
         self._numbers = numbers
         self._on_due = on_due
-        self._later: list[tuple[float, int, Notice]] = []
+        self._later: list[tuple[float, int, FakeNotice]] = []
         self._order = count()
-        self.due: deque[Notice] = deque()
-        self.in_flight: dict[int, Webhook] = {}
+        self.due: deque[FakeNotice] = deque()
+        self.in_flight: dict[int, SignedWebhook] = {}
 
     @property
-    def later(self) -> list[Notice]:
+    def later(self) -> list[FakeNotice]:
         return [notice for _, _, notice in sorted(self._later)]
 
-    def unanswered(self) -> list[Notice]:
+    def unanswered(self) -> list[FakeNotice]:
         return [*(notice for each in self.in_flight.values() for notice in each.notices), *self.due]
 
-    def add(self, notice: Notice) -> None:
+    def add(self, notice: FakeNotice) -> None:
         heapq.heappush(self._later, (notice.at, next(self._order), notice))
 
     def advance(self, now: float) -> None:
@@ -63,7 +63,7 @@ class WebhookQueue:
                 if can_carry(number, notice):
                     self.due.append(notice)
 
-    def pop(self) -> Webhook | None:
+    def pop(self) -> SignedWebhook | None:
         if not self.due:
             return None
         notices = [self.due.popleft()]
@@ -71,4 +71,4 @@ class WebhookQueue:
         most = number.batch if can_batch(number, notices[0]) else 1
         while self.due and len(notices) < most and can_batch(number, self.due[0]):
             notices.append(self.due.popleft())
-        return Webhook(number.provider, *write(number, notices), notices)
+        return SignedWebhook(number.provider, *write(number, notices), notices)

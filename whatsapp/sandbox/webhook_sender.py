@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from whatsapp.sandbox.server import read_head
 from whatsapp.sandbox.simulation import Simulation
-from whatsapp.sandbox.webhook_queue import Webhook
+from whatsapp.sandbox.webhook_queue import SignedWebhook
 from whatsapp.transport import is_loopback
 
 TICK = 0.02  # How often the clock is read, since it may jump.
@@ -86,7 +86,7 @@ class _KeptConnection:
         self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
         self._url = ""
 
-    async def post(self, url: str, webhook: Webhook) -> int:
+    async def post(self, url: str, webhook: SignedWebhook) -> int:
         if url != self._url or (self._streams and self._streams[0].at_eof()):
             self.close()
         self._url = url
@@ -97,7 +97,7 @@ class _KeptConnection:
             self.close()
             return 0
 
-    async def _exchange(self, url: str, webhook: Webhook) -> int:
+    async def _exchange(self, url: str, webhook: SignedWebhook) -> int:
         parts = urlsplit(url)
         if self._streams is None:
             self._streams = await asyncio.open_connection(parts.hostname, parts.port or 80)

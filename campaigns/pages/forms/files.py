@@ -15,7 +15,7 @@ from django.utils.safestring import SafeString
 from campaigns.messages import media, media_checks
 from campaigns.models import Media
 from core.forms import as_field_error
-from whatsapp.templates import Kind
+from whatsapp.templates import SlotKind
 
 SALT = "kept file"
 
@@ -42,7 +42,9 @@ class MediaField(forms.FileField):
 
     widget: MediaInput
 
-    def __init__(self, kind: Kind, key: str, stored: Media | None = None, **options: Any) -> None:
+    def __init__(
+        self, kind: SlotKind, key: str, stored: Media | None = None, **options: Any
+    ) -> None:
         types = ",".join(format.content_type for format in media.formats_of(kind))
         options.setdefault("help_text", f"{media.accepted(kind)}.")
         widget = MediaInput({"accept": types, "data-slot": key})

@@ -17,19 +17,19 @@ from core.forms import as_field_error
 from optouts.keywords import actions
 from optouts.models import Action
 from whatsapp import templates
-from whatsapp.templates import CARD_COUNTS, HEADER, MAX_LABEL, MEDIA, Kind
+from whatsapp.templates import CARD_COUNTS, HEADER, MAX_LABEL, MEDIA, SlotKind
 from whatsapp.values import Json, integer
 
 HOUR = 3600
 MOST_REPLIES = 6  # Of ten buttons, with a link, a phone, a code and the opt-out.
 MOST_VARIABLES = 100
-CAROUSELS = {"image_cards": Kind.IMAGE, "video_cards": Kind.VIDEO}
+CAROUSELS = {"image_cards": SlotKind.IMAGE, "video_cards": SlotKind.VIDEO}
 FORMATS = {
-    Kind.TEXT.value: "Text only",
-    Kind.IMAGE.value: "An image above the text",
-    Kind.VIDEO.value: "A video above the text",
-    Kind.DOCUMENT.value: "A document above the text",
-    Kind.LOCATION.value: "A place on a map above the text",
+    SlotKind.TEXT.value: "Text only",
+    SlotKind.IMAGE.value: "An image above the text",
+    SlotKind.VIDEO.value: "A video above the text",
+    SlotKind.DOCUMENT.value: "A document above the text",
+    SlotKind.LOCATION.value: "A place on a map above the text",
     "image_cards": "A carousel of images",
     "video_cards": "A carousel of videos",
 }
@@ -55,7 +55,7 @@ def _address(label: str, help_text: str = "", placeholder: str = "https://") -> 
     return field
 
 
-def _sample_fields(prefix: str, *kinds: Kind) -> dict[str, forms.Field]:
+def _sample_fields(prefix: str, *kinds: SlotKind) -> dict[str, forms.Field]:
     return {
         prefix + kind: MediaField(kind, prefix + HEADER, label=f"Sample {kind}") for kind in kinds
     }
@@ -162,7 +162,7 @@ class TemplateForm(forms.Form):
         format, count = self._typed("format"), integer(self._typed("card_count")) or 0
         self._card_kind = CAROUSELS.get(format)
         self._cards = CARDS[: max(count, min(CARD_COUNTS))] if self._card_kind else []
-        self._header_kind = Kind(format) if format in (*MEDIA, Kind.LOCATION) else Kind.TEXT
+        self._header_kind = SlotKind(format if format in (*MEDIA, SlotKind.LOCATION) else "text")
         wanted = dict(islice(self._examples_wanted(), MOST_VARIABLES))
         self.fields.update({name: _text(label, 200) for name, label in wanted.items()})
         self.example_fields = [self[name] for name in wanted]
@@ -258,7 +258,7 @@ class TemplateForm(forms.Form):
         return str(self._source.get(name, "")).replace("\r\n", "\n").strip()
 
     def _header(self) -> str:
-        return self._typed("header") if self._header_kind == Kind.TEXT and not self._cards else ""
+        return "" if self._cards or self._header_kind != SlotKind.TEXT else self._typed("header")
 
     def _examples_wanted(self) -> Iterator[tuple[str, str]]:
         if templates.variables(self._header()):
@@ -276,7 +276,7 @@ class TemplateForm(forms.Form):
         }
 
     def _card(self, prefix: str) -> Part:
-        kind = self._card_kind or Kind.IMAGE
+        kind = self._card_kind or SlotKind.IMAGE
         return Part(
             body=self._typed(f"{prefix}body"),
             header_kind=kind,

@@ -6,13 +6,13 @@ from campaigns.messages.authoring import opt_out_label
 from campaigns.models import Number, Template
 from campaigns.pages.forms.template import CARDS
 from whatsapp import templates
-from whatsapp.templates import Kind
+from whatsapp.templates import SlotKind
 
 
 def starting_from(template: Template) -> dict[str, Any]:
     layout = templates.read(template.components)
     first = layout.cards[0] if layout.cards else layout
-    kind = first.header_slot.kind.value if first.header_slot else Kind.TEXT.value
+    kind = first.header_slot.kind.value if first.header_slot else SlotKind.TEXT.value
     usual = _from_buttons(first, template.language)
     initial = {
         **usual,

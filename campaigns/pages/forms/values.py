@@ -12,7 +12,7 @@ from campaigns.messages.versions import Version, own_key
 from campaigns.models import Media
 from campaigns.options import MAX_PARAM_LENGTH
 from campaigns.pages.forms.files import MediaField
-from whatsapp.templates import HEADER, PLACE_ADDRESS, PLACE_NAME, Kind, Slot
+from whatsapp.templates import HEADER, PLACE_ADDRESS, PLACE_NAME, Slot, SlotKind
 
 NO_BRACES = RegexValidator(r"[{}]", "A fallback is plain text, with no braces.", inverse_match=True)
 PLACE_LABELS = {PLACE_NAME: "Name of the place", PLACE_ADDRESS: "Its address"}
@@ -98,7 +98,7 @@ class ValuesForm(forms.Form):
                 text = params.get(key) or ("" if slot.key in shared else params.get(slot.key, ""))
                 group.needs_attention |= bool(text) or (slot.required and slot.key not in shared)
             is_fixed = slot.key in version.tracked and not slot.card
-            if not is_fixed and (slot.kind != Kind.PAYLOAD or text):
+            if not is_fixed and (slot.kind != SlotKind.PAYLOAD or text):
                 inherited = version is not default and slot.key in shared
                 group.add(slot, self._row(key, slot, version, text, inherited))
         own, usual = ([part.body_slots for part in v.layout.parts] for v in (version, default))
@@ -146,14 +146,14 @@ def _guess(slot: Slot) -> str:
 def _label(slot: Slot, version: Version) -> str:
     if slot.is_media:
         return f"Or a link to the {slot.kind}"
-    if slot.kind in (Kind.LOCATION, Kind.PLACE):
+    if slot.kind in (SlotKind.LOCATION, SlotKind.PLACE):
         return PLACE_LABELS.get(slot.key, "Latitude and longitude")
     for button in version.layout.every_button:
         if button.slot == slot:
             if slot.key in version.tracked:
                 return f"“{button.label}” leads to"
-            part = {Kind.URL: "End of the address", Kind.CODE: "Code"}.get(slot.kind, "Payload")
-            return f"{part} for “{button.label}”"
+            parts = {SlotKind.URL: "End of the address", SlotKind.CODE: "Code"}
+            return f"{parts.get(slot.kind, 'Payload')} for “{button.label}”"
     place = "header" if slot.key == HEADER else "card" if slot.card else "message"
     return f"{{{{{slot.variable}}}}} in the {place}"
 
@@ -163,6 +163,6 @@ def _hint(slot: Slot, version: Version) -> str:
         return "https://"
     if slot.key in version.tracked:
         return "The same as the tracked link, below"
-    if slot.kind == Kind.PLACE:
+    if slot.kind == SlotKind.PLACE:
         return "Optional"
     return f"Such as {slot.example}" if slot.example else "Text, or a field"

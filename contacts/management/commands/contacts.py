@@ -24,7 +24,7 @@ from core.paging import is_id
 from core.refusals import Refusal, as_refusal
 from core.text import one_line
 from optouts.models import OptInScope
-from spreadsheets import Table, Unreadable, dates
+from spreadsheets import BadFile, Table, dates
 from spreadsheets.columns import consent_columns, phone_columns
 from spreadsheets.columns.headers import Role
 
@@ -73,7 +73,7 @@ class Command(BaseCommand):
         add("--tag", help="only the people with this tag")
         add("--format", choices=list(spreadsheets.FORMATS), default="csv")
 
-    @as_refusal(Unreadable)
+    @as_refusal(BadFile)
     def handle(self, *args: Any, **options: Any) -> None:
         if options["action"] == "export":
             self._export(options["tag"], options["format"])

@@ -18,7 +18,7 @@ from optouts import ledger, lists, typed
 from optouts.ledger import by_staff
 from optouts.list_rows import HEADER, Choices, Reader
 from optouts.models import Consent, Scope
-from spreadsheets import Table, Unreadable, dates
+from spreadsheets import BadFile, Table, dates
 
 REGION_HELP = "The country of numbers that have no country code, such as IN."
 
@@ -53,7 +53,7 @@ class Command(BaseCommand):
         actions = {"import": self._import, "add": self._add, "export": self._export}
         actions[options["action"]](options)
 
-    @as_refusal(Unreadable)
+    @as_refusal(BadFile)
     def _import(self, options: dict[str, Any]) -> None:
         path = options["file"]
         try:

@@ -175,7 +175,7 @@ class TemplateForm(forms.Form):
         numbers = Number.in_use.filter(account_id=template.account_id)
         self.fields["number"].queryset = numbers  # type: ignore[attr-defined]
         slots = templates.read(template.components).slots
-        self.slots = [slot for slot in slots if slot.kind != templates.Kind.PAYLOAD]
+        self.slots = [slot for slot in slots if slot.kind != templates.SlotKind.PAYLOAD]
         for slot in self.slots:
             self.fields[f"value-{slot.key}"] = forms.CharField(
                 label=slot.key.replace("_", " ").replace(".", " ").capitalize(),

@@ -10,7 +10,7 @@ from contacts.imports import chunks
 from contacts.models import Contact
 from optouts import consent_dates, ledger
 from optouts.models import Scope, Source
-from spreadsheets import Unreadable
+from spreadsheets import BadFile
 from spreadsheets.columns import answers
 from spreadsheets.columns.answers import ConsentAnswer
 from spreadsheets.reading import SAMPLE_ROWS
@@ -168,7 +168,7 @@ def test_a_date_with_no_offset_is_in_the_workspaces_zone(settings):
 
 @pytest.mark.parametrize("cell", ["soon", "31/31/2024", "2031-01-01", "1970-01-01", "0001-01-01"])
 def test_an_impossible_date_is_refused(cell):
-    with pytest.raises(Unreadable, match=cell):
+    with pytest.raises(BadFile, match=cell):
         consent_dates.read(cell, "", NOW)
 
 
@@ -176,7 +176,7 @@ def test_an_impossible_date_is_refused(cell):
 def test_any_text_is_a_past_date_or_a_refusal(cell):
     try:
         moment = consent_dates.read(cell, "", NOW)
-    except Unreadable:
+    except BadFile:
         return
     assert consent_dates.EARLIEST <= moment <= NOW
 

@@ -119,5 +119,5 @@ def test_a_small_workbook_that_repeats_a_long_text_is_refused():
     for _ in range(100):
         book.active.append([ASHA, *["x" * 19_000] * 20])
     book.save(file)
-    with pytest.raises(spreadsheets.Unreadable, match="expands to more than"):
+    with pytest.raises(spreadsheets.BadFile, match="expands to more than"):
         table(file.getvalue())

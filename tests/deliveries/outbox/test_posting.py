@@ -25,7 +25,9 @@ from tests.fixtures.shop import STAFF
 
 
 def happen(count=1):
-    publishing.publish(publishing.Event("contact.opted_in", str(n), {}) for n in range(count))
+    publishing.publish(
+        publishing.OutgoingEvent("contact.opted_in", str(n), {}) for n in range(count)
+    )
 
 
 def later(clock, **span):

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from whatsapp.sandbox import REALISTIC, People, Population, cap_durations
+from whatsapp.sandbox import REALISTIC, FakePeople, Population, cap_durations
 
 NOW = datetime(2027, 1, 8, 12, tzinfo=UTC)
 CROWD = [f"+9190000{n:05}" for n in range(4000)]
@@ -19,25 +19,25 @@ def later(hours):
 
 
 def all_capped(lift, **more):
-    return People(Population(capped=1, lift=lift, **more))
+    return FakePeople(Population(capped=1, lift=lift, **more))
 
 
 def test_by_default_everyone_gets_everything():
-    people = People()
+    people = FakePeople()
     assert {people.send(phone, NOW) for phone in [*CROWD, AMERICAN]} == {None}
     assert people.memories == {}
 
 
 def test_a_seed_gives_each_person_one_fate_in_any_order():
     def fates(seed, crowd):
-        people = People(REALISTIC, seed)
+        people = FakePeople(REALISTIC, seed)
         return {phone: (people.send(phone, NOW), people.react(phone, NOW)) for phone in crowd}
 
     assert fates(1, CROWD[:500]) == fates(1, reversed(CROWD[:500])) != fates(2, CROWD[:500])
 
 
 def test_the_shares_come_out_as_asked():
-    people = People(REALISTIC)
+    people = FakePeople(REALISTIC)
     codes = Counter(people.send(phone, NOW) for phone in CROWD)
     reactions = [people.react(phone, NOW) for phone in CROWD]
     assert codes[131049] / len(CROWD) == pytest.approx(0.07, abs=0.015)
@@ -48,7 +48,7 @@ def test_the_shares_come_out_as_asked():
 
 
 def test_those_who_read_least_meet_the_cap_most():
-    people = People(REALISTIC)
+    people = FakePeople(REALISTIC)
     by_reading = sorted(CROWD[:50], key=people.read_chance)
     assert by_reading == sorted(CROWD[:50], key=people.cap_chance, reverse=True)
 
@@ -91,6 +91,6 @@ def test_the_cap_spares_utility_open_windows_and_exempt_countries():
 
 
 def test_the_us_pause_never_lifts_and_spares_canada():
-    people = People(Population(us_pause=True))
+    people = FakePeople(Population(us_pause=True))
     assert [people.send(AMERICAN, later(hours)) for hours in (0, 1000)] == [131049] * 2
     assert people.send("+14165550123", NOW) is None
