@@ -12,16 +12,16 @@ from core.text import one_line
 from optouts.keywords.actions import verdict_on
 from optouts.keywords.matching import is_whole
 from optouts.keywords.phrases import gist
-from optouts.models import Action, Rule
+from optouts.models import Intent, Rule
 from whatsapp import templates
 
 MOST_WORDS = 20
 LONGEST_WORD = 60
 MOST_SUGGESTED = 12
 TAKEN_AS = {
-    Action.OPT_OUT: "an opt-out",
-    Action.REVIEW: "a possible opt-out",
-    Action.HELP: "a call for help",
+    Intent.OPT_OUT: "an opt-out",
+    Intent.REVIEW: "a possible opt-out",
+    Intent.HELP: "a call for help",
 }
 
 
@@ -45,7 +45,7 @@ def problem_with(word: str) -> str:
     for country in sorted({"", *(each.split()[0] for each in lists if each.strip())}):
         verdict = verdict_on(word, country=country)
         if verdict and verdict.action in TAKEN_AS:
-            meaning = TAKEN_AS[Action(verdict.action)]
+            meaning = TAKEN_AS[Intent(verdict.action)]
             return f"“{word}” cannot be a reply word: the opt-out rules take it as {meaning}."
     for link in JoinLink.objects.all():
         if is_whole(word, link.word) or is_whole(link.word, word):

@@ -16,7 +16,7 @@ from core.bulk import chunks, read_rows
 from core.downloads import ExportTable
 from optouts.keyring import by_digest
 from optouts.ledger import locking
-from optouts.ledger.rules import Event, fold, proof_of_opt_in, stops_in_force
+from optouts.ledger.rules import PastEvent, fold, proof_of_opt_in, stops_in_force
 from optouts.models import ConsentEvent, Source
 from spreadsheets.columns import engagement_columns, headers, updates_columns
 from spreadsheets.columns import vocabulary as known
@@ -100,9 +100,9 @@ def _consents(phones: list[str]) -> dict[str, tuple[object, ...]]:
     found = ConsentEvent.objects.not_voided().filter(key__in={*keys, *owners, *owners.values()})
     events, proofs = defaultdict(list), {}
     for key, dated, origin, wording, *values in found.values_list(
-        "key", "dated", "origin", "wording", "pk", *Event._fields[1:]
+        "key", "dated", "origin", "wording", "pk", *PastEvent._fields[1:]
     ):
-        event = Event(*values)
+        event = PastEvent(*values)
         events[owners.get(key, key)].append(event)
         at = event.since if dated else None
         proofs[event.arrival] = (at, origin or Source(event.source).label, wording or None)
@@ -114,7 +114,7 @@ def _consents(phones: list[str]) -> dict[str, tuple[object, ...]]:
 
 
 def _consent(
-    events: Sequence[Event], proofs: dict[int, tuple[datetime | None, str, str | None]]
+    events: Sequence[PastEvent], proofs: dict[int, tuple[datetime | None, str, str | None]]
 ) -> tuple[object, ...]:
     standing = fold(events)
     opt_in = proof_of_opt_in(events)

@@ -18,9 +18,9 @@ from contacts.names import corrected_parts
 from core import clock
 from core.bulk import chunks, insert_rows, update_rows
 from optouts import ledger
-from optouts.ledger import Entry, Standing
-from optouts.ledger.events import Recorded
-from optouts.models import Kind, OptInScope, Scope, Source
+from optouts.ledger import LedgerEntry, Standing
+from optouts.ledger.events import SavedEvent
+from optouts.models import EntryKind, OptInScope, Scope, Source
 
 VALUES = ["name", "fields", "plain_fields", "language", "time_zone"]
 FIELD = "field:"
@@ -42,7 +42,7 @@ class Effect:
     checksum: str = ""
     # Whether each tag is new to them.
     tags: dict[int, bool] = field(default_factory=dict)
-    events: tuple[Recorded, ...] = ()
+    events: tuple[SavedEvent, ...] = ()
     standing: Standing = field(default_factory=Standing)
 
 
@@ -206,7 +206,7 @@ def _tag_ids(names: list[str]) -> dict[str, int]:
     return ids
 
 
-def _entries(people: Sequence[Details], source: str, actor: str) -> Iterator[Entry]:
+def _entries(people: Sequence[Details], source: str, actor: str) -> Iterator[LedgerEntry]:
     # An export shows WhatsApp's own stop as a marketing opt-out. To import that as one of ours
     # would keep the person out after they resume.
     standings = ledger.standings(
@@ -218,20 +218,23 @@ def _entries(people: Sequence[Details], source: str, actor: str) -> Iterator[Ent
     for person in people:
         phone = person.phone
         if yes := person.opt_in:
-            yield Entry(phone, Kind.OPT_IN, source, "", yes.at, yes.origin, yes.wording, actor)
+            proof = (yes.at, yes.origin, yes.wording, actor)
+            yield LedgerEntry(phone, EntryKind.OPT_IN, source, "", *proof)
         if person.withdraws or person.updates:
             yield from _scoped_entries(person, source, actor)
         if (stop := person.opt_out) and (
             stop.scope == Scope.ALL or phone not in stopped_in_whatsapp
         ):
-            yield Entry(phone, Kind.OPT_OUT, source, stop.scope, stop.at, actor=actor)
+            yield LedgerEntry(phone, EntryKind.OPT_OUT, source, stop.scope, stop.at, actor=actor)
 
 
-def _scoped_entries(person: Details, source: str, actor: str) -> Iterator[Entry]:
+def _scoped_entries(person: Details, source: str, actor: str) -> Iterator[LedgerEntry]:
     phone, updates = person.phone, OptInScope.UPDATES.value
     if person.updates and (yes := person.updates.opt_in):
-        yield Entry(phone, Kind.OPT_IN, source, updates, yes.at, yes.origin, yes.wording, actor)
+        proof = (yes.at, yes.origin, yes.wording, actor)
+        yield LedgerEntry(phone, EntryKind.OPT_IN, source, updates, *proof)
     if person.updates == NO_UPDATES:
-        yield Entry(phone, Kind.WITHDRAW, source, "" if person.withdraws else updates, actor=actor)
+        scope = "" if person.withdraws else updates
+        yield LedgerEntry(phone, EntryKind.WITHDRAW, source, scope, actor=actor)
     elif person.withdraws:
-        yield Entry(phone, Kind.WITHDRAW, source, Scope.MARKETING.value, actor=actor)
+        yield LedgerEntry(phone, EntryKind.WITHDRAW, source, Scope.MARKETING.value, actor=actor)

@@ -20,7 +20,7 @@ from optouts import list_rows, lists, typed
 from optouts.keyring import digest
 from optouts.keywords import actions
 from optouts.ledger import aliases, locking, proof
-from optouts.models import Action, Consent, ConsentEvent, Kind, Rule, Scope, Source
+from optouts.models import Consent, ConsentEvent, EntryKind, Intent, Rule, Scope, Source
 from optouts.pages import rules
 from whatsapp import countries
 
@@ -108,7 +108,7 @@ class LedgerAdmin(ReadOnlyAdmin):
         return rows, False
 
     def what_changed(self, event: ConsentEvent) -> str:
-        scope = "" if event.kind == Kind.META_STOP else event.get_scope_display()
+        scope = "" if event.kind == EntryKind.META_STOP else event.get_scope_display()
         return with_note(badge(event.tone, event.get_kind_display()), scope)
 
     def how(self, event: ConsentEvent) -> str:
@@ -142,7 +142,7 @@ class RuleAdmin(ModelAdmin):
         country = settings.DEFAULT_REGION or ""
         verdict = actions.verdict_on("STOP", country=country)
         context = {
-            "stop_works": verdict and verdict.action == Action.OPT_OUT,
+            "stop_works": verdict and verdict.action == Intent.OPT_OUT,
             "country": country,
             "countries": countries.names().items(),
         }

@@ -10,7 +10,7 @@ from core import clock
 from core.refusals import Refusal
 from optouts import consent_dates, ledger, typed
 from optouts.ledger.rules import Standing
-from optouts.models import Kind, Scope
+from optouts.models import EntryKind, Scope
 from spreadsheets import BadFile, Row, Table
 from spreadsheets.columns import answers, consent_columns, phone_columns
 from spreadsheets.columns.answers import ConsentAnswer
@@ -24,7 +24,7 @@ from whatsapp import phones
 HEADER = ["phone", "scope", "kind", "source", "campaign", "opt_out_at"]
 # The values of `kind`: whose opt-out it is, and so what lifts it.
 OURS, METAS, BOTH = "ours", "meta", "both"
-_KINDS = {METAS: [Kind.META_STOP], BOTH: [Kind.META_STOP, Kind.OPT_OUT]}
+_KINDS = {METAS: [EntryKind.META_STOP], BOTH: [EntryKind.META_STOP, EntryKind.OPT_OUT]}
 
 
 @dataclass(frozen=True)
@@ -39,27 +39,27 @@ class Choices:
     encoding: str = ""
 
 
-class Stop(NamedTuple):
+class ListOptOut(NamedTuple):
     """One row's opt-out."""
 
     row: int
     name: str
     addresses: list[str]
-    kinds: list[Kind]
+    kinds: list[EntryKind]
     scope: str
     at: str  # ISO 8601, or empty for now.
 
 
 @dataclass
-class Reading:
+class ListRow:
     row: int
-    stop: Stop | None = None
+    stop: ListOptOut | None = None
     is_left_alone: bool = False
     # Why there is no stop. Otherwise warnings, if any.
     problems: list[str] = field(default_factory=list)
 
 
-class Reader:
+class ListReader:
     """Nothing unclear weakens an opt-out: it then covers all campaigns, from now."""
 
     def __init__(self, table: Table, choices: Choices, deciding: list[int] | None = None) -> None:
@@ -90,25 +90,25 @@ class Reader:
         self.deciding = deciding
         self.notes = table.layout.notes + self._notes()
 
-    def read(self, row: Row) -> Reading:
+    def read(self, row: Row) -> ListRow:
         if self.deciding and (reason := self._why_not(row)):
-            return Reading(row.number, None, not row.fault, [reason])
+            return ListRow(row.number, None, not row.fault, [reason])
         try:
             addresses, warnings = self._addresses(row)
         except Refusal as refusal:
-            return Reading(row.number, problems=[str(refusal)])
+            return ListRow(row.number, problems=[str(refusal)])
         cells = [""] * len(row.cells) if row.fault else row.cells
         is_marketing = {cells[i].lower() for i in self.scopes} == {Scope.MARKETING}
         at, doubt = consent_dates.of_stop(self.consent.stop_date(cells), self.date_order, self.now)
-        stop = Stop(
+        stop = ListOptOut(
             row.number,
             " ".join(cells[index] for index in self.names).strip()[:100],
             addresses,
-            _KINDS.get(cells[self.kind] if self.kind else OURS, [Kind.OPT_OUT]),
+            _KINDS.get(cells[self.kind] if self.kind else OURS, [EntryKind.OPT_OUT]),
             Scope.MARKETING if is_marketing else Scope.ALL,
             at.isoformat() if at else "",
         )
-        return Reading(row.number, stop, problems=[*warnings, doubt] if doubt else warnings)
+        return ListRow(row.number, stop, problems=[*warnings, doubt] if doubt else warnings)
 
     def _why_not(self, row: Row) -> str:
         if row.fault:

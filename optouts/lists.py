@@ -12,7 +12,7 @@ from core.bulk import chunks, read_rows
 from optouts import ledger
 from optouts.ledger.events import Change
 from optouts.ledger.locking import CHUNK
-from optouts.list_rows import BOTH, METAS, OURS, Reading, Stop
+from optouts.list_rows import BOTH, METAS, OURS, ListOptOut, ListRow
 from optouts.models import Consent, Scope, Source
 
 LIFTED = (
@@ -21,29 +21,29 @@ LIFTED = (
 )
 
 
-class Problem(NamedTuple):
+class RowNote(NamedTuple):
     row: int
     reason: str
 
 
 @dataclass
-class Report:
+class ListReport:
     """Added, already, left alone and rejected add up to rows."""
 
     rows: int = 0
     added: int = 0
     already: int = 0
-    left_alone: list[Problem] = field(default_factory=list)
-    rejected: list[Problem] = field(default_factory=list)
-    warnings: list[Problem] = field(default_factory=list)
+    left_alone: list[RowNote] = field(default_factory=list)
+    rejected: list[RowNote] = field(default_factory=list)
+    warnings: list[RowNote] = field(default_factory=list)
     # Kept only by a dry run: the opt-outs that would change something, and their addresses.
-    new: list[Stop] = field(default_factory=list)
+    new: list[ListOptOut] = field(default_factory=list)
     foreseen: set[str] = field(default_factory=set)
 
 
-def preview(readings: Iterable[Reading]) -> Report:
+def preview(readings: Iterable[ListRow]) -> ListReport:
     """What `record` would make of these rows. It asks the ledger, and takes the writing back."""
-    report = Report()
+    report = ListReport()
     for some in chunks(readings, CHUNK):
         with transaction.atomic():
             record(report, some, "", "", dry_run=True)
@@ -52,11 +52,11 @@ def preview(readings: Iterable[Reading]) -> Report:
 
 
 def record(
-    report: Report, readings: list[Reading], filename: str, actor: str, *, dry_run: bool = False
+    report: ListReport, readings: list[ListRow], filename: str, actor: str, *, dry_run: bool = False
 ) -> dict[str, Change]:
     """Record these rows' opt-outs, and count them in the report. A second run adds nothing."""
     changes = ledger.record(
-        ledger.Entry(
+        ledger.LedgerEntry(
             address,
             kind,
             Source.IMPORT,
@@ -86,7 +86,7 @@ def record(
             if not stop.at and not all(changes[one].after.scope for one in stop.addresses):
                 problems = [*problems, LIFTED]
         if problems:
-            kind.append(Problem(reading.row, " ".join(problems)))
+            kind.append(RowNote(reading.row, " ".join(problems)))
     return changes
 
 

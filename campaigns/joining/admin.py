@@ -17,7 +17,7 @@ from campaigns.models import JoinLink
 from core.admin import ModelAdmin, column, with_note
 from core.formatting import people
 from core.pages import page
-from optouts.models import Action
+from optouts.models import Intent
 
 QR_TYPES = {"png": "image/png", "svg": "image/svg+xml"}
 
@@ -70,7 +70,7 @@ class JoinLinkAdmin(ModelAdmin):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> Any:
         link = context["original"]
-        if link and (rule := links.rule_matching(link.word)) and rule.action != Action.OPT_IN:
+        if link and (rule := links.rule_matching(link.word)) and rule.action != Intent.OPT_IN:
             context["rival_rule"] = rule
         context["waiting"] = link and link.joins.filter(contact=None).count()
         return super().render_change_form(request, context, *args, **kwargs)

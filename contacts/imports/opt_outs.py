@@ -8,22 +8,22 @@ from contacts.models import Import, RowProblem
 from contacts.upsert import Effect
 from core.bulk import insert_rows
 from optouts import lists
-from optouts.list_rows import Choices, Reader, Reading
+from optouts.list_rows import Choices, ListReader, ListRow
 from spreadsheets import Table
 
 
 def plan(table: Table, choices: Choices) -> dict[str, Any]:
     """Which columns decide is kept, since finding that out may read the whole file."""
-    first = Reader(table, choices)
+    first = ListReader(table, choices)
     return {"choices": asdict(choices), "deciding": first.deciding, "notes": first.notes}
 
 
-def reader(job: Import, table: Table) -> Reader:
-    return Reader(table, Choices(**job.plan["choices"]), job.plan["deciding"])
+def reader(job: Import, table: Table) -> ListReader:
+    return ListReader(table, Choices(**job.plan["choices"]), job.plan["deciding"])
 
 
-def save(job: Import, readings: list[Reading]) -> None:
-    report = lists.Report()
+def save(job: Import, readings: list[ListRow]) -> None:
+    report = lists.ListReport()
     changes = lists.record(report, readings, job.filename, job.actor)
     records.keep(job, {address: Effect(events=one.events) for address, one in changes.items()})
     job.created += report.added
@@ -40,9 +40,9 @@ def save(job: Import, readings: list[Reading]) -> None:
     )
 
 
-def report(job: Import) -> lists.Report:
-    found = lists.Report(job.rows, job.created, job.duplicates)
+def report(job: Import) -> lists.ListReport:
+    found = lists.ListReport(job.rows, job.created, job.duplicates)
     for one in job.problems.order_by("row"):
         others = found.left_alone if one.is_left_alone else found.warnings
-        (found.rejected if one.is_rejected else others).append(lists.Problem(one.row, one.reason))
+        (found.rejected if one.is_rejected else others).append(lists.RowNote(one.row, one.reason))
     return found

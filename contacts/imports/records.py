@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contacts.models import Import, ImportedPerson
 from contacts.upsert import Effect
 from core.bulk import insert_rows, update_rows
-from optouts.models import Kind
+from optouts.models import EntryKind
 
 # What an import can give someone. All but the first are followed by which one: "tag:7".
 CONTACT, TAG, OPT_IN, NO = "contact", "tag:", "yes:", "no:"
@@ -48,7 +48,7 @@ def _gifts(effect: Effect) -> tuple[set[str], set[str]]:
     if effect.contact_id:
         gifts.append((CONTACT, effect.created))
     for event in effect.events:
-        kind = OPT_IN if event.kind == Kind.OPT_IN else NO
+        kind = OPT_IN if event.kind == EntryKind.OPT_IN else NO
         gifts.append((kind + event.fingerprint, event.is_new))
     added = {gift for gift, is_new in gifts if is_new}
     return added, {gift for gift, _ in gifts} - added

@@ -95,7 +95,7 @@ def _lift(request: HttpRequest, address: str, form: LiftForm) -> bool:
     return not form.errors
 
 
-def _facts(found: proof.Proof) -> dict[str, str]:
+def _facts(found: proof.ConsentProof) -> dict[str, str]:
     return {"History": f"{counted(len(found.events), 'entry,entries')} long"}
 
 

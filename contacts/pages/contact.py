@@ -22,7 +22,7 @@ from core.guard.stale import GuardedForm, merge_sets, shown_input
 from core.pages import page, render_page, staff
 from core.times import day_start
 from optouts import ledger
-from optouts.models import Kind, OptInScope, Scope, Source
+from optouts.models import EntryKind, OptInScope, Scope, Source
 from spreadsheets.cells import join_list, split_list
 
 OWN = ["name", "language", "time_zone"]
@@ -199,8 +199,8 @@ def _save(request: HttpRequest, contact: Contact, form: ContactForm, what: str) 
         what += " Recorded an opt-in to updates." if is_updates else " Recorded an opt-in."
     if data.get("withdraw"):
         scope = Scope.MARKETING if is_updates else ""
-        entry = ledger.Entry(
-            phone, Kind.WITHDRAW, Source.STAFF, scope, clock.now(), actor=str(user)
+        entry = ledger.LedgerEntry(
+            phone, EntryKind.WITHDRAW, Source.STAFF, scope, clock.now(), actor=str(user)
         )
         ledger.record([entry])
         what += " Withdrew the opt-in."

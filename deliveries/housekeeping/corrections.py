@@ -12,8 +12,8 @@ from deliveries.rules.outcomes import Reason
 from deliveries.runs import stops
 from deliveries.sending import people
 from optouts import ledger
-from optouts.ledger import Entry, aliases, locking, proof
-from optouts.models import Kind, Notice, Source
+from optouts.ledger import LedgerEntry, aliases, locking, proof
+from optouts.models import EntryKind, Notice, Source
 
 CARRIED = "Carried over when staff corrected the contact's phone."
 LEFT = "Staff found that this was not the contact's phone."
@@ -34,16 +34,16 @@ def correct_phone(contact: Contact, phone: str, actor: audit.Actor, *, keep_opt_
     now, by, entries = clock.now(), str(actor), []
     if scope := found.standing.scope:
         entries.append(
-            Entry(new, Kind.OPT_OUT, Source.STAFF, scope, now, wording=CARRIED, actor=by)
+            LedgerEntry(new, EntryKind.OPT_OUT, Source.STAFF, scope, now, wording=CARRIED, actor=by)
         )
     if agreed := found.agreed:
-        entries.append(Entry(old, Kind.WITHDRAW, Source.STAFF, at=now, wording=LEFT, actor=by))
+        left = LedgerEntry(old, EntryKind.WITHDRAW, Source.STAFF, at=now, wording=LEFT, actor=by)
+        entries.append(left)
         if keep_opt_in:
             # With its own date, so that it undoes no later "no" at the new phone.
             given = (agreed.at, agreed.origin or agreed.get_source_display(), agreed.wording, by)
-            entries.append(
-                Entry(new, Kind.OPT_IN, Source.STAFF, agreed.scope, *given, dated=agreed.dated)
-            )
+            copy = LedgerEntry(new, EntryKind.OPT_IN, Source.STAFF, agreed.scope, *given)
+            entries.append(copy._replace(dated=agreed.dated))
     ledger.record(entries)
     merging.move(contact, new, None)
     if scope := ledger.standing(new).scope:

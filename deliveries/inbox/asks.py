@@ -16,11 +16,11 @@ from deliveries.rules.facts import WINDOW
 from deliveries.rules.windows import Ask
 from deliveries.sending import people, windows
 from optouts.keywords.matching import is_whole
-from optouts.models import Action
+from optouts.models import Intent
 from whatsapp.events import Message
 
 SPOKEN = ("text", "button", "interactive")
-NO_REQUEST = (Action.OPT_OUT, Action.REVIEW, Action.HELP)
+NO_REQUEST = (Intent.OPT_OUT, Intent.REVIEW, Intent.HELP)
 
 
 def grant(messages: Sequence[tuple[Written[Message], Reply]], now: datetime) -> None:

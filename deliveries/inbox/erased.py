@@ -8,7 +8,7 @@ from deliveries.sending import people
 from deliveries.sending.arrivals import Arrival
 from optouts import ledger
 from optouts.ledger import aliases, erasure
-from optouts.models import Kind, Scope, Source
+from optouts.models import EntryKind, Scope, Source
 from whatsapp import phones
 from whatsapp.events import IdentityChange, Message, Personal, Signup
 
@@ -54,7 +54,9 @@ def _block(address: str, arrival: Arrival[Personal]) -> None:
     """Another address of someone erased. A contact there is left for an admin to erase."""
     if Contact.objects.filter(phone=address).exists():
         at = arrival.event.at or arrival.received_at
-        stop = ledger.Entry(address, Kind.OPT_OUT, Source.META, Scope.ALL, at, wording=WORDING)
+        stop = ledger.LedgerEntry(
+            address, EntryKind.OPT_OUT, Source.META, Scope.ALL, at, wording=WORDING
+        )
         ledger.record([stop])
     else:
         erasure.forget(address)

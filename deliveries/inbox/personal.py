@@ -35,14 +35,14 @@ from deliveries.runs import number_history, reactions
 from deliveries.sending import direct, people, windows
 from deliveries.sending.arrivals import Arrival
 from optouts.keywords import actions
-from optouts.ledger import Entry, aliases
-from optouts.models import Action, Kind, Source
+from optouts.ledger import LedgerEntry, aliases
+from optouts.models import EntryKind, Intent, Source
 from whatsapp import phones
 from whatsapp.events import IdentityChange, Message, Personal, Preference, Signup
 
 # A reaction or a deletion starts no automatic send.
 UNSPOKEN = ("reaction", "revoke")
-ANSWERED_BY_RULES = (Action.OPT_OUT, Action.OPT_IN, Action.HELP)
+ANSWERED_BY_RULES = (Intent.OPT_OUT, Intent.OPT_IN, Intent.HELP)
 
 
 def contact_ids(arrivals: Sequence[Arrival[Personal]]) -> set[int]:
@@ -88,7 +88,7 @@ def _set_preferences(written: Sequence[Written[Preference | Signup]]) -> None:
     doubtful = [
         entry._replace(address=other, campaign="")
         for one, entry in zip(written, entries, strict=True)
-        if entry.kind == Kind.META_STOP
+        if entry.kind == EntryKind.META_STOP
         for other in one.lookalikes()
     ]
     changes = actions.record_in_turn([*entries, *doubtful])
@@ -97,18 +97,19 @@ def _set_preferences(written: Sequence[Written[Preference | Signup]]) -> None:
         [
             one
             for one, entry, change in zip(written, entries, changes, strict=False)
-            if entry.kind == Kind.META_STOP and change.changed
+            if entry.kind == EntryKind.META_STOP and change.changed
         ]
     )
 
 
-def _entry(one: Written[Preference | Signup]) -> Entry:
+def _entry(one: Written[Preference | Signup]) -> LedgerEntry:
+    address, at = one.address, one.said_at
     if isinstance(one.event, Signup):
         origin = f"WhatsApp sign-up link {one.event.signup_id}".strip()
-        return Entry(one.address, Kind.OPT_IN, Source.META, at=one.said_at, origin=origin)
+        return LedgerEntry(address, EntryKind.OPT_IN, Source.META, at=at, origin=origin)
     if one.event.stopped:
-        return Entry(one.address, Kind.META_STOP, Source.META, at=one.said_at, campaign=one.slug)
-    return Entry(one.address, Kind.META_RESUME, Source.META, at=one.said_at)
+        return LedgerEntry(address, EntryKind.META_STOP, Source.META, at=at, campaign=one.slug)
+    return LedgerEntry(address, EntryKind.META_RESUME, Source.META, at=at)
 
 
 def _receive(written: Sequence[Written[Message]], now: datetime) -> list[Reply]:
@@ -174,7 +175,7 @@ def _note_ads(written: Sequence[Written[Message]]) -> None:
 def _said(one: Written[Message], link: JoinLink | None) -> actions.IncomingText:
     event = one.event
     # What was not said to us is no opt-in. In a history it may take back a STOP.
-    start = None if event.standby else Kind.RESTART if event.backfill else Kind.START
+    start = None if event.standby else EntryKind.RESTART if event.backfill else EntryKind.START
     return actions.IncomingText(
         one.address,
         # A claim's words are ours, whatever the campaign is called.

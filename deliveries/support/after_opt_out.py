@@ -8,7 +8,7 @@ from deliveries.rules.outcomes import RETURNED, Kind, State
 from deliveries.support.lookup import Subject
 from optouts import ledger
 from optouts.ledger import locking
-from optouts.ledger.rules import Event, stops_in_force
+from optouts.ledger.rules import PastEvent, stops_in_force
 from optouts.models import Scope
 
 NEVER_LEFT = (State.QUEUED, State.DROPPED, *RETURNED)
@@ -36,7 +36,7 @@ def sent_after_opt_out(subject: Subject) -> SentAfterOptOut | None:
     return SentAfterOptOut(since, [Sent(attempt, _why(attempt, stops)) for attempt in attempts])
 
 
-def _why(attempt: Attempt, stops: list[Event]) -> str:
+def _why(attempt: Attempt, stops: list[PastEvent]) -> str:
     if attempt.kind == Kind.CONFIRMATION:
         return "It answered a keyword of theirs, such as STOP."
     if attempt.kind == Kind.REPLY:

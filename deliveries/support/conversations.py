@@ -22,7 +22,7 @@ from deliveries.support.lookup import Subject
 from deliveries.support.waiting import Window
 from optouts import ledger
 from optouts.ledger import Standing
-from optouts.models import Action
+from optouts.models import Intent
 
 LINES = 50
 MOST_LINES = 1000
@@ -135,7 +135,7 @@ class Conversation:
     @property
     def said_stop(self) -> bool:
         """Their last word was to stop everything, so the open window is no invitation."""
-        return self.latest.action == Action.OPT_OUT and self.standing.blocks(False)
+        return self.latest.action == Intent.OPT_OUT and self.standing.blocks(False)
 
     @property
     def is_writable(self) -> bool:

@@ -10,7 +10,7 @@ from optouts import ledger
 from optouts.keywords import reviews
 from optouts.keywords.matching import Verdict, judge
 from optouts.ledger.events import Change
-from optouts.models import Action, Kind, Rule, Source
+from optouts.models import EntryKind, Intent, Rule, Source
 from whatsapp import phones
 
 JOINED = "You are subscribed. Reply STOP at any time to unsubscribe."
@@ -32,7 +32,7 @@ class IncomingText(NamedTuple):
     button: bool = False
     campaign: str = ""
     # What a START in it is recorded as, if at all.
-    start: Kind | None = Kind.START
+    start: EntryKind | None = EntryKind.START
     # Set when the message is the word of an invitation.
     invitation: Invitation | None = None
 
@@ -71,16 +71,16 @@ def apply_rules(messages: Sequence[IncomingText]) -> list[RuleResult]:
     changes = iter(record_in_turn(list(filter(None, entries))))
     results = []
     for message, verdict, entry in zip(messages, verdicts, entries, strict=True):
-        if verdict is None or (verdict.action == Action.OPT_IN and entry is None):
+        if verdict is None or (verdict.action == Intent.OPT_IN and entry is None):
             results.append(RuleResult("nothing"))
         elif entry:
             change = next(changes)
             # No campaign can reach someone whose phone we do not know.
             is_in = change.after.label == "opted_in" and not phones.is_user_id(message.address)
-            is_true = entry.kind == Kind.OPT_OUT or is_in
+            is_true = entry.kind == EntryKind.OPT_OUT or is_in
             reply = verdict.reply if change.changed and is_true else ""
             results.append(RuleResult(str(verdict.action), change.changed, reply))
-        elif verdict.action == Action.REVIEW:
+        elif verdict.action == Intent.REVIEW:
             reviews.ask(
                 message.address,
                 text=message.text or message.payload,
@@ -101,14 +101,14 @@ def _verdict(rules: Sequence[Rule], message: IncomingText) -> Verdict | None:
     if verdict or not message.invitation:
         return verdict
     start = judge(rules, "START", country=country)
-    if start and start.action == Action.OPT_IN:
+    if start and start.action == Intent.OPT_IN:
         return start
-    return Verdict(Rule(action=Action.OPT_IN, reply=JOINED), Action.OPT_IN)
+    return Verdict(Rule(action=Intent.OPT_IN, reply=JOINED), Intent.OPT_IN)
 
 
-def record_in_turn(entries: Sequence[ledger.Entry]) -> list[Change]:
+def record_in_turn(entries: Sequence[ledger.LedgerEntry]) -> list[Change]:
     """What each entry changed. They are written in sets that hold no address twice."""
-    turns: defaultdict[int, dict[int, ledger.Entry]] = defaultdict(dict)
+    turns: defaultdict[int, dict[int, ledger.LedgerEntry]] = defaultdict(dict)
     seen: Counter[str] = Counter()
     for index, entry in enumerate(entries):
         turns[seen[entry.address]][index] = entry
@@ -120,17 +120,17 @@ def record_in_turn(entries: Sequence[ledger.Entry]) -> list[Change]:
     return [changes[index] for index in range(len(entries))]
 
 
-def _entry(message: IncomingText, verdict: Verdict | None) -> ledger.Entry | None:
-    if verdict and verdict.action == Action.OPT_OUT:
-        kind, scope = Kind.OPT_OUT, verdict.rule.scope
-    elif verdict and verdict.action == Action.OPT_IN and message.start:
+def _entry(message: IncomingText, verdict: Verdict | None) -> ledger.LedgerEntry | None:
+    if verdict and verdict.action == Intent.OPT_OUT:
+        kind, scope = EntryKind.OPT_OUT, verdict.rule.scope
+    elif verdict and verdict.action == Intent.OPT_IN and message.start:
         kind, scope = message.start, ""
     else:
         return None
     source = Source.BUTTON if message.button else Source.KEYWORD
     origin, wording = "", message.text or message.payload
-    if message.invitation and kind == Kind.START:
+    if message.invitation and kind == EntryKind.START:
         origin, wording = message.invitation
-    return ledger.Entry(
+    return ledger.LedgerEntry(
         message.address, kind, source, scope, message.at, origin, wording, campaign=message.campaign
     )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from optouts.keywords import languages, nearby
 from optouts.keywords.phrases import key_words, pattern, spaced, without_politeness
-from optouts.models import Action, Match, Rule, Scope
+from optouts.models import Intent, Match, Rule, Scope
 from optouts.text import DRAWN_OUT, tokens
 
 LONGEST_MESSAGE = 4096
@@ -16,7 +16,7 @@ LONGEST_PAIR = 12
 CLAUSE_END = re.compile(r"[.,;:!?¡¿\n…।،؛؟。，！？–—]+| - ")
 CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 # When rules disagree, the one that sends less wins.
-CAUTION: list[str] = [Action.OPT_OUT, Action.REVIEW, Action.OPT_IN, Action.HELP]
+CAUTION: list[str] = [Intent.OPT_OUT, Intent.REVIEW, Intent.OPT_IN, Intent.HELP]
 
 NEGATION_BEFORE = "\n".join(languages.gather("negation_before"))
 NEGATION_AFTER = "\n".join(languages.gather("negation_after"))
@@ -34,7 +34,7 @@ class Verdict(NamedTuple):
 
     @property
     def reply(self) -> str:
-        return "" if self.is_elsewhere or self.action == Action.REVIEW else self.rule.reply
+        return "" if self.is_elsewhere or self.action == Intent.REVIEW else self.rule.reply
 
 
 def judge(
@@ -42,10 +42,10 @@ def judge(
 ) -> Verdict | None:
     """The verdict on a message, or on a button's label and then its payload."""
     label = _judge(rules, text[:LONGEST_MESSAGE], country)
-    if not payload or (label and label.action == Action.OPT_OUT):
+    if not payload or (label and label.action == Intent.OPT_OUT):
         return label
     hidden = _judge(rules, CAMEL_HUMP.sub(" ", payload[:LONGEST_MESSAGE]), country)
-    if hidden and hidden.action == Action.OPT_IN and REFUSAL.intersection(tokens(text)):
+    if hidden and hidden.action == Intent.OPT_IN and REFUSAL.intersection(tokens(text)):
         return label  # They saw only the label, and "No thanks" must not lift an opt-out.
     return _most_cautious(verdict for verdict in (label, hidden) if verdict)
 
@@ -70,16 +70,16 @@ def _judge(rules: Sequence[Rule], text: str, country: str) -> Verdict | None:
     clauses = [without_politeness(tokens(clause)) for clause in CLAUSE_END.split(text)]
     possible = _in_order(_possible(rules, [found, *clauses]), country)
     verdict = _by_phrase([rule for rule in possible if _is_for(rule, country)], found, clauses)
-    if verdict is None or verdict.action == Action.REVIEW:
+    if verdict is None or verdict.action == Intent.REVIEW:
         # Someone abroad who says stop still means it.
-        abroad = [r for r in possible if r.action == Action.OPT_OUT and not _is_for(r, country)]
+        abroad = [r for r in possible if r.action == Intent.OPT_OUT and not _is_for(r, country)]
         if stop := _by_phrase(abroad, found, clauses):
             verdict = stop._replace(is_elsewhere=True)
     if verdict is None:
         return _by_nearby_words(rules, text, country)
-    is_default_stop = verdict.action == Action.OPT_OUT and verdict.rule.language
+    is_default_stop = verdict.action == Intent.OPT_OUT and verdict.rule.language
     if is_default_stop and _is_in_doubt(verdict.rule, text, found, country):
-        return verdict._replace(action=Action.REVIEW)
+        return verdict._replace(action=Intent.REVIEW)
     return verdict
 
 
@@ -126,7 +126,7 @@ def _by_nearby_words(rules: Sequence[Rule], text: str, country: str) -> Verdict 
     near = [rule for rule in rules if rule.match == Match.NEAR]
     matched = [near[index] for index in nearby.matching(tuple(r.phrases for r in near), text)]
     ours = _in_order([rule for rule in matched if _is_for(rule, country)], country)
-    return Verdict(ours[0], Action.REVIEW) if ours else None
+    return Verdict(ours[0], Intent.REVIEW) if ours else None
 
 
 def _most_cautious(verdicts: Iterable[Verdict]) -> Verdict | None:
@@ -161,7 +161,7 @@ def _forms(found: list[str]) -> Iterator[str]:
 
 def _two_in_a_row(rules: Sequence[Rule], core: list[str]) -> Iterator[Verdict]:
     """Two opt-outs and nothing else, as in "STOP unsubscribe"."""
-    stops = [r for r in rules if r.action == Action.OPT_OUT and r.match != Match.WHOLE]
+    stops = [r for r in rules if r.action == Intent.OPT_OUT and r.match != Match.WHOLE]
     for cut in range(1, len(core) if len(core) <= LONGEST_PAIR else 0):
         if stops and (first := _whole(stops, core[:cut])) and (second := _whole(stops, core[cut:])):
             yield from first + second
@@ -169,11 +169,11 @@ def _two_in_a_row(rules: Sequence[Rule], core: list[str]) -> Iterator[Verdict]:
 
 def _own_clause(rules: Sequence[Rule], clauses: list[list[str]]) -> Iterator[Verdict]:
     """A phrase that has a sentence to itself. One word is too little to be sure of."""
-    stops = [rule for rule in rules if rule.action == Action.OPT_OUT]
+    stops = [rule for rule in rules if rule.action == Intent.OPT_OUT]
     for clause in dict.fromkeys(map(tuple, clauses)):
         for rule, action, _ in _whole(stops, list(clause)):
             is_sure = len(clause) > 1 and rule.match != Match.WHOLE
-            yield Verdict(rule, action if is_sure else Action.REVIEW)
+            yield Verdict(rule, action if is_sure else Intent.REVIEW)
 
 
 def _inside(rules: Sequence[Rule], clauses: list[list[str]]) -> Iterator[Verdict]:
@@ -189,8 +189,8 @@ def _inside(rules: Sequence[Rule], clauses: list[list[str]]) -> Iterator[Verdict
         if any(not _is_negated(hit, edges) for hit in pattern(rule.phrases).finditer(whole)):
             if rule.match == Match.ANYWHERE:
                 yield Verdict(rule, rule.action)
-            elif rule.action in (Action.OPT_OUT, Action.REVIEW):
-                yield Verdict(rule, Action.REVIEW)
+            elif rule.action in (Intent.OPT_OUT, Intent.REVIEW):
+                yield Verdict(rule, Intent.REVIEW)
 
 
 def _is_negated(hit: re.Match[str], edges: list[int]) -> bool:

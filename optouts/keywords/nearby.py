@@ -32,7 +32,7 @@ FIRST, SECOND, UNLESS = range(3)
 Term = tuple[str, ...]
 
 
-class Line(NamedTuple):
+class RuleLine(NamedTuple):
     rule: int
     is_pair: bool
     is_for_short: bool
@@ -58,7 +58,7 @@ class Vocabulary:
     """The terms of many rules in one index, so that a message costs a few look-ups a word."""
 
     def __init__(self, rules: Sequence[str]) -> None:
-        self.lines: list[Line] = []
+        self.lines: list[RuleLine] = []
         self.uses: dict[Term, list[tuple[int, int]]] = defaultdict(list)
         for rule, phrases in enumerate(rules):
             for line in phrases.splitlines():
@@ -79,7 +79,7 @@ class Vocabulary:
         for part, terms in enumerate(parts):
             for term in terms:
                 self.uses[term].append((len(self.lines), part))
-        self.lines.append(Line(rule, bool(parts[SECOND]), line.strip().startswith(SHORT)))
+        self.lines.append(RuleLine(rule, bool(parts[SECOND]), line.strip().startswith(SHORT)))
 
     def matching(self, text: str) -> list[int]:
         found: dict[tuple[int, int], set[range]] = defaultdict(set)

@@ -2,7 +2,7 @@
 
 from optouts.ledger.events import (
     LONGEST_TEXT,
-    Entry,
+    LedgerEntry,
     history,
     lift,
     meta_preference,
@@ -18,7 +18,7 @@ from optouts.ledger.rules import Standing
 
 __all__ = [
     "LONGEST_TEXT",
-    "Entry",
+    "LedgerEntry",
     "Standing",
     "history",
     "lift",

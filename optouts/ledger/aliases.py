@@ -10,7 +10,7 @@ from core.bulk import chunks, insert_rows, update_rows
 from core.prepared import Prepared
 from optouts.keyring import by_digest
 from optouts.ledger import locking
-from optouts.models import Alias, Consent, Kind
+from optouts.models import Alias, Consent, EntryKind
 from whatsapp import phones
 from whatsapp.phones import is_user_id
 
@@ -96,15 +96,15 @@ def _link(pairs: list[Pair]) -> None:
         _store(held, targets)
 
 
-def _parted(one: locking.Person, other: locking.Person) -> bool:
+def _parted(one: locking.LockedPerson, other: locking.LockedPerson) -> bool:
     """Late news can still pair a user id with the phone that its owner has left."""
     if one is other or not (one.has_phone and other.has_phone):
         return False
-    return any(event.kind == Kind.MOVED for event in (*one.events, *other.events))
+    return any(event.kind == EntryKind.MOVED for event in (*one.events, *other.events))
 
 
 def _redirect(
-    person: locking.Person, targets: dict[str, str], row: Consent, other: Consent
+    person: locking.LockedPerson, targets: dict[str, str], row: Consent, other: Consent
 ) -> None:
     """Point `row`, and all that pointed at it, where `other` points. No chain is ever left."""
     old, new = targets.get(row.key) or row.address, targets.get(other.key) or other.address
@@ -122,7 +122,7 @@ def _redirect(
             member.is_alias = is_user_id(member.address)
 
 
-def _store(held: locking.People, targets: dict[str, str]) -> None:
+def _store(held: locking.LockedPeople, targets: dict[str, str]) -> None:
     new, changed = [], []
     for key, row in held.rows.items():
         values = (row.address, held.persons[key].key, targets.get(key, ""))

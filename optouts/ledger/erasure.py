@@ -10,7 +10,7 @@ from core.outbox import publishing
 from optouts import ledger
 from optouts.keyring import by_digest, digest
 from optouts.ledger import aliases, locking
-from optouts.models import Alias, ConsentEvent, Kind, Notice, Review, Scope, Source
+from optouts.models import Alias, ConsentEvent, EntryKind, Notice, Review, Scope, Source
 
 
 def erased_at(addresses: Iterable[str]) -> dict[str, datetime]:
@@ -29,7 +29,7 @@ def erased_at(addresses: Iterable[str]) -> dict[str, datetime]:
 
 def erased_since(addresses: Iterable[str], moment: datetime) -> set[str]:
     # Each erasure is an opt-out, so one indexed row usually spares an import the search.
-    latest = ConsentEvent.objects.filter(kind=Kind.OPT_OUT).order_by("pk").last()
+    latest = ConsentEvent.objects.filter(kind=EntryKind.OPT_OUT).order_by("pk").last()
     if latest is None or latest.recorded_at <= moment:
         return set()
     return {address for address, at in erased_at(addresses).items() if at > moment}
@@ -42,8 +42,8 @@ def forget(address: str) -> None:
     # The proof of their opt-in is about to go, so the opt-in must go with it.
     ledger.record(
         [
-            ledger.Entry(address, Kind.WITHDRAW, Source.ERASURE, at=now),
-            ledger.Entry(address, Kind.OPT_OUT, Source.ERASURE, Scope.ALL, at=now),
+            ledger.LedgerEntry(address, EntryKind.WITHDRAW, Source.ERASURE, at=now),
+            ledger.LedgerEntry(address, EntryKind.OPT_OUT, Source.ERASURE, Scope.ALL, at=now),
         ]
     )
     addresses = aliases.addresses_of(address)

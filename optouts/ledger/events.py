@@ -15,8 +15,8 @@ from core.refusals import Refusal
 from core.text import storable
 from optouts.keyring import by_digest, digest
 from optouts.ledger import locking, repeats
-from optouts.ledger.rules import CLOCK_SKEW, Event, Standing
-from optouts.models import Consent, ConsentEvent, Kind, OptInScope, Scope, Source
+from optouts.ledger.rules import CLOCK_SKEW, PastEvent, Standing
+from optouts.models import Consent, ConsentEvent, EntryKind, OptInScope, Scope, Source
 from optouts.models.choices import UNDONE_BY
 from optouts.models.ledger import EventQuerySet
 
@@ -27,11 +27,11 @@ COLUMNS = [
 ]
 
 
-class Entry(NamedTuple):
+class LedgerEntry(NamedTuple):
     """Something to record. With no `at`, it counts from now and the proof says "date unknown"."""
 
     address: str
-    kind: Kind
+    kind: EntryKind
     source: str
     scope: str = ""
     at: datetime | None = None
@@ -43,7 +43,7 @@ class Entry(NamedTuple):
     dated: bool = True
 
 
-class Recorded(NamedTuple):
+class SavedEvent(NamedTuple):
     """The event that an entry became, or that it repeats."""
 
     kind: str
@@ -54,7 +54,7 @@ class Recorded(NamedTuple):
 class Change(NamedTuple):
     before: Standing
     after: Standing
-    events: tuple[Recorded, ...] = ()
+    events: tuple[SavedEvent, ...] = ()
 
     @property
     def changed(self) -> bool:
@@ -96,13 +96,13 @@ def opt_out(
     campaign: str = "",
 ) -> bool:
     """Record an opt-out of ours, and say whether it changed anything."""
-    at = at or clock.now()
-    return _one(Entry(address, Kind.OPT_OUT, source, scope, at, "", wording, actor, campaign))
+    kind, at = EntryKind.OPT_OUT, at or clock.now()
+    return _one(LedgerEntry(address, kind, source, scope, at, "", wording, actor, campaign))
 
 
 def meta_preference(address: str, *, stopped: bool, at: datetime, wording: str = "") -> bool:
-    kind = Kind.META_STOP if stopped else Kind.META_RESUME
-    return _one(Entry(address, kind, Source.META, at=at, wording=wording))
+    kind = EntryKind.META_STOP if stopped else EntryKind.META_RESUME
+    return _one(LedgerEntry(address, kind, Source.META, at=at, wording=wording))
 
 
 def opt_in(
@@ -116,7 +116,8 @@ def opt_in(
     scope: OptInScope = OptInScope.ALL,
 ) -> bool:
     """Record that someone agreed, at `origin`. This never lifts an opt-out."""
-    return _one(Entry(address, Kind.OPT_IN, source, scope.in_ledger, at, origin, wording, actor))
+    kind = EntryKind.OPT_IN
+    return _one(LedgerEntry(address, kind, source, scope.in_ledger, at, origin, wording, actor))
 
 
 def start(
@@ -137,7 +138,8 @@ def start(
         raise Refusal("An opt-in that may lift an opt-out must give its source and its wording.")
     if at > clock.now() + CLOCK_SKEW:
         raise Refusal("An opt-in cannot be dated in the future.")
-    return _one(Entry(address, Kind.START, source, scope.in_ledger, at, origin, wording, actor))
+    kind = EntryKind.START
+    return _one(LedgerEntry(address, kind, source, scope.in_ledger, at, origin, wording, actor))
 
 
 def lift(address: str, *, reason: str, actor: str, own: bool = True, meta: bool = False) -> bool:
@@ -146,16 +148,16 @@ def lift(address: str, *, reason: str, actor: str, own: bool = True, meta: bool 
         raise Refusal("Write down why this opt-out is being lifted.")
     with transaction.atomic():
         now, current = clock.now(), standing(address)
-        wanted = {Kind.LIFT: own and current.own, Kind.META_LIFT: meta and current.meta}
+        wanted = {EntryKind.LIFT: own and current.own, EntryKind.META_LIFT: meta and current.meta}
         changes = record(
-            Entry(address, kind, Source.STAFF, at=now, wording=reason, actor=actor)
+            LedgerEntry(address, kind, Source.STAFF, at=now, wording=reason, actor=actor)
             for kind in wanted
             if wanted[kind]
         )
     return any(change.changed for change in changes.values())
 
 
-def record(entries: Iterable[Entry]) -> dict[str, Change]:
+def record(entries: Iterable[LedgerEntry]) -> dict[str, Change]:
     """Append many entries, leaving out repeats, and say what became of each address."""
     changes: dict[str, Change] = {}
     # In the order of the locks, and with a person's refusals last so that they win a tie.
@@ -176,21 +178,21 @@ def recall(addresses: Iterable[str]) -> None:
             Consent.objects.filter(key=key).update(address=by_key[key], is_alias=False)
 
 
-def _one(entry: Entry) -> bool:
+def _one(entry: LedgerEntry) -> bool:
     return record([entry])[entry.address].changed
 
 
-def _checked(entry: Entry) -> Entry:
+def _checked(entry: LedgerEntry) -> LedgerEntry:
     if not entry.address:
         raise Refusal("Consent cannot be recorded without a phone number or user id.")
-    if entry.kind == Kind.OPT_OUT and entry.scope not in (Scope.ALL, Scope.MARKETING):
+    if entry.kind == EntryKind.OPT_OUT and entry.scope not in (Scope.ALL, Scope.MARKETING):
         raise Refusal("An opt-out's scope is “all” or “marketing”.")
-    if entry.kind == Kind.START and entry.source == Source.IMPORT:
+    if entry.kind == EntryKind.START and entry.source == Source.IMPORT:
         raise Refusal("An import never lifts an opt-out.")
-    return entry._replace(scope=Scope.MARKETING) if entry.kind == Kind.META_STOP else entry
+    return entry._replace(scope=Scope.MARKETING) if entry.kind == EntryKind.META_STOP else entry
 
 
-def _record(entries: Sequence[Entry], now: datetime) -> dict[str, Change]:
+def _record(entries: Sequence[LedgerEntry], now: datetime) -> dict[str, Change]:
     with locking.locked(entry.address for entry in entries) as held:
         # Stamped under the lock, so that no event seems to have been recorded before it happened.
         recorded_at = clock.now()
@@ -198,7 +200,7 @@ def _record(entries: Sequence[Entry], now: datetime) -> dict[str, Change]:
         before = {a: locking.standing_in(r) for a, r in rows.items()}
         said = repeats.earlier_events([key for key, one in held.persons.items() if one.events])
         hashed, new = cache(digest), []
-        recorded: dict[str, list[Recorded]] = {address: [] for address in rows}
+        recorded: dict[str, list[SavedEvent]] = {address: [] for address in rows}
         for entry in entries:
             row = rows[entry.address]
             person, at = held.persons[row.key], entry.at or now
@@ -214,7 +216,7 @@ def _record(entries: Sequence[Entry], now: datetime) -> dict[str, Change]:
             if not row.address and _comes_back(entry, bool(original)):
                 row.address, row.is_alias = entry.address, False
             fingerprint = (original or this).fingerprint
-            recorded[entry.address].append(Recorded(entry.kind, fingerprint, not original))
+            recorded[entry.address].append(SavedEvent(entry.kind, fingerprint, not original))
             if original:
                 continue
             said[row.key].append(this)
@@ -222,7 +224,8 @@ def _record(entries: Sequence[Entry], now: datetime) -> dict[str, Change]:
             campaign = _text(entry.campaign, 255)
             dated = entry.dated and entry.at is not None
             cause = (entry.source, campaign)
-            events.append(Event(arrival, entry.kind, entry.scope, at, recorded_at, *cause, dated))
+            event = PastEvent(arrival, entry.kind, entry.scope, at, recorded_at, *cause, dated)
+            events.append(event)
             # What an erased person does is kept without their words.
             details = (_text(entry.origin), _text(entry.wording)) if row.address else ("", "")
             what = (entry.kind, entry.scope, entry.source, *details, _text(entry.actor, 255))
@@ -235,9 +238,9 @@ def _record(entries: Sequence[Entry], now: datetime) -> dict[str, Change]:
     }
 
 
-def _comes_back(entry: Entry, is_repeat: bool) -> bool:
+def _comes_back(entry: LedgerEntry, is_repeat: bool) -> bool:
     """An erased address is written down again only by a new contact or the person's own START."""
-    return entry.kind == Kind.OPT_IN or (entry.kind == Kind.START and not is_repeat)
+    return entry.kind == EntryKind.OPT_IN or (entry.kind == EntryKind.START and not is_repeat)
 
 
 def _text(text: str, longest: int = LONGEST_TEXT) -> str:

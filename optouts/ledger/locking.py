@@ -17,7 +17,7 @@ from core.outbox.publishing import noting_endpoints
 from core.prepared import Prepared
 from optouts.keyring import by_digest, digest
 from optouts.ledger import announcing
-from optouts.ledger.rules import Event, Standing, fold, stops_in_force
+from optouts.ledger.rules import PastEvent, Standing, fold, stops_in_force
 from optouts.models import Alias, Consent, ConsentEvent, Notice, Scope
 
 CHUNK = 1000
@@ -27,12 +27,12 @@ STATE = ["address", "is_alias", *STANDING, "stopped_at", "source", "campaign", "
 
 
 @dataclass(eq=False)
-class Person:
+class LockedPerson:
     """Every address of one person, and every event under any of them."""
 
     key: str
     rows: list[Consent] = field(default_factory=list)
-    events: list[Event] = field(default_factory=list)
+    events: list[PastEvent] = field(default_factory=list)
 
     @property
     def has_phone(self) -> bool:
@@ -40,16 +40,16 @@ class Person:
 
 
 @dataclass
-class People:
+class LockedPeople:
     """Those under the lock. The maps go by the key of an address, but for the last."""
 
     rows: dict[str, Consent]
-    persons: dict[str, Person]
+    persons: dict[str, LockedPerson]
     aliases: dict[str, Alias]
     # The row of each address that was asked for.
     by_address: dict[str, Consent]
 
-    def merge(self, into: Person, other: Person) -> None:
+    def merge(self, into: LockedPerson, other: LockedPerson) -> None:
         if into is not other:
             into.rows += other.rows
             into.events += other.events
@@ -85,12 +85,12 @@ def standing_in(row: Consent) -> Standing:
     return standing_of(row.opted_in, row.own, row.meta, row.left_at, row.updates)
 
 
-def event_of(row: ConsentEvent) -> Event:
-    return Event(row.pk, *(getattr(row, name) for name in Event._fields[1:]))
+def event_of(row: ConsentEvent) -> PastEvent:
+    return PastEvent(row.pk, *(getattr(row, name) for name in PastEvent._fields[1:]))
 
 
 @contextmanager
-def locked(addresses: Iterable[str]) -> Iterator[People]:
+def locked(addresses: Iterable[str]) -> Iterator[LockedPeople]:
     """Hold these people, under all their addresses, and fold their events again on leaving."""
     with transaction.atomic():
         people = _lock(by_digest(addresses))
@@ -102,7 +102,7 @@ def locked(addresses: Iterable[str]) -> Iterator[People]:
         announcing.announce(news)
 
 
-def _lock(addresses: dict[str, str]) -> People:
+def _lock(addresses: dict[str, str]) -> LockedPeople:
     insert_rows(Consent, ["key", "address"], sorted(addresses.items()))
     rows: dict[str, Consent] = {}
     tried: set[str] = set()
@@ -121,12 +121,12 @@ def _lock(addresses: dict[str, str]) -> People:
     members = defaultdict(list)
     for key, row in rows.items():
         members[owners.get(key, key)].append(row)
-    everyone = [Person(key, theirs) for key, theirs in members.items()]
+    everyone = [LockedPerson(key, theirs) for key, theirs in members.items()]
     persons = {row.key: person for person in everyone for row in person.rows}
     for key, *values in _events(rows):
-        persons[key].events.append(Event(*values))
+        persons[key].events.append(PastEvent(*values))
     asked_for = {address: rows[key] for key, address in addresses.items()}
-    return People(rows, persons, {alias.key: alias for alias in aliases}, asked_for)
+    return LockedPeople(rows, persons, {alias.key: alias for alias in aliases}, asked_for)
 
 
 @Prepared
@@ -139,10 +139,12 @@ def _locked_rows(keys: Collection[str]) -> QuerySet[Consent]:
 @Prepared
 def _events(keys: Collection[str]) -> QuerySet[ConsentEvent, Any]:
     events = ConsentEvent.objects.not_voided().filter(key__in=keys)
-    return events.values_list("key", "pk", *Event._fields[1:])
+    return events.values_list("key", "pk", *PastEvent._fields[1:])
 
 
-def _fold(people: People, now: datetime) -> tuple[list[tuple[str, str]], list[tuple[str, Consent]]]:
+def _fold(
+    people: LockedPeople, now: datetime
+) -> tuple[list[tuple[str, str]], list[tuple[str, Consent]]]:
     """Set each row from its person's events. Gives the notices and the news that follow."""
     notices, news = [], []
     for person in set(people.persons.values()):

@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 
 from optouts import ledger
 from optouts.keyring import digest
-from optouts.ledger import Entry, aliases, locking
-from optouts.ledger.rules import Event, proof_of_opt_in, stops_in_force, undoes
-from optouts.models import ConsentEvent, Kind, Review, Source
+from optouts.ledger import LedgerEntry, aliases, locking
+from optouts.ledger.rules import PastEvent, proof_of_opt_in, stops_in_force, undoes
+from optouts.models import ConsentEvent, EntryKind, Review, Source
 from optouts.models.choices import UNDONE_BY
 
 WORDING = "Carried over when they changed their number."
@@ -17,7 +17,7 @@ FROM_THE_PHONE = (Source.KEYWORD, Source.BUTTON, Source.META)
 
 def leave(address: str, at: datetime) -> None:
     """End the opt-in here. Only one that is dated after the move starts it again."""
-    ledger.record([Entry(address, Kind.MOVED, Source.META, at=at)])
+    ledger.record([LedgerEntry(address, EntryKind.MOVED, Source.META, at=at)])
 
 
 def carry(old: str, new: str, at: datetime) -> None:
@@ -29,51 +29,52 @@ def carry(old: str, new: str, at: datetime) -> None:
     waiting.update(address=aliases.resolve([new])[new], key=digest(new))
 
 
-def _theirs(events: list[Event], at: datetime) -> list[Event]:
+def _theirs(events: list[PastEvent], at: datetime) -> list[PastEvent]:
     """The events of the person who moved, without the move and without the next owner's."""
-    move = next((e for e in events if e.kind == Kind.MOVED and e.at == at), None)
+    move = next((e for e in events if e.kind == EntryKind.MOVED and e.at == at), None)
     if move is None:
         return []
     taken_at = min((event.at for event in events if undoes(event, move)), default=None)
 
-    def is_theirs(event: Event) -> bool:
-        if event.kind == Kind.MOVED:
+    def is_theirs(event: PastEvent) -> bool:
+        if event.kind == EntryKind.MOVED:
             return event.at < at
         if event.at <= at:
             return True
         if event.arrival < move.arrival:  # Recorded while we still took the number for theirs.
-            return event.kind != Kind.OPT_IN or not undoes(event, move)
+            return event.kind != EntryKind.OPT_IN or not undoes(event, move)
         # The shop may go on knowing them by the old number, and a "no" for it is then theirs.
-        is_no = event.kind in (Kind.OPT_OUT, Kind.WITHDRAW) and event.source not in FROM_THE_PHONE
-        return is_no and (taken_at is None or event.at < taken_at)
+        is_no = event.kind in (EntryKind.OPT_OUT, EntryKind.WITHDRAW)
+        is_from_shop = event.source not in FROM_THE_PHONE
+        return is_no and is_from_shop and (taken_at is None or event.at < taken_at)
 
     return list(filter(is_theirs, events))
 
 
 def _answers(
-    events: list[Event], rows: dict[int, ConsentEvent], new: str, at: datetime
-) -> Iterator[Entry]:
+    events: list[PastEvent], rows: dict[int, ConsentEvent], new: str, at: datetime
+) -> Iterator[LedgerEntry]:
     """Each kind of opt-in with its proof, and any withdrawal. None lifts an opt-out at `new`."""
     for event in events:
-        if event.kind == Kind.WITHDRAW:
-            yield Entry(new, Kind.WITHDRAW, event.source, event.scope, event.at, wording=WORDING)
+        if event.kind == (kind := EntryKind.WITHDRAW):
+            yield LedgerEntry(new, kind, event.source, event.scope, event.at, wording=WORDING)
     without_full = [e for e in events if e.is_about_updates or e.kind in UNDONE_BY]
     for agreed in dict.fromkeys(map(proof_of_opt_in, (events, without_full))):
         if agreed:
             yield _opt_in(rows[agreed.arrival], new, at)
 
 
-def _opt_in(row: ConsentEvent, new: str, at: datetime) -> Entry:
-    proof = (row.origin, row.wording, row.actor)
-    entry = Entry(new, Kind.OPT_IN, row.source, row.scope, min(row.at, at), *proof, dated=row.dated)
-    if ledger.history(new).filter(kind=Kind.MOVED, at__lte=at).exists():
+def _opt_in(row: ConsentEvent, new: str, at: datetime) -> LedgerEntry:
+    proof = (min(row.at, at), row.origin, row.wording, row.actor)
+    entry = LedgerEntry(new, EntryKind.OPT_IN, row.source, row.scope, *proof, dated=row.dated)
+    if ledger.history(new).filter(kind=EntryKind.MOVED, at__lte=at).exists():
         # Someone left this number before, perhaps they themselves, and only a later date counts.
         entry = entry._replace(at=at + timedelta(microseconds=1), dated=True)
     return entry
 
 
-def _stops(events: list[Event], new: str, at: datetime) -> Iterator[Entry]:
+def _stops(events: list[PastEvent], new: str, at: datetime) -> Iterator[LedgerEntry]:
     # Dated no earlier than the move, so that an older START at the new number does not lift it.
     for stop in stops_in_force(events):
         source, when = (stop.source, stop.at) if stop.at > at else (Source.META, at)
-        yield Entry(new, Kind(stop.kind), source, stop.scope, when, wording=WORDING)
+        yield LedgerEntry(new, EntryKind(stop.kind), source, stop.scope, when, wording=WORDING)

@@ -6,29 +6,29 @@ from dataclasses import dataclass
 from optouts import ledger
 from optouts.keyring import by_digest
 from optouts.ledger import aliases, locking
-from optouts.ledger.rules import Event, Standing, fold, proof_of_opt_in, stops_in_force
+from optouts.ledger.rules import PastEvent, Standing, fold, proof_of_opt_in, stops_in_force
 from optouts.models import Consent, ConsentEvent, Source
 
 
 @dataclass(frozen=True)
-class Proof:
+class ConsentProof:
     address: str
     other_addresses: list[str]
     standing: Standing
     events: list[ConsentEvent]
     agreed: ConsentEvent | None
-    stops: list[Event]
+    stops: list[PastEvent]
 
     @property
     def was_erased(self) -> bool:
         return any(event.source == Source.ERASURE for event in self.events)
 
 
-def of(address: str) -> Proof:
+def of(address: str) -> ConsentProof:
     events = [locking.event_of(row) for row in ledger.history(address).not_voided()]
     rows = {row.pk: row for row in ledger.history(address)}
     agreed = proof_of_opt_in(events)
-    return Proof(
+    return ConsentProof(
         address=address,
         other_addresses=sorted(aliases.addresses_of(address) - {address}),
         standing=fold(events),

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from optouts.ledger.locking import Person
+from optouts.ledger.locking import LockedPerson
 from optouts.ledger.rules import Standing, fold, withdraws
-from optouts.models import ConsentEvent, Kind, OptInScope, Scope, Source
+from optouts.models import ConsentEvent, EntryKind, OptInScope, Scope, Source
 
 # An opt-in from a consent column names the column and then the file.
 _COLUMN_IN_FILE = re.compile(r"(“.*?”|[Cc]olumn [A-Z]+) in .+")
@@ -36,7 +36,7 @@ def earlier_events(keys: Iterable[str]) -> dict[str, list[EventSummary]]:
 
 
 def original(
-    new: EventSummary, earlier: list[EventSummary], person: Person, *, dated: bool
+    new: EventSummary, earlier: list[EventSummary], person: LockedPerson, *, dated: bool
 ) -> EventSummary | None:
     """The event that `new` repeats, if any."""
     for old in earlier:
@@ -46,10 +46,12 @@ def original(
         return None
     holds = _still_holds(new, fold(person.events))
     # An undone opt-in may be imported afresh, but not over a withdrawal made since.
-    noes = (e for e in person.events if e.kind == Kind.WITHDRAW and withdraws(e.scope, new.scope))
+    noes = (
+        e for e in person.events if e.kind == EntryKind.WITHDRAW and withdraws(e.scope, new.scope)
+    )
     last_no = max((no.arrival for no in noes), default=0)
     for old in reversed(earlier):
-        if old.voided_by and (holds or old.kind != Kind.OPT_IN or old.arrival > last_no):
+        if old.voided_by and (holds or old.kind != EntryKind.OPT_IN or old.arrival > last_no):
             continue
         is_same = old.fingerprint[:16] == new.fingerprint[:16]
         if new.source != Source.IMPORT:
@@ -62,10 +64,10 @@ def original(
 
 def _is_same_row(old: EventSummary, new: EventSummary, holds: bool) -> bool:
     """An old file says nothing new, whatever it is called now."""
-    scope = new.scope if old.kind == Kind.WITHDRAW and not old.scope else old.scope
+    scope = new.scope if old.kind == EntryKind.WITHDRAW and not old.scope else old.scope
     if (old.kind, old.source, scope) != (new.kind, new.source, new.scope):
         return False
-    if new.kind != Kind.OPT_IN:
+    if new.kind != EntryKind.OPT_IN:
         return True
     is_better_proof = holds and new.wording not in ("", old.wording)
     return _without_file(old.origin) == _without_file(new.origin) and not is_better_proof
@@ -77,12 +79,13 @@ def _without_file(origin: str) -> str:
 
 
 def _still_holds(new: EventSummary, current: Standing) -> bool:
-    if new.kind == Kind.OPT_OUT:
+    if new.kind == EntryKind.OPT_OUT:
         return current.own in (Scope.ALL, new.scope)
-    if new.kind == Kind.META_STOP:
+    if new.kind == EntryKind.META_STOP:
         return current.meta
     if new.scope == OptInScope.UPDATES:
         agreed = current.updates
     else:
-        agreed = current.agrees(marketing=new.kind == Kind.OPT_IN or new.scope == Scope.MARKETING)
-    return new.kind == (Kind.OPT_IN if agreed else Kind.WITHDRAW)
+        marketing = new.kind == EntryKind.OPT_IN or new.scope == Scope.MARKETING
+        agreed = current.agrees(marketing=marketing)
+    return new.kind == (EntryKind.OPT_IN if agreed else EntryKind.WITHDRAW)

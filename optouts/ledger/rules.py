@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from optouts.models.choices import UNDONE_BY, Kind, OptInScope, Scope
+from optouts.models.choices import UNDONE_BY, EntryKind, OptInScope, Scope
 
 # How far another party's clock may run ahead of ours before its dates count as wrong.
 CLOCK_SKEW = timedelta(minutes=5)
 
-BY_ADMIN = (Kind.LIFT, Kind.META_LIFT)
+BY_ADMIN = (EntryKind.LIFT, EntryKind.META_LIFT)
 
 
-class Event(NamedTuple):
+class PastEvent(NamedTuple):
     arrival: int  # Its place in the ledger.
     kind: str
     scope: str
@@ -73,29 +73,29 @@ class Standing:
         return "opted_out" if self.scope else "opted_in" if self.opted_in else "none"
 
 
-def fold(events: Sequence[Event]) -> Standing:
+def fold(events: Sequence[PastEvent]) -> Standing:
     stops = stops_in_force(events)
-    own = {stop.scope for stop in stops if stop.kind == Kind.OPT_OUT}
+    own = {stop.scope for stop in stops if stop.kind == EntryKind.OPT_OUT}
     agreed = {event.is_about_updates for event in opt_ins_in_force(events)}
     return Standing(
         opted_in=False in agreed,
         updates=True in agreed,
         own=Scope.ALL if own - {Scope.MARKETING} else Scope.MARKETING if own else None,
-        meta=any(stop.kind == Kind.META_STOP for stop in stops),
+        meta=any(stop.kind == EntryKind.META_STOP for stop in stops),
         left_at=max((move.at for move in _moves_in_force(events)), default=None),
     )
 
 
-def _moves_in_force(events: Sequence[Event]) -> Iterable[Event]:
+def _moves_in_force(events: Sequence[PastEvent]) -> Iterable[PastEvent]:
     for move in events:
-        if move.kind == Kind.MOVED and not any(undoes(event, move) for event in events):
+        if move.kind == EntryKind.MOVED and not any(undoes(event, move) for event in events):
             yield move
 
 
-def opt_ins_in_force(events: Sequence[Event]) -> Iterable[Event]:
-    withdrawals = [event for event in events if event.kind in (Kind.WITHDRAW, Kind.MOVED)]
+def opt_ins_in_force(events: Sequence[PastEvent]) -> Iterable[PastEvent]:
+    withdrawals = [event for event in events if event.kind in (EntryKind.WITHDRAW, EntryKind.MOVED)]
     for event in events:
-        if event.kind in UNDONE_BY[Kind.WITHDRAW] and all(
+        if event.kind in UNDONE_BY[EntryKind.WITHDRAW] and all(
             undoes(event, no) for no in withdrawals if withdraws(no.scope, event.scope)
         ):
             yield event
@@ -106,7 +106,7 @@ def withdraws(scope: str, opt_in_scope: str) -> bool:
     return not scope or (scope == OptInScope.UPDATES) == (opt_in_scope == OptInScope.UPDATES)
 
 
-def proof_of_opt_in(events: Sequence[Event]) -> Event | None:
+def proof_of_opt_in(events: Sequence[PastEvent]) -> PastEvent | None:
     """The opt-in to show: the widest, then one with a date, then the latest."""
     return max(
         opt_ins_in_force(events),
@@ -115,9 +115,9 @@ def proof_of_opt_in(events: Sequence[Event]) -> Event | None:
     )
 
 
-def stops_in_force(events: Sequence[Event]) -> list[Event]:
+def stops_in_force(events: Sequence[PastEvent]) -> list[PastEvent]:
     """The opt-outs that nothing has undone: the widest first, then the oldest."""
-    stops = [event for event in events if event.kind in (Kind.OPT_OUT, Kind.META_STOP)]
+    stops = [event for event in events if event.kind in (EntryKind.OPT_OUT, EntryKind.META_STOP)]
     if not stops:
         return []
     lifts = [one for one in events if one.kind not in UNDONE_BY and not one.is_about_updates]
@@ -131,11 +131,11 @@ def stops_in_force(events: Sequence[Event]) -> list[Event]:
     return sorted(standing, key=lambda stop: (stop.scope != Scope.ALL, stop.at, stop.arrival))
 
 
-def undoes(lift: Event, stop: Event) -> bool:
+def undoes(lift: PastEvent, stop: PastEvent) -> bool:
     """When each happened decides, not when we heard. A tie or a doubt leaves the stop standing."""
     if lift.kind not in UNDONE_BY[stop.kind]:
         return False
-    if stop.kind == Kind.MOVED and not lift.dated:
+    if stop.kind == EntryKind.MOVED and not lift.dated:
         return False  # An old file, imported again, says nothing of the number's next owner.
     if lift.arrival < stop.arrival:
         # A date still to come must not lift what has yet to be said. And WhatsApp's times are

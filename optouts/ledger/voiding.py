@@ -7,7 +7,7 @@ from core.bulk import insert_rows
 from core.text import storable
 from optouts.keyring import digest
 from optouts.ledger import locking
-from optouts.models import ConsentEvent, Kind, Notice, Source
+from optouts.models import ConsentEvent, EntryKind, Notice, Source
 
 COLUMNS = [
     *("key", "address", "voids", "fingerprint", "wording"),
@@ -19,7 +19,7 @@ def void(fingerprints: Mapping[str, Collection[str]], *, actor: str, reason: str
     """Void each address's events whose fingerprints start so. Doing it twice adds nothing."""
     now, reason = clock.now(), storable(reason)
     with locking.locked(fingerprints) as held:
-        wanted: dict[locking.Person, tuple[str, ...]] = {}
+        wanted: dict[locking.LockedPerson, tuple[str, ...]] = {}
         for address, starts in fingerprints.items():
             person = held.persons[digest(address)]
             wanted[person] = (*wanted.get(person, ()), *starts)
@@ -29,7 +29,7 @@ def void(fingerprints: Mapping[str, Collection[str]], *, actor: str, reason: str
             if fingerprint.startswith(wanted.get(person, ())):
                 person.events = [event for event in person.events if event.arrival != pk]
                 voids.append((key, address, pk, f"void {pk}", reason if address else ""))
-        rest = (Kind.VOID, Source.IMPORT, actor[:255], now, now)
+        rest = (EntryKind.VOID, Source.IMPORT, actor[:255], now, now)
         insert_rows(ConsentEvent, COLUMNS, [(*row, *rest) for row in voids])
         before = [(row, row.opted_in, row.updates) for row in held.rows.values() if row.address]
     lost = [row for row, full, updates in before if full > row.opted_in or updates > row.updates]

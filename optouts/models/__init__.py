@@ -1,14 +1,14 @@
-from optouts.models.choices import Action, Kind, Match, OptInScope, Scope, Source
+from optouts.models.choices import EntryKind, Intent, Match, OptInScope, Scope, Source
 from optouts.models.keywords import InstalledDefault, Review, Rule
 from optouts.models.ledger import Alias, Consent, ConsentEvent, Notice, WorkspaceKey
 
 __all__ = [
-    "Action",
     "Alias",
     "Consent",
     "ConsentEvent",
+    "EntryKind",
     "InstalledDefault",
-    "Kind",
+    "Intent",
     "Match",
     "Notice",
     "OptInScope",

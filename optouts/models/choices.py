@@ -26,7 +26,7 @@ class Source(models.TextChoices):
     ERASURE = "erasure", "Erasure"
 
 
-class Kind(models.TextChoices):
+class EntryKind(models.TextChoices):
     """What an event changed. `UNDONE_BY` says which undoes which."""
 
     OPT_IN = "opt_in", "Opted in"
@@ -43,15 +43,15 @@ class Kind(models.TextChoices):
 
 
 # Each refusal, and the only events that can undo it.
-UNDONE_BY: dict[str, tuple[Kind, ...]] = {
-    Kind.WITHDRAW: (Kind.OPT_IN, Kind.START),
-    Kind.MOVED: (Kind.OPT_IN, Kind.START),
-    Kind.OPT_OUT: (Kind.START, Kind.RESTART, Kind.LIFT),
-    Kind.META_STOP: (Kind.META_RESUME, Kind.META_LIFT),
+UNDONE_BY: dict[str, tuple[EntryKind, ...]] = {
+    EntryKind.WITHDRAW: (EntryKind.OPT_IN, EntryKind.START),
+    EntryKind.MOVED: (EntryKind.OPT_IN, EntryKind.START),
+    EntryKind.OPT_OUT: (EntryKind.START, EntryKind.RESTART, EntryKind.LIFT),
+    EntryKind.META_STOP: (EntryKind.META_RESUME, EntryKind.META_LIFT),
 }
 
 
-class Action(models.TextChoices):
+class Intent(models.TextChoices):
     OPT_OUT = "opt_out", "Opt out"
     OPT_IN = "opt_in", "Opt in"
     HELP = "help", "Send help"

@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models import Q
 
 from core.formatting import stamp
-from optouts.models.choices import Action, Match, Scope
+from optouts.models.choices import Intent, Match, Scope
 
 
 class Rule(models.Model):
@@ -16,7 +16,7 @@ class Rule(models.Model):
         " one from before the plus near one from after it, if none after the minus is there.",
     )
     match = models.CharField("how they match", max_length=16, choices=Match, default=Match.WHOLE)
-    action = models.CharField(max_length=16, choices=Action, default=Action.OPT_OUT)
+    action = models.CharField(max_length=16, choices=Intent, default=Intent.OPT_OUT)
     scope = models.CharField(
         max_length=16, choices=Scope, default=Scope.ALL, help_text="What an opt-out covers."
     )

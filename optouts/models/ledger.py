@@ -9,7 +9,7 @@ from django.db import models
 from django.db.models import Q
 
 from core.models import ReadInBulk
-from optouts.models.choices import UNDONE_BY, Kind, OptInScope, Scope, Source
+from optouts.models.choices import UNDONE_BY, EntryKind, OptInScope, Scope, Source
 
 UPDATES_ONLY = Q(updates=True, opted_in=False, stopped_at__isnull=True)
 
@@ -25,7 +25,7 @@ class ConsentEvent(models.Model):
 
     key = models.CharField(max_length=32)
     address = models.CharField(max_length=255, blank=True)
-    kind = models.CharField("what changed", max_length=16, choices=Kind)
+    kind = models.CharField("what changed", max_length=16, choices=EntryKind)
     scope = models.CharField(
         max_length=16,
         choices=[*Scope.choices, (OptInScope.UPDATES.value, OptInScope.UPDATES.label)],
@@ -77,7 +77,7 @@ class ConsentEvent(models.Model):
     @property
     def tone(self) -> str:
         """The design kit's colour for it."""
-        if self.kind == Kind.VOID:
+        if self.kind == EntryKind.VOID:
             return "neutral"
         return "opted_out" if self.kind in UNDONE_BY else "good"
 

@@ -13,7 +13,7 @@ from core.forms import as_field_error
 from core.pages import page
 from optouts import typed
 from optouts.keywords import actions, languages, nearby, phrases
-from optouts.models import Action, Match, Rule
+from optouts.models import Intent, Match, Rule
 from whatsapp import countries
 
 OWN_RULES = "Your own rules"
@@ -44,13 +44,13 @@ class RuleForm(forms.ModelForm[Rule]):
 
     def clean(self) -> None:
         action, match = self.cleaned_data.get("action"), self.cleaned_data.get("match")
-        if action == Action.OPT_IN and match == Match.ANYWHERE:
+        if action == Intent.OPT_IN and match == Match.ANYWHERE:
             self.add_error(
                 "match", "A passing word must not lift an opt-out. Use the whole message."
             )
-        if match == Match.NEAR and action != Action.REVIEW:
+        if match == Match.NEAR and action != Intent.REVIEW:
             self.add_error("action", "Words near each other are too unsure to act on. Ask staff.")
-        if action == Action.HELP and not self.cleaned_data.get("reply"):
+        if action == Intent.HELP and not self.cleaned_data.get("reply"):
             self.add_error("reply", "Write the help that should be sent.")
 
 

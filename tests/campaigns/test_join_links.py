@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from campaigns.models import JoinLink
 from contacts.models import Tag
-from optouts.models import Action, Match, Rule
+from optouts.models import Intent, Match, Rule
 from tests.factories.campaigns import JoinLinkFactory
 from tests.factories.users import UserFactory
 
@@ -46,7 +46,7 @@ def test_the_command_prints_the_link_alone(shop, word, text):
 def test_a_word_that_could_be_sent_for_another_reason_is_refused(shop, word, cause):
     JoinLinkFactory(name="Till", word="JOIN CLUB", number=shop.number)
     Rule.objects.create(
-        name="Brazil", phrases="clube", match=Match.WHOLE, action=Action.HELP, countries="BR"
+        name="Brazil", phrases="clube", match=Match.WHOLE, action=Intent.HELP, countries="BR"
     )
     shop.person()
     shop.draft(reply_words=["DEALS"])

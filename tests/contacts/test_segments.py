@@ -136,7 +136,9 @@ def test_each_condition_picks_its_people_and_its_exclusion_picks_the_rest(people
 
 def test_an_opt_in_to_updates_only_is_neither_a_full_one_nor_none():
     phone = ContactFactory(name="a", no_consent=True).phone
-    ledger.record([ledger.Entry(phone, "opt_in", "api", "updates", origin="shop", wording="Yes")])
+    ledger.record(
+        [ledger.LedgerEntry(phone, "opt_in", "api", "updates", origin="shop", wording="Yes")]
+    )
     states = ["opted_in", "updates", "opted_out", "none"]
     assert [one for one in states if names(saved(one, Condition("consent", one)))] == ["updates"]
 

@@ -15,7 +15,7 @@ from deliveries.inbox import effects
 from deliveries.models import SetAside, Webhook
 from optouts import ledger
 from optouts.ledger import proof
-from optouts.models import Action, Match, Rule
+from optouts.models import Intent, Match, Rule
 from tests.factories.campaigns import JoinLinkFactory
 from tests.factories.contacts import SegmentFactory, TagFactory
 from tests.factories.users import UserFactory
@@ -123,7 +123,7 @@ def test_nobody_under_metas_opt_out_is_told_that_they_are_subscribed(shop, link,
 
 
 def test_a_rule_that_comes_to_hear_the_word_as_a_stop_wins(shop, link, meera):
-    Rule.objects.create(name="Ours", phrases="join club", match=Match.WHOLE, action=Action.OPT_OUT)
+    Rule.objects.create(name="Ours", phrases="join club", match=Match.WHOLE, action=Intent.OPT_OUT)
     meera.tap_link(link.url)
     shop.run()
 

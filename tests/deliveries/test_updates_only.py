@@ -8,7 +8,7 @@ from deliveries.reports.unreached import unreached
 from deliveries.sending import direct, windows
 from optouts import ledger
 from optouts.ledger import proof
-from optouts.models import Kind, OptInScope, Source
+from optouts.models import EntryKind, OptInScope, Source
 from tests.factories.users import UserFactory
 from tests.fixtures.shop import STAFF
 from tests.optouts.stories import ASHA, RAVI, agrees
@@ -53,7 +53,7 @@ def test_they_are_among_the_unreached_of_an_update_but_not_of_an_offer(shop, ash
     shop.sandbox.script(ASHA, fail=131026, times=2)
     sale, update = shop.launch(), shop.launch("order_update", params=ORDER)
     shop.run()
-    ledger.record([ledger.Entry(ASHA, Kind.WITHDRAW, Source.STAFF, "marketing")])
+    ledger.record([ledger.LedgerEntry(ASHA, EntryKind.WITHDRAW, Source.STAFF, "marketing")])
     assert [one.deliveries.filter(unreached()).count() for one in (sale, update)] == [0, 1]
 
 

@@ -5,7 +5,7 @@ from contacts import segments, tagging
 from contacts.models import Contact, Segment, Tag
 from contacts.models.conditions import Condition, Group
 from optouts import ledger
-from optouts.models import Kind, Source
+from optouts.models import EntryKind, Source
 
 
 class TagFactory(factory.django.DjangoModelFactory):
@@ -51,7 +51,7 @@ class ContactFactory(factory.django.DjangoModelFactory):
 
 def _opt_in(contact):
     proof = {"origin": "checkout", "wording": "Send me offers"}
-    return ledger.Entry(contact.phone, Kind.OPT_IN, Source.IMPORT, **proof)
+    return ledger.LedgerEntry(contact.phone, EntryKind.OPT_IN, Source.IMPORT, **proof)
 
 
 def named(kind, operator, *rows):

@@ -17,7 +17,7 @@ from deliveries.models import Attempt, Chore, Reply, SetAside, Webhook
 from deliveries.runs import stops
 from optouts import ledger
 from optouts.ledger import aliases
-from optouts.models import ConsentEvent, Kind, Source
+from optouts.models import ConsentEvent, EntryKind, Source
 from tests.deliveries.test_webhooks import envelope, message, now, post, status
 from tests.factories.users import UserFactory
 
@@ -242,7 +242,7 @@ def test_a_crash_midway_loses_and_repeats_nothing(shop, client, small_parts, poi
     assert Reply.objects.count() == 5
     poison.clear()
     shop.later(seconds=jobs.LEASE.total_seconds())
-    assert ConsentEvent.objects.filter(kind=Kind.OPT_OUT).count() == 15
+    assert ConsentEvent.objects.filter(kind=EntryKind.OPT_OUT).count() == 15
     assert sorted(request.to for request in shop.sandbox.requests) == phones
 
 

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from core.refusals import Refusal
 from optouts import ledger
-from optouts.ledger import Entry, Standing, aliases
-from optouts.models import Consent, ConsentEvent, Kind, Scope, Source
+from optouts.ledger import LedgerEntry, Standing, aliases
+from optouts.models import Consent, ConsentEvent, EntryKind, Scope, Source
 from tests.optouts.stories import ASHA, RAVI, USER_ID, ago, agrees, label, notices, says
 
 pytestmark = pytest.mark.django_db
@@ -36,12 +36,14 @@ def test_a_notice_is_left_only_when_the_block_widens():
 def test_an_undated_file_imported_again_adds_nothing_even_after_a_withdrawal():
     assert [agrees(ASHA), agrees(ASHA)] == [True, False]
     assert ledger.history(ASHA).get().dated is False
-    ledger.record([Entry(ASHA, Kind.WITHDRAW, Source.IMPORT)])
+    ledger.record([LedgerEntry(ASHA, EntryKind.WITHDRAW, Source.IMPORT)])
     assert (agrees(ASHA), label(ASHA)) == (False, "none")
 
 
 def test_a_no_beats_a_yes_in_the_same_batch():
-    ledger.record([Entry(ASHA, kind, Source.IMPORT) for kind in (Kind.WITHDRAW, Kind.OPT_IN)])
+    ledger.record(
+        [LedgerEntry(ASHA, kind, Source.IMPORT) for kind in (EntryKind.WITHDRAW, EntryKind.OPT_IN)]
+    )
     assert label(ASHA) == "none"
 
 
@@ -49,7 +51,7 @@ def test_an_import_never_lifts_an_opt_out():
     says(ASHA, "STOP", 10)
     agrees(ASHA, at=ago(1), wording="Yes")
     with pytest.raises(Refusal, match="never lifts"):
-        ledger.record([Entry(ASHA, Kind.START, Source.IMPORT)])
+        ledger.record([LedgerEntry(ASHA, EntryKind.START, Source.IMPORT)])
     assert label(ASHA) == "opted_out"
 
 
@@ -113,7 +115,9 @@ def test_a_scope_that_means_nothing_is_refused():
 
 
 def test_queries_do_not_grow_with_the_batch(django_assert_max_num_queries):
-    entries = [Entry(f"+9190002{n:05}", Kind.OPT_OUT, Source.IMPORT, "all") for n in range(500)]
+    entries = [
+        LedgerEntry(f"+9190002{n:05}", EntryKind.OPT_OUT, Source.IMPORT, "all") for n in range(500)
+    ]
     with django_assert_max_num_queries(12):
         assert all(change.changed for change in ledger.record(entries).values())
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from optouts.keywords import languages, nearby, phrases
 from optouts.keywords.matching import judge
-from optouts.models import Action, Match, Rule, Scope
+from optouts.models import Intent, Match, Rule, Scope
 from tests.optouts import replies
 
 DEFAULTS = [Rule(**rule) for rule in languages.default_rules()]
@@ -14,7 +14,7 @@ def result(text, rules=DEFAULTS, **options):
     verdict = judge(rules, text, **options)
     if verdict is None:
         return "nothing"
-    return verdict.rule.scope if verdict.action == Action.OPT_OUT else verdict.action
+    return verdict.rule.scope if verdict.action == Intent.OPT_OUT else verdict.action
 
 
 @pytest.mark.parametrize("expected", ["all", "marketing", "opt_in", "help", "review", "nothing"])
@@ -73,7 +73,7 @@ def test_how_a_rule_matches_decides_what_a_longer_message_does(match, inside):
 
 
 def test_an_opt_out_beats_a_rule_that_would_opt_the_same_phrase_in():
-    assert result("stop", [*DEFAULTS, Rule(phrases="stop", action=Action.OPT_IN)]) == "all"
+    assert result("stop", [*DEFAULTS, Rule(phrases="stop", action=Intent.OPT_IN)]) == "all"
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_a_stop_from_another_country_counts_but_is_not_answered():
     assert (verdict.action, verdict.reply) == ("opt_out", "")
 
 
-@pytest.mark.parametrize("action", [Action.OPT_IN, Action.HELP, Action.REVIEW])
+@pytest.mark.parametrize("action", [Intent.OPT_IN, Intent.HELP, Intent.REVIEW])
 def test_any_other_rule_does_nothing_outside_its_countries(action):
     rules = [Rule(phrases="ecco", action=action, countries="IT SM")]
     assert [result("ecco", rules, country=code) for code in ("SM", "IN")] == [action, "nothing"]
@@ -152,11 +152,11 @@ def test_anywhere_in_the_message_works_in_scripts_without_spaces(phrase, text):
 )
 def test_words_near_each_other(text, expected):
     line = "cease, no more + leaflet*, paper - never cease"
-    assert result(text, [Rule(phrases=line, match=Match.NEAR, action=Action.REVIEW)]) == expected
+    assert result(text, [Rule(phrases=line, match=Match.NEAR, action=Intent.REVIEW)]) == expected
 
 
 def test_a_line_for_short_messages_leaves_longer_ones_alone():
-    rules = [Rule(phrases="short: enough", match=Match.NEAR, action=Action.REVIEW)]
+    rules = [Rule(phrases="short: enough", match=Match.NEAR, action=Intent.REVIEW)]
     assert result("enough now, thank you", rules) == "review"
     assert result("one is enough", rules) == "nothing"
 

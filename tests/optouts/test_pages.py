@@ -60,7 +60,7 @@ def test_odd_searches_find_nothing_and_break_nothing(admin):
 
 def test_the_list_counts_by_source_and_by_campaign(admin):
     says(ASHA, "STOP", campaign="sale")
-    ledger.record([ledger.Entry(RAVI, "meta_stop", "meta", at=ago(1), campaign="sale")])
+    ledger.record([ledger.LedgerEntry(RAVI, "meta_stop", "meta", at=ago(1), campaign="sale")])
     erasure.forget("+919000000003")
     context = admin.get(LIST, follow=True).context["cl"].model_admin.causes()
     assert dict(context["sources"]) == {"keyword": 1, "meta": 1, "erasure": 1}

@@ -4,21 +4,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from optouts.ledger.rules import Event, Standing, fold
-from optouts.models import Kind, Scope
+from optouts.ledger.rules import PastEvent, Standing, fold
+from optouts.models import EntryKind, Scope
 
 T0 = datetime(2027, 1, 1, tzinfo=UTC)
 LONG_AFTER = 1_000_000
 WORDS = {
-    "yes": (Kind.OPT_IN, ""),
-    "no": (Kind.WITHDRAW, ""),
-    "stop": (Kind.OPT_OUT, Scope.ALL),
-    "stop-offers": (Kind.OPT_OUT, Scope.MARKETING),
-    "start": (Kind.START, ""),
-    "meta-stop": (Kind.META_STOP, Scope.MARKETING),
-    "resume": (Kind.META_RESUME, ""),
-    "lift": (Kind.LIFT, ""),
-    "meta-lift": (Kind.META_LIFT, ""),
+    "yes": (EntryKind.OPT_IN, ""),
+    "no": (EntryKind.WITHDRAW, ""),
+    "stop": (EntryKind.OPT_OUT, Scope.ALL),
+    "stop-offers": (EntryKind.OPT_OUT, Scope.MARKETING),
+    "start": (EntryKind.START, ""),
+    "meta-stop": (EntryKind.META_STOP, Scope.MARKETING),
+    "resume": (EntryKind.META_RESUME, ""),
+    "lift": (EntryKind.LIFT, ""),
+    "meta-lift": (EntryKind.META_LIFT, ""),
 }
 IN, OUT, NOTHING = Standing(True), Standing(False, Scope.ALL), Standing()
 IN_BUT_OUT = Standing(True, Scope.ALL)
@@ -31,7 +31,7 @@ def events(story):
         word, _, times = step.partition("@")
         at, _, recorded = times.partition("/")
         moments = (T0 + timedelta(seconds=float(s)) for s in (at, recorded or LONG_AFTER))
-        found.append(Event(arrival, *WORDS[word], *moments))
+        found.append(PastEvent(arrival, *WORDS[word], *moments))
     return found
 
 
@@ -110,17 +110,17 @@ ANYTHING = steps(WORDS, recorded=("-900", "0", "3"))
 
 def in_order_of_time(story):
     """The rule as it is written down: one event after another, with refusals last in a tie."""
-    refusals = (Kind.WITHDRAW, Kind.OPT_OUT, Kind.META_STOP)
+    refusals = (EntryKind.WITHDRAW, EntryKind.OPT_OUT, EntryKind.META_STOP)
     opted_in, own, meta = False, None, False
     for event in sorted(story, key=lambda event: (event.at, event.kind in refusals)):
-        if event.kind in (Kind.OPT_IN, Kind.START, Kind.WITHDRAW):
-            opted_in = event.kind != Kind.WITHDRAW
-        if event.kind == Kind.START:
+        if event.kind in (EntryKind.OPT_IN, EntryKind.START, EntryKind.WITHDRAW):
+            opted_in = event.kind != EntryKind.WITHDRAW
+        if event.kind == EntryKind.START:
             own = None
-        if event.kind == Kind.OPT_OUT and own != Scope.ALL:
+        if event.kind == EntryKind.OPT_OUT and own != Scope.ALL:
             own = event.scope
-        if event.kind in (Kind.META_STOP, Kind.META_RESUME):
-            meta = event.kind == Kind.META_STOP
+        if event.kind in (EntryKind.META_STOP, EntryKind.META_RESUME):
+            meta = event.kind == EntryKind.META_STOP
     return Standing(opted_in, own, meta)
 
 

@@ -1,20 +1,20 @@
 import pytest
 
-from optouts.ledger.rules import Event, fold
-from optouts.models import Kind
+from optouts.ledger.rules import PastEvent, fold
+from optouts.models import EntryKind
 from tests.optouts.stories import ago
 
 WORDS = {
-    "yes": (Kind.OPT_IN, ""),
-    "updates": (Kind.OPT_IN, "updates"),
-    "updates-anew": (Kind.START, "updates"),
-    "no": (Kind.WITHDRAW, ""),
-    "no-offers": (Kind.WITHDRAW, "marketing"),
-    "no-updates": (Kind.WITHDRAW, "updates"),
-    "stop": (Kind.OPT_OUT, "all"),
-    "stop-offers": (Kind.OPT_OUT, "marketing"),
-    "meta-stop": (Kind.META_STOP, "marketing"),
-    "moved": (Kind.MOVED, ""),
+    "yes": (EntryKind.OPT_IN, ""),
+    "updates": (EntryKind.OPT_IN, "updates"),
+    "updates-anew": (EntryKind.START, "updates"),
+    "no": (EntryKind.WITHDRAW, ""),
+    "no-offers": (EntryKind.WITHDRAW, "marketing"),
+    "no-updates": (EntryKind.WITHDRAW, "updates"),
+    "stop": (EntryKind.OPT_OUT, "all"),
+    "stop-offers": (EntryKind.OPT_OUT, "marketing"),
+    "meta-stop": (EntryKind.META_STOP, "marketing"),
+    "moved": (EntryKind.MOVED, ""),
 }
 
 
@@ -43,7 +43,7 @@ WORDS = {
 def test_what_a_person_may_be_sent(story, gets):
     times = [ago(100 - place) for place in range(10)]
     standing = fold(
-        [Event(n, *WORDS[word], times[n], times[n]) for n, word in enumerate(story.split())]
+        [PastEvent(n, *WORDS[word], times[n], times[n]) for n, word in enumerate(story.split())]
     )
     kinds = {"offers": True, "updates": False}
     allowed = [k for k, is_ad in kinds.items() if standing.agrees(is_ad) > standing.blocks(is_ad)]

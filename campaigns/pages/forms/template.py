@@ -15,7 +15,7 @@ from campaigns.pages.forms.files import MediaField
 from contacts import lookup
 from core.forms import as_field_error
 from optouts.keywords import actions
-from optouts.models import Action
+from optouts.models import Intent
 from whatsapp import templates
 from whatsapp.templates import CARD_COUNTS, HEADER, MAX_LABEL, MEDIA, SlotKind
 from whatsapp.values import Json, integer
@@ -240,7 +240,7 @@ class TemplateForm(forms.Form):
             ("phone", get("phone_label") and not get("phone"), "Give the button a number."),
             (
                 "opt_out_label",
-                opt_out and (verdict is None or verdict.action != Action.OPT_OUT),
+                opt_out and (verdict is None or verdict.action != Intent.OPT_OUT),
                 f"No opt-out rule matches “{opt_out}”, so a tap would do nothing. Choose another"
                 " label, or ask an admin to add it to the rules.",
             ),

@@ -26,7 +26,7 @@ from deliveries.runs import actions
 from optouts import ledger
 from optouts.ledger import aliases
 from optouts.ledger.locking import standing_in
-from optouts.models import Alias, Consent, ConsentEvent, Kind, OptInScope, Source
+from optouts.models import Alias, Consent, ConsentEvent, EntryKind, OptInScope, Source
 
 # A change is stamped before it commits, by a host whose clock may be behind. Each poll reads
 # this far back again, so such a change is sent twice and never missed.
@@ -158,7 +158,8 @@ def add_opt_in(request: HttpRequest, body: NewOptIn) -> Recorded:
 
 def _ever_opted_out() -> QuerySet[Consent]:
     """Under any of their addresses. Others are left out, or an import would flood the feed."""
-    stops = ConsentEvent.objects.filter(kind__in=[Kind.OPT_OUT, Kind.META_STOP]).values("key")
+    kinds = [EntryKind.OPT_OUT, EntryKind.META_STOP]
+    stops = ConsentEvent.objects.filter(kind__in=kinds).values("key")
     persons = Alias.objects.filter(key__in=stops).values("person")
     aliases = [Alias.objects.filter(person__in=keys).values("key") for keys in (stops, persons)]
     return Consent.objects.filter(key__in=stops.union(persons, *aliases, all=True), is_alias=False)

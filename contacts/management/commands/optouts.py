@@ -16,7 +16,7 @@ from core.downloads import print_table
 from core.refusals import Refusal, as_refusal
 from optouts import ledger, lists, typed
 from optouts.ledger import by_staff
-from optouts.list_rows import HEADER, Choices, Reader
+from optouts.list_rows import HEADER, Choices, ListReader
 from optouts.models import Consent, Scope
 from spreadsheets import BadFile, Table, dates
 
@@ -99,10 +99,10 @@ class Command(BaseCommand):
 
 def _take(
     table: Table, filename: str, choices: Choices, dry_run: bool
-) -> tuple[int | None, lists.Report, list[str]]:
+) -> tuple[int | None, lists.ListReport, list[str]]:
     """The import's id, what it did, and how it read the file."""
     if dry_run:
-        reader = Reader(table, choices)
+        reader = ListReader(table, choices)
         return None, lists.preview(map(reader.read, table.rows())), reader.notes
     plan = opt_outs.plan(table, choices)
     with tqdm(total=table.layout.rows, unit=" rows", disable=None, leave=False) as bar:
@@ -111,7 +111,7 @@ def _take(
     return job.pk, opt_outs.report(job), plan["notes"]
 
 
-def _as_json(report: lists.Report, dry_run: bool) -> dict[str, object]:
+def _as_json(report: lists.ListReport, dry_run: bool) -> dict[str, object]:
     """Every row that opts nobody out is under `rejected`, so that the counts add up."""
     result = {
         "rows": report.rows,
@@ -132,7 +132,7 @@ def _as_json(report: lists.Report, dry_run: bool) -> dict[str, object]:
     return result
 
 
-def _as_text(report: lists.Report, dry_run: bool) -> Iterator[str]:
+def _as_text(report: lists.ListReport, dry_run: bool) -> Iterator[str]:
     if dry_run:
         yield "Dry run: nobody was changed."
     left_alone = f" Left alone: {len(report.left_alone):,}." if report.left_alone else ""

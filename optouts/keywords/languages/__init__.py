@@ -20,7 +20,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from optouts.models.choices import Action, Match, Scope
+from optouts.models.choices import Intent, Match, Scope
 
 # Where two languages share a phrase and the person's country does not decide, the first answers.
 CODES = [
@@ -30,14 +30,14 @@ CODES = [
 
 # A file's list of phrases: the end of the rule's name, how they match, what they do, the reply.
 RULES = {
-    "stop": ("stop", Match.WORD, Action.OPT_OUT, Scope.ALL, "stopped"),
-    "stop_alone": ("stop, if said alone", Match.WHOLE, Action.OPT_OUT, Scope.ALL, "stopped"),
-    "stop_offers": ("stop offers", Match.WORD, Action.OPT_OUT, Scope.MARKETING, "offers_stopped"),
-    "start": ("start", Match.WHOLE, Action.OPT_IN, Scope.ALL, "started"),
-    "help": ("help", Match.WHOLE, Action.HELP, Scope.ALL, "help"),
-    "unclear": ("unclear", Match.ANYWHERE, Action.REVIEW, Scope.ALL, ""),
-    "unclear_alone": ("unclear, if said alone", Match.WHOLE, Action.REVIEW, Scope.ALL, ""),
-    "own_words": ("in their own words", Match.NEAR, Action.REVIEW, Scope.ALL, ""),
+    "stop": ("stop", Match.WORD, Intent.OPT_OUT, Scope.ALL, "stopped"),
+    "stop_alone": ("stop, if said alone", Match.WHOLE, Intent.OPT_OUT, Scope.ALL, "stopped"),
+    "stop_offers": ("stop offers", Match.WORD, Intent.OPT_OUT, Scope.MARKETING, "offers_stopped"),
+    "start": ("start", Match.WHOLE, Intent.OPT_IN, Scope.ALL, "started"),
+    "help": ("help", Match.WHOLE, Intent.HELP, Scope.ALL, "help"),
+    "unclear": ("unclear", Match.ANYWHERE, Intent.REVIEW, Scope.ALL, ""),
+    "unclear_alone": ("unclear, if said alone", Match.WHOLE, Intent.REVIEW, Scope.ALL, ""),
+    "own_words": ("in their own words", Match.NEAR, Intent.REVIEW, Scope.ALL, ""),
 }
 OWN_WORDS = """{complaint} - {keep}
 

@@ -128,7 +128,7 @@ def test_the_feed_catches_a_change_that_was_stamped_before_the_last_poll(api, cl
 
 def test_paging_loses_nobody_among_changes_of_one_instant(api):
     phones = [f"+9190000000{n:02}" for n in range(7)]
-    ledger.record(ledger.Entry(phone, "opt_out", "import", "all") for phone in phones)
+    ledger.record(ledger.LedgerEntry(phone, "opt_out", "import", "all") for phone in phones)
 
     pages = api.pages("optouts", limit=3)
 

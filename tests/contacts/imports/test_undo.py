@@ -11,7 +11,7 @@ from deliveries.rules.outcomes import Outcome
 from deliveries.runs.stops import follow_ledger
 from optouts import ledger
 from optouts.ledger import moves, proof
-from optouts.models import ConsentEvent, Kind, Source
+from optouts.models import ConsentEvent, EntryKind, Source
 from tests.factories.contacts import ContactFactory
 from tests.factories.deliveries import AttemptFactory, DeliveryFactory
 from tests.factories.users import UserFactory
@@ -33,7 +33,7 @@ def values(phone):
 
 
 def withdraw(phone):
-    ledger.record([ledger.Entry(phone, Kind.WITHDRAW, Source.STAFF, at=timezone.now())])
+    ledger.record([ledger.LedgerEntry(phone, EntryKind.WITHDRAW, Source.STAFF, at=timezone.now())])
 
 
 @pytest.fixture
@@ -130,7 +130,7 @@ def test_workers_undo_in_steps_while_campaigns_wait(run_import, monkeypatch):
     while run_next_chunk():
         pass
     assert (Contact.objects.count(), is_taking_consent()) == (0, False)
-    assert ConsentEvent.objects.filter(kind=Kind.VOID).count() == 2
+    assert ConsentEvent.objects.filter(kind=EntryKind.VOID).count() == 2
 
 
 def test_what_cannot_be_undone_says_why():

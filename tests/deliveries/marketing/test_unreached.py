@@ -14,7 +14,7 @@ from deliveries.rules.outcomes import Outcome, Reason, is_unreached
 from optouts import ledger
 from optouts.keywords import reviews
 from optouts.ledger import aliases
-from optouts.models import Kind, Review, Scope, Source
+from optouts.models import EntryKind, Review, Scope, Source
 from tests.factories.deliveries import DeliveryFactory
 from tests.fixtures.shop import STAFF
 
@@ -53,9 +53,11 @@ def test_the_list_and_the_rule_agree_on_every_outcome(missed):
     "change",
     [
         lambda one: ledger.opt_out(one.phone, scope=Scope.MARKETING, source=Source.STAFF),
-        lambda one: ledger.record([ledger.Entry(one.phone, Kind.META_STOP, Source.META)]),
-        lambda one: ledger.record([ledger.Entry(one.phone, Kind.WITHDRAW, Source.API)]),
-        lambda one: ledger.record([ledger.Entry(one.phone, Kind.MOVED, Source.META)]),
+        lambda one: ledger.record(
+            [ledger.LedgerEntry(one.phone, EntryKind.META_STOP, Source.META)]
+        ),
+        lambda one: ledger.record([ledger.LedgerEntry(one.phone, EntryKind.WITHDRAW, Source.API)]),
+        lambda one: ledger.record([ledger.LedgerEntry(one.phone, EntryKind.MOVED, Source.META)]),
         lambda one: one.deliveries.update(converted_at=timezone.now()),
         lambda one: erasure.erase(one.phone, STAFF),
     ],
