@@ -11,7 +11,7 @@ from django.urls import reverse
 from core.pages import page, render_page
 
 
-class Entry(NamedTuple):
+class MenuItem(NamedTuple):
     title: str
     url_name: str
     permission: str
@@ -25,13 +25,13 @@ class Entry(NamedTuple):
 class Section(NamedTuple):
     title: str
     icon: str
-    tabs: list[Entry]
+    tabs: list[MenuItem]
 
 
-def table(title: str, model: str, about: str = "") -> Entry:
+def table(title: str, model: str, about: str = "") -> MenuItem:
     """An entry for a model's list in the admin."""
     app, name = model.split(".")
-    return Entry(title, f"admin:{app}_{name}_changelist", f"{app}.view_{name}", about)
+    return MenuItem(title, f"admin:{app}_{name}_changelist", f"{app}.view_{name}", about)
 
 
 SECTIONS = [
@@ -39,8 +39,8 @@ SECTIONS = [
         "Home",
         "home",
         [
-            Entry("Overview", "marketing:home", "campaigns.view_campaign"),
-            Entry("Saturation", "marketing:saturation", "campaigns.view_campaign"),
+            MenuItem("Overview", "marketing:home", "campaigns.view_campaign"),
+            MenuItem("Saturation", "marketing:saturation", "campaigns.view_campaign"),
         ],
     ),
     Section(
@@ -56,15 +56,15 @@ SECTIONS = [
         "chat",
         [
             table("Templates", "campaigns.template"),
-            Entry("Template results", "marketing:templates", "campaigns.view_campaign"),
+            MenuItem("Template results", "marketing:templates", "campaigns.view_campaign"),
         ],
     ),
     Section(
         "Inbox",
         "forum",
         [
-            Entry("Conversations", "support:replies", "deliveries.view_reply"),
-            Entry("Possible opt-outs", "optouts:reviews", "optouts.view_review"),
+            MenuItem("Conversations", "support:replies", "deliveries.view_reply"),
+            MenuItem("Possible opt-outs", "optouts:reviews", "optouts.view_review"),
             table("Saved replies", "deliveries.savedreply"),
         ],
     ),
@@ -73,7 +73,7 @@ SECTIONS = [
         "group",
         [
             table("Contacts", "contacts.contact"),
-            Entry("Find a person", "support:person", "deliveries.view_delivery"),
+            MenuItem("Find a person", "support:person", "deliveries.view_delivery"),
             table("Imports", "contacts.import"),
             table("Join links", "campaigns.joinlink"),
         ],
@@ -98,12 +98,12 @@ SECTIONS = [
         "Deliveries",
         "outbox",
         [
-            Entry("Failed deliveries", "support:failures", "deliveries.review_delivery"),
+            MenuItem("Failed deliveries", "support:failures", "deliveries.review_delivery"),
             table("All deliveries", "deliveries.delivery"),
             table("Attempts", "deliveries.attempt"),
         ],
     ),
-    Section("Health", "monitor_heart", [Entry("Health", "health", "deliveries.view_heartbeat")]),
+    Section("Health", "monitor_heart", [MenuItem("Health", "health", "deliveries.view_heartbeat")]),
 ]
 
 SETTINGS = {
@@ -124,7 +124,7 @@ SETTINGS = {
         table("Webhooks", "core.endpoint", "Tell your shop or CRM what happens here."),
     ],
     "You": [
-        Entry(
+        MenuItem(
             "Your jobs",
             "admin:core_job_changelist",
             "contacts.view_contact",
@@ -154,7 +154,7 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
     return [{"items": items}]
 
 
-def tabs(request: HttpRequest) -> list[Entry]:
+def tabs(request: HttpRequest) -> list[MenuItem]:
     """The pages beside this one, if it is one of several in its section."""
     for section in SECTIONS:
         if any(entry.link == request.path for entry in section.tabs):
@@ -173,15 +173,15 @@ def settings_page(request: HttpRequest) -> HttpResponse:
     return render_page(request, "config/settings.html", "Settings", groups=groups)
 
 
-def _settings() -> list[Entry]:
+def _settings() -> list[MenuItem]:
     return [entry for entries in SETTINGS.values() for entry in entries]
 
 
-def _allowed(request: HttpRequest, entries: list[Entry]) -> list[Entry]:
+def _allowed(request: HttpRequest, entries: list[MenuItem]) -> list[MenuItem]:
     return [entry for entry in entries if request.user.has_perm(entry.permission)]
 
 
-def _current(request: HttpRequest) -> Entry | None:
+def _current(request: HttpRequest) -> MenuItem | None:
     """The entry whose page this is, or lies below."""
     # A campaign's own pages are not under its list's address.
     path = request.path.replace("/admin/results/", "/admin/campaigns/campaign/")

@@ -25,7 +25,7 @@ MOST_FIELD_NAMES = 1000
 MOST_TAG_NAMES = 10_000
 
 
-class Person(Protocol):
+class ContactValues(Protocol):
     phone: str
     fields: dict[str, str]
     tags: tuple[str, ...]
@@ -56,7 +56,7 @@ def note_field_names(names: Iterable[str]) -> None:
     insert_rows(FieldName, ["name"], [(name,) for name in sorted(names)])
 
 
-def refusals(people: Sequence[Person]) -> list[str]:
+def refusals(people: Sequence[ContactValues]) -> list[str]:
     """For each in turn, why it cannot be added to what is stored and to those before it, or ""."""
     names = _Names({k for p in people for k in p.fields}, {t for p in people for t in p.tags})
     with_fields = Contact.objects.filter(phone__in={p.phone for p in people if p.fields})

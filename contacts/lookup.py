@@ -14,14 +14,14 @@ class AmbiguousNumber(Refusal):
     """It names no contact, since an API key that may not read them gets this message too."""
 
     def __init__(self, text: str, addresses: Iterable[str]) -> None:
-        self.choices = sorted(map(Choice, addresses), key=lambda c: (not c.contact, c.address))
+        self.choices = sorted(map(PhoneChoice, addresses), key=lambda c: (not c.contact, c.address))
         super().__init__(
             f"{typed.digits(text)} could be {' or '.join(map(str, self.choices))}."
             " Give it with + and its country code."
         )
 
 
-class Choice:
+class PhoneChoice:
     def __init__(self, address: str) -> None:
         self.address, self.contact = address, contact_at(address)
         self.country = countries.names().get(phones.country(address), "no country")

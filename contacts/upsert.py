@@ -32,7 +32,7 @@ class Result(NamedTuple):
 
 
 @dataclass(slots=True)
-class Effect:
+class SaveEffect:
     """All that saving did to one person."""
 
     contact_id: int | None = None
@@ -66,7 +66,7 @@ def save(
     actor: str,
     strangers: Sequence[Details] = (),
     date_order: str = "",
-) -> dict[str, Effect]:
+) -> dict[str, SaveEffect]:
     """Save distinct people. Of `strangers`, only the consent is recorded: they get no contact."""
     orders = plain_values.date_orders((person.fields for person in people), date_order)
     plain = {p.phone: plain_values.of_fields(p.fields, orders, {}) for p in people}
@@ -82,7 +82,7 @@ def save(
         for phone, standing in ledger.standings(effects.keys() - changes).items():
             effects[phone].standing = standing
     for phone, change in changes.items():
-        effect = effects.get(phone) or effects.setdefault(phone, Effect())
+        effect = effects.get(phone) or effects.setdefault(phone, SaveEffect())
         effect.events, effect.standing = change.events, change.after
     return effects
 
@@ -115,7 +115,7 @@ def merged(people: Iterable[Details]) -> list[Details]:
 
 def _save_contacts(
     people: Sequence[Details], plain: dict[str, dict[str, str]]
-) -> dict[str, Effect]:
+) -> dict[str, SaveEffect]:
     rows = _lock([person.phone for person in people])
     # In one order, since an insert waits for another writer's insert of the same phone.
     missing = sorted((p for p in people if p.phone not in rows), key=lambda person: person.phone)
@@ -150,7 +150,7 @@ def _save_contacts(
             person.language or row.language,
             person.time_zone or row.time_zone,
         )
-        effect = effects[person.phone] = Effect(
+        effect = effects[person.phone] = SaveEffect(
             row.id, person.phone in added and row.created_at == now
         )
         if new != old:
@@ -179,7 +179,7 @@ def _lock(numbers: Collection[str]) -> dict[str, Any]:
     return {str(row.phone): row for row in rows}
 
 
-def _save_tags(people: Sequence[Details], effects: dict[str, Effect]) -> None:
+def _save_tags(people: Sequence[Details], effects: dict[str, SaveEffect]) -> None:
     tags: dict[str, int] = {}
     for names in chunks(dict.fromkeys(name for person in people for name in person.tags), 5000):
         tags |= _tag_ids(names)

@@ -43,7 +43,7 @@ def order_shown_by(cells: Iterable[str]) -> str:
 
 @lru_cache(maxsize=4096)
 def read(cell: str, order: str = "") -> datetime:
-    """The moment, naive unless the cell gives an offset. Raises `Unreadable` rather than guess."""
+    """The moment, naive unless the cell gives an offset. Raises `BadFile` rather than guess."""
     if re.fullmatch(r"\d{5}(\.\d+)?", cell):  # A spreadsheet's count of days.
         return SPREADSHEET_EPOCH + timedelta(seconds=round(float(cell) * 86400))
     if re.fullmatch(r"1\d{9}(\d{3}){0,2}(\.\d+)?", cell):  # Seconds since 1970, or parts of one.

@@ -181,7 +181,7 @@ def read(
 ) -> Table:
     """Open a CSV, TSV, text, JSON Lines, vCard or workbook file, whatever its name.
 
-    The file must be seekable. Raises `Unreadable` before giving any row, never after.
+    The file must be seekable. Raises `BadFile` before giving any row, never after.
     A vCard gives a row with its best number or, with `every_mobile`, one for each possible mobile.
     """
     limits.check_size(file.seek(0, io.SEEK_END))

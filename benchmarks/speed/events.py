@@ -11,7 +11,7 @@ from benchmarks.speed.bench import ACTOR, Bench, say, serving, wait_until
 from benchmarks.speed.copies import phone
 from benchmarks.speed.processor import spent
 from config.api import keys
-from config.api.models import Scope
+from config.api.models import KeyScope
 from config.api.values import MOST_PEOPLE
 
 BROADCAST = 100_000
@@ -26,7 +26,7 @@ def main() -> None:
     tag, _ = bench.import_people(BROADCAST)
     seed.start_carts()
     shop = requests.Session()
-    shop.headers["Authorization"] = f"Bearer {keys.issue(ACTOR, 'Shop', [Scope.EVENTS])[1]}"
+    shop.headers["Authorization"] = f"Bearer {keys.issue(ACTOR, 'Shop', [KeyScope.EVENTS])[1]}"
 
     def post(path: str, body: object) -> requests.Response:
         response = shop.post(f"{settings.PUBLIC_URL}/api/v1/{path}", json=body, timeout=60)

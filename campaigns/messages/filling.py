@@ -32,7 +32,7 @@ NO_EXTRAS = Extras()
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class MapPin:
     coordinates: str
     name: str
     address: str
@@ -51,7 +51,7 @@ class Composed:
     media_slot: Slot | None = None
     attachment: MediaRef | None = None
     media: Media | None = None  # The stored file, where the header is not a link.
-    place: Place | None = None
+    place: MapPin | None = None
     offer: str = ""
     offer_ends_at: datetime | None = None
     cards: tuple["Composed", ...] = ()
@@ -135,7 +135,7 @@ def _show(
     attachment, media = _attachment(media_slot.key, values, extras) if media_slot else (None, None)
     place = None
     if header and header.kind == SlotKind.LOCATION:
-        place = Place(*(values.get(slot.key, "") for slot in (header, *layout.place_slots)))
+        place = MapPin(*(values.get(slot.key, "") for slot in (header, *layout.place_slots)))
     return Composed(
         content={},
         template=template,

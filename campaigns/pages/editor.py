@@ -21,7 +21,7 @@ from campaigns.models import Campaign, Event, Media, Number, Policy, Template
 from campaigns.pages import event_requests
 from campaigns.pages.forms.campaign import EVERYONE
 from campaigns.pages.forms.editor import Editor
-from campaigns.pages.forms.kinds import Kind
+from campaigns.pages.forms.kinds import SendMode
 from contacts.models import Contact
 from contacts.segments import counting
 from core import clock
@@ -52,7 +52,7 @@ def new(request: HttpRequest) -> HttpResponse:
         campaign.template, campaign.number = template, number
     preset = {"audience": request.GET.get("audience", ""), "template": str(campaign.template_id)}
     if name := request.GET.get("event"):
-        preset |= {"kind": Kind.TRIGGER.value, "on_event": name, "audience": EVERYONE}
+        preset |= {"kind": SendMode.TRIGGER.value, "on_event": name, "audience": EVERYONE}
     return _save_or_show(request, Editor(campaign, *_sent(request), preset=preset))
 
 

@@ -11,7 +11,7 @@ from ninja.security import HttpBearer
 
 from config.api import keys
 from config.api.errors import ApiError
-from config.api.models import ApiKey, Scope
+from config.api.models import ApiKey, KeyScope
 from core import clock
 from core.text import storable
 
@@ -21,7 +21,7 @@ LARGEST_BODY = 2 * 1024 * 1024
 class Key(HttpBearer):
     """Lets in a key that holds any one of these scopes."""
 
-    def __init__(self, *scopes: Scope) -> None:
+    def __init__(self, *scopes: KeyScope) -> None:
         super().__init__()
         self.scopes = scopes
 
@@ -48,12 +48,12 @@ def actor(request: HttpRequest) -> str:
     return cast(ApiKey, cast(Any, request).auth).actor
 
 
-def require_scope(request: HttpRequest, scope: Scope) -> None:
+def require_scope(request: HttpRequest, scope: KeyScope) -> None:
     """For a body that asks for more than its route's own scope allows."""
     _require(cast(Any, request).auth, scope)
 
 
-def _require(key: ApiKey, *scopes: Scope) -> None:
+def _require(key: ApiKey, *scopes: KeyScope) -> None:
     if not any(scope in key.scopes for scope in scopes):
         raise ApiError(403, f"This needs a key with the scope {' or '.join(scopes)}.")
 

@@ -10,7 +10,7 @@ from django.template.loader import render_to_string
 from django.urls import path, reverse
 
 from config.api import keys
-from config.api.models import ApiKey, Scope
+from config.api.models import ApiKey, KeyScope
 from core.admin import ListAdmin, column, with_note
 from core.formatting import number, stamp
 from core.forms import as_form_error
@@ -21,8 +21,8 @@ class KeyForm(forms.Form):
     name = forms.CharField(max_length=100, help_text="What will use it, such as “Web shop”.")
     scopes = forms.MultipleChoiceField(
         label="What it may do",
-        choices=Scope.choices,
-        initial=[Scope.READ],
+        choices=KeyScope.choices,
+        initial=[KeyScope.READ],
         widget=forms.CheckboxSelectMultiple,
     )
     per_minute = forms.IntegerField(

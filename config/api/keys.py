@@ -8,7 +8,7 @@ from hashlib import sha256
 from django.db import transaction
 from django.db.models import Case, F, Q, When
 
-from config.api.models import ApiKey, Scope
+from config.api.models import ApiKey, KeyScope
 from core import audit, clock
 from core.refusals import Refusal
 
@@ -21,11 +21,12 @@ def issue(
     actor: audit.Actor, name: str, scopes: Iterable[str] = (), per_minute: int = PER_MINUTE
 ) -> tuple[ApiKey, str]:
     """A new key's row, and the key itself. With no scopes given, it can only read."""
-    name, wanted = name.strip(), set(scopes) or {Scope.READ}
+    name, wanted = name.strip(), set(scopes) or {KeyScope.READ}
     if not (0 < len(name) <= 100 and name.isprintable()):
         raise Refusal("A key needs a name of 1 to 100 printable characters.")
-    if unknown := wanted - set(Scope.values):
-        raise Refusal(f"There is no scope {min(unknown)!r}. Choose from {', '.join(Scope.values)}.")
+    if unknown := wanted - set(KeyScope.values):
+        known = ", ".join(KeyScope.values)
+        raise Refusal(f"There is no scope {min(unknown)!r}. Choose from {known}.")
     if not 1 <= per_minute <= MOST_PER_MINUTE:
         raise Refusal(f"A key may make 1 to {MOST_PER_MINUTE:,} requests a minute.")
     secret = f"rp_{secrets.token_hex(24)}"
@@ -33,7 +34,7 @@ def issue(
         name=name,
         prefix=secret[:11],
         digest=_digest(secret),
-        scopes=[scope for scope in Scope.values if scope in wanted],
+        scopes=[scope for scope in KeyScope.values if scope in wanted],
         per_minute=per_minute,
         created_at=clock.now(),
     )

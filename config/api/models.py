@@ -1,7 +1,7 @@
 from django.db import models
 
 
-class Scope(models.TextChoices):
+class KeyScope(models.TextChoices):
     READ = "read", "Read everything, phone numbers included"
     CONTACTS = "contacts", "Add, update and look up contacts, with their consent"
     OPTOUTS = "optouts", "Add, check and list opt-outs"

@@ -13,7 +13,7 @@ from ninja import errors as ninja_errors
 
 from config.api import errors
 from config.api.access import JsonObject, Key
-from config.api.models import Scope
+from config.api.models import KeyScope
 from config.api.routes import campaigns, consent, contacts, conversions, events, reports
 
 DESCRIPTION = """
@@ -22,7 +22,7 @@ scopes and its requests a minute (600 by default). A request holds up to 2 MB an
 To page through a list, pass each `next_cursor` back as `cursor` until it is `null`.
 """
 
-any_key = Key(*Scope)
+any_key = Key(*KeyScope)
 api = NinjaAPI(
     title="Reprise API",
     version="1",

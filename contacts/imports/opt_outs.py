@@ -5,7 +5,7 @@ from typing import Any
 
 from contacts.imports import records
 from contacts.models import Import, RowProblem
-from contacts.upsert import Effect
+from contacts.upsert import SaveEffect
 from core.bulk import insert_rows
 from optouts import lists
 from optouts.list_rows import Choices, ListReader, ListRow
@@ -25,7 +25,7 @@ def reader(job: Import, table: Table) -> ListReader:
 def save(job: Import, readings: list[ListRow]) -> None:
     report = lists.ListReport()
     changes = lists.record(report, readings, job.filename, job.actor)
-    records.keep(job, {address: Effect(events=one.events) for address, one in changes.items()})
+    records.keep(job, {address: SaveEffect(events=one.events) for address, one in changes.items()})
     job.created += report.added
     job.duplicates += report.already
     job.left_alone += len(report.left_alone)

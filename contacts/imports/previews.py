@@ -14,7 +14,7 @@ from optouts.models import Scope
 
 
 @dataclass(frozen=True)
-class Line:
+class PreviewRow:
     row: int
     verdict: str  # New, Update, Duplicate or Rejected.
     problem: str
@@ -27,7 +27,7 @@ class Line:
         return list(self.person.fields.items()) if self.person else []
 
 
-def lines(job: Import) -> list[Line]:
+def lines(job: Import) -> list[PreviewRow]:
     with uploads.open_table(job) as table:
         reader = Reader(Plan.from_json(job.plan), table.header, job.filename, clock.now())
         readings = [reader.read(row) for row in table.sample()]
@@ -43,10 +43,10 @@ def lines(job: Import) -> list[Line]:
         if who := reading.person:
             verdict = verdicts.pop(who.phone, "Duplicate")
             found.append(
-                Line(reading.row.number, verdict, reading.problem, who, consents[who.phone])
+                PreviewRow(reading.row.number, verdict, reading.problem, who, consents[who.phone])
             )
         else:
-            found.append(Line(reading.row.number, "Rejected", reading.problem))
+            found.append(PreviewRow(reading.row.number, "Rejected", reading.problem))
     return found
 
 

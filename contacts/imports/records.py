@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from contacts.models import Import, ImportedPerson
-from contacts.upsert import Effect
+from contacts.upsert import SaveEffect
 from core.bulk import insert_rows, update_rows
 from optouts.models import EntryKind
 
@@ -12,7 +12,7 @@ CONTACT, TAG, OPT_IN, NO = "contact", "tag:", "yes:", "no:"
 FIELDS = ["added", "repeated", "changes", "checksum"]
 
 
-def keep(job: Import, effects: Mapping[str, Effect]) -> None:
+def keep(job: Import, effects: Mapping[str, SaveEffect]) -> None:
     if not job.is_recorded:
         return
     earlier = {row.address: row for row in job.people.filter(address__in=effects)}
@@ -42,7 +42,7 @@ def of_kind(gifts: str, kind: str) -> list[str]:
     return [gift.removeprefix(kind) for gift in gifts.split() if gift.startswith(kind)]
 
 
-def _gifts(effect: Effect) -> tuple[set[str], set[str]]:
+def _gifts(effect: SaveEffect) -> tuple[set[str], set[str]]:
     """Those that are new, and those that the person had already."""
     gifts = [(f"{TAG}{pk}", is_new) for pk, is_new in effect.tags.items()]
     if effect.contact_id:

@@ -99,7 +99,7 @@ class Operator:
 
 
 @dataclass(frozen=True)
-class Kind:
+class ConditionKind:
     """Something that a segment can ask about."""
 
     label: str
@@ -118,7 +118,7 @@ class Kind:
 
 
 # Each app adds its own as it starts, so that `contacts` need not know what a campaign is.
-KINDS: dict[str, Kind] = {}
+KINDS: dict[str, ConditionKind] = {}
 
 
 def _depth(item: Condition | Group) -> int:

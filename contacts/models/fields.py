@@ -19,7 +19,7 @@ ANY_NUMBER = r"^-?([0-9]+\.?[0-9]*|\.[0-9]+)\Z"
 DATE_GLOB = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*"
 
 
-class Comparison(models.TextChoices):
+class FieldOperator(models.TextChoices):
     IS = "is", "is"
     IS_NOT = "is_not", "is not"
     CONTAINS = "contains", "contains"
@@ -103,15 +103,15 @@ class FieldCondition:
     def as_filter(self) -> Q:
         text = FieldText(self.field)
         match self.operator:
-            case Comparison.IS | Comparison.IS_NOT:
+            case FieldOperator.IS | FieldOperator.IS_NOT:
                 test = self._same_day() or self._has(text, whole=True)
-            case Comparison.CONTAINS | Comparison.LACKS:
+            case FieldOperator.CONTAINS | FieldOperator.LACKS:
                 test = self._has(text, whole=False)
-            case Comparison.ABOVE | Comparison.BELOW:
+            case FieldOperator.ABOVE | FieldOperator.BELOW:
                 test = _in_either_spelling(self.field, self._compared)
             case _:
                 test = Q(Exact(text, ""))
-        negated = self.operator in (Comparison.IS_NOT, Comparison.LACKS, Comparison.FILLED)
+        negated = self.operator in (FieldOperator.IS_NOT, FieldOperator.LACKS, FieldOperator.FILLED)
         return ~test if negated else test
 
     @property
@@ -147,7 +147,7 @@ class FieldCondition:
         return _in_either_spelling(self.field, lambda text: Q(Exact(Left(text, len(day)), day)))
 
     def _compared(self, text: Func) -> Q:
-        compare = GreaterThan if self.operator == Comparison.ABOVE else LessThan
+        compare = GreaterThan if self.operator == FieldOperator.ABOVE else LessThan
         if self.is_about_numbers:
             return Q(IfShaped(IsNumber(text), compare(Cast(text, FloatField()), float(self.value))))
         return Q(compare(Left(text, len("2027-01-31")), self.value)) & self._is_readable(text)

@@ -19,7 +19,7 @@ LARGE_TAG = 200_000
 MOST_WORDS = 8
 
 
-class Choice(SimpleListFilter):
+class ChoiceFilter(SimpleListFilter):
     def has_output(self) -> bool:
         return True
 
@@ -33,7 +33,7 @@ class Choice(SimpleListFilter):
         raise NotImplementedError
 
 
-class TagFilter(Choice):
+class TagFilter(ChoiceFilter):
     title = parameter_name = "tag"
 
     def lookups(self, *_: Any) -> Any:
@@ -47,7 +47,7 @@ class TagFilter(Choice):
         return Q(tags=value)
 
 
-class TierFilter(Choice):
+class TierFilter(ChoiceFilter):
     title, parameter_name = "engagement", "tier"
 
     def lookups(self, *_: Any) -> Any:
@@ -57,7 +57,7 @@ class TierFilter(Choice):
         return tier_filter(Tier(value), clock.now())
 
 
-class SegmentFilter(Choice):
+class SegmentFilter(ChoiceFilter):
     title = parameter_name = "segment"
 
     def lookups(self, *_: Any) -> Any:

@@ -23,7 +23,7 @@ class PhoneLookupForm(forms.Form):
     # Declared here, so that it is cleaned before a subclass's number.
     region = forms.ChoiceField(label="Its country", choices=_countries, required=False)
 
-    choices: tuple[lookup.Choice, ...] = ()
+    choices: tuple[lookup.PhoneChoice, ...] = ()
     lacks_country = False
 
     def read_number(self, text: str, **options: Any) -> str:

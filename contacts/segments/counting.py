@@ -11,7 +11,7 @@ from django.db.models.expressions import RawSQL
 
 from contacts.models import Contact
 from contacts.models.conditions import FIELD, Group
-from contacts.models.fields import Comparison, FieldCondition
+from contacts.models.fields import FieldCondition, FieldOperator
 from core.bulk import read_ids
 from core.formatting import people
 from core.time_limit import TooSlow, time_limit
@@ -63,7 +63,7 @@ class Unread(NamedTuple):
     example: str
 
 
-class Preview(NamedTuple):
+class SegmentPreview(NamedTuple):
     size: Size
     sample: list[Contact]
     unread: list[Unread]
@@ -88,10 +88,10 @@ def sampled(members: QuerySet[Contact]) -> tuple[Sequence[int], int]:
     return read_ids(members.filter(drawn).order_by("pk"), "pk"), one_in
 
 
-def preview(group: Group, now: datetime, *, exactly: bool = False) -> Preview:
+def preview(group: Group, now: datetime, *, exactly: bool = False) -> SegmentPreview:
     where, comparisons = group.as_filter(now), _comparisons(group)
 
-    def look(among: QuerySet[Contact], one_in: int) -> Preview:
+    def look(among: QuerySet[Contact], one_in: int) -> SegmentPreview:
         members = among.filter(where)
         newest = members.order_by("-pk").values_list("pk", flat=True)
         # One pass either way. A draw is read whole to be sorted, so all its ids cost no more.
@@ -106,7 +106,7 @@ def preview(group: Group, now: datetime, *, exactly: bool = False) -> Preview:
             if first := theirs.first():
                 total = Size(theirs.filter(pk__gte=first.pk).count(), one_in)
                 unread.append(Unread(test, total, str(first.fields[test.field])))
-        return Preview(Size(found, one_in), sample, unread)
+        return SegmentPreview(Size(found, one_in), sample, unread)
 
     everyone = Contact.objects.all()
     return look(everyone, 1) if exactly else _in_time(everyone, look)
@@ -138,6 +138,7 @@ def _comparisons(group: Group) -> list[FieldCondition]:
     tests = [
         FieldCondition(one.subject, one.operator, one.value)
         for one in group.throughout()
-        if one.kind == FIELD and (one.days or one.operator in (Comparison.ABOVE, Comparison.BELOW))
+        if one.kind == FIELD
+        and (one.days or one.operator in (FieldOperator.ABOVE, FieldOperator.BELOW))
     ]
     return list({(test.field, test.is_about_numbers): test for test in tests}.values())

@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from contacts import plain_values
 from contacts.engagement import as_word
-from contacts.models import FieldName, Referral, Segment, Tag, Tagging, Word
-from contacts.models.conditions import ANY, FIELD, SEGMENT, TAG, Condition, Group, Kind, Operator
-from contacts.models.fields import Comparison, FieldCondition, between_days
+from contacts.models import FieldName, Referral, Segment, Tag, Tagging, Word, conditions
+from contacts.models.conditions import FIELD, SEGMENT, TAG, Condition, ConditionKind, Operator
+from contacts.models.fields import FieldCondition, FieldOperator, between_days
 from contacts.models.tiers import WINDOW, Tier, tier_filter
 from core.refusals import Refusal
 from optouts.models import Consent
@@ -63,7 +63,7 @@ def _in_tiers(asked: Condition, now: datetime) -> Q:
 
 
 def _in_segments(asked: Condition, now: datetime) -> Q:
-    return Group(asked.inner, ANY).as_filter(now)
+    return conditions.Group(asked.inner, conditions.ANY).as_filter(now)
 
 
 def _tagged(tags: Sequence[str]) -> Q:
@@ -114,10 +114,10 @@ def _comparable(typed: str) -> str:
 
 def _field_operators() -> dict[str, Operator]:
     operators = {}
-    for key, label in Comparison.choices:
-        value = "" if key in (Comparison.FILLED, Comparison.EMPTY) else " {value}"
+    for key, label in FieldOperator.choices:
+        value = "" if key in (FieldOperator.FILLED, FieldOperator.EMPTY) else " {value}"
         operators[key] = Operator(label, f"{{subject}} {label}{value}", _compared)
-    for key in (Comparison.ABOVE, Comparison.BELOW):
+    for key in (FieldOperator.ABOVE, FieldOperator.BELOW):
         operators[key] = replace(operators[key], read=_comparable, example="49.5, or 2027-01-31")
 
     def dated(label: str, span: Callable[[int], tuple[int | None, int]]) -> Operator:
@@ -150,7 +150,7 @@ _OPTED_IN, _OPTED_OUT = Q(opted_in=True, stopped_at=None), Q(stopped_at__isnull=
 _ADDED = recency("created_at", "added", "not added", "")
 
 OF_CONTACTS = {
-    TAG: Kind(
+    TAG: ConditionKind(
         "Tags",
         WHO,
         {
@@ -167,11 +167,11 @@ OF_CONTACTS = {
         },
         rows=Tag.objects.all,
     ),
-    FIELD: Kind("Field", WHO, _field_operators(), _field_names),
-    "country": Kind(
+    FIELD: ConditionKind("Field", WHO, _field_operators(), _field_names),
+    "country": ConditionKind(
         "Country", WHO, _one_of(lambda c, _: Q(country__in=c.values), "in"), countries.names
     ),
-    "consent": Kind(
+    "consent": ConditionKind(
         "Consent",
         WHO,
         {
@@ -182,8 +182,8 @@ OF_CONTACTS = {
         },
         note="Whatever you choose, a campaign skips anyone who has opted out or has no opt-in.",
     ),
-    "added": Kind("Added", WHO, {key: _ADDED[key] for key in ("within", "not_within")}),
-    "ad": Kind(
+    "added": ConditionKind("Added", WHO, {key: _ADDED[key] for key in ("within", "not_within")}),
+    "ad": ConditionKind(
         "Came from an ad",
         WHO,
         {
@@ -193,33 +193,33 @@ OF_CONTACTS = {
         },
         Referral.objects.labels,
     ),
-    SEGMENT: Kind(
+    SEGMENT: ConditionKind(
         "Segment", WHO, _one_of(_in_segments, "in the segment"), rows=Segment.objects.all
     ),
-    "tier": Kind(
+    "tier": ConditionKind(
         "Engagement tier",
         ENGAGEMENT,
         _one_of(_in_tiers, "in the tier"),
         lambda: dict(Tier.choices),
         note=READ_RECEIPTS,
     ),
-    "read": Kind(
+    "read": ConditionKind(
         "Read a message",
         ENGAGEMENT,
         recency("last_read_at", "read a message", "read nothing", "never read a message"),
         note=READ_RECEIPTS,
     ),
-    "clicked": Kind(
+    "clicked": ConditionKind(
         "Clicked a link",
         ENGAGEMENT,
         recency("last_clicked_at", "clicked", "did not click", "never clicked"),
     ),
-    "replied": Kind(
+    "replied": ConditionKind(
         "Replied",
         ENGAGEMENT,
         recency("last_replied_at", "replied", "did not reply", "never replied"),
     ),
-    "word": Kind(
+    "word": ConditionKind(
         "Replied with",
         ENGAGEMENT,
         {
@@ -230,7 +230,7 @@ OF_CONTACTS = {
         },
         note="Their whole reply, whatever its case, accents or politeness.",
     ),
-    "withheld": Kind(
+    "withheld": ConditionKind(
         "Had a message withheld",
         ENGAGEMENT,
         recency(
@@ -240,7 +240,7 @@ OF_CONTACTS = {
             "never had a message withheld",
         ),
     ),
-    "window": Kind(
+    "window": ConditionKind(
         "24-hour window",
         ENGAGEMENT,
         {

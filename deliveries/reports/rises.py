@@ -17,7 +17,7 @@ LEAST_OPT_OUT_RISE = 0.003
 
 
 @dataclass(frozen=True)
-class Comparison:
+class RateChange:
     earlier: Share
     latest: Share
     least_rise: float
@@ -38,13 +38,13 @@ def last_week_and_before(today: date) -> list[Days]:
     return [Days.until(latest.before.last, 7 * (WEEKS - 1)), latest]
 
 
-def opt_out_rate(today: date) -> Comparison:
+def opt_out_rate(today: date) -> RateChange:
     """The share of the people reached who then opted out.
 
     By the day of the message, so that late opt-outs do not count against a quiet week.
     """
     earlier, latest = map(_opted_out, last_week_and_before(today))
-    return Comparison(earlier, latest, LEAST_OPT_OUT_RISE)
+    return RateChange(earlier, latest, LEAST_OPT_OUT_RISE)
 
 
 def _opted_out(days: Days) -> Share:

@@ -23,7 +23,7 @@ from deliveries.reports.cohorts import (
 )
 from deliveries.reports.measures import first_attempts
 from deliveries.reports.periods import Days
-from deliveries.reports.rises import WEEKS, Comparison, last_week_and_before
+from deliveries.reports.rises import WEEKS, RateChange, last_week_and_before
 from deliveries.rules.outcomes import State
 
 LEAST_RISE = 0.03
@@ -52,7 +52,7 @@ class Trend:
 
     @property
     def is_rising(self) -> bool:
-        return Comparison(self.earlier, self.latest, LEAST_RISE).is_rising
+        return RateChange(self.earlier, self.latest, LEAST_RISE).is_rising
 
 
 @dataclass(frozen=True)

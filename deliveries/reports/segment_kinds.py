@@ -8,7 +8,7 @@ from django.db.models import BigIntegerField, Exists, F, Func, OuterRef, Q, Quer
 from django.db.models.lookups import Exact
 
 from campaigns.models import Campaign, Policy
-from contacts.models.conditions import Condition, Kind, Operator
+from contacts.models.conditions import Condition, ConditionKind, Operator
 from contacts.segments.kinds import recency
 from core.refusals import Refusal
 from deliveries.models import Delivery
@@ -100,17 +100,17 @@ def _currency() -> str:
 
 _SALES = "Each conversion that your shop has reported for a campaign is one purchase."
 OF_DELIVERIES = {
-    CAMPAIGN: Kind("In a campaign", SECTION, OUTCOMES, rows=followable),
-    "bought": Kind(
+    CAMPAIGN: ConditionKind("In a campaign", SECTION, OUTCOMES, rows=followable),
+    "bought": ConditionKind(
         "Bought",
         SECTION,
         recency("last_purchase_at", "bought", "bought nothing", "never bought"),
         note=_SALES,
     ),
-    "purchases": Kind(
+    "purchases": ConditionKind(
         "Number of purchases", SECTION, _totals("purchases", "purchases:", _count, "2"), note=_SALES
     ),
-    "spent": Kind(
+    "spent": ConditionKind(
         "Total spent",
         SECTION,
         _totals("spent", "spent", _amount, "1500"),

@@ -35,7 +35,7 @@ ATTEMPT_FIELDS = (
 DELIVERY_FIELDS = ("error_code", "requests", "marketing", "sent_at", "window_due_at", "window_used")
 
 
-class Batch:
+class SendBatch:
     def __init__(self, dispatch: Dispatch, campaign: Campaign, composer: Composer) -> None:
         self._dispatch, self._campaign = dispatch, campaign
         self._terms = Terms(campaign, dispatch.policy, composer)

@@ -21,7 +21,7 @@ from deliveries.models import Delivery, Pace
 from deliveries.rules.brake import ERROR_RUN
 from deliveries.sending import direct, holds, pace
 from deliveries.sending.allowance import DailyLimit
-from deliveries.sending.batch import Batch
+from deliveries.sending.batch import SendBatch
 from deliveries.sending.dispatch import Dispatch
 from deliveries.sending.pace import Slots
 from deliveries.sending.recording import in_flight
@@ -108,14 +108,14 @@ def _dispatch(number_id: int, room: int) -> tuple[Dispatch, bool]:
 
 
 def _claim_campaigns(dispatch: Dispatch) -> bool:
-    ours: list[tuple[Due, Batch, list[Campaign]]] = []
+    ours: list[tuple[Due, SendBatch, list[Campaign]]] = []
     sooner: list[Campaign] = []
     for due in _due_campaigns(dispatch.now):
         campaign, composer = due.campaign, Composer(due.campaign)
         if composer.hold or holds.number_hold(campaign.number, dispatch.now, dispatch.policy):
             continue
         if campaign.number_id == dispatch.number.pk:
-            ours.append((due, Batch(dispatch, campaign, composer), sooner.copy()))
+            ours.append((due, SendBatch(dispatch, campaign, composer), sooner.copy()))
         if due.sends and composer.marketing:
             sooner.append(campaign)
 
@@ -129,7 +129,7 @@ def _claim_campaigns(dispatch: Dispatch) -> bool:
     return bool(ours)
 
 
-def _share(sends: list[tuple[Campaign, Batch, list[Campaign]]], dispatch: Dispatch) -> None:
+def _share(sends: list[tuple[Campaign, SendBatch, list[Campaign]]], dispatch: Dispatch) -> None:
     """They take turns at a whole claim, which costs no more queries than one campaign alone."""
     slots, ids = dispatch.slots, [campaign.pk for campaign, *_ in sends]
     last, offered = slots.last_served, slots.left

@@ -28,7 +28,7 @@ LINES = 50
 MOST_LINES = 1000
 
 
-class Line(NamedTuple):
+class ChatLine(NamedTuple):
     at: datetime
     reply: Reply | None = None
     attempt: Attempt | None = None
@@ -97,16 +97,16 @@ class Conversation:
         return (contact.name if contact else "") or next(filter(None, names), "")
 
     @cached_property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[ChatLine]:
         shown = Q(delivery=None) | Q(state__in=[State.ACCEPTED, State.DELIVERED, State.WITHHELD])
         ours = self.attempts.filter(shown).select_related("number", "asked_by", "campaign")
         if len(self.theirs) >= self.limit:
             ours = ours.filter(started_at__gte=self.theirs[-self.limit].at)
-        lines = [Line(reply.at, reply) for reply in self.theirs]
+        lines = [ChatLine(reply.at, reply) for reply in self.theirs]
         for one in ours.prefetch_related("attachment").order_by("-pk")[: self.limit]:
             # WhatsApp's times are whole seconds. Only a campaign's message comes before theirs.
             at = one.started_at.replace(microsecond=0) if one.kind == Kind.FIRST else one.started_at
-            lines.insert(0, Line(at, attempt=one, trouble=timeline.trouble_of(one)))
+            lines.insert(0, ChatLine(at, attempt=one, trouble=timeline.trouble_of(one)))
         return sorted(lines, key=lambda line: line.at)
 
     @property

@@ -48,7 +48,7 @@ class Subject:
         return Reply.objects.filter(address__in=self.addresses)
 
 
-class Match(NamedTuple):
+class Hit(NamedTuple):
     address: str
     name: str
     is_contact: bool
@@ -72,16 +72,16 @@ def at(address: str) -> Subject:
     return Subject(address, addresses, tuple(sorted(contacts, key=lambda c: c.phone != address)))
 
 
-def search(text: str, *, strangers: bool) -> list[Match]:
+def search(text: str, *, strangers: bool) -> list[Hit]:
     """By name or by part of a number: contacts, then others who wrote, by their WhatsApp name."""
     if not (text := storable(text).strip()):
         return []
     contacts = Contact.objects.filter(filters.search(text)).values_list("phone", "name")
-    found = {str(phone): Match(str(phone), name, True) for phone, name in contacts[:MOST_MATCHES]}
+    found = {str(phone): Hit(str(phone), name, True) for phone, name in contacts[:MOST_MATCHES]}
     if strangers and len(found) < MOST_MATCHES:
         wrote = Reply.objects.filter(filters.name_has(text), contact=None)
         for address, name in wrote.values_list("address", "name").distinct()[:MOST_MATCHES]:
-            found.setdefault(address, Match(address, name, False))
+            found.setdefault(address, Hit(address, name, False))
     return sorted(found.values(), key=lambda one: (not one.is_contact, one.name))[:MOST_MATCHES]
 
 

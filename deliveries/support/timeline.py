@@ -30,20 +30,20 @@ _SAID = {
 }
 
 
-class Step(NamedTuple):
+class StatusStep(NamedTuple):
     at: datetime
     label: str
 
 
 @dataclass(frozen=True)
-class Entry:
+class TimelineItem:
     at: datetime
     title: str
     tone: str
     badge: str = ""
     text: str = ""
     quote: str = ""
-    steps: tuple[Step, ...] = ()
+    steps: tuple[StatusStep, ...] = ()
     attempt: Attempt | None = None
     planned: bool = False
     reply: Reply | None = None
@@ -58,7 +58,7 @@ def timeline(
     *,
     replies: bool = True,
     consent: bool = True,
-) -> list[Entry]:
+) -> list[TimelineItem]:
     """The newest `limit` entries, with what is planned above them."""
     attempts = subject.attempts.select_related("campaign", "number", "asked_by").order_by("-pk")
     attempts = attempts.prefetch_related("attachment")
@@ -95,25 +95,25 @@ def trouble_of(attempt: Attempt) -> str:
     return meaning_of(attempt.receipt, legacy=attempt.number.legacy_limit_codes).meaning
 
 
-def _of_delivery(delivery: Delivery, outlook: Outlook, now: datetime) -> Iterator[Entry]:
+def _of_delivery(delivery: Delivery, outlook: Outlook, now: datetime) -> Iterator[TimelineItem]:
     """Only what no attempt shows: a send that is planned, or one that never was."""
     campaign, plan = delivery.campaign, outlook.plan or delivery.position
     why = f"{plan.reason.label}." if plan.reason else ""
     if (at := outlook.window_send_at) and not outlook.hold:
         send = "Claim" if delivery.window_kind is Kind.CLAIM else "Window send"
-        yield Entry(at, f"{send} of {campaign}", "queued", "Planned", planned=True)
+        yield TimelineItem(at, f"{send} of {campaign}", "queued", "Planned", planned=True)
     if plan.due_at and not outlook.hold:
         retry = delivery.outcome == Outcome.RETRY_SCHEDULED
         title = f"Retry {delivery.retries + 1} of {campaign}" if retry else str(campaign)
         at = max(plan.due_at, now)
-        yield Entry(at, title, delivery.outcome, "Planned", why, planned=True)
+        yield TimelineItem(at, title, delivery.outcome, "Planned", why, planned=True)
     elif delivery.outcome == Outcome.SKIPPED and not delivery.requests and campaign.starts_at:
-        yield Entry(
+        yield TimelineItem(
             delivery.created_at or campaign.starts_at, str(campaign), "skipped", "Not sent", why
         )
 
 
-def _of_attempt(attempt: Attempt, *, with_text: bool) -> Entry:
+def _of_attempt(attempt: Attempt, *, with_text: bool) -> TimelineItem:
     kind = Kind(attempt.kind)
     title = f"Retry {attempt.retry}" if kind is Kind.RETRY else str(kind.label)
     if kind is Kind.WINDOW and not attempt.delivery_id:
@@ -123,7 +123,7 @@ def _of_attempt(attempt: Attempt, *, with_text: bool) -> Entry:
         title = str(attempt.campaign) if kind is Kind.FIRST else f"{of} of {attempt.campaign}"
     elif attempt.asked_by:
         title += f" by {attempt.asked_by.get_full_name() or attempt.asked_by}"
-    return Entry(
+    return TimelineItem(
         attempt.started_at,
         title,
         tone="read" if attempt.read_at else tone_of(attempt),
@@ -136,7 +136,7 @@ def _of_attempt(attempt: Attempt, *, with_text: bool) -> Entry:
     )
 
 
-def _steps(attempt: Attempt) -> Iterable[Step]:
+def _steps(attempt: Attempt) -> Iterable[StatusStep]:
     """In the order that they happen. Meta's times are whole seconds, so they cannot be sorted."""
     times = {
         "Held by Meta for pacing" if attempt.held else "Accepted": attempt.accepted_at,
@@ -144,26 +144,27 @@ def _steps(attempt: Attempt) -> Iterable[Step]:
         "Delivered": attempt.delivered_at,
         "Read": attempt.read_at,
     }
-    return (Step(at, label) for label, at in times.items() if at)
+    return (StatusStep(at, label) for label, at in times.items() if at)
 
 
-def _of_outside(message: OutsideMessage) -> Entry:
+def _of_outside(message: OutsideMessage) -> TimelineItem:
     title = "Marketing from another of our tools"
     if message.delivered_at:
-        return Entry(message.sent_at, title, "delivered", "Delivered", "It counts toward our cap.")
+        counts = "It counts toward our cap."
+        return TimelineItem(message.sent_at, title, "delivered", "Delivered", counts)
     wait = "Our own marketing waits for 24 hours after that."
-    return Entry(message.withheld_at or message.sent_at, title, "withheld", "Withheld", wait)
+    return TimelineItem(message.withheld_at or message.sent_at, title, "withheld", "Withheld", wait)
 
 
-def _of_reply(reply: Reply) -> Entry:
+def _of_reply(reply: Reply) -> TimelineItem:
     title = _SAID.get(reply.kind, "They sent")
     text = "Copied from the phone's history, so it opened no window." if reply.backfill else ""
     text = "Written in a chat that another app answers." if reply.standby else text
     badge = "Possible opt-out" if reply.action == "review" else ""
-    return Entry(reply.at, title, "replied", badge, text, reply.text, reply=reply)
+    return TimelineItem(reply.at, title, "replied", badge, text, reply.text, reply=reply)
 
 
-def _of_consent(event: ConsentEvent) -> Entry:
+def _of_consent(event: ConsentEvent) -> TimelineItem:
     details = [
         event.get_scope_display(),
         f"Source: {event.origin or event.get_source_display()}",
@@ -171,4 +172,4 @@ def _of_consent(event: ConsentEvent) -> Entry:
         "" if event.dated else "date unknown, so shown when it was recorded",
     ]
     text = " · ".join(filter(None, details))
-    return Entry(event.at, event.get_kind_display(), event.tone, text=text)
+    return TimelineItem(event.at, event.get_kind_display(), event.tone, text=text)

@@ -31,7 +31,7 @@ class Window(NamedTuple):
         return self.left < CLOSING
 
 
-class Row(NamedTuple):
+class InboxRow(NamedTuple):
     reply: Reply
     is_waiting: bool
     window: Window | None
@@ -62,7 +62,7 @@ def everyone() -> QuerySet[Reply]:
     return Reply.objects.filter(~Exists(Reply.objects.filter(_LATER, **_SAME)))
 
 
-def rows(replies: Sequence[Reply], now: datetime) -> list[Row]:
+def rows(replies: Sequence[Reply], now: datetime) -> list[InboxRow]:
     """In the same few queries however many there are."""
     addresses = {reply.address for reply in replies}
     theirs = Reply.objects.filter(address__in=addresses)
@@ -75,7 +75,7 @@ def rows(replies: Sequence[Reply], now: datetime) -> list[Row]:
     for reply in replies:
         key = reply.address, reply.number_id
         window = window_after(wrote.get(key), now)
-        found.append(Row(reply, key in waiting, window, assignees.get(key), now))
+        found.append(InboxRow(reply, key in waiting, window, assignees.get(key), now))
     return found
 
 

@@ -38,7 +38,7 @@ class Reported:
     contact: Details | None = None  # To save first.
 
 
-class Recorded(NamedTuple):
+class ReceivedEvent(NamedTuple):
     event: Event  # For a repeat, the first with that key.
     is_new: bool
 
@@ -46,7 +46,7 @@ class Recorded(NamedTuple):
 @transaction.atomic
 def record(
     reported: Sequence[Reported], *, actor: str = "", as_entry: bool = False
-) -> list[Recorded]:
+) -> list[ReceivedEvent]:
     """Up to about a thousand events, with an answer for each, in order.
 
     `as_entry` lets the saving of their contacts count as entering an audience.
@@ -70,7 +70,7 @@ def record(
     # A key is not ours if a request about someone else has just taken it.
     new = {key: events[key] for key in fresh if events[key].received_at == now}
     _act_on(sorted(new.values(), key=lambda event: event.at), list(contacts.values()), now)
-    return [Recorded(events[one.key], new.pop(one.key, None) is not None) for one in reported]
+    return [ReceivedEvent(events[one.key], new.pop(one.key, None) is not None) for one in reported]
 
 
 def expired(now: datetime) -> QuerySet[Event]:

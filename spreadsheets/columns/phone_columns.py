@@ -85,7 +85,7 @@ class PhoneColumns:
         return next((i for i in self._countries if not countries.is_blank(cells[i])), None)
 
     def region(self, cells: Sequence[str], default: str | None, number: str = "") -> str | None:
-        """The country of a number with no country code. Raises `Unreadable` if it is unknown."""
+        """The country of a number with no country code. Raises `BadFile` if it is unknown."""
         if "+" in number or (column := self._country_column(cells)) is None:
             return default
         if (found := countries.region(cells[column])) or number.startswith("00"):
@@ -101,7 +101,7 @@ def find(
 ) -> PhoneColumns:
     """Several columns are given only if they seldom disagree, as in an address book.
 
-    Raises `Unreadable` rather than guess. `chosen` settles it, with a column's name or letter.
+    Raises `BadFile` rather than guess. `chosen` settles it, with a column's name or letter.
     """
     phones = [index_of(header, chosen)] if chosen else candidates(header, sample)
     if not phones:

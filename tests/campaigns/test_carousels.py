@@ -15,7 +15,7 @@ from campaigns.messages.versions import tracked_prefix
 from campaigns.models import Campaign, Media, Template, TestRecipient
 from campaigns.numbers import syncing
 from deliveries.models import Delivery
-from deliveries.pages.support.forms import TemplateForm
+from deliveries.pages.support.forms import SendForm
 from deliveries.sending import direct
 from deliveries.worker import work
 from tests.campaigns.files import JPEG, PDF, PNG
@@ -183,7 +183,7 @@ def test_support_sends_one_person_a_place(sandbox, number, asha):
     syncing.sync(number)
     template = Template.objects.get(name="pickup")
     typed = {"number": number.pk, "value-header": "18.52, 73.85", "value-header.address": "1 Road"}
-    form = TemplateForm(template, typed)
+    form = SendForm(template, typed)
     assert form.is_valid()
 
     direct.one_off(number, asha, template, form.params, "test")

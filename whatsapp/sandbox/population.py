@@ -1,7 +1,7 @@
 """Simulated people: what Meta does with a message to each, and what they do with it.
 
 Every draw depends on the seed, the phone and the day, never on the order of requests. Nothing here
-needs the server, so a retry policy can be tried on `People` directly.
+needs the server, so a retry policy can be tried on `FakePeople` directly.
 """
 
 from dataclasses import dataclass, field

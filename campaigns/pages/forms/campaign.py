@@ -12,7 +12,7 @@ from campaigns.models import Campaign, Number, Policy, Template
 from campaigns.models.campaign import MAX_HOLDOUT_PERCENT
 from campaigns.models.template import APPROVED
 from campaigns.pages.forms import kinds
-from campaigns.pages.forms.kinds import Kind
+from campaigns.pages.forms.kinds import SendMode
 from campaigns.pages.forms.times import CampaignTimeField
 from contacts.models import Segment, Tag
 from core import clock
@@ -83,7 +83,7 @@ OVERRIDES: dict[str, dict[str, Any]] = {
 
 class CampaignForm(forms.Form):
     kind = forms.ChoiceField(
-        label="Kind of campaign", choices=Kind.choices, widget=forms.RadioSelect, required=False
+        label="Kind of campaign", choices=SendMode.choices, widget=forms.RadioSelect, required=False
     )
     when_they_write = forms.ChoiceField(
         label="When one of them writes to you",
@@ -165,9 +165,10 @@ class CampaignForm(forms.Form):
             self.errors.pop(name, None)
             cleaned[name] = blank
         cleaned |= kinds.reply_options(kind, cleaned.get("when_they_write", ""))
-        if kind == Kind.ASK and not any(map(str.strip, cleaned.get("reply_words", ()))):
+        if kind == SendMode.ASK and not any(map(str.strip, cleaned.get("reply_words", ()))):
             self.add_error("reply_words", "Give the word that people are to reply with.")
-        if kind == Kind.TRIGGER and not cleaned.get("on_entry") and cleaned.get("on_event") == "":
+        needs_event = kind == SendMode.TRIGGER and not cleaned.get("on_entry")
+        if needs_event and cleaned.get("on_event") == "":
             self.add_error("on_event", "Give the name of the event that starts it.")
 
     def _offer_templates(self) -> None:

@@ -10,7 +10,7 @@ from campaigns.messages.versions import Version, versions_of
 from campaigns.models import Campaign
 from campaigns.pages.facts import Facts, stage
 from campaigns.pages.forms.campaign import CampaignForm
-from campaigns.pages.forms.kinds import Kind
+from campaigns.pages.forms.kinds import SendMode
 from campaigns.pages.forms.values import ValuesForm
 from core.audit import Actor
 from core.guard.stale import GuardedForm
@@ -71,7 +71,7 @@ class Editor:
     @property
     def is_triggered(self) -> bool:
         """Even while the event has yet to be named."""
-        return bool(self.form["kind"].value() == Kind.TRIGGER)
+        return bool(self.form["kind"].value() == SendMode.TRIGGER)
 
     def is_valid(self) -> bool:
         return self.form.is_valid() and self.values.is_valid()

@@ -8,7 +8,7 @@ from django.db.models import TextChoices
 from campaigns.models import Campaign
 
 
-class Kind(TextChoices):
+class SendMode(TextChoices):
     LIST = "", "Send to a list"
     TRIGGER = "trigger", "Send when something happens"
     ASK = "ask", "Send when they ask"
@@ -23,15 +23,15 @@ class Writing(TextChoices):
 
 
 EXAMPLES = {
-    Kind.LIST: "A sale or a newsletter, now or at a set time.",
-    Kind.TRIGGER: "A welcome, a cart reminder or an order update.",
-    Kind.ASK: "“Reply YES for this week's offers.”",
+    SendMode.LIST: "A sale or a newsletter, now or at a set time.",
+    SendMode.TRIGGER: "A welcome, a cart reminder or an order update.",
+    SendMode.ASK: "“Reply YES for this week's offers.”",
 }
 REPLY_OPTIONS = ("send_on_reply", "only_on_reply")
 # The options that a kind has to itself, as they are in any other.
 OWN_OPTIONS: dict[str, dict[str, Any]] = {
-    Kind.LIST: {"exclude_unlikely": False},
-    Kind.TRIGGER: {
+    SendMode.LIST: {"exclude_unlikely": False},
+    SendMode.TRIGGER: {
         "on_event": "",
         "on_entry": False,
         "cancel_on": "",
@@ -39,15 +39,15 @@ OWN_OPTIONS: dict[str, dict[str, Any]] = {
         "valid_for": None,
         "repeat_after": None,
     },
-    Kind.ASK: {"reply_words": []},
+    SendMode.ASK: {"reply_words": []},
 }
 
 
 def initial(campaign: Campaign) -> dict[str, str]:
-    kind = Kind.ASK if campaign.reply_words else Kind.LIST
+    kind = SendMode.ASK if campaign.reply_words else SendMode.LIST
     writing = Writing.WITHHELD if campaign.send_on_reply else Writing.NOTHING
     if campaign.is_triggered:
-        kind = Kind.TRIGGER
+        kind = SendMode.TRIGGER
     elif campaign.only_on_reply and not campaign.reply_words:
         writing = Writing.ONLY
     return {"kind": kind.value, "when_they_write": writing.value}
@@ -69,6 +69,6 @@ def out_of_sight(typed: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def reply_options(kind: str, writing: str) -> dict[str, bool]:
-    if kind == Kind.ASK or (kind == Kind.LIST and writing == Writing.ONLY):
+    if kind == SendMode.ASK or (kind == SendMode.LIST and writing == Writing.ONLY):
         return {"only_on_reply": True}
     return {"only_on_reply": False, "send_on_reply": writing == Writing.WITHHELD}

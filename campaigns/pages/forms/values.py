@@ -21,7 +21,7 @@ Row = list[forms.BoundField]
 
 
 @dataclass
-class Group:
+class LanguageRows:
     """One language's rows, each a file, or a value and perhaps its fallback."""
 
     language: str
@@ -83,8 +83,8 @@ class ValuesForm(forms.Form):
             if f"file:{key}" in self.files and self.cleaned_data.get(f"value:{key}"):
                 self.add_error(f"file:{key}", "Give either a file or a link, not both.")
 
-    def _group(self, version: Version, default: Version, params: Mapping[str, str]) -> Group:
-        group = Group(version.template.language)
+    def _group(self, version: Version, default: Version, params: Mapping[str, str]) -> LanguageRows:
+        group = LanguageRows(version.template.language)
         shared = {slot.key for slot in default.layout.slots}
         for slot in version.layout.slots:
             if version is default:

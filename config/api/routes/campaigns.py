@@ -9,13 +9,13 @@ from campaigns import editing, models
 from campaigns.options import TYPED, Option
 from config.api.access import Key, actor
 from config.api.errors import ApiError, or_error
-from config.api.models import Scope
+from config.api.models import KeyScope
 from config.api.paging import Paging, cursor
 from config.api.values import End, Incoming, Moment, Name, Time
 from deliveries.runs import actions
 
-router = Router(tags=["Campaigns"], auth=Key(Scope.CAMPAIGNS))
-reading = Key(Scope.READ, Scope.CAMPAIGNS)
+router = Router(tags=["Campaigns"], auth=Key(KeyScope.CAMPAIGNS))
+reading = Key(KeyScope.READ, KeyScope.CAMPAIGNS)
 Slug = Annotated[str, Field(examples=["weekend-sale"])]
 TimeOfDay = Annotated[str, Field(pattern="^([01]?[0-9]|2[0-3]):[0-5][0-9]$", examples=["21:00"])]
 Length = Annotated[str, Field(max_length=40, examples=["30m", "2h", "3d"])]

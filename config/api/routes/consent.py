@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from config.api.access import Key, actor
 from config.api.errors import or_error
-from config.api.models import Scope
+from config.api.models import KeyScope
 from config.api.paging import Paging, cursor, from_ticks, to_ticks
 from config.api.values import (
     MOST_PEOPLE,
@@ -33,7 +33,7 @@ from optouts.models import Alias, Consent, ConsentEvent, EntryKind, OptInScope, 
 OVERLAP = timedelta(minutes=5)
 
 router = Router(tags=["Consent"])
-reading = Key(Scope.READ, Scope.OPTOUTS)
+reading = Key(KeyScope.READ, KeyScope.OPTOUTS)
 
 
 class NewOptOut(Incoming):
@@ -95,7 +95,7 @@ class OptOutQuery(Paging):
     changed_since: Moment | None = None
 
 
-@router.post("/optouts", auth=Key(Scope.OPTOUTS), response=or_error({200: RecordedOptOut}))
+@router.post("/optouts", auth=Key(KeyScope.OPTOUTS), response=or_error({200: RecordedOptOut}))
 def add_opt_out(request: HttpRequest, body: NewOptOut) -> RecordedOptOut:
     """The person need not be a contact. What was waiting for them is dropped."""
     changed = ledger.opt_out(
@@ -138,7 +138,7 @@ def check_opt_outs(request: HttpRequest, body: Phones) -> Standings:
     return Standings(items=[_standing(phone, found[phone]) for phone in body.phones])
 
 
-@router.post("/optins", auth=Key(Scope.OPTINS), response=or_error({200: Recorded}))
+@router.post("/optins", auth=Key(KeyScope.OPTINS), response=or_error({200: Recorded}))
 def add_opt_in(request: HttpRequest, body: NewOptIn) -> Recorded:
     """The person has agreed anew. Read `opted_out` in the answer: a later opt-out still holds."""
     with entries.watching(aliases.resolve([body.phone]).values()):

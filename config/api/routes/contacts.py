@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from config.api.access import Key, actor
 from config.api.errors import ApiError, or_error
-from config.api.models import Scope
+from config.api.models import KeyScope
 from config.api.values import MOST_PEOPLE, Address, Incoming, Past, Time, Words
 from contacts import details, entries, exports, limits, lookup, models
 from contacts.upsert import merged, upsert
@@ -15,7 +15,7 @@ from core.refusals import Refusal
 from optouts.ledger import aliases
 from optouts.models import Source
 
-router = Router(tags=["Contacts"], auth=Key(Scope.CONTACTS))
+router = Router(tags=["Contacts"], auth=Key(KeyScope.CONTACTS))
 
 
 class OptIn(Incoming):
@@ -149,7 +149,9 @@ def upsert_contacts(request: HttpRequest, body: People) -> Upserted:
 
 
 @router.get(
-    "/contacts/{phone}", auth=Key(Scope.READ, Scope.CONTACTS), response=or_error({200: Contact})
+    "/contacts/{phone}",
+    auth=Key(KeyScope.READ, KeyScope.CONTACTS),
+    response=or_error({200: Contact}),
 )
 def get_contact(request: HttpRequest, phone: Address) -> Contact:
     return _shown(aliases.resolve([phone])[phone])

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from config.api.access import Key
 from config.api.errors import or_error
-from config.api.models import Scope
+from config.api.models import KeyScope
 from config.api.routes.campaigns import Slug, find
 from config.api.values import Address, Incoming, Money, Name, Past, Time
 from deliveries.impact import conversions
@@ -33,7 +33,7 @@ class Conversion(BaseModel):
 
 @router.post(
     "/conversions",
-    auth=Key(Scope.CONVERSIONS),
+    auth=Key(KeyScope.CONVERSIONS),
     response=or_error({201: Conversion, 200: Conversion}),
 )
 def add_conversion(request: HttpRequest, body: NewConversion) -> Status[Conversion]:

@@ -12,7 +12,7 @@ from campaigns import event_names
 from campaigns.options import WEB_ADDRESS
 from config.api.access import Key, actor, require_scope
 from config.api.errors import ApiError, or_error
-from config.api.models import Scope
+from config.api.models import KeyScope
 from config.api.routes.contacts import Profile
 from config.api.values import MOST_PEOPLE, Incoming, Moment, Name, Time
 from contacts import limits, lookup
@@ -22,7 +22,7 @@ from deliveries.models import EventResult
 from deliveries.triggers import events
 from optouts.ledger.rules import CLOCK_SKEW
 
-router = Router(tags=["Events"], auth=Key(Scope.EVENTS))
+router = Router(tags=["Events"], auth=Key(KeyScope.EVENTS))
 
 MOST_VALUES = 50
 LONGEST_VALUE = 1000
@@ -114,9 +114,9 @@ def add_events(request: HttpRequest, body: NewEvents) -> Taken:
 
 def _record(
     request: HttpRequest, given: list[NewEvent], *, as_entry: bool
-) -> tuple[list[events.Recorded], list[RejectedEvent]]:
+) -> tuple[list[events.ReceivedEvent], list[RejectedEvent]]:
     if any(event.contact for event in given):
-        require_scope(request, Scope.CONTACTS)
+        require_scope(request, KeyScope.CONTACTS)
     checked, reasons = {}, {}
     for index, event in enumerate(given):
         try:

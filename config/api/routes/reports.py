@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from config.api.access import Key, actor
 from config.api.errors import or_error
-from config.api.models import Scope
+from config.api.models import KeyScope
 from config.api.paging import Paging, cursor
 from config.api.routes.campaigns import Slug, find
 from config.api.values import Money
@@ -22,7 +22,7 @@ from deliveries.runs.attempt_counts import count_attempts
 # Past this many people a preview is estimated, so that it still answers within seconds.
 EXACT_UP_TO = 50_000
 
-router = Router(tags=["Reports"], auth=Key(Scope.READ, Scope.CAMPAIGNS))
+router = Router(tags=["Reports"], auth=Key(KeyScope.READ, KeyScope.CAMPAIGNS))
 Stamp = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
 
 
@@ -146,7 +146,7 @@ def get_proof(request: HttpRequest, slug: Slug) -> Proof:
 
 
 @router.get(
-    "/campaigns/{slug}/deliveries", auth=Key(Scope.READ), response=or_error({200: Deliveries})
+    "/campaigns/{slug}/deliveries", auth=Key(KeyScope.READ), response=or_error({200: Deliveries})
 )
 def list_deliveries(request: HttpRequest, slug: Slug, query: Query[DeliveryQuery]) -> Deliveries:
     """The lines of `campaign export --format jsonl`."""

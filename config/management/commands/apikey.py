@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from config.api import keys
-from config.api.models import ApiKey, Scope
+from config.api.models import ApiKey, KeyScope
 from core.audit import COMMAND_LINE
 from core.commands import BaseCommand
 from core.refusals import Refusal
@@ -20,7 +20,7 @@ class Command(BaseCommand):
             "--scope",
             action="append",
             default=[],
-            help=f"One of {', '.join(Scope.values)}; repeat it for more. The default is read.",
+            help=f"One of {', '.join(KeyScope.values)}; repeat it for more. The default is read.",
         )
         create.add_argument(
             "--per-minute",

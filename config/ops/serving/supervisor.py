@@ -40,7 +40,7 @@ def supervise(children: Sequence[Child]) -> None:
         # One that is ignored already, as under nohup, stays ignored.
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda received, _: signals.append(received))
-    runs = [Run(child) for child in children]
+    runs = [ChildProcess(child) for child in children]
     try:
         while not signals:
             runs = [run.poll() for run in runs]
@@ -53,7 +53,7 @@ def supervise(children: Sequence[Child]) -> None:
             run.reap()
 
 
-class Run:
+class ChildProcess:
     """One life of a child, in a process group of its own under `group_leader`."""
 
     def __init__(self, child: Child, back_off: float = 0) -> None:
@@ -72,11 +72,11 @@ class Run:
         )
         logger.info("Started the %s as process group %d", child.name, self.leader.pid)
 
-    def poll(self) -> "Run":
+    def poll(self) -> "ChildProcess":
         """Look at the child once. Returns this run, or the one that replaces it."""
         now = time.monotonic()
         if self.restart_at is not None:
-            return Run(self.child, self.back_off) if now >= self.restart_at else self
+            return ChildProcess(self.child, self.back_off) if now >= self.restart_at else self
         if self.leader.poll() is not None:
             self.reap()
             was_brief = now - self.started_at < LONGEST_BACK_OFF

@@ -33,7 +33,7 @@ class Concern(NamedTuple):
     action: str = ""
 
 
-class Step(NamedTuple):
+class SetupStep(NamedTuple):
     label: str
     done: bool
     url: str  # Empty where this user may not take it.
@@ -122,9 +122,9 @@ def _rating(rated: Rated, advice: str, url: str) -> Concern:
     return Concern(tone, f"Meta's quality rating of {rated} fell to {rating}.", advice, url, "Open")
 
 
-def first_steps(user: User) -> list[Step]:
+def first_steps(user: User) -> list[SetupStep]:
     return [
-        Step(label, rows.exists(), _url_for(user, permission, url))
+        SetupStep(label, rows.exists(), _url_for(user, permission, url))
         for label, rows, permission, url in (
             (
                 "Connect a WhatsApp number",

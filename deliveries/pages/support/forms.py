@@ -117,11 +117,11 @@ class PersonForm(PhoneLookupForm):
         return subject
 
 
-class OptOutForm(PersonForm):
+class PersonOptOutForm(PersonForm):
     scope = forms.ChoiceField(choices=Scope.choices)
 
 
-class OfferForm(PersonForm):
+class SendOfferForm(PersonForm):
     campaign = forms.ModelChoiceField(Campaign.objects.all(), to_field_name="slug")
     seen = forms.IntegerField(min_value=0, max_value=LARGEST_ID, required=False)
 
@@ -165,7 +165,7 @@ class AnswerForm(ConversationForm):
             return media.read(upload.name, upload)
 
 
-class TemplateForm(forms.Form):
+class SendForm(forms.Form):
     """The number to send from, and a box for each of a template's values."""
 
     number = forms.ModelChoiceField(Number.objects.none(), label="Send from", empty_label=None)

@@ -15,7 +15,7 @@ from core.forms import as_form_error, valid
 from core.guard.stale import require_unchanged, shown_input
 from core.pages import button, page, render_page, staff
 from core.refusals import Refusal
-from deliveries.pages.support.forms import ConversationForm, OfferForm, PersonForm, TemplateForm
+from deliveries.pages.support.forms import ConversationForm, PersonForm, SendForm, SendOfferForm
 from deliveries.pages.support.inbox import conversation_url
 from deliveries.pages.support.person import person_url, way_back
 from deliveries.sending import direct, windows
@@ -26,7 +26,7 @@ from deliveries.support.lookup import Subject
 
 @button("deliveries.answer_reply", back=way_back)
 def offer(request: HttpRequest) -> str:
-    form = valid(OfferForm(request.POST))
+    form = valid(SendOfferForm(request.POST))
     campaign = form.cleaned_data["campaign"]
     if reply := form.subject.replies.filter(pk=form.cleaned_data["seen"]).first():
         conversation = Conversation(form.subject, reply.number, clock.now())
@@ -37,7 +37,7 @@ def offer(request: HttpRequest) -> str:
 
 @button("deliveries.answer_reply", back=way_back)
 def stop_offer(request: HttpRequest) -> str:
-    form = valid(OfferForm(request.POST))
+    form = valid(SendOfferForm(request.POST))
     campaign, contact = form.cleaned_data["campaign"], _contact(form.subject)
     windows.stop_automatic(contact, campaign, staff(request))
     stopped = "Stopped. No offer will follow their messages while this window is open."
@@ -65,7 +65,7 @@ def template(request: HttpRequest) -> HttpResponse:
     form = message = None
     if chosen:
         initial = {"number": conversation and conversation.number}
-        form = TemplateForm(chosen, request.POST or None, initial=initial)
+        form = SendForm(chosen, request.POST or None, initial=initial)
         if "send" in request.POST and form.is_valid():
             with as_form_error(form), transaction.atomic():
                 if conversation:

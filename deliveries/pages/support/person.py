@@ -16,7 +16,7 @@ from core.guard.stale import shown_input
 from core.pages import button, next_url, page, render_page, staff
 from core.refusals import Refusal
 from deliveries.housekeeping import erasure
-from deliveries.pages.support.forms import OptOutForm, PersonForm
+from deliveries.pages.support.forms import PersonForm, PersonOptOutForm
 from deliveries.rules.gate import is_dead_number
 from deliveries.runs import actions
 from deliveries.sending import resends, windows
@@ -94,7 +94,7 @@ def show(request: HttpRequest) -> HttpResponse:
 
 @button("optouts.add_consent", back=way_back)
 def opt_out(request: HttpRequest) -> HttpResponse | str:
-    form = valid(OptOutForm(request.POST))
+    form = valid(PersonOptOutForm(request.POST))
     scope = form.cleaned_data["scope"]
     changed = by_staff.opt_out(form.subject.address, scope, staff(request))
     actions.catch_up()

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from config.api import keys
-from config.api.models import Scope
+from config.api.models import KeyScope
 
 
 class Api:
@@ -49,4 +49,4 @@ def api_with(db, client):
 
 @pytest.fixture
 def api(api_with):
-    return api_with(*Scope.values)
+    return api_with(*KeyScope.values)

@@ -6,7 +6,7 @@ from django.db import connection
 from django.utils import timezone
 
 from config.api import keys
-from config.api.models import Scope
+from config.api.models import KeyScope
 from config.api.urls import api as ninja
 from deliveries.reports import summary
 from tests.factories.campaigns import CampaignFactory
@@ -38,7 +38,7 @@ ROUTES = {
 
 
 def test_every_route_is_open_to_its_own_scopes_and_no_others(api_with):
-    callers = {scope: api_with(scope) for scope in Scope.values}
+    callers = {scope: api_with(scope) for scope in KeyScope.values}
     routes = [
         (method.upper(), path.removeprefix("/api/v1/"))
         for path, methods in ninja.get_openapi_schema()["paths"].items()

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from config.api import keys
-from config.api.models import Scope
+from config.api.models import KeyScope
 from tests.factories.campaigns import CampaignFactory
 from tests.factories.contacts import ContactFactory
 
@@ -15,7 +15,7 @@ CONFIG = Path(__file__).with_name("schemathesis.toml")
 def test_the_api_keeps_to_its_own_schema(live_server, tmp_path):
     campaign = CampaignFactory(slug="weekend-sale", template__name="weekend_sale")
     ContactFactory(phone="+919000000001", tags=[campaign.tag])
-    _, secret = keys.issue("tests", "Schemathesis", Scope.values, keys.MOST_PER_MINUTE)
+    _, secret = keys.issue("tests", "Schemathesis", KeyScope.values, keys.MOST_PER_MINUTE)
 
     run = subprocess.run(
         [

@@ -3,7 +3,7 @@ from itertools import count
 
 import pytest
 
-from config.api.models import Scope
+from config.api.models import KeyScope
 from core import clock
 from tests.config.api.conftest import Api
 
@@ -12,7 +12,7 @@ CART = {"1": "{first_name}", "2": "{event.item}"}
 
 @pytest.fixture
 def api(shop, client):
-    return Api(client, Scope.values)
+    return Api(client, KeyScope.values)
 
 
 @pytest.fixture
