@@ -93,7 +93,7 @@ def checksum(contact: Any) -> str:
     return blake2b(ascii(values).encode(), digest_size=8).hexdigest()
 
 
-def foresee(people: Sequence[Details]) -> list[Result]:
+def dry_run(people: Sequence[Details]) -> list[Result]:
     """What `upsert` would answer for these distinct people. Writes nothing."""
     numbers = [person.phone for person in people]
     known = set(Contact.everyone.filter(phone__in=numbers).values_list("phone", flat=True))

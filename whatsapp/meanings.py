@@ -23,7 +23,7 @@ class Action(StrEnum):
 class Owner(StrEnum):
     """Who must act."""
 
-    RETRY = "retry"  # Nobody: time mends it.
+    RETRY = "retry"  # Nobody: time fixes it.
     DATA = "data"  # Whoever keeps the contacts, the campaign or the template.
     ACCOUNT = "account"  # Whoever runs the Meta account.
     PERSON = "person"  # The recipient.
@@ -36,4 +36,4 @@ class Meaning:
     action: Action
     owner: Owner
     wait: timedelta = timedelta()  # The least time before another try.
-    credentials: bool = False  # Connecting the number again with a good token mends it.
+    credentials: bool = False  # Connecting the number again with a good token fixes it.

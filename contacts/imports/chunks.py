@@ -100,7 +100,7 @@ def _save_people(job: Import, readings: list[Reading]) -> None:
             people[index] = replace(person, opt_in=opt_in, updates=updates)
 
     if job.dry_run:
-        results = upsert.foresee(people)
+        results = upsert.dry_run(people)
     else:
         effects = upsert.save(
             people,
@@ -134,7 +134,7 @@ def _save_people(job: Import, readings: list[Reading]) -> None:
     update_rows(seen.values(), SEEN)
 
 
-def _is_overruled(person: Details, effect: upsert.Effect) -> bool:
+def _is_overruled(person: Details, effect: upsert.SaveEffect) -> bool:
     says_no = person.withdraws or (person.opt_out is not None and person.opt_out.at is None)
     return says_no and effect.standing.label == "opted_in"
 

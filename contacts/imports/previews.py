@@ -34,7 +34,7 @@ def lines(job: Import) -> list[PreviewRow]:
     people = upsert.merged(reading.person for reading in readings if reading.person)
     standings = ledger.standings(person.phone for person in people)
     verdicts, consents = {}, {}
-    for person, result in zip(people, upsert.foresee(people), strict=True):
+    for person, result in zip(people, upsert.dry_run(people), strict=True):
         verdicts[person.phone] = "New" if result.created else "Update"
         consents[person.phone] = _consent(person, standings[person.phone])
 

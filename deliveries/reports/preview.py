@@ -125,7 +125,7 @@ def _gated(
             unfit = message if isinstance(message, Reason) else None
             verdict = gate.check(offer, person, start, unfit=unfit, heeded=heeded)
             if isinstance(verdict, Wait):
-                verdict = positions.foresee(verdict, offer, person)
+                verdict = positions.after_wait(verdict, offer, person)
             if paused and not isinstance(verdict, Stop):
                 verdict = Wait(Reason.PAUSED, verdict.until if verdict else start)
             yield contact, person, verdict

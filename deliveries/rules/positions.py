@@ -110,7 +110,7 @@ def _before_any_attempt(
     return turned_back(queued, verdict, overrides, offer) if verdict else queued
 
 
-def foresee(wait: Wait, offer: Offer, person: Person) -> Stop | Wait:
+def after_wait(wait: Wait, offer: Offer, person: Person) -> Stop | Wait:
     """How a first send's wait will end, as the gate runs again each time that it falls due."""
     position = turned_back(Position(Outcome.QUEUED), wait, Overrides(), offer)
     while position.due_at and (verdict := gate.check(offer, person, position.due_at)):
