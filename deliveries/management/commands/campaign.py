@@ -13,7 +13,7 @@ from core import audit, clock
 from core.audit import COMMAND_LINE
 from core.commands import BaseCommand
 from core.downloads import print_table
-from core.refusals import Refusal, as_command_error
+from core.refusals import Refusal
 from deliveries.reports import export, launch_check, preview, summary, trigger_check, wording
 from deliveries.reports.samples import EVERYONE
 from deliveries.runs import actions
@@ -78,7 +78,6 @@ class Command(BaseCommand):
             "--unreached", action="store_true", help="Only those, with fields and the claim link."
         )
 
-    @as_command_error()
     def handle(self, *args: Any, action: str, slug: str, **options: Any) -> None:
         if action == "create":
             self._create(slug, options)

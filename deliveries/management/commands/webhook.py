@@ -4,7 +4,6 @@ from django.core.management import CommandParser
 
 from core.audit import COMMAND_LINE
 from core.commands import BaseCommand
-from core.refusals import as_command_error
 from deliveries.outbox import endpoints
 
 
@@ -23,6 +22,5 @@ class Command(BaseCommand):
             " The default is all but message.received.",
         )
 
-    @as_command_error()
     def handle(self, *, url: str, event: list[str] | None, **_: Any) -> None:
         self.stdout.write(endpoints.add(COMMAND_LINE, url, event or endpoints.DEFAULT_TYPES)[1])

@@ -5,7 +5,6 @@ from django.db import InterfaceError, OperationalError
 from tqdm import tqdm
 
 from core.commands import BaseCommand
-from core.refusals import as_command_error
 from deliveries.housekeeping import chores, health
 from deliveries.worker import Worker
 
@@ -16,7 +15,6 @@ PATIENCE = 60
 class Command(BaseCommand):
     help = "Do all that is due now, as the workers would, and exit when nothing is."
 
-    @as_command_error()
     def handle(self, *args: Any, **options: Any) -> None:
         pulse = health.HeartbeatWriter()
         with tqdm(desc="Sent", unit=" messages", disable=None, leave=False, delay=1) as bar:
