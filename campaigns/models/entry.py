@@ -16,9 +16,6 @@ class Entry(models.Model):
     class Meta:
         default_permissions = ()
 
-    def __str__(self) -> str:
-        return f"Entry {self.pk}"
-
     @staticmethod
     def awaited_in(now: datetime) -> dict[int, models.QuerySet[Contact]]:
         """The audience of each campaign that starts on entry and is running, by its id."""

@@ -58,6 +58,3 @@ class Join(models.Model):
                 fields=["user_id", "link"], condition=~Q(user_id=""), name="user_id_joined_once"
             ),
         ]
-
-    def __str__(self) -> str:
-        return f"Join {self.pk}"

@@ -20,9 +20,6 @@ class Revision(models.Model):
     class Meta:
         default_permissions = ()
 
-    def __str__(self) -> str:
-        return f"Revision {self.pk}"
-
     @classmethod
     def message_of(cls, source: "Campaign | Revision") -> dict[str, Any]:
         return {name: getattr(source, name) for name in cls.MESSAGE}

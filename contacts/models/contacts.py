@@ -141,9 +141,6 @@ class Tagging(models.Model):
         # Enrolment reads a tag's people a range of ids at a time.
         indexes = [models.Index(fields=["tag", "contact"], name="tagging_by_tag")]
 
-    def __str__(self) -> str:
-        return f"Tagging {self.pk}"
-
 
 class Word(models.Model):
     """When a person last replied with this word, for segments such as "replied YES"."""
@@ -156,9 +153,6 @@ class Word(models.Model):
         default_permissions = ()
         constraints = [models.UniqueConstraint(fields=["contact", "word"], name="word_once")]
         indexes = [models.Index(fields=["word", "at"], name="word_by_text")]
-
-    def __str__(self) -> str:
-        return f"Word {self.pk}"
 
 
 @lru_cache(maxsize=2048)

@@ -126,9 +126,6 @@ class SeenPhone(models.Model):
         # Not the job first: PostgreSQL expects no rows of a new job, and would scan them all.
         constraints = [models.UniqueConstraint(fields=["number", "job"], name="seen_once")]
 
-    def __str__(self) -> str:
-        return f"Seen phone {self.pk}"
-
 
 class ImportedPerson(models.Model):
     """What an import did to one person. `contacts.imports.records` writes it."""
@@ -154,9 +151,6 @@ class ImportedPerson(models.Model):
         constraints = [models.UniqueConstraint(fields=["address", "job"], name="imported_once")]
         # The import's page, and its undo.
         indexes = [models.Index(fields=["job", "id"], name="imported_by_job")]
-
-    def __str__(self) -> str:
-        return f"Imported person {self.pk}"
 
 
 class RowProblem(models.Model):

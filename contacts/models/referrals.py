@@ -24,9 +24,6 @@ class Referral(models.Model):
         default_permissions = ()
         indexes = [models.Index(fields=["address", "ad_id"], name="referral_by_address")]
 
-    def __str__(self) -> str:
-        return f"Referral {self.pk}"
-
     @property
     def label(self) -> str:
         return label(self.ad_id, self.headline)

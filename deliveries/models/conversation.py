@@ -115,9 +115,6 @@ class Assignment(models.Model):
         default_permissions = ()
         constraints = [models.UniqueConstraint(fields=["address", "number"], name="one_assignee")]
 
-    def __str__(self) -> str:
-        return f"Assignment {self.pk}"
-
 
 class SavedReply(models.Model):
     title = models.CharField(max_length=60, unique=True)

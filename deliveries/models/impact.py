@@ -17,9 +17,6 @@ class Conversion(models.Model):
     class Meta:
         default_permissions = ()
 
-    def __str__(self) -> str:
-        return f"Conversion {self.pk}"
-
 
 class Forecast(models.Model):
     """The model as it stood before a campaign's first send, so that it is judged unseen."""

@@ -189,6 +189,3 @@ class Move(models.Model):
     class Meta:
         default_permissions = ()
         indexes = [models.Index(fields=["id"], condition=Q(done=False), name="move_waiting")]
-
-    def __str__(self) -> str:
-        return f"Move {self.pk}"

@@ -62,6 +62,3 @@ class OutsideMessage(models.Model):
                 fields=["suspect"], condition=Q(suspect__isnull=False), name="outside_in_doubt"
             ),
         ]
-
-    def __str__(self) -> str:
-        return f"Outside message {self.pk}"

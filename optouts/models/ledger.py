@@ -164,9 +164,6 @@ class Alias(models.Model):
         constraints = [models.UniqueConstraint(fields=["key"], name="alias_once")]
         indexes = [models.Index(fields=["person"], name="alias_by_person")]
 
-    def __str__(self) -> str:
-        return f"Alias {self.pk}"
-
 
 class Notice(models.Model):
     """An outbox for the sender: someone opted out.
@@ -179,9 +176,6 @@ class Notice(models.Model):
 
     class Meta:
         default_permissions = ()
-
-    def __str__(self) -> str:
-        return f"Notice {self.pk}"
 
 
 class WorkspaceKey(models.Model):
