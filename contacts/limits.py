@@ -84,6 +84,7 @@ def refusals(people: Sequence[ContactValues]) -> list[str]:
 
 def field_names(contacts: QuerySet[Contact]) -> list[str]:
     """Every field that any of these contacts has."""
+    # The ORM cannot list a JSON column's keys, and Python would have to load every contact.
     each = "json_each(c.fields)"
     if connection.vendor == "postgresql":
         each = "jsonb_object_keys(c.fields) AS key"

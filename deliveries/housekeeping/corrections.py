@@ -42,8 +42,10 @@ def correct_phone(contact: Contact, phone: str, actor: audit.Actor, *, keep_opt_
         if keep_opt_in:
             # With its own date, so that it undoes no later "no" at the new phone.
             given = (agreed.at, agreed.origin or agreed.get_source_display(), agreed.wording, by)
-            copy = LedgerEntry(new, EntryKind.OPT_IN, Source.STAFF, agreed.scope, *given)
-            entries.append(copy._replace(dated=agreed.dated))
+            copy = LedgerEntry(
+                new, EntryKind.OPT_IN, Source.STAFF, agreed.scope, *given, dated=agreed.dated
+            )
+            entries.append(copy)
     ledger.record(entries)
     merging.move(contact, new, None)
     if scope := ledger.standing(new).scope:

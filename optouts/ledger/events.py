@@ -96,8 +96,9 @@ def opt_out(
     campaign: str = "",
 ) -> bool:
     """Record an opt-out of ours, and say whether it changed anything."""
-    kind, at = EntryKind.OPT_OUT, at or clock.now()
-    return _one(LedgerEntry(address, kind, source, scope, at, "", wording, actor, campaign))
+    at = at or clock.now()
+    entry = LedgerEntry(address, EntryKind.OPT_OUT, source, scope, at, "", wording, actor, campaign)
+    return _one(entry)
 
 
 def meta_preference(address: str, *, stopped: bool, at: datetime, wording: str = "") -> bool:
@@ -116,8 +117,8 @@ def opt_in(
     scope: OptInScope = OptInScope.ALL,
 ) -> bool:
     """Record that someone agreed, at `origin`. This never lifts an opt-out."""
-    kind = EntryKind.OPT_IN
-    return _one(LedgerEntry(address, kind, source, scope.in_ledger, at, origin, wording, actor))
+    proof = (at, origin, wording, actor)
+    return _one(LedgerEntry(address, EntryKind.OPT_IN, source, scope.in_ledger, *proof))
 
 
 def start(
@@ -138,8 +139,8 @@ def start(
         raise Refusal("An opt-in that may lift an opt-out must give its source and its wording.")
     if at > clock.now() + CLOCK_SKEW:
         raise Refusal("An opt-in cannot be dated in the future.")
-    kind = EntryKind.START
-    return _one(LedgerEntry(address, kind, source, scope.in_ledger, at, origin, wording, actor))
+    proof = (at, origin, wording, actor)
+    return _one(LedgerEntry(address, EntryKind.START, source, scope.in_ledger, *proof))
 
 
 def lift(address: str, *, reason: str, actor: str, own: bool = True, meta: bool = False) -> bool:

@@ -56,8 +56,10 @@ def _answers(
 ) -> Iterator[LedgerEntry]:
     """Each kind of opt-in with its proof, and any withdrawal. None lifts an opt-out at `new`."""
     for event in events:
-        if event.kind == (kind := EntryKind.WITHDRAW):
-            yield LedgerEntry(new, kind, event.source, event.scope, event.at, wording=WORDING)
+        if event.kind == EntryKind.WITHDRAW:
+            yield LedgerEntry(
+                new, EntryKind.WITHDRAW, event.source, event.scope, event.at, wording=WORDING
+            )
     without_full = [e for e in events if e.is_about_updates or e.kind in UNDONE_BY]
     for agreed in dict.fromkeys(map(proof_of_opt_in, (events, without_full))):
         if agreed:

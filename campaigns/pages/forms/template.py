@@ -162,7 +162,9 @@ class TemplateForm(forms.Form):
         format, count = self._typed("format"), integer(self._typed("card_count")) or 0
         self._card_kind = CAROUSELS.get(format)
         self._cards = CARDS[: max(count, min(CARD_COUNTS))] if self._card_kind else []
-        self._header_kind = SlotKind(format if format in (*MEDIA, SlotKind.LOCATION) else "text")
+        self._header_kind = (
+            SlotKind(format) if format in (*MEDIA, SlotKind.LOCATION) else SlotKind.TEXT
+        )
         wanted = dict(islice(self._examples_wanted(), MOST_VARIABLES))
         self.fields.update({name: _text(label, 200) for name, label in wanted.items()})
         self.example_fields = [self[name] for name in wanted]
