@@ -1,3 +1,4 @@
+import gc
 import pkgutil
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from hypothesis import settings
 
 from tests import fixtures
 
+pytest.register_assert_rewrite("tests.fixtures")  # Since one of them imports another.
 pytest_plugins = [
     module.name for module in pkgutil.iter_modules(fixtures.__path__, "tests.fixtures.")
 ]
@@ -24,6 +26,10 @@ def pytest_addoption(parser):
 def pytest_xdist_auto_num_workers():
     """One more than there are cores, since a test of real processes mostly waits."""
     return (yield) + 1
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each search for garbage would go through every module and test again.
 
 
 @pytest.fixture(autouse=True)

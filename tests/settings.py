@@ -35,13 +35,9 @@ os.environ.update(
 from config.settings import *  # noqa: E402, F403
 from config.settings import DATABASES  # noqa: E402
 
-# A file, so that threads and servers see one database; a name per run, so that runs can overlap.
 database = DATABASES["default"]
 if "sqlite" in database["ENGINE"]:
-    database["TEST"] = {"NAME": f"{home}/test.sqlite3"}
     database["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
-else:
-    database["TEST"] = {"NAME": f"test_reprise_{os.getpid()}"}
 # A connection that a finished thread kept would stop PostgreSQL from dropping the database.
 database["CONN_MAX_AGE"] = 0
 
