@@ -2,6 +2,7 @@
 
 import re
 from io import BytesIO
+from urllib.parse import urljoin
 
 import pytest
 from django.contrib import admin
@@ -231,10 +232,12 @@ def sign_in(client, role):
     client.force_login(UserFactory(role=role if role != "No role" else None))
 
 
-def is_kept_out(response):
+def is_kept_out(client, url):
     """A button's address leads to its page, and a preview's to the dashboard."""
-    ends_at = [url for url, _ in response.redirect_chain]
-    return response.status_code == 403 or "/admin/" in ends_at
+    response = client.get(url)
+    if response.status_code in (301, 302):
+        return response.url == "/admin/" or is_kept_out(client, urljoin(url, response.url))
+    return response.status_code == 403
 
 
 def test_the_table_lists_every_admin_address():
@@ -274,7 +277,7 @@ def test_a_role_opens_its_own_addresses_and_no_others(client, addresses, role):
                 # 400 and 404 come after the permission check, from an action with no input.
                 if client.get(url).status_code == 403:
                     wrong[name] = "refused"
-            elif not is_kept_out(client.get(url, follow=True)):
+            elif not is_kept_out(client, url):
                 wrong[name] = "shown"
             elif client.post(url).status_code != 403:
                 wrong[name] = "accepted"
