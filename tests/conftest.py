@@ -8,10 +8,10 @@ from hypothesis import settings
 
 from tests import fixtures
 
-pytest.register_assert_rewrite("tests.fixtures")  # Since one of them imports another.
 pytest_plugins = [
     module.name for module in pkgutil.iter_modules(fixtures.__path__, "tests.fixtures.")
 ]
+pytest.register_assert_rewrite(*pytest_plugins)  # Now, since one of them imports another.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
