@@ -8,7 +8,7 @@ from functools import cache
 from django.conf import settings
 from phonenumbers import COUNTRY_CODE_TO_REGION_CODE, SUPPORTED_REGIONS, PhoneMetadata
 
-from core.refusals import Refusal
+from core.refusals import Refusal, as_refusal
 from whatsapp import phones
 
 # Fewer bare digits than this may well be a number without its country code.
@@ -18,10 +18,8 @@ CHAT_LINK_OR_ID = re.compile(r"wa\.me/|whatsapp\.(?:com|net)|@c\.us", re.IGNOREC
 
 def address(text: str, region: str | None = None) -> str:
     """Any plausible number. Not one with no country: its opt-out would block the wrong person."""
-    try:
+    with as_refusal(phones.PhoneError):
         found = phones.address(text, region := _region_for(text, region))
-    except phones.PhoneError as error:
-        raise Refusal(str(error)) from None
     typed = digits(text)
     is_national = typed.startswith("0") or len(typed) < SHORTEST_WITH_CODE
     if is_national and not (region or has_country(text)):
@@ -33,10 +31,8 @@ def address(text: str, region: str | None = None) -> str:
 
 def phone(text: str, region: str | None = None) -> str:
     """A valid number, which can be sent messages."""
-    try:
+    with as_refusal(phones.PhoneError):
         return phones.parse(text, _region_for(text, region))
-    except phones.PhoneError as error:
-        raise Refusal(str(error)) from None
 
 
 def has_country(text: str) -> bool:

@@ -14,7 +14,7 @@ from campaigns.models import Number
 from config.demo import days, history, scenario, shop
 from config.demo.clock import this_morning
 from core import clock
-from core.refusals import Refusal
+from core.refusals import Refusal, as_refusal
 from whatsapp.sandbox import Sandbox
 from whatsapp.sandbox.population import REALISTIC
 
@@ -70,9 +70,7 @@ def _fill(sandbox: Sandbox, home: Path, report: Callable[[str], None]) -> None:
 
 
 def _reopen(sandbox: Sandbox, saved_sandbox: Path) -> None:
-    try:
+    with as_refusal(ValueError):
         sandbox.load(saved_sandbox)
-    except ValueError as error:
-        raise Refusal(str(error)) from None
     call_command("migrate", verbosity=0)
     Number.objects.update(api_url=sandbox.api_url)
