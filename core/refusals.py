@@ -4,9 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.core.exceptions import ValidationError
-from django.core.management import CommandError
-
 
 class Refusal(Exception):
     """What was asked cannot be done. The message names the cause, in words fit for a page."""
@@ -24,14 +21,3 @@ def as_refusal(kind: type[Exception]) -> Iterator[None]:
         yield
     except kind as error:
         raise Refusal(str(error)) from None
-
-
-@contextmanager
-def as_command_error() -> Iterator[None]:
-    """Print a refusal on standard error with no traceback. `core.commands` does it by itself."""
-    try:
-        yield
-    except Refusal as refusal:
-        raise CommandError(str(refusal)) from refusal
-    except ValidationError as error:
-        raise CommandError(" ".join(error.messages)) from error

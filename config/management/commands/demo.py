@@ -7,12 +7,12 @@ from http.client import HTTPConnection
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 
 from config.demo import scenario, team, workspace
 from config.ops.serving import children, ports
 from config.ops.serving.supervisor import supervise
-from core.refusals import as_command_error
+from core.commands import BaseCommand
 from whatsapp.sandbox import Sandbox
 
 HOST = "127.0.0.1"
@@ -29,12 +29,12 @@ or look up {phone} as support. Ctrl-C stops it.
 
 class Command(BaseCommand):
     help = "Serve a simulated shop with weeks of history, apart from any real workspace."
+    requires_system_checks = "__all__"
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--port", type=int, default=8000, help="default: %(default)s")
         parser.add_argument("--fresh", action="store_true", help="start again with new sample data")
 
-    @as_command_error()
     def handle(self, *, port: int, fresh: bool, **_: Any) -> None:
         ports.require_free(HOST, port)
         os.environ["REPRISE_DEMO_PORT"] = str(port)
